@@ -1,0 +1,1 @@
+"""Scheduling rules, and the services that apply them to any Kubernetes API."""

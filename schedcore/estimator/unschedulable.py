@@ -1,0 +1,64 @@
+"""Counts the replicas that a cluster has failed to place."""
+
+import time
+from collections.abc import Callable
+
+from schedcore.estimator.wire import Question
+from schedcore.kube.view import View
+from schedcore.model import pods, selectors, workloads
+from schedcore.model.indexes import PODS_BY_CONTROLLER, REPLICA_SETS_BY_CONTROLLER, Index
+from schedcore.model.objects import Key, Obj, is_deleting, key_of, labels_of, uid_of
+from schedcore.model.resources import DEPLOYMENTS, PODS, REPLICA_SETS
+from schedcore.model.times import parse_timestamp
+
+FOLLOWED = {DEPLOYMENTS: "", REPLICA_SETS: "", PODS: pods.UNFINISHED}
+"""What the estimator's view must hold."""
+
+
+class EstimateError(Exception):
+    pass
+
+
+class Estimator:
+    def __init__(self, view: View, cluster: str, now: Callable[[], float] = time.time) -> None:
+        self._view = view
+        self._cluster = cluster
+        self._now = now
+
+    def unschedulable_replicas(self, question: Question) -> int:
+        """Only the Deployment's current ReplicaSet counts. Raises EstimateError."""
+        deployment = self._deployment(question)
+        selector, namespace = deployment["spec"].get("selector"), key_of(deployment).namespace
+
+        def owned(index: Index, owner: Obj) -> list[Obj]:
+            return [
+                obj
+                for obj in self._view.find(index, uid_of(owner))
+                if key_of(obj).namespace == namespace and selectors.matches_labels(selector, labels_of(obj))
+            ]
+
+        current = workloads.current_replica_set(deployment, owned(REPLICA_SETS_BY_CONTROLLER, deployment))
+        if current is None:
+            return 0
+        deadline = self._now() - max(question.threshold, 0)
+        return sum(_is_stuck_since_before(pod, deadline) for pod in owned(PODS_BY_CONTROLLER, current))
+
+    def _deployment(self, question: Question) -> Obj:
+        if question.cluster != self._cluster:
+            raise EstimateError(
+                f"cluster name does not match, got: {question.cluster}, desire: {self._cluster}"
+            )
+        if question.workload is None:
+            raise EstimateError("resource is nil")
+        api_version, kind, namespace, name = question.workload
+        if (api_version, kind) != (DEPLOYMENTS.api_version, DEPLOYMENTS.kind):
+            raise EstimateError(f"kind({kind}) of workload({namespace}/{name}) is not supported")
+        deployment = self._view.get(DEPLOYMENTS, Key(namespace, name))
+        if deployment is None:
+            raise EstimateError(f'deployments.apps "{name}" not found')
+        return deployment
+
+
+def _is_stuck_since_before(pod: Obj, deadline: float) -> bool:
+    since = (pods.unschedulable_condition(pod) or {}).get("lastTransitionTime")
+    return since is not None and not is_deleting(pod) and parse_timestamp(since) < deadline

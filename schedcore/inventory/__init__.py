@@ -1,0 +1,1 @@
+"""Hosts and networks, and what pods and claims hold of them."""

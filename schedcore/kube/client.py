@@ -1,0 +1,91 @@
+"""The Kubernetes API over HTTP."""
+
+from collections.abc import AsyncGenerator, AsyncIterator, Mapping
+from contextlib import asynccontextmanager
+from typing import Self
+
+import aiohttp
+import msgspec
+from yarl import URL
+
+from schedcore.kube.api import JSON, Api, ApiError, path_of
+from schedcore.kube.endpoint import Endpoint
+from schedcore.model.objects import Obj
+from schedcore.model.resources import Resource
+
+_REQUEST_SECONDS = 60
+_WATCH_SECONDS = 300
+
+
+class HttpApi(Api):
+    """Use it with `async with`, on one event loop."""
+
+    def __init__(self, endpoint: Endpoint, user_agent: str = "schedcore") -> None:
+        self._endpoint = endpoint
+        self._session = aiohttp.ClientSession(
+            connector=aiohttp.TCPConnector(ssl=endpoint.tls),
+            headers={"User-Agent": user_agent, "Accept": JSON},
+        )
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *exc_info: object) -> None:
+        await self._session.close()
+
+    async def send(
+        self, method: str, path: str, query: Mapping[str, str], body: bytes, media_type: str
+    ) -> bytes:
+        async with self._open(method, path, query, body, media_type, _REQUEST_SECONDS) as response:
+            return await response.read()
+
+    async def watch(self, resource: Resource, revision: int, **query: str) -> AsyncGenerator[tuple[str, Obj]]:
+        """The type and object of each event after `revision`, until the server ends the watch."""
+        query |= {
+            "watch": "true",
+            "allowWatchBookmarks": "true",
+            "resourceVersion": str(revision),
+            "timeoutSeconds": str(_WATCH_SECONDS),
+        }
+        seconds = _WATCH_SECONDS + _REQUEST_SECONDS
+        async with self._open("GET", path_of(resource), query, b"", JSON, seconds) as response:
+            rest = b""
+            async for chunk in response.content.iter_any():
+                *lines, rest = (rest + chunk).split(b"\n")
+                for event in map(msgspec.json.decode, lines):
+                    if event["type"] == "ERROR":
+                        raise ApiError.from_status(event["object"])
+                    yield event["type"], event["object"]
+
+    @asynccontextmanager
+    async def _open(
+        self, method: str, path: str, query: Mapping[str, str], body: bytes, media_type: str, seconds: float
+    ) -> AsyncIterator[aiohttp.ClientResponse]:
+        endpoint = self._endpoint
+        headers = {"Content-Type": media_type} if body else {}
+        if authorization := endpoint.authorization():
+            headers["Authorization"] = authorization
+        try:
+            async with self._session.request(
+                method,
+                URL(endpoint.url + path, encoded=True).with_query(query),
+                data=body or None,
+                headers=headers,
+                timeout=aiohttp.ClientTimeout(total=seconds, sock_connect=10),
+                server_hostname=endpoint.server_name,
+                proxy=endpoint.proxy,
+            ) as response:
+                if response.status >= 300:
+                    raise _refusal(response.status, await response.read())
+                yield response
+        except (aiohttp.ClientError, TimeoutError, msgspec.DecodeError) as error:
+            raise ApiError(
+                0, "NoAnswer", f"no answer from {endpoint.url}: {str(error) or 'timed out'}"
+            ) from error
+
+
+def _refusal(code: int, body: bytes) -> ApiError:
+    try:
+        return ApiError.from_status({**msgspec.json.decode(body, type=dict), "code": code})
+    except msgspec.DecodeError:
+        return ApiError(code, "", body.decode(errors="replace").strip()[:500])

@@ -1,0 +1,24 @@
+"""Reading a cluster without making requests."""
+
+from collections.abc import Callable
+from typing import Protocol, TypeAlias
+
+from schedcore.model.indexes import Index
+from schedcore.model.objects import Key, Obj
+from schedcore.model.resources import Resource
+
+Handler: TypeAlias = Callable[[Obj | None, Obj | None], None]
+"""Takes an object before and after a change. The first is None for an addition, the second for a removal."""
+
+
+class View(Protocol):
+    """The objects that it gives out may be shared, so never change them."""
+
+    def get(self, resource: Resource, key: Key) -> Obj | None: ...
+
+    def all(self, resource: Resource) -> list[Obj]: ...
+
+    def find(self, index: Index, value: str) -> list[Obj]: ...
+
+    def subscribe(self, resource: Resource, handler: Handler) -> None:
+        """Call `handler` for each object that is there now, and then for each change."""

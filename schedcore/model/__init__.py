@@ -1,0 +1,1 @@
+"""Pure functions over Kubernetes objects in their JSON form."""

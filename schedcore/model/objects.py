@@ -1,0 +1,72 @@
+"""Readers for the fields that all objects share."""
+
+from typing import Any, NamedTuple, TypeAlias
+
+Obj: TypeAlias = dict[str, Any]
+
+
+class Key(NamedTuple):
+    """Names an object within its resource. The namespace of a cluster-scoped object is empty."""
+
+    namespace: str
+    name: str
+
+    def __str__(self) -> str:
+        return f"{self.namespace}/{self.name}" if self.namespace else self.name
+
+
+def dig(value: Any, *path: str) -> Any:
+    """Follow `path` through nested mappings. Gives None where it leads nowhere."""
+    for step in path:
+        if not isinstance(value, dict):
+            return None
+        value = value.get(step)
+    return value
+
+
+def name_of(obj: Obj) -> str:
+    return dig(obj, "metadata", "name") or ""
+
+
+def uid_of(obj: Obj) -> str:
+    return dig(obj, "metadata", "uid") or ""
+
+
+def key_of(obj: Obj) -> Key:
+    return Key(dig(obj, "metadata", "namespace") or "", name_of(obj))
+
+
+def revision_of(obj: Obj) -> int:
+    return int(dig(obj, "metadata", "resourceVersion") or 0)
+
+
+def labels_of(obj: Obj) -> dict[str, str]:
+    return dig(obj, "metadata", "labels") or {}
+
+
+def annotations_of(obj: Obj) -> dict[str, str]:
+    return dig(obj, "metadata", "annotations") or {}
+
+
+def is_deleting(obj: Obj) -> bool:
+    return bool(dig(obj, "metadata", "deletionTimestamp"))
+
+
+def controller_of(obj: Obj) -> Obj | None:
+    """The owner reference of the object's controller."""
+    return next((ref for ref in dig(obj, "metadata", "ownerReferences") or () if ref.get("controller")), None)
+
+
+def condition_of(obj: Obj, kind: str) -> Obj | None:
+    return next((c for c in dig(obj, "status", "conditions") or () if c.get("type") == kind), None)
+
+
+def has_condition(obj: Obj, kind: str, status: str = "True") -> bool:
+    return bool(dig(condition_of(obj, kind), "status") == status)
+
+
+def reference_to(obj: Obj) -> Obj:
+    """An ObjectReference to `obj`."""
+    metadata = obj["metadata"]
+    identity = {field: metadata[field] for field in ("namespace", "name", "uid") if field in metadata}
+    return {"apiVersion": obj["apiVersion"], "kind": obj["kind"], **identity}

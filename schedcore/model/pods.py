@@ -1,0 +1,76 @@
+"""What a pod asks for, and where it is in its life."""
+
+from collections import Counter
+from typing import TypeAlias
+
+from schedcore.model import quantity
+from schedcore.model.objects import Obj, condition_of, dig
+
+Amounts: TypeAlias = Counter[str]
+"""An amount for each resource name: CPU in millicores, everything else in whole units."""
+
+TEMPLATE_HASH = "pod-template-hash"
+UNFINISHED = "status.phase!=Succeeded,status.phase!=Failed"
+"""The field selector for pods that may still hold something."""
+
+
+def node_of(pod: Obj) -> str:
+    return dig(pod, "spec", "nodeName") or ""
+
+
+def is_finished(pod: Obj) -> bool:
+    return dig(pod, "status", "phase") in ("Succeeded", "Failed")
+
+
+def is_placed(pod: Obj) -> bool:
+    """Whether the pod holds room on a node. A pod that is being deleted still does."""
+    return bool(node_of(pod)) and not is_finished(pod)
+
+
+def unschedulable_condition(pod: Obj) -> Obj | None:
+    """The pod's PodScheduled condition, if it says that the scheduler found no node."""
+    condition = condition_of(pod, "PodScheduled") or {}
+    refused = condition.get("status") == "False" and condition.get("reason") == "Unschedulable"
+    return condition if refused else None
+
+
+def amounts(resources: Obj | None) -> Amounts:
+    """Read a ResourceList."""
+    return Counter(
+        {
+            name: quantity.millis(value) if name == "cpu" else quantity.units(value)
+            for name, value in (resources or {}).items()
+        }
+    )
+
+
+def _requests(holder: Obj) -> Amounts:
+    return amounts(dig(holder, "resources", "requests"))
+
+
+def requests(pod: Obj) -> Amounts:
+    """The room that the pod needs. Resources that it asks none of are left out."""
+    spec = pod.get("spec") or {}
+    sidecars: Amounts = Counter()
+    start_up: Amounts = Counter()
+    for container in spec.get("initContainers") or ():
+        if container.get("restartPolicy") == "Always":
+            sidecars += _requests(container)
+        else:  # It runs beside the sidecars that are listed before it.
+            start_up |= sidecars + _requests(container)
+    total = sum(map(_requests, spec.get("containers") or ()), sidecars) | start_up
+    for name, amount in _requests(spec).items():
+        if name in ("cpu", "memory") or name.startswith("hugepages-"):
+            total[name] = amount
+    return total + amounts(spec.get("overhead"))
+
+
+def same_template(first: Obj, second: Obj) -> bool:
+    """Whether two pod templates are equal, apart from the hash label that a Deployment adds."""
+
+    def without_hash(template: Obj) -> Obj:
+        metadata = {key: value for key, value in (template.get("metadata") or {}).items() if value}
+        labels = {key: value for key, value in metadata.get("labels", {}).items() if key != TEMPLATE_HASH}
+        return {**template, "metadata": {**metadata, "labels": labels}}
+
+    return without_hash(first) == without_hash(second)

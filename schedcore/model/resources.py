@@ -1,0 +1,51 @@
+"""The API resources that the project refers to by name."""
+
+from typing import NamedTuple
+
+
+class Resource(NamedTuple):
+    """One version of one kind of object, as the API serves it."""
+
+    api_version: str
+    plural: str
+    kind: str
+    namespaced: bool = True
+
+    @property
+    def group(self) -> str:
+        return self.api_version.rpartition("/")[0]
+
+    @property
+    def version(self) -> str:
+        return self.api_version.rpartition("/")[2]
+
+    @property
+    def name(self) -> str:
+        """The name that all versions share, such as `deployments.apps`."""
+        return f"{self.plural}.{self.group}" if self.group else self.plural
+
+    @property
+    def qualified_kind(self) -> str:
+        return f"{self.kind}.{self.group}" if self.group else self.kind
+
+
+CLAIMS = Resource("v1", "persistentvolumeclaims", "PersistentVolumeClaim")
+EVENTS = Resource("v1", "events", "Event")
+NAMESPACES = Resource("v1", "namespaces", "Namespace", namespaced=False)
+NODES = Resource("v1", "nodes", "Node", namespaced=False)
+PODS = Resource("v1", "pods", "Pod")
+VOLUMES = Resource("v1", "persistentvolumes", "PersistentVolume", namespaced=False)
+DEPLOYMENTS = Resource("apps/v1", "deployments", "Deployment")
+REPLICA_SETS = Resource("apps/v1", "replicasets", "ReplicaSet")
+LEASES = Resource("coordination.k8s.io/v1", "leases", "Lease")
+PRIORITY_CLASSES = Resource("scheduling.k8s.io/v1", "priorityclasses", "PriorityClass", namespaced=False)
+STORAGE_CLASSES = Resource("storage.k8s.io/v1", "storageclasses", "StorageClass", namespaced=False)
+CRDS = Resource(
+    "apiextensions.k8s.io/v1", "customresourcedefinitions", "CustomResourceDefinition", namespaced=False
+)
+
+HOSTS = Resource("schedcore.dev/v1alpha1", "hosts", "Host", namespaced=False)
+NETWORKS = Resource("schedcore.dev/v1alpha1", "networks", "Network", namespaced=False)
+
+RESOURCE_BINDINGS = Resource("work.karmada.io/v1alpha2", "resourcebindings", "ResourceBinding")
+CLUSTERS = Resource("cluster.karmada.io/v1alpha1", "clusters", "Cluster", namespaced=False)

@@ -1,0 +1,36 @@
+"""Timestamps and durations in the forms that Kubernetes uses. Values are seconds."""
+
+import re
+from datetime import UTC, datetime
+
+_UNITS = {"ns": 1e-9, "us": 1e-6, "µs": 1e-6, "ms": 1e-3, "s": 1, "m": 60, "h": 3600}
+_PART = re.compile(r"([0-9]+(?:\.[0-9]*)?|\.[0-9]+)(ns|us|µs|ms|s|m|h)")
+_LONGEST = (2**63 - 1) / 1e9
+
+
+def parse_duration(text: str) -> float:
+    """Read a duration such as `90s` or `1h30m`. Raises ValueError, for a negative one too."""
+    if text == "0":
+        return 0.0
+    if not text or len(text) > 64 or _PART.sub("", text):
+        raise ValueError(f"{text!r} is not a duration; write it like 90s, 5m or 1h30m")
+    seconds = sum(float(number) * _UNITS[unit] for number, unit in _PART.findall(text))
+    if seconds > _LONGEST:
+        raise ValueError(f"{text!r} is longer than the longest duration, 292 years")
+    return seconds
+
+
+def parse_timestamp(text: str) -> float:
+    """Read an RFC 3339 timestamp. Raises ValueError."""
+    moment = datetime.fromisoformat(text)
+    if moment.tzinfo is None:
+        raise ValueError(f"{text!r} has no time zone")
+    return moment.timestamp()
+
+
+def timestamp(seconds: float) -> str:
+    return datetime.fromtimestamp(seconds, UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+
+
+def micro_timestamp(seconds: float) -> str:
+    return datetime.fromtimestamp(seconds, UTC).strftime("%Y-%m-%dT%H:%M:%S.%fZ")

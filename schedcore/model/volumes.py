@@ -1,0 +1,86 @@
+"""Claims, volumes, and the links between them and pods."""
+
+from collections.abc import Iterator, Mapping
+
+from schedcore.model import quantity, selectors
+from schedcore.model.objects import Key, Obj, annotations_of, dig, key_of, uid_of
+
+SELECTED_NODE = "volume.kubernetes.io/selected-node"
+"""kube-scheduler puts this annotation on a claim to ask for a volume on that node."""
+BIND_COMPLETED = "pv.kubernetes.io/bind-completed"
+NO_PROVISIONER = "kubernetes.io/no-provisioner"
+_BETA_CLASS = "volume.beta.kubernetes.io/storage-class"
+
+
+def claims_of(pod: Obj) -> Iterator[tuple[Key, Obj | None]]:
+    """Each claim that the pod mounts, once, with its template if it is ephemeral."""
+    namespace, name = key_of(pod)
+    claims: dict[Key, Obj | None] = {}
+    for volume in dig(pod, "spec", "volumes") or ():
+        if (source := volume.get("persistentVolumeClaim")) is not None:
+            claims.setdefault(Key(namespace, source.get("claimName") or ""), None)
+        elif (template := dig(volume, "ephemeral", "volumeClaimTemplate")) is not None:
+            claims[Key(namespace, f"{name}-{volume.get('name')}")] = template
+    yield from claims.items()
+
+
+def class_of(claim_or_volume: Obj) -> str | None:
+    """The storage class. None when absent, which for a claim differs from the empty name."""
+    return annotations_of(claim_or_volume).get(_BETA_CLASS, dig(claim_or_volume, "spec", "storageClassName"))
+
+
+def volume_name_of(claim: Obj) -> str:
+    return dig(claim, "spec", "volumeName") or ""
+
+
+def is_bound(claim: Obj) -> bool:
+    return bool(volume_name_of(claim)) and BIND_COMPLETED in annotations_of(claim)
+
+
+def requested_bytes(claim: Obj) -> int:
+    return quantity.units(dig(claim, "spec", "resources", "requests", "storage") or 0)
+
+
+def capacity_bytes(volume: Obj) -> int:
+    return quantity.units(dig(volume, "spec", "capacity", "storage") or 0)
+
+
+def claimant_of(volume: Obj) -> Key | None:
+    """The claim that the volume is reserved for."""
+    reference = dig(volume, "spec", "claimRef")
+    return Key(reference.get("namespace", ""), reference.get("name", "")) if reference else None
+
+
+def is_reserved_for(volume: Obj, claim: Obj) -> bool:
+    """Whether the volume is for this very claim, and not for an earlier one of the same name."""
+    uid = dig(volume, "spec", "claimRef", "uid")
+    return claimant_of(volume) == key_of(claim) and (not uid or uid == uid_of(claim))
+
+
+def affinity_of(volume: Obj) -> Obj | None:
+    affinity: Obj | None = dig(volume, "spec", "nodeAffinity", "required")
+    return affinity
+
+
+def is_reachable(volume: Obj, node: str, labels: Mapping[str, str]) -> bool:
+    affinity = affinity_of(volume)
+    return affinity is None or selectors.matches_node(affinity, node, labels)
+
+
+def can_serve(volume: Obj, claim: Obj) -> bool:
+    """Whether a free volume has the class, size, modes and labels that the claim asks for."""
+    wanted, offered = claim["spec"], volume["spec"]
+    metadata = volume["metadata"]
+    return (
+        "claimRef" not in offered
+        and "deletionTimestamp" not in metadata
+        and (class_of(volume) or "") == (class_of(claim) or "")
+        and capacity_bytes(volume) >= requested_bytes(claim)
+        and offered.get("volumeMode") == wanted.get("volumeMode")
+        and set(wanted.get("accessModes", ())) <= set(offered.get("accessModes", ()))
+        and selectors.matches_labels(wanted.get("selector", {}), metadata.get("labels", {}))
+    )
+
+
+def waits_for_consumer(storage_class: Obj | None) -> bool:
+    return (storage_class or {}).get("volumeBindingMode") == "WaitForFirstConsumer"

@@ -1,0 +1,18 @@
+"""A cordoned node takes only pods that tolerate it."""
+
+from schedcore.model.nodes import NodeState, tolerates
+from schedcore.model.objects import Obj, dig
+from schedcore.predicates.verdict import FITS, Check, Verdict, unresolvable
+from schedcore.state import ClusterState
+
+_REFUSAL = unresolvable("node(s) were unschedulable")
+
+
+def prepare(pod: Obj, state: ClusterState) -> Check | Verdict:
+    if tolerates(pod, {"key": "node.kubernetes.io/unschedulable", "effect": "NoSchedule"}):
+        return FITS
+
+    def check(node: NodeState) -> Verdict:
+        return _REFUSAL if dig(node.node, "spec", "unschedulable") else FITS
+
+    return check

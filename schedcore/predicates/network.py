@@ -1,0 +1,90 @@
+"""One network of the host must offer the network and the address that the pod asks for."""
+
+from collections.abc import Sequence
+
+from schedcore.inventory.addresses import Pool
+from schedcore.inventory.catalog import Unusable
+from schedcore.inventory.networks import Address, Network, parse_address
+from schedcore.model.nodes import NodeState
+from schedcore.model.objects import Obj, annotations_of, key_of
+from schedcore.predicates.verdict import FITS, Check, Outcome, Verdict, unfit, unresolvable
+from schedcore.state import ClusterState
+
+
+def prepare(pod: Obj, state: ClusterState) -> Check | Verdict:
+    wish = Wish(pod, state)
+    if not wish:
+        return FITS
+
+    def check(node: NodeState) -> Verdict:
+        found = wish.pool_on(node.name)
+        return found if isinstance(found, Verdict) else FITS
+
+    return check
+
+
+class Wish:
+    """What a pod's annotations ask of the networks. False when they ask nothing."""
+
+    def __init__(self, pod: Obj, state: ClusterState) -> None:
+        annotations = annotations_of(pod)
+        self.network = annotations.get(state.settings.network_annotation, "")
+        self.ip = annotations.get(state.settings.ip_annotation, "")
+        self._pod = key_of(pod)
+        self._state = state
+        self._pools: dict[str, Pool] = {}
+        self._address: Address | Verdict | None = None
+        if self.ip:
+            try:
+                self._address = parse_address(self.ip)
+            except ValueError as error:
+                self._address = unresolvable(str(error))
+
+    def __bool__(self) -> bool:
+        return bool(self.network or self.ip)
+
+    def pool_on(self, node: str) -> Pool | Verdict:
+        """The first pool of the node's host that grants the wish, or the refusal."""
+        networks = self._state.catalog.networks_of(node)
+        if not networks:
+            return unresolvable("Network is empty")
+        results = [self._by_name(network) for network in networks]
+        # A refusal by name hides the address check, which looks only at the networks that are left.
+        if self._address is not None and any(isinstance(result, Pool) for result in results):
+            if isinstance(self._address, Verdict):
+                return self._address
+            results = [self._by_address(pool, self._address) for pool in results if isinstance(pool, Pool)]
+        granted = next((result for result in results if isinstance(result, Pool)), None)
+        return granted or _combine([result for result in results if isinstance(result, Verdict)])
+
+    def _by_name(self, network: Network | Unusable) -> Pool | Verdict:
+        if isinstance(network, Unusable):
+            return unresolvable(network.reason)
+        if self.network and not network.answers_to(self.network):
+            return unresolvable(f"Network {network.name}:{network.id} or id not match {self.network}")
+        if network.name not in self._pools:
+            self._pools[network.name] = self._state.addresses.pool(network, self._pod)
+        pool = self._pools[network.name]
+        return _unless_full(pool) if self.network else pool
+
+    def _by_address(self, pool: Pool, address: Address) -> Pool | Verdict:
+        network = pool.network
+        if address not in network:
+            return unresolvable(f"Network {network.name} not contains ip {self.ip}")
+        if address in network.reserved:
+            return unresolvable(f"Network {network.name} ip {self.ip} is reserved")
+        if address in pool.held:
+            return unfit(f"Network {network.name} ip {self.ip} is in use")
+        return _unless_full(pool)
+
+
+def _unless_full(pool: Pool) -> Pool | Verdict:
+    return pool if pool.free else unfit(f"Network {pool.network.name} no free IPs")
+
+
+def _combine(refusals: Sequence[Verdict]) -> Verdict:
+    if len(refusals) == 1:
+        return refusals[0]
+    reason = f"[{', '.join(refusal.reason for refusal in refusals)}]"
+    curable = any(refusal.outcome is Outcome.UNFIT for refusal in refusals)
+    return unfit(reason) if curable else unresolvable(reason)

@@ -1,0 +1,29 @@
+"""The node must have a pod slot, and enough left of each resource that the pod requests."""
+
+from schedcore.model import pods
+from schedcore.model.nodes import NodeState
+from schedcore.model.objects import Obj
+from schedcore.predicates.verdict import FITS, Check, Verdict, broken, unfit, unresolvable
+from schedcore.state import ClusterState
+
+_REPORTED_FIRST = ("cpu", "memory", "ephemeral-storage")
+
+
+def prepare(pod: Obj, state: ClusterState) -> Check:
+    requests = pods.requests(pod)
+    names = [name for name in _REPORTED_FIRST if name in requests]
+    names += sorted(requests.keys() - names)
+
+    def check(node: NodeState) -> Verdict:
+        if node.node is None:
+            return broken("node not found")
+        allocatable, load = node.allocatable, node.load
+        short = [name for name in names if requests[name] + load.requested[name] > allocatable[name]]
+        reasons = ["Too many pods"] if load.pod_count >= allocatable["pods"] else []
+        reasons += [f"Insufficient {name}" for name in short]
+        if not reasons:
+            return FITS
+        too_big = any(requests[name] > allocatable[name] for name in short)
+        return unresolvable(*reasons) if too_big else unfit(*reasons)
+
+    return check

@@ -1,0 +1,1 @@
+"""The scores that rank the nodes that a pod fits: one score a file."""

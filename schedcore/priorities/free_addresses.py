@@ -1,0 +1,20 @@
+"""Prefer the host whose network has the largest share of its addresses free."""
+
+from fractions import Fraction
+
+from schedcore.inventory.addresses import Pool
+from schedcore.model.nodes import NodeState
+from schedcore.model.objects import Obj
+from schedcore.predicates.network import Wish
+from schedcore.priorities.score import Score, share
+from schedcore.state import ClusterState
+
+
+def prepare(pod: Obj, state: ClusterState) -> Score | None:
+    wish = Wish(pod, state)
+
+    def score(node: NodeState) -> Fraction:
+        pool = wish.pool_on(node.name)
+        return share(pool.free, pool.network.size) if isinstance(pool, Pool) else Fraction(0)
+
+    return score if wish else None

@@ -1,0 +1,28 @@
+"""What a priority is, and how several make one score."""
+
+from collections.abc import Callable, Iterable
+from fractions import Fraction
+from typing import TypeAlias
+
+from schedcore.model.nodes import NodeState
+from schedcore.model.objects import Obj
+from schedcore.state import ClusterState
+
+Score: TypeAlias = Callable[[NodeState], Fraction]
+"""How well a node suits the pod, from 0 to 1."""
+
+Priority: TypeAlias = Callable[[Obj, ClusterState], Score | None]
+"""Does the work that depends only on the pod. None means that it has no opinion on this pod."""
+
+
+def share(part: int, whole: int) -> Fraction:
+    """`part` as a share of `whole`, held between 0 and 1."""
+    return Fraction(min(max(part, 0), whole), whole) if whole > 0 else Fraction(0)
+
+
+def mean(
+    priorities: Iterable[Priority], pod: Obj, state: ClusterState, top: int
+) -> Callable[[NodeState], int]:
+    """The mean of the priorities that have an opinion, as a whole number from 0 to `top`."""
+    scores = [score for priority in priorities if (score := priority(pod, state))]
+    return lambda node: top * sum(score(node) for score in scores) // len(scores) if scores else 0

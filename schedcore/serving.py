@@ -1,0 +1,56 @@
+"""An HTTP server that starts and stops at once."""
+
+import asyncio
+import os
+import ssl
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import asynccontextmanager
+from typing import Any, TypeAlias
+
+import msgspec
+from aiohttp import web
+
+from schedcore.errors import InputError
+
+LOOPBACK = "127.0.0.1"
+
+RequestHandler: TypeAlias = Callable[[web.BaseRequest], Awaitable[web.StreamResponse]]
+
+
+@asynccontextmanager
+async def serve(
+    handler: RequestHandler, host: str = LOOPBACK, port: int = 0, tls: ssl.SSLContext | None = None
+) -> AsyncIterator[int]:
+    """Serve inside the block, which is given the port. A handler is cancelled when its client goes away."""
+    server = web.Server(handler, handler_cancellation=True, access_log=None)
+    try:
+        listener = await asyncio.get_running_loop().create_server(server, host, port, ssl=tls, backlog=1024)
+    except OSError as error:
+        cause = os.strerror(error.errno) if error.errno and error.errno > 0 else error.strerror or error
+        raise InputError(f"cannot listen on {host}:{port}: {cause}") from None
+    try:
+        yield listener.sockets[0].getsockname()[1]
+    finally:
+        listener.close()
+        for connection in server.connections:
+            if connection.transport:
+                connection.transport.abort()
+        await server.shutdown(timeout=1)
+
+
+async def read_body(request: web.BaseRequest, limit: int) -> bytes | None:
+    """The body, or None as soon as it is known to be over `limit` bytes."""
+    if (request.content_length or 0) > limit:
+        return None
+    if request.headers.get("Expect", "").lower() == "100-continue":
+        await request.writer.write(b"HTTP/1.1 100 Continue\r\n\r\n")
+    body = bytearray()
+    async for chunk in request.content.iter_any():
+        body += chunk
+        if len(body) > limit:
+            return None
+    return bytes(body)
+
+
+def json_response(value: Any, status: int = 200) -> web.Response:
+    return web.Response(body=msgspec.json.encode(value), status=status, content_type="application/json")
