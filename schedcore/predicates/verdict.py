@@ -61,7 +61,10 @@ A check is valid until the state next changes.
 
 def chain(predicates: Iterable[Predicate], pod: Obj, state: ClusterState) -> Check:
     """One check that applies the predicates in order and stops at the first refusal."""
-    prepared = [predicate(pod, state) for predicate in predicates]
+    return all_of([predicate(pod, state) for predicate in predicates])
+
+
+def all_of(prepared: Iterable[Check | Verdict]) -> Check:
     steps = [step for step in prepared if step is not FITS]
 
     def check(node: NodeState) -> Verdict:

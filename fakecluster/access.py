@@ -1,0 +1,70 @@
+"""Certificates, tokens and kubeconfigs for servers on loopback."""
+
+import secrets
+import ssl
+from base64 import b64encode
+from dataclasses import dataclass, field
+from functools import cache
+from pathlib import Path
+
+import trustme
+import yaml
+
+from schedcore.files.atomic import write_file
+from schedcore.kube.endpoint import Endpoint
+from schedcore.serving import LOOPBACK
+
+
+class Certificates:
+    """A throwaway authority, and a server certificate from it."""
+
+    def __init__(self) -> None:
+        authority = trustme.CA()
+        leaf = authority.issue_cert(LOOPBACK, "localhost")
+        self.authority_pem = authority.cert_pem.bytes()
+        self.certificate_pem = leaf.cert_chain_pems[0].bytes()
+        self.key_pem = leaf.private_key_pem.bytes()
+        self.server = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+        leaf.configure_cert(self.server)
+        self.client = ssl.create_default_context(cadata=self.authority_pem.decode())
+
+
+@cache
+def certificates() -> Certificates:
+    """All clusters of a process share these, because making keys takes longer than starting a cluster."""
+    return Certificates()
+
+
+def new_token() -> str:
+    return secrets.token_hex(16)
+
+
+@dataclass(frozen=True)
+class Access:
+    """How to reach one cluster."""
+
+    port: int
+    token: str = field(repr=False)
+
+    @property
+    def url(self) -> str:
+        return f"https://{LOOPBACK}:{self.port}"
+
+    def endpoint(self) -> Endpoint:
+        return Endpoint(self.url, certificates().client, lambda: f"Bearer {self.token}")
+
+    def write_kubeconfig(self, path: Path) -> None:
+        name = "fakecluster"
+        cluster = {
+            "server": self.url,
+            "certificate-authority-data": b64encode(certificates().authority_pem).decode(),
+        }
+        config = {
+            "apiVersion": "v1",
+            "kind": "Config",
+            "clusters": [{"name": name, "cluster": cluster}],
+            "users": [{"name": name, "user": {"token": self.token}}],
+            "contexts": [{"name": name, "context": {"cluster": name, "user": name}}],
+            "current-context": name,
+        }
+        write_file(path, yaml.safe_dump(config, sort_keys=False).encode(), private=True)

@@ -1,0 +1,42 @@
+"""The documents that say what the server offers."""
+
+from collections.abc import Sequence
+
+from fakecluster.api.catalog import Catalog
+from fakecluster.schema import tables
+from schedcore.model.objects import Obj
+
+_BUILD_FIELDS = ("gitCommit", "gitTreeState", "buildDate", "goVersion", "compiler", "platform")
+
+
+def document(catalog: Catalog, segments: Sequence[str]) -> Obj | None:
+    """The discovery document at this path, if there is one."""
+    match segments:
+        case ["version"]:
+            return dict.fromkeys(_BUILD_FIELDS, "") | tables.version()
+        case ["api"]:
+            return {"kind": "APIVersions", "versions": ["v1"], "serverAddressByClientCIDRs": []}
+        case ["apis"]:
+            return {"kind": "APIGroupList", "apiVersion": "v1", "groups": list(_groups(catalog).values())}
+        case ["apis", name] if group := _groups(catalog).get(name):
+            return {"kind": "APIGroup", "apiVersion": "v1", **group}
+        case ["api", _] | ["apis", _, _] if resources := catalog.versions.get("/".join(segments[1:])):
+            return {
+                "kind": "APIResourceList",
+                "apiVersion": "v1",
+                "groupVersion": "/".join(segments[1:]),
+                "resources": [entry for served in resources.values() for entry in served.entries.values()],
+            }
+    return None
+
+
+def _groups(catalog: Catalog) -> dict[str, Obj]:
+    groups: dict[str, Obj] = {}
+    for api_version in catalog.versions:
+        name, _, version = api_version.rpartition("/")
+        if name:
+            entry = {"groupVersion": api_version, "version": version}
+            groups.setdefault(name, {"name": name, "versions": [], "preferredVersion": entry})[
+                "versions"
+            ].append(entry)
+    return groups

@@ -1,0 +1,62 @@
+"""The API server's HTTP face."""
+
+import asyncio
+import hmac
+import json
+from contextlib import aclosing, suppress
+
+from aiohttp import web
+
+from fakecluster.api.server import ApiServer
+from fakecluster.api.watches import Watch
+from schedcore.kube.api import JSON, ApiError
+from schedcore.serving import json_response, read_body
+
+MAX_BODY_BYTES = 3 * 2**20
+_MAX_WARNINGS, _MAX_WARNING_LENGTH = 16, 256
+
+
+class HttpFront:
+    def __init__(self, server: ApiServer, token: str) -> None:
+        self._server = server
+        self._authorization = f"bearer {token}".encode()
+
+    async def handle(self, request: web.BaseRequest) -> web.StreamResponse:
+        try:
+            given = request.headers.get("Authorization", "").lower().encode(errors="replace")
+            if not hmac.compare_digest(given, self._authorization):
+                raise ApiError(401, "Unauthorized", "Unauthorized")
+            body = await read_body(request, MAX_BODY_BYTES)
+            if body is None:
+                raise ApiError(
+                    413, "RequestEntityTooLarge", f"Request entity too large: limit is {MAX_BODY_BYTES}"
+                )
+            media_type = request.content_type if "Content-Type" in request.headers else JSON
+            reply = self._server.handle(
+                request.method, request.rel_url.raw_path, request.query, body, media_type
+            )
+        except ApiError as error:
+            return json_response(error.to_status(), error.code)
+        if isinstance(reply, Watch):
+            return await _stream(request, reply)
+        # Warnings quote field names, which are the client's text. JSON escapes keep them within the header.
+        warnings = [
+            ("Warning", f"299 - {json.dumps(w[:_MAX_WARNING_LENGTH])}")
+            for w in reply.warnings[:_MAX_WARNINGS]
+        ]
+        return web.Response(
+            body=reply.body, status=reply.code, content_type=reply.media_type, headers=warnings
+        )
+
+
+async def _stream(request: web.BaseRequest, watch: Watch) -> web.StreamResponse:
+    response = web.StreamResponse(headers={"Content-Type": JSON})
+    with suppress(TimeoutError, ConnectionError):
+        async with asyncio.timeout(watch.seconds), aclosing(watch.chunks()) as chunks:
+            async for chunk in chunks:
+                # The headers go out only now, so a client that has them can miss no change.
+                if not response.prepared:
+                    await response.prepare(request)
+                if chunk:
+                    await response.write(chunk)
+    return response

@@ -1,0 +1,1 @@
+"""What is special about a kind: defaults, admission, validation and deletion. `registry` lists them."""

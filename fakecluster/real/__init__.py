@@ -1,0 +1,1 @@
+"""Real control-plane binaries on loopback: the reference that the fake is held to."""

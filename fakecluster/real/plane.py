@@ -1,0 +1,136 @@
+"""Starts etcd, kube-apiserver, kube-scheduler and kube-controller-manager."""
+
+import asyncio
+import json
+import socket
+import time
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from fakecluster.access import Access, certificates, new_token
+from fakecluster.real import binaries
+from fakecluster.real.workspace import Workspace
+from schedcore.errors import InputError
+from schedcore.kube.api import JSON, ApiError
+from schedcore.kube.client import HttpApi
+from schedcore.model.objects import Obj
+from schedcore.serving import LOOPBACK
+
+USER_AGENT = "fakecluster"
+"""The API server records it as the manager of whatever is written through `ControlPlane.api`."""
+
+_START_SECONDS = 120
+_SYSTEM_NAMESPACES = ("default", "kube-system", "kube-public", "kube-node-lease")
+# etcd has no authentication, so it listens on sockets in our private folder. It wants a port even there.
+_ETCD, _ETCD_PEER = "unix://etcd:0", "unix://etcd-peer:0"
+
+
+@dataclass(frozen=True)
+class ControlPlane:
+    access: Access
+    api: HttpApi
+    kubeconfig: Path
+    workspace: Workspace
+
+
+@asynccontextmanager
+async def control_plane(
+    *, controllers: bool = True, scheduler_config: Obj | None = None
+) -> AsyncIterator[ControlPlane]:
+    """A ready control plane. Without `controllers` it is only etcd and the API server. Raises InputError."""
+    programs = binaries.require(*binaries.PROGRAMS)
+    with Workspace() as workspace, socket.socket() as reservation:
+        # Bound but not listening: the port stays ours, and the API server gets every connection.
+        reservation.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEPORT, 1)
+        reservation.bind((LOOPBACK, 0))
+        access = Access(reservation.getsockname()[1], new_token())
+        _write_files(workspace.folder, access, scheduler_config or {})
+        flags = _flags(access.port)
+        async with HttpApi(access.endpoint(), USER_AGENT) as api:
+            plane = ControlPlane(access, api, workspace.folder / "kubeconfig", workspace)
+            for name in ("etcd", "kube-apiserver"):
+                workspace.spawn(name, [programs[name], *flags[name]])
+            await _until_served(plane, "kube-apiserver", "/readyz")
+            if controllers:
+                for name in ("kube-scheduler", "kube-controller-manager"):
+                    workspace.spawn(name, [programs[name], *flags[name]])
+                for namespace in _SYSTEM_NAMESPACES:
+                    for path in ("serviceaccounts/default", "configmaps/kube-root-ca.crt"):
+                        await _until_served(
+                            plane, "kube-controller-manager", f"/api/v1/namespaces/{namespace}/{path}"
+                        )
+            yield plane
+
+
+def _write_files(folder: Path, access: Access, scheduler_config: Obj) -> None:
+    access.write_kubeconfig(folder / "kubeconfig")
+    (folder / "server.crt").write_bytes(certificates().certificate_pem)
+    (folder / "server.key").write_bytes(certificates().key_pem)
+    (folder / "tokens.csv").write_text(f"{access.token},admin,admin,system:masters\n")
+    config = {
+        "apiVersion": "kubescheduler.config.k8s.io/v1",
+        "kind": "KubeSchedulerConfiguration",
+        **scheduler_config,
+        "clientConnection": {"kubeconfig": "kubeconfig", "qps": 1000, "burst": 1000},
+        "leaderElection": {"leaderElect": False},
+    }
+    (folder / "scheduler.json").write_text(json.dumps(config))
+
+
+def _flags(port: int) -> dict[str, list[str]]:
+    return {
+        "etcd": [
+            "--data-dir=data",
+            f"--listen-client-urls={_ETCD}",
+            f"--advertise-client-urls={_ETCD}",
+            f"--listen-peer-urls={_ETCD_PEER}",
+            f"--initial-advertise-peer-urls={_ETCD_PEER}",
+            f"--initial-cluster=default={_ETCD_PEER}",
+            "--enable-grpc-gateway=false",
+            "--unsafe-no-fsync",
+        ],
+        "kube-apiserver": [
+            f"--etcd-servers={_ETCD}",
+            f"--bind-address={LOOPBACK}",
+            f"--advertise-address={LOOPBACK}",
+            f"--secure-port={port}",
+            "--permit-port-sharing",
+            "--endpoint-reconciler-type=none",
+            "--tls-cert-file=server.crt",
+            "--tls-private-key-file=server.key",
+            "--token-auth-file=tokens.csv",
+            "--authorization-mode=RBAC",
+            "--service-account-issuer=https://kubernetes.default.svc",
+            "--service-account-key-file=server.key",
+            "--service-account-signing-key-file=server.key",
+            "--service-cluster-ip-range=198.51.100.0/24",
+            "--allow-privileged",
+        ],
+        "kube-scheduler": ["--config=scheduler.json", "--secure-port=0"],
+        "kube-controller-manager": [
+            "--kubeconfig=kubeconfig",
+            "--secure-port=0",
+            "--leader-elect=false",
+            "--kube-api-qps=1000",
+            "--kube-api-burst=1000",
+            "--pvclaimbinder-sync-period=1s",
+            "--flex-volume-plugin-dir=flex-volumes",
+        ],
+    }
+
+
+async def _until_served(plane: ControlPlane, program: str, path: str) -> None:
+    deadline = time.monotonic() + _START_SECONDS
+    while True:
+        plane.workspace.check()
+        try:
+            await plane.api.send("GET", path, {}, b"", JSON)
+        except ApiError:
+            if time.monotonic() > deadline:
+                log = plane.workspace.log_tail(program)
+                raise InputError(f"{program} was not ready after {_START_SECONDS} s:\n{log}") from None
+            await asyncio.sleep(0.05)
+        else:
+            return

@@ -1,0 +1,103 @@
+"""The API server's errors, with Kubernetes' codes, reasons and texts."""
+
+import json
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
+
+from schedcore.kube.api import ApiError
+from schedcore.model.objects import Obj
+from schedcore.model.resources import Resource
+
+
+class Cause(NamedTuple):
+    """What is wrong with one field."""
+
+    field: str
+    reason: str
+    message: str
+
+
+def required(field: str, detail: str = "") -> Cause:
+    return Cause(field, "FieldValueRequired", f"Required value: {detail}" if detail else "Required value")
+
+
+def invalid_value(field: str, value: Any, detail: str) -> Cause:
+    return Cause(field, "FieldValueInvalid", f"Invalid value: {json.dumps(value)}: {detail}")
+
+
+def unsupported_value(field: str, value: Any, allowed: Iterable[str]) -> Cause:
+    choices = ", ".join(map(json.dumps, allowed))
+    return Cause(
+        field,
+        "FieldValueNotSupported",
+        f"Unsupported value: {json.dumps(value)}: supported values: {choices}",
+    )
+
+
+def duplicate(field: str, value: Any) -> Cause:
+    return Cause(field, "FieldValueDuplicate", f"Duplicate value: {json.dumps(value)}")
+
+
+def forbidden_field(field: str, detail: str) -> Cause:
+    return Cause(field, "FieldValueForbidden", f"Forbidden: {detail}")
+
+
+def details(resource: Resource, name: str, kind: str = "") -> Obj:
+    fields = {"name": name, "group": resource.group, "kind": kind or resource.plural}
+    return {key: value for key, value in fields.items() if value}
+
+
+def invalid(resource: Resource, name: str, causes: Sequence[Cause]) -> ApiError:
+    texts = [f"{cause.field}: {cause.message}" for cause in causes]
+    text = texts[0] if len(texts) == 1 else f"[{', '.join(texts)}]"
+    about = details(resource, name, resource.kind) | {"causes": [cause._asdict() for cause in causes]}
+    return ApiError(422, "Invalid", f'{resource.qualified_kind} "{name}" is invalid: {text}', about)
+
+
+def not_found(resource: Resource, name: str) -> ApiError:
+    return ApiError(404, "NotFound", f'{resource.name} "{name}" not found', details(resource, name))
+
+
+def no_route(message: str = "the server could not find the requested resource") -> ApiError:
+    return ApiError(404, "NotFound", message, {})
+
+
+def already_exists(resource: Resource, name: str) -> ApiError:
+    return ApiError(409, "AlreadyExists", f'{resource.name} "{name}" already exists', details(resource, name))
+
+
+def conflict(resource: Resource, name: str, why: str) -> ApiError:
+    message = f'Operation cannot be fulfilled on {resource.name} "{name}": {why}'
+    return ApiError(409, "Conflict", message, details(resource, name))
+
+
+def forbidden(resource: Resource, name: str, why: str) -> ApiError:
+    return ApiError(
+        403, "Forbidden", f'{resource.name} "{name}" is forbidden: {why}', details(resource, name)
+    )
+
+
+def bad_request(message: str) -> ApiError:
+    return ApiError(400, "BadRequest", message)
+
+
+def not_allowed() -> ApiError:
+    return ApiError(
+        405, "MethodNotAllowed", "the server does not allow this method on the requested resource", {}
+    )
+
+
+def unsupported_media_type(given: str, accepted: Iterable[str]) -> ApiError:
+    message = f"the body of the request was in an unknown format ({given})"
+    return ApiError(
+        415, "UnsupportedMediaType", f"{message} - accepted media types include: {', '.join(accepted)}"
+    )
+
+
+def expired(message: str) -> ApiError:
+    return ApiError(410, "Expired", message)
+
+
+def not_modelled(feature: str) -> ApiError:
+    """For what Kubernetes does and the fake does not. It is a 4xx so that clients do not retry."""
+    return bad_request(f"fakecluster does not model {feature}")

@@ -1,0 +1,1 @@
+"""What the built-in kinds look like, from tables that a real API server gave, and custom schemas."""

@@ -1,0 +1,71 @@
+"""Checks manifests before any cluster sees them, so that an error can name the line."""
+
+import difflib
+import re
+from collections.abc import Iterable
+from typing import Any
+
+from fakecluster.schema import builtin, tables
+from fakecluster.schema.custom import CustomSchema
+from fakecluster.schema.paths import Mismatch, Path, spell
+from schedcore.errors import InputError
+from schedcore.files.documents import Located
+from schedcore.kube.api import ApiError
+from schedcore.model.objects import Obj, dig
+
+
+class ManifestChecker:
+    """Knows the built-in kinds, and those of the given CustomResourceDefinitions. Other kinds pass."""
+
+    def __init__(self, definitions: Iterable[Obj] = ()) -> None:
+        self._custom = {
+            (f"{spec['group']}/{version['name']}", spec["names"]["kind"]): CustomSchema(
+                version["schema"]["openAPIV3Schema"]
+            )
+            for spec in (definition["spec"] for definition in definitions)
+            for version in spec["versions"]
+        }
+
+    def check(self, manifest: Located) -> None:
+        """Raises InputError for an unknown field or a value of the wrong type."""
+        obj = manifest.value
+        kind = obj["apiVersion"], obj["kind"]
+        schema = tables.schema_of(*kind)
+        unknown: list[Path] = []
+        mismatch = None
+        try:
+            if schema:
+                builtin.conform(obj, schema, unknown)
+            elif custom := self._custom.get(kind):
+                mismatch = next(custom.mismatches(custom.conform(obj, unknown)), None)
+            else:
+                CustomSchema({}).conform(obj, [])  # At least its metadata is of a known shape.
+        except Mismatch as error:
+            mismatch = error
+        if unknown:
+            path = unknown[0]
+            hint = suggestion(str(path[-1]), _fields_at(schema, path[:-1]))
+            raise manifest.nearest(*path).error(f'{obj["kind"]} has no field "{spell(path)}"{hint}')
+        if mismatch:
+            raise manifest.nearest(*mismatch.path).error(f"{obj['kind']} {mismatch}")
+
+
+def suggestion(word: str, known: Iterable[str]) -> str:
+    close = difflib.get_close_matches(word, list(known), n=1)
+    return f'; did you mean "{close[0]}"?' if close else ""
+
+
+def refusal(manifest: Located, error: ApiError) -> InputError:
+    """A server's refusal of a manifest, placed at the field that it blames."""
+    causes = dig(error.details, "causes") or [{}]
+    steps = re.findall(r"[^.\[\]]+", causes[0].get("field", ""))
+    return manifest.nearest(*(int(step) if step.isdecimal() else step for step in steps)).error(error.message)
+
+
+def _fields_at(schema: Any, path: Path) -> Iterable[str]:
+    for step in path:
+        schema = tables.resolve(schema or {})
+        schema = (
+            dig(schema, "properties", str(step)) or schema.get("items") or schema.get("additionalProperties")
+        )
+    return list(tables.resolve(schema or {}).get("properties", ()))

@@ -1,0 +1,19 @@
+"""Places within an object."""
+
+from typing import TypeAlias
+
+Path: TypeAlias = tuple[str | int, ...]
+
+
+def spell(path: Path) -> str:
+    """As Kubernetes writes it: `spec.containers[0].name`."""
+    return "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in path).removeprefix(".")
+
+
+class Mismatch(ValueError):
+    """A value that its field cannot hold."""
+
+    def __init__(self, path: Path, cause: str) -> None:
+        super().__init__(f"{spell(path)}: {cause}" if path else cause)
+        self.path = path
+        self.cause = cause

@@ -1,0 +1,45 @@
+"""The generated tables, each loaded when first needed."""
+
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from schedcore.model.objects import Obj
+
+FOLDER = Path(__file__).parent
+META = "io.k8s.apimachinery.pkg.apis.meta.v1."
+
+
+@cache
+def _table(name: str) -> dict[str, Any]:
+    return msgspec.json.decode((FOLDER / f"{name}.json").read_bytes(), type=dict[str, Any])
+
+
+def version() -> Obj:
+    return _table("version")
+
+
+def resources() -> dict[str, list[Obj]]:
+    """The discovery entries of each group version, in the server's order."""
+    return _table("resources")
+
+
+def resolve(schema: Obj) -> Obj:
+    """The type that a field's schema refers to, or the schema itself."""
+    return _table("types")[schema["$ref"]] if "$ref" in schema else schema
+
+
+@cache
+def _kinds() -> dict[tuple[str, str], Obj]:
+    return {
+        (f"{kind['group']}/{kind['version']}".lstrip("/"), kind["kind"]): {"$ref": name}
+        for name, schema in _table("types").items()
+        for kind in schema.get("x-kubernetes-group-version-kind", ())
+    }
+
+
+def schema_of(api_version: str, kind: str) -> Obj | None:
+    """The schema of a built-in kind."""
+    return _kinds().get((api_version, kind))

@@ -1,0 +1,96 @@
+"""Tables of objects under one revision counter."""
+
+from collections import defaultdict, deque
+from collections.abc import Callable, Iterable, Mapping
+from itertools import islice
+from typing import TypeAlias
+
+from fakecluster.store.records import Change, Record
+from schedcore.model.indexes import Postings
+from schedcore.model.objects import Key, Obj
+
+Listener: TypeAlias = Callable[[Change, Obj | None, Obj | None], None]
+"""Takes a change with its old and new object decoded. It must not alter them, or write to the store."""
+
+_Values: TypeAlias = Callable[[Obj], Iterable[str]]
+
+
+class Compacted(Exception):
+    """The event log no longer reaches back to the revision."""
+
+
+class Store:
+    """Not thread-safe. Listeners hear of each change in order, before the write returns."""
+
+    def __init__(self, log_length: int = 10_000) -> None:
+        self.revision = 0
+        self._tables: defaultdict[str, dict[Key, Record]] = defaultdict(dict)
+        self._log: deque[Change] = deque(maxlen=log_length)
+        self._indexes: defaultdict[str, dict[_Values, Postings]] = defaultdict(dict)
+        self._listeners: defaultdict[str, list[Listener]] = defaultdict(list)
+
+    @property
+    def oldest_revision(self) -> int:
+        """The earliest revision that can still be listed or watched from."""
+        return self.revision - len(self._log)
+
+    def get(self, table: str, key: Key) -> Record | None:
+        return self._tables[table].get(key)
+
+    def records(self, table: str, revision: int | None = None) -> Mapping[Key, Record]:
+        """The table as it is, or as it was at an earlier revision. Raises Compacted."""
+        if revision is None:
+            return self._tables[table]
+        records = dict(self._tables[table])
+        for change in reversed(self.changes(table, after=revision)):
+            if change.old:
+                records[change.key] = change.old
+            else:
+                del records[change.key]
+        return records
+
+    def changes(self, table: str, after: int) -> list[Change]:
+        """Oldest first. Raises Compacted."""
+        if after < self.oldest_revision:
+            raise Compacted
+        recent = islice(reversed(self._log), max(self.revision - after, 0))
+        return [change for change in recent if change.table == table][::-1]
+
+    def find(self, table: str, values: _Values, value: str) -> list[Record]:
+        """The records for which `values` gives `value`. The first call with a function builds its index."""
+        records, indexes = self._tables[table], self._indexes[table]
+        if values not in indexes:
+            indexes[values] = Postings(values, ((key, record.load()) for key, record in records.items()))
+        return [records[key] for key in indexes[values].find(value)]
+
+    def put(self, table: str, key: Key, obj: Obj) -> Record:
+        """Store `obj` at the next revision. The caller must not change it afterwards."""
+        record = Record.stamp(obj, self.revision + 1)
+        change = Change(record.revision, table, key, self.get(table, key), record)
+        self._tables[table][key] = record
+        self._publish(change, obj)
+        return record
+
+    def delete(self, table: str, key: Key) -> None:
+        self._publish(Change(self.revision + 1, table, key, self._tables[table].pop(key), None), None)
+
+    def listen(self, table: str, listener: Listener) -> Callable[[], None]:
+        """Returns the function that ends the listening."""
+        self._listeners[table].append(listener)
+        return lambda: self._listeners[table].remove(listener)
+
+    def fork(self) -> "Store":
+        """An independent store that shares the records. It has no log and no listeners."""
+        fork = Store(self._log.maxlen or 0)
+        fork.revision = self.revision
+        fork._tables.update({table: dict(records) for table, records in self._tables.items()})
+        return fork
+
+    def _publish(self, change: Change, new: Obj | None) -> None:
+        self.revision = change.revision
+        self._log.append(change)
+        old = change.old.load() if change.old else None
+        for postings in self._indexes[change.table].values():
+            postings.update(change.key, old, new)
+        for listener in tuple(self._listeners[change.table]):
+            listener(change, old, new)
