@@ -72,9 +72,7 @@ def conflict(resource: Resource, name: str, why: str) -> ApiError:
 
 
 def forbidden(resource: Resource, name: str, why: str) -> ApiError:
-    return ApiError(
-        403, "Forbidden", f'{resource.name} "{name}" is forbidden: {why}', details(resource, name)
-    )
+    return ApiError(403, "Forbidden", f'{resource.name} "{name}" is forbidden: {why}', details(resource, name))
 
 
 def bad_request(message: str) -> ApiError:
@@ -82,16 +80,12 @@ def bad_request(message: str) -> ApiError:
 
 
 def not_allowed() -> ApiError:
-    return ApiError(
-        405, "MethodNotAllowed", "the server does not allow this method on the requested resource", {}
-    )
+    return ApiError(405, "MethodNotAllowed", "the server does not allow this method on the requested resource", {})
 
 
 def unsupported_media_type(given: str, accepted: Iterable[str]) -> ApiError:
     message = f"the body of the request was in an unknown format ({given})"
-    return ApiError(
-        415, "UnsupportedMediaType", f"{message} - accepted media types include: {', '.join(accepted)}"
-    )
+    return ApiError(415, "UnsupportedMediaType", f"{message} - accepted media types include: {', '.join(accepted)}")
 
 
 def expired(message: str) -> ApiError:

@@ -99,9 +99,7 @@ def estimator(kubeconfig: Path, cluster_name: str, listen: tuple[str, int]) -> N
     async def run() -> None:
         async with HttpApi(Endpoint.from_kubeconfig(kubeconfig)) as api, Cache(api, FOLLOWED) as cache:
             await cache.synced()
-            async with serve_estimator(
-                Estimator(cache, cluster_name).unschedulable_replicas, *listen
-            ) as port:
+            async with serve_estimator(Estimator(cache, cluster_name).unschedulable_replicas, *listen) as port:
                 log.info("listening on %s:%d", listen[0], port)
                 await forever()
 

@@ -46,12 +46,11 @@ class Catalog:
 
     def _on_definition(self, old: Obj | None, new: Obj | None) -> None:
         self._custom[name_of(new or old or {})] = list(_defined_by(new)) if new else []
-        self.versions = {version: dict(resources) for version, resources in _built_in().items()}
-        defined = [served for versions in self._custom.values() for served in versions]
+        versions = {version: dict(resources) for version, resources in _built_in().items()}
+        defined = [served for each in self._custom.values() for served in each]
         for served in sorted(defined, key=lambda each: (each.resource.group, _rank(each.resource.version))):
-            self.versions.setdefault(served.resource.api_version, {}).setdefault(
-                served.resource.plural, served
-            )
+            versions.setdefault(served.resource.api_version, {}).setdefault(served.resource.plural, served)
+        self.versions = versions  # In one step, because `find` is called from other threads.
 
 
 def _rank(version: str) -> tuple[int, int, int, str]:
@@ -68,12 +67,8 @@ def _built_in() -> dict[str, dict[str, Served]]:
         by_name = {entry["name"]: entry for entry in listed}
         for plural, entry in by_name.items():
             if "watch" in entry["verbs"] and api_version not in _NEED_CONVERSION:
-                entries = {
-                    sub: by_name[f"{plural}/{sub}"] for sub in _SUBRESOURCES if f"{plural}/{sub}" in by_name
-                }
-                versions.setdefault(api_version, {})[plural] = _serve_built_in(
-                    api_version, {"": entry} | entries
-                )
+                entries = {sub: by_name[f"{plural}/{sub}"] for sub in _SUBRESOURCES if f"{plural}/{sub}" in by_name}
+                versions.setdefault(api_version, {})[plural] = _serve_built_in(api_version, {"": entry} | entries)
     return versions
 
 

@@ -36,7 +36,5 @@ def _groups(catalog: Catalog) -> dict[str, Obj]:
         name, _, version = api_version.rpartition("/")
         if name:
             entry = {"groupVersion": api_version, "version": version}
-            groups.setdefault(name, {"name": name, "versions": [], "preferredVersion": entry})[
-                "versions"
-            ].append(entry)
+            groups.setdefault(name, {"name": name, "versions": [], "preferredVersion": entry})["versions"].append(entry)
     return groups

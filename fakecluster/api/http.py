@@ -28,25 +28,16 @@ class HttpFront:
                 raise ApiError(401, "Unauthorized", "Unauthorized")
             body = await read_body(request, MAX_BODY_BYTES)
             if body is None:
-                raise ApiError(
-                    413, "RequestEntityTooLarge", f"Request entity too large: limit is {MAX_BODY_BYTES}"
-                )
+                raise ApiError(413, "RequestEntityTooLarge", f"Request entity too large: limit is {MAX_BODY_BYTES}")
             media_type = request.content_type if "Content-Type" in request.headers else JSON
-            reply = self._server.handle(
-                request.method, request.rel_url.raw_path, request.query, body, media_type
-            )
+            reply = self._server.handle(request.method, request.rel_url.raw_path, request.query, body, media_type)
         except ApiError as error:
             return json_response(error.to_status(), error.code)
         if isinstance(reply, Watch):
             return await _stream(request, reply)
         # Warnings quote field names, which are the client's text. JSON escapes keep them within the header.
-        warnings = [
-            ("Warning", f"299 - {json.dumps(w[:_MAX_WARNING_LENGTH])}")
-            for w in reply.warnings[:_MAX_WARNINGS]
-        ]
-        return web.Response(
-            body=reply.body, status=reply.code, content_type=reply.media_type, headers=warnings
-        )
+        warnings = [("Warning", f"299 - {json.dumps(w[:_MAX_WARNING_LENGTH])}") for w in reply.warnings[:_MAX_WARNINGS]]
+        return web.Response(body=reply.body, status=reply.code, content_type=reply.media_type, headers=warnings)
 
 
 async def _stream(request: web.BaseRequest, watch: Watch) -> web.StreamResponse:

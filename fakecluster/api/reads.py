@@ -22,9 +22,7 @@ def existing(store: Store, request: Request) -> Record:
     return record
 
 
-def selected(
-    records: Mapping[Key, Record], selection: Selection, after: str = ""
-) -> Iterator[tuple[Key, Record]]:
+def selected(records: Mapping[Key, Record], selection: Selection, after: str = "") -> Iterator[tuple[Key, Record]]:
     """In the order of etcd's keys."""
     for key in sorted((key for key in records if selection.covers(key) and str(key) > after), key=str):
         if not selection.needs_objects or selection.matches(records[key].load()):
@@ -58,7 +56,5 @@ def _position(store: Store, request: Request) -> tuple[int, str]:
             raise refusals.bad_request("continue key is not valid") from None
     asked = request.number("resourceVersion") or 0
     if asked > store.revision:
-        raise ApiError(
-            504, "Timeout", f"Timeout: Too large resource version: {asked}, current: {store.revision}"
-        )
+        raise ApiError(504, "Timeout", f"Timeout: Too large resource version: {asked}, current: {store.revision}")
     return asked if asked and request.query.get("resourceVersionMatch") == "Exact" else store.revision, ""

@@ -80,9 +80,7 @@ class Request:
         resource = self.served.resource
         for name, expected in (("apiVersion", resource.api_version), ("kind", resource.kind)):
             if raw.get(name) not in (None, "", expected):
-                raise refusals.bad_request(
-                    f"the {name} in the data ({raw[name]}) is not the expected one ({expected})"
-                )
+                raise refusals.bad_request(f"the {name} in the data ({raw[name]}) is not the expected one ({expected})")
         unknown: list[Path] = []
         try:
             obj = self.served.conform(raw, unknown)
@@ -92,9 +90,7 @@ class Request:
                 raise refusals.invalid(
                     resource, self.key.name, [refusals.invalid_value("patch", "", str(error))]
                 ) from None
-            subject = (
-                f'{resource.kind} in version "{resource.version}" cannot be handled as a {resource.kind}'
-            )
+            subject = f'{resource.kind} in version "{resource.version}" cannot be handled as a {resource.kind}'
             raise refusals.bad_request(f"{subject}: {error}") from None
         obj.pop("apiVersion", None)
         obj.pop("kind", None)
@@ -119,9 +115,7 @@ class Request:
         namespace, name = self.key
         if name and metadata.get("name", "") != name:
             given = metadata.get("name", "")
-            raise refusals.bad_request(
-                f"the name of the object ({given}) does not match the name on the URL ({name})"
-            )
+            raise refusals.bad_request(f"the name of the object ({given}) does not match the name on the URL ({name})")
         if not namespace:
             metadata.pop("namespace", None)
         elif metadata.get("namespace", "") in ("", namespace):
@@ -152,9 +146,7 @@ def route(catalog: Catalog, segments: Sequence[str]) -> tuple[Served, Key, str]:
     if served is None or ((namespace or name) and bool(namespace) != served.resource.namespaced):
         raise refusals.no_route()
     if subresource not in served.entries or len(rest) > 3:
-        if any(
-            entry["name"] == f"{plural}/{subresource}" for entry in tables.resources().get(api_version, ())
-        ):
+        if any(entry["name"] == f"{plural}/{subresource}" for entry in tables.resources().get(api_version, ())):
             raise refusals.not_modelled(f"the subresource {plural}/{subresource}")
         raise refusals.no_route()
     return served, Key(namespace, name), subresource

@@ -40,9 +40,7 @@ def parse_labels(text: str) -> list[Requirement]:
 def _requirement(term: re.Match[str]) -> Requirement:
     key = term["absent"] or term["key"]
     if term["set"]:
-        requirement = Requirement(
-            key, _OPERATORS[term["set"]], tuple(map(str.strip, term["values"].split(",")))
-        )
+        requirement = Requirement(key, _OPERATORS[term["set"]], tuple(map(str.strip, term["values"].split(","))))
     elif term["operator"]:
         requirement = Requirement(key, _OPERATORS[term["operator"]], (term["value"],))
     else:
@@ -100,9 +98,7 @@ class Selection:
         return self.scope.namespace in ("", key.namespace) and self.scope.name in ("", key.name)
 
     def matches(self, obj: Obj) -> bool:
-        values = {
-            field: _text(dig(obj, *field.split(".")), absent) for field, absent in self.absent_values.items()
-        }
+        values = {field: _text(dig(obj, *field.split(".")), absent) for field, absent in self.absent_values.items()}
         return matches_all(self.labels, labels_of(obj)) and matches_all(self.fields, values)
 
 

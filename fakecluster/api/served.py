@@ -33,10 +33,7 @@ class Served:
 
     @cached_property
     def _head(self) -> bytes:
-        return (
-            msgspec.json.encode({"kind": self.resource.kind, "apiVersion": self.resource.api_version})[:-1]
-            + b","
-        )
+        return msgspec.json.encode({"kind": self.resource.kind, "apiVersion": self.resource.api_version})[:-1] + b","
 
     def typed(self, stored: bytes) -> bytes:
         """Objects are stored without kind and apiVersion, so that every version can read them."""

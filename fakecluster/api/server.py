@@ -24,16 +24,12 @@ class ApiServer(Api):
         self.catalog = Catalog(store)
         self._writer = Writer(store, now, rng)
 
-    async def send(
-        self, method: str, path: str, query: Mapping[str, str], body: bytes, media_type: str
-    ) -> bytes:
+    async def send(self, method: str, path: str, query: Mapping[str, str], body: bytes, media_type: str) -> bytes:
         reply = self.handle(method, path, query, body, media_type)
         assert isinstance(reply, Reply), "in-process callers follow changes through a View"
         return reply.body
 
-    def handle(
-        self, method: str, path: str, query: Mapping[str, str], body: bytes, media_type: str
-    ) -> Reply | Watch:
+    def handle(self, method: str, path: str, query: Mapping[str, str], body: bytes, media_type: str) -> Reply | Watch:
         """Raises ApiError."""
         segments = [unquote(segment) for segment in path.split("/") if segment]
         if method == "GET" and segments in (["healthz"], ["livez"], ["readyz"]):
@@ -41,9 +37,7 @@ class ApiServer(Api):
         if method == "GET" and (document := discovery.document(self.catalog, segments)):
             return Reply(200, msgspec.json.encode(document))
         try:
-            return self._dispatch(
-                method, Request(*route(self.catalog, segments), query, body, media_type or JSON)
-            )
+            return self._dispatch(method, Request(*route(self.catalog, segments), query, body, media_type or JSON))
         except RecursionError:
             raise refusals.bad_request("the body is nested too deeply") from None
 

@@ -29,9 +29,7 @@ def merge(target: Any, patch: Obj, schema: Obj) -> Obj:
         elif isinstance(value, dict):
             merged[name] = merge(merged.get(name), value, field)
         elif isinstance(value, list) and "merge" in field.get("x-kubernetes-patch-strategy", ""):
-            kept = [
-                item for item in merged.get(name) or () if item not in _list(patch, _DELETE_VALUES + name)
-            ]
+            kept = [item for item in merged.get(name) or () if item not in _list(patch, _DELETE_VALUES + name)]
             merged[name] = _merge_list(kept, value, field, _list(patch, _ORDER + name))
         elif name in patch:
             merged[name] = value
@@ -70,9 +68,7 @@ def _merge_list(target: list[Any], patch: list[Any], field: Obj, order: list[Any
     # Named items follow the patch's order. Each of the others stays ahead of those that it preceded.
     others = [item for item in items if identity(item) not in wanted]
     result = []
-    for item in sorted(
-        (item for item in items if identity(item) in wanted), key=lambda i: wanted[identity(i)]
-    ):
+    for item in sorted((item for item in items if identity(item) in wanted), key=lambda i: wanted[identity(i)]):
         while others and before.get(identity(others[0]), len(target)) < before.get(identity(item), -1):
             result.append(others.pop(0))
         result.append(item)

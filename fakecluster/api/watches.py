@@ -33,9 +33,7 @@ class Watch:
         try:
             first = self._state() if self._sends_state else self._replay()
         except Compacted:
-            error = refusals.expired(
-                f"too old resource version: {self._after} ({self._store.oldest_revision})"
-            )
+            error = refusals.expired(f"too old resource version: {self._after} ({self._store.oldest_revision})")
             yield _line(b"ERROR", msgspec.json.encode(error.to_status()))
             return
         backlog: list[Change] = []
@@ -64,9 +62,7 @@ class Watch:
         lines = [_line(b"ADDED", self._served.typed(record.data)) for _, record in records]
         if self._streams_list:
             marker = {"metadata": {"annotations": {"k8s.io/initial-events-end": "true"}}}
-            lines.append(
-                _line(b"BOOKMARK", self._served.typed(Record.stamp(marker, self._store.revision).data))
-            )
+            lines.append(_line(b"BOOKMARK", self._served.typed(Record.stamp(marker, self._store.revision).data)))
         return b"".join(lines)
 
     def _replay(self) -> bytes:

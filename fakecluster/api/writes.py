@@ -79,9 +79,7 @@ class Writer:
     def patch(self, request: Request) -> Reply:
         record = reads.existing(self._store, request)
         current = msgspec.json.decode(request.served.typed(record.data))
-        return self._replace(
-            request, request.conform(patches.patched(request, current), patched=True), record.load()
-        )
+        return self._replace(request, request.conform(patches.patched(request, current), patched=True), record.load())
 
     def bind(self, request: Request) -> Reply:
         binding = request.message("Binding")
@@ -105,9 +103,7 @@ class Writer:
         stored = self._commit(request, obj, old)
         if served.kind.returns_deleted_object or not _is_gone(request, obj):
             return request.reply(200, stored)
-        return _success(
-            200, {"details": refusals.details(served.resource, name_of(obj)) | {"uid": uid_of(obj)}}
-        )
+        return _success(200, {"details": refusals.details(served.resource, name_of(obj)) | {"uid": uid_of(obj)}})
 
     def delete_collection(self, request: Request) -> Reply:
         listing = reads.list_objects(self._store, replace(request, query={**request.query, "limit": ""}))
@@ -197,19 +193,13 @@ def _within_reach(request: Request, obj: Obj, old: Obj) -> Obj:
         base, source = obj, old
     else:
         return obj
-    return {k: v for k, v in base.items() if k != "status"} | {
-        k: v for k, v in source.items() if k == "status"
-    }
+    return {k: v for k, v in base.items() if k != "status"} | {k: v for k, v in source.items() if k == "status"}
 
 
 def _new_finalizers(obj: Obj, old: Obj) -> Iterable[Cause]:
-    added = [
-        f for f in obj["metadata"].get("finalizers", ()) if f not in old["metadata"].get("finalizers", ())
-    ]
+    added = [f for f in obj["metadata"].get("finalizers", ()) if f not in old["metadata"].get("finalizers", ())]
     if added and is_deleting(old):
-        detail = (
-            f"no new finalizers can be added if the object is being deleted, found new finalizers {added}"
-        )
+        detail = f"no new finalizers can be added if the object is being deleted, found new finalizers {added}"
         yield refusals.forbidden_field("metadata.finalizers", detail)
 
 
@@ -238,9 +228,7 @@ def _delete_options(request: Request) -> Obj:
     if (grace := request.number("gracePeriodSeconds")) is not None:
         options.setdefault("gracePeriodSeconds", grace)
     orphan = options.get("orphanDependents") or request.flag("orphanDependents")
-    policy = (
-        "Orphan" if orphan else options.get("propagationPolicy") or request.query.get("propagationPolicy")
-    )
+    policy = "Orphan" if orphan else options.get("propagationPolicy") or request.query.get("propagationPolicy")
     if policy not in (None, "Background"):
         raise refusals.not_modelled(f"propagationPolicy {policy}")
     return options

@@ -30,9 +30,7 @@ class Definition(Kind):
         ]
         obj["status"] = {
             "acceptedNames": dict(obj["spec"]["names"]),
-            "storedVersions": [
-                version["name"] for version in obj["spec"].get("versions", ()) if version["storage"]
-            ],
+            "storedVersions": [version["name"] for version in obj["spec"].get("versions", ()) if version["storage"]],
             "conditions": [
                 {
                     "type": kind,

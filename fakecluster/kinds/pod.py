@@ -48,9 +48,7 @@ class Pod(Kind):
         for state in ("not-ready", "unreachable"):
             taint = {"key": f"node.kubernetes.io/{state}", "effect": "NoExecute"}
             if not nodes.tolerates(obj, taint):
-                spec.setdefault("tolerations", []).append(
-                    taint | {"operator": "Exists", "tolerationSeconds": 300}
-                )
+                spec.setdefault("tolerations", []).append(taint | {"operator": "Exists", "tolerationSeconds": 300})
         obj["status"] = {"phase": "Pending", "qosClass": _qos_class(spec)}
         if spec.get("schedulingGates"):
             gated = {

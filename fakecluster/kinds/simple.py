@@ -13,10 +13,7 @@ class Event(Kind):
     name_rule = names.PATH_SEGMENT
     selectable: ClassVar[Mapping[str, str]] = dict.fromkeys(
         [
-            *(
-                f"involvedObject.{field}"
-                for field in ("apiVersion", "kind", "namespace", "name", "uid", "fieldPath")
-            ),
+            *(f"involvedObject.{field}" for field in ("apiVersion", "kind", "namespace", "name", "uid", "fieldPath")),
             "reason",
             "reportingComponent",
             "type",

@@ -25,9 +25,7 @@ class Claim(Kind):
         add_finalizer(obj, CLAIM_PROTECTION)
         if volumes.class_of(obj) is None:
             defaults = [
-                each
-                for each in cluster.all(STORAGE_CLASSES)
-                if annotations_of(each).get(_IS_DEFAULT) == "true"
+                each for each in cluster.all(STORAGE_CLASSES) if annotations_of(each).get(_IS_DEFAULT) == "true"
             ]
             if defaults:
                 obj["spec"]["storageClassName"] = name_of(workloads.oldest_first(defaults)[-1])
@@ -47,9 +45,7 @@ class Claim(Kind):
         settable |= {"storageClassName"} - before.keys()
         if old["status"]["phase"] == "Bound":
             settable |= {"resources", "volumeAttributesClassName"}
-        if any(
-            obj["spec"].get(field) != before.get(field) for field in (obj["spec"] | before).keys() - settable
-        ):
+        if any(obj["spec"].get(field) != before.get(field) for field in (obj["spec"] | before).keys() - settable):
             exception = "except resources.requests and volumeAttributesClassName for bound claims"
             yield forbidden_field("spec", f"spec is immutable after creation {exception}")
 

@@ -27,9 +27,7 @@ class ReplicaSet(Kind):
         elif not spec["selector"]:
             yield invalid_value("spec.selector", {}, "empty selector is invalid for deployment")
         if not selectors.matches_labels(spec.get("selector"), labels):
-            yield invalid_value(
-                "spec.template.metadata.labels", labels, "`selector` does not match template `labels`"
-            )
+            yield invalid_value("spec.template.metadata.labels", labels, "`selector` does not match template `labels`")
         yield from names.validate_labels("spec.template.labels", labels)
         yield from podspec.validate(template["spec"], "spec.template.spec")
         if (policy := template["spec"]["restartPolicy"]) != "Always":

@@ -58,9 +58,7 @@ async def control_plane(
                     workspace.spawn(name, [programs[name], *flags[name]])
                 for namespace in _SYSTEM_NAMESPACES:
                     for path in ("serviceaccounts/default", "configmaps/kube-root-ca.crt"):
-                        await _until_served(
-                            plane, "kube-controller-manager", f"/api/v1/namespaces/{namespace}/{path}"
-                        )
+                        await _until_served(plane, "kube-controller-manager", f"/api/v1/namespaces/{namespace}/{path}")
             yield plane
 
 

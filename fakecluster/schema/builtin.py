@@ -48,9 +48,7 @@ def conform(value: Any, schema: Obj, unknown: list[Path], path: Path = ()) -> An
             if "properties" in schema:
                 return _struct(value, schema, unknown, path)
             entries = schema.get("additionalProperties")
-            return (
-                {k: _entry(v, entries, unknown, (*path, k)) for k, v in value.items()} if entries else value
-            )
+            return {k: _entry(v, entries, unknown, (*path, k)) for k, v in value.items()} if entries else value
         case "array":
             _expect(value, "a list", (list,), path)
             return [_entry(item, schema["items"], unknown, (*path, i)) for i, item in enumerate(value)]

@@ -28,9 +28,7 @@ class CustomSchema:
     def mismatches(self, obj: Obj) -> Iterator[Mismatch]:
         for error in self._validator.iter_errors(obj):
             missing = (
-                (error.kind.property,)
-                if isinstance(error.kind, jsonschema_rs.ValidationErrorKind.Required)
-                else ()
+                (error.kind.property,) if isinstance(error.kind, jsonschema_rs.ValidationErrorKind.Required) else ()
             )
             yield Mismatch((*error.instance_path, *missing), error.message)
 
@@ -48,9 +46,7 @@ class CustomSchema:
         for schema in _walk(translated):
             if "$ref" in schema:  # The validator would fetch it.
                 raise ValueError("$ref is not supported")
-            types = (
-                ["integer", "string"] if schema.get("x-kubernetes-int-or-string") else [schema.get("type")]
-            )
+            types = ["integer", "string"] if schema.get("x-kubernetes-int-or-string") else [schema.get("type")]
             if all(types):
                 schema["type"] = [*types, "null"] if schema.get("nullable") else types
             for keyword in ("$schema", "id"):

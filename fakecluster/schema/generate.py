@@ -31,9 +31,7 @@ def _compact(schema: Obj) -> Obj:
 
 
 def _one_entry_a_line(table: dict[str, Any]) -> str:
-    lines = (
-        f"{json.dumps(k)}:{json.dumps(v, separators=(',', ':'), sort_keys=True)}" for k, v in table.items()
-    )
+    lines = (f"{json.dumps(k)}:{json.dumps(v, separators=(',', ':'), sort_keys=True)}" for k, v in table.items())
     return "{\n" + ",\n".join(lines) + "\n}\n"
 
 

@@ -65,7 +65,5 @@ def refusal(manifest: Located, error: ApiError) -> InputError:
 def _fields_at(schema: Any, path: Path) -> Iterable[str]:
     for step in path:
         schema = tables.resolve(schema or {})
-        schema = (
-            dig(schema, "properties", str(step)) or schema.get("items") or schema.get("additionalProperties")
-        )
+        schema = dig(schema, "properties", str(step)) or schema.get("items") or schema.get("additionalProperties")
     return list(tables.resolve(schema or {}).get("properties", ()))

@@ -88,9 +88,7 @@ class Descheduler:
         if share.ready is None:
             log.info("%s: the number of ready replicas is unknown", title)
         reference = _workload_reference(binding)
-        workload = Workload(
-            *(reference.get(field, "") for field in ("apiVersion", "kind", "namespace", "name"))
-        )
+        workload = Workload(*(reference.get(field, "") for field in ("apiVersion", "kind", "namespace", "name")))
         try:
             stuck = await self._ask(Question(share.cluster, workload, self._threshold))
         except EstimateError as error:

@@ -18,9 +18,7 @@ class Estimators:
 
     def __init__(self, addresses: Mapping[str, str], timeout: float) -> None:
         options = [("grpc.enable_http_proxy", 0), ("grpc.use_local_subchannel_pool", 1)]
-        self._channels = {
-            name: grpc.insecure_channel(address, options) for name, address in addresses.items()
-        }
+        self._channels = {name: grpc.insecure_channel(address, options) for name, address in addresses.items()}
         self._timeout = timeout
 
     def __enter__(self) -> Self:

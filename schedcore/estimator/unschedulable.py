@@ -45,9 +45,7 @@ class Estimator:
 
     def _deployment(self, question: Question) -> Obj:
         if question.cluster != self._cluster:
-            raise EstimateError(
-                f"cluster name does not match, got: {question.cluster}, desire: {self._cluster}"
-            )
+            raise EstimateError(f"cluster name does not match, got: {question.cluster}, desire: {self._cluster}")
         if question.workload is None:
             raise EstimateError("resource is nil")
         api_version, kind, namespace, name = question.workload

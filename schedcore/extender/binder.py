@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Sequence
 
-from schedcore.extender.protocol import BindRequest
+from schedcore.extender.requests import BindRequest
 from schedcore.kube.api import Api, ApiError
 from schedcore.kube.cache import Cache
 from schedcore.model import pods

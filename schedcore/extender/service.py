@@ -8,7 +8,8 @@ from typing import Any
 from aiohttp import web
 
 from schedcore.extender.binder import Binder, BindRefused
-from schedcore.extender.protocol import MAX_SCORE, BadRequest, BindRequest, Offer
+from schedcore.extender.messages import MAX_SCORE, BadMessage
+from schedcore.extender.requests import BindRequest, Offer
 from schedcore.inventory.settings import Settings
 from schedcore.kube.api import ApiError
 from schedcore.kube.cache import Cache
@@ -25,9 +26,7 @@ from schedcore.state import ClusterState
 log = logging.getLogger(__name__)
 
 MAX_BODY_BYTES = 128 * 2**20
-_FOLLOWED = dict.fromkeys((HOSTS, NETWORKS, NODES, CLAIMS, VOLUMES, STORAGE_CLASSES), "") | {
-    PODS: pods.UNFINISHED
-}
+_FOLLOWED = dict.fromkeys((HOSTS, NETWORKS, NODES, CLAIMS, VOLUMES, STORAGE_CLASSES), "") | {PODS: pods.UNFINISHED}
 _PRIORITIES = (free_addresses.prepare, free_storage.prepare)
 
 
@@ -70,30 +69,24 @@ class Extender:
             return _error(f"the request is larger than the limit of {MAX_BODY_BYTES // 2**20} MiB", 413)
         try:
             return json_response(await verb(body))
-        except (BadRequest, BindRefused, ApiError) as error:
+        except (BadMessage, BindRefused, ApiError) as error:
             message = str(error)
         except (AttributeError, TypeError, ValueError) as error:
             # The rules trust objects to have the shapes that an API server enforces.
             log.warning("could not judge a request to %s", request.path, exc_info=True)
             message = f"the pod or a node is malformed: {error}"
         # A prioritize reply is a list, with no key for an error.
-        return (
-            _error(f"Decode json body: {message}", 400) if verb == self._prioritize else _error(message, 200)
-        )
+        return _error(f"Decode json body: {message}", 400) if verb == self._prioritize else _error(message, 200)
 
     async def _filter(self, body: bytes) -> Any:
         offer = Offer.decode(body)
         check = chain(self._predicates, offer.pod, self._state)
-        return offer.filter_reply(
-            {name: check(self._state.node(name, obj)) for name, obj in offer.nodes.items()}
-        )
+        return offer.filter_reply({name: check(self._state.node(name, obj)) for name, obj in offer.nodes.items()})
 
     async def _prioritize(self, body: bytes) -> Any:
         offer = Offer.decode(body)
         score = mean(_PRIORITIES, offer.pod, self._state, MAX_SCORE)
-        return [
-            {"Host": name, "Score": score(self._state.node(name, obj))} for name, obj in offer.nodes.items()
-        ]
+        return [{"Host": name, "Score": score(self._state.node(name, obj))} for name, obj in offer.nodes.items()]
 
     async def _bind(self, body: bytes) -> Any:
         await self._binder.bind(BindRequest.decode(body))

@@ -14,9 +14,7 @@ _ELSEWHERE = "*"
 def _pins(volume: Obj) -> Iterator[str]:
     """The host names or node names that each affinity term is limited to; `*` for a term without."""
     for term in (volumes.affinity_of(volume) or {}).get("nodeSelectorTerms") or ():
-        requirements = selectors.expressions(
-            [*term.get("matchExpressions", ()), *term.get("matchFields", ())]
-        )
+        requirements = selectors.expressions([*term.get("matchExpressions", ()), *term.get("matchFields", ())])
         pins = [r for r in requirements if r.operator == "In" and r.key in (HOSTNAME, "metadata.name")]
         yield from pins[0].values if pins else [_ELSEWHERE]
 
@@ -66,9 +64,7 @@ class StorageBook:
     def volume_bytes(self, node: NodeState) -> int:
         """The size of the local volumes whose node affinity puts them on this node."""
         pins = {node.name, node.labels.get(HOSTNAME, node.name), _ELSEWHERE}
-        nearby = (
-            self.volumes[key] for key in {key for pin in pins for key in self._volumes_by_pin.find(pin)}
-        )
+        nearby = (self.volumes[key] for key in {key for pin in pins for key in self._volumes_by_pin.find(pin)})
         return sum(
             volumes.capacity_bytes(volume)
             for volume in nearby

@@ -44,11 +44,7 @@ class ApiError(Exception):
             "message": self.message,
         }
         optional = {"reason": self.reason or None, "details": self.details}
-        return (
-            status
-            | {key: value for key, value in optional.items() if value is not None}
-            | {"code": self.code}
-        )
+        return status | {key: value for key, value in optional.items() if value is not None} | {"code": self.code}
 
     @property
     def is_stale(self) -> bool:
@@ -70,14 +66,10 @@ class Api(ABC):
     """Every method raises ApiError when the request fails."""
 
     @abstractmethod
-    async def send(
-        self, method: str, path: str, query: Mapping[str, str], body: bytes, media_type: str
-    ) -> bytes:
+    async def send(self, method: str, path: str, query: Mapping[str, str], body: bytes, media_type: str) -> bytes:
         """Make one request and return the body of a successful reply."""
 
-    async def request(
-        self, method: str, path: str, body: Any = None, media_type: str = JSON, **query: str
-    ) -> Obj:
+    async def request(self, method: str, path: str, body: Any = None, media_type: str = JSON, **query: str) -> Obj:
         data = b"" if body is None else msgspec.json.encode(body)
         reply: Obj = msgspec.json.decode(await self.send(method, path, query, data, media_type))
         return reply

@@ -100,10 +100,7 @@ class Cache:
         await self._until(
             lambda: (
                 mirror.revision >= listed_at
-                or (
-                    mirror.revision >= max(newest, 1)
-                    and uids.issuperset(map(uid_of, mirror.objects.values()))
-                )
+                or (mirror.revision >= max(newest, 1) and uids.issuperset(map(uid_of, mirror.objects.values())))
             )
         )
 

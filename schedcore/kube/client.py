@@ -33,9 +33,7 @@ class HttpApi(Api):
     async def __aexit__(self, *exc_info: object) -> None:
         await self._session.close()
 
-    async def send(
-        self, method: str, path: str, query: Mapping[str, str], body: bytes, media_type: str
-    ) -> bytes:
+    async def send(self, method: str, path: str, query: Mapping[str, str], body: bytes, media_type: str) -> bytes:
         async with self._open(method, path, query, body, media_type, _REQUEST_SECONDS) as response:
             return await response.read()
 
@@ -79,9 +77,7 @@ class HttpApi(Api):
                     raise _refusal(response.status, await response.read())
                 yield response
         except (aiohttp.ClientError, TimeoutError, msgspec.DecodeError) as error:
-            raise ApiError(
-                0, "NoAnswer", f"no answer from {endpoint.url}: {str(error) or 'timed out'}"
-            ) from error
+            raise ApiError(0, "NoAnswer", f"no answer from {endpoint.url}: {str(error) or 'timed out'}") from error
 
 
 def _refusal(code: int, body: bytes) -> ApiError:

@@ -59,9 +59,7 @@ class Applier:
         if not key.name or await self._api.find(resource, key) is None:
             return await self._api.create(resource, manifest, fieldValidation="Strict")
         try:
-            return await self._api.patch(
-                resource, key, manifest, form=STRATEGIC_PATCH, fieldValidation="Strict"
-            )
+            return await self._api.patch(resource, key, manifest, form=STRATEGIC_PATCH, fieldValidation="Strict")
         except ApiError as error:
             if error.code != 415:  # Custom resources take no strategic patch.
                 raise

@@ -18,9 +18,7 @@ class Index(NamedTuple):
 class Postings:
     """The contents of one index. Keys keep their order of arrival, so that runs repeat."""
 
-    def __init__(
-        self, values: Callable[[Obj], Iterable[str]], objects: Iterable[tuple[Key, Obj]] = ()
-    ) -> None:
+    def __init__(self, values: Callable[[Obj], Iterable[str]], objects: Iterable[tuple[Key, Obj]] = ()) -> None:
         self._values = values
         self._keys: dict[str, dict[Key, None]] = {}
         for key, obj in objects:

@@ -14,9 +14,7 @@ _BINARY = {"Ki": 1, "Mi": 2, "Gi": 3, "Ti": 4, "Pi": 5, "Ei": 6}
 _DECIMAL = {"n": -9, "u": -6, "m": -3, "": 0, "k": 3, "M": 6, "G": 9, "T": 12, "P": 15, "E": 18}
 _DECIMAL_SUFFIX = {exponent: suffix for suffix, exponent in _DECIMAL.items()}
 # The digit counts are bounded so that a text like `1e999999999` cannot exhaust memory.
-_FORM = re.compile(
-    r"([+-]?(?:[0-9]{1,64}\.?[0-9]{0,64}|\.[0-9]{1,64}))([KMGTPE]i|[numkMGTPE]?|[eE][+-]?[0-9]{1,3})"
-)
+_FORM = re.compile(r"([+-]?(?:[0-9]{1,64}\.?[0-9]{0,64}|\.[0-9]{1,64}))([KMGTPE]i|[numkMGTPE]?|[eE][+-]?[0-9]{1,3})")
 
 
 def _split(quantity: Quantity) -> tuple[str, str]:

@@ -40,9 +40,7 @@ REPLICA_SETS = Resource("apps/v1", "replicasets", "ReplicaSet")
 LEASES = Resource("coordination.k8s.io/v1", "leases", "Lease")
 PRIORITY_CLASSES = Resource("scheduling.k8s.io/v1", "priorityclasses", "PriorityClass", namespaced=False)
 STORAGE_CLASSES = Resource("storage.k8s.io/v1", "storageclasses", "StorageClass", namespaced=False)
-CRDS = Resource(
-    "apiextensions.k8s.io/v1", "customresourcedefinitions", "CustomResourceDefinition", namespaced=False
-)
+CRDS = Resource("apiextensions.k8s.io/v1", "customresourcedefinitions", "CustomResourceDefinition", namespaced=False)
 
 HOSTS = Resource("schedcore.dev/v1alpha1", "hosts", "Host", namespaced=False)
 NETWORKS = Resource("schedcore.dev/v1alpha1", "networks", "Network", namespaced=False)

@@ -48,9 +48,7 @@ def matches_labels(selector: Obj | None, labels: Mapping[str, str]) -> bool:
     if selector is None:
         return False
     exact = selector.get("matchLabels") or {}
-    return exact.items() <= labels.items() and matches_all(
-        expressions(selector.get("matchExpressions")), labels
-    )
+    return exact.items() <= labels.items() and matches_all(expressions(selector.get("matchExpressions")), labels)
 
 
 def matches_node(selector: Obj, name: str, labels: Mapping[str, str]) -> bool:

@@ -13,6 +13,4 @@ def oldest_first(objects: Iterable[Obj]) -> list[Obj]:
 def current_replica_set(deployment: Obj, owned: Iterable[Obj]) -> Obj | None:
     """The oldest of the Deployment's ReplicaSets that has its present pod template."""
     template = deployment["spec"]["template"]
-    return next(
-        (rs for rs in oldest_first(owned) if pods.same_template(rs["spec"]["template"], template)), None
-    )
+    return next((rs for rs in oldest_first(owned) if pods.same_template(rs["spec"]["template"], template)), None)

@@ -14,9 +14,7 @@ def prepare(pod: Obj, state: ClusterState) -> Check | Verdict:
     for key, template in volumes.claims_of(pod):
         claim = state.storage.claims.get(key)
         if claim is None:
-            waiting = (
-                f'waiting for ephemeral volume controller to create the persistentvolumeclaim "{key.name}"'
-            )
+            waiting = f'waiting for ephemeral volume controller to create the persistentvolumeclaim "{key.name}"'
             return unresolvable(waiting if template else f'persistentvolumeclaim "{key.name}" not found')
         if dig(claim, "status", "phase") == "Lost":
             lost = f'bound to non-existent persistentvolume "{volumes.volume_name_of(claim)}"'
@@ -79,10 +77,7 @@ def _can_provision(storage_class: Obj, node: NodeState) -> bool:
     return storage_class.get("provisioner") != volumes.NO_PROVISIONER and (
         not topologies
         or any(
-            all(
-                node.labels.get(rule["key"]) in rule["values"]
-                for rule in term.get("matchLabelExpressions", ())
-            )
+            all(node.labels.get(rule["key"]) in rule["values"] for rule in term.get("matchLabelExpressions", ()))
             for term in topologies
         )
     )

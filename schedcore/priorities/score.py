@@ -20,9 +20,7 @@ def share(part: int, whole: int) -> Fraction:
     return Fraction(min(max(part, 0), whole), whole) if whole > 0 else Fraction(0)
 
 
-def mean(
-    priorities: Iterable[Priority], pod: Obj, state: ClusterState, top: int
-) -> Callable[[NodeState], int]:
+def mean(priorities: Iterable[Priority], pod: Obj, state: ClusterState, top: int) -> Callable[[NodeState], int]:
     """The mean of the priorities that have an opinion, as a whole number from 0 to `top`."""
     scores = [score for priority in priorities if (score := priority(pod, state))]
     return lambda node: top * sum(score(node) for score in scores) // len(scores) if scores else 0

@@ -1,0 +1,185 @@
+"""The synchronous, thread-safe face of a fake cluster."""
+
+import itertools
+import math
+import tempfile
+import threading
+from collections.abc import Mapping
+from contextlib import AsyncExitStack, ExitStack
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self, TypeAlias
+
+from fakecluster import builders, loop
+from fakecluster.controllers import registry
+from fakecluster.controllers.engine import SETTLE_SECONDS, Engine
+from fakecluster.controllers.scheduler.config import SchedulerConfig
+from fakecluster.instance import Instance, run_instance
+from fakecluster.schema.manifests import ManifestChecker
+from fakecluster.sources import documents_of
+from fakecluster.timeline import Timeline
+from schedcore.errors import InputError
+from schedcore.files.documents import Located
+from schedcore.files.manifests import objects_in
+from schedcore.model.objects import Key, Obj
+from schedcore.model.quantity import Quantity
+from schedcore.model.resources import NODES, Resource
+from schedcore.model.times import parse_duration
+
+if TYPE_CHECKING:
+    from kubernetes.client import ApiClient
+
+_Objects: TypeAlias = list[Obj]
+
+
+class Clock:
+    """The source of every timestamp and timer in a cluster."""
+
+    def __init__(self, engine: Engine) -> None:
+        self._engine = engine
+
+    def now(self) -> datetime:
+        return datetime.fromtimestamp(self._engine.clock.now(), UTC)
+
+    def advance(self, duration: str | float | timedelta) -> None:
+        """Move on by `"6m"`, seconds or a timedelta. What falls due happens in order, and the cluster settles."""
+        if isinstance(duration, timedelta):
+            duration = duration.total_seconds()
+        seconds = parse_duration(duration) if isinstance(duration, str) else duration
+        if not 0 <= seconds < math.inf:
+            raise ValueError(f"the clock cannot advance by {duration} s")
+        loop.run(self._engine.advance(seconds))
+
+
+class FakeCluster:
+    """An API server on a loopback port, with a scheduler and controllers. It runs until it is closed.
+
+    `controllers` is `all`, `none`, `a,b` or `all,-a`. `scheduler_config` is a KubeSchedulerConfiguration, as
+    a path, YAML text or a dict. `seed` decides names, UIDs and ties. A frozen clock moves only by `advance`.
+    """
+
+    def __init__(
+        self,
+        *,
+        controllers: str = "all",
+        scheduler_config: Any = None,
+        seed: int = 0,
+        frozen_clock: bool = False,
+        port: int = 0,
+    ) -> None:
+        factories = registry.select(controllers, _scheduler_config(scheduler_config))
+        self._engine = Engine(Timeline(frozen_clock))
+        self.clock = Clock(self._engine)
+        self._on_loop = AsyncExitStack()
+        self._off_loop = ExitStack()
+        self._lock = threading.Lock()
+        self._kubeconfig: str | None = None
+        self._running: Instance | None = loop.run(
+            self._on_loop.enter_async_context(run_instance(self._engine, factories, seed, port))
+        )
+        self._on_loop.push_async_callback(self._engine.stop)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exc_info: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        """Stop, and free the port and the kubeconfig. Raises the exception of a controller that threw unnoticed."""
+        with self._lock, self._off_loop:
+            self._running = None
+            loop.run(self._on_loop.aclose())
+        self._engine.raise_failure()
+
+    @property
+    def kubeconfig(self) -> str:
+        """The path of a kubeconfig file, which lasts as long as the cluster."""
+        with self._lock:
+            access = self._instance.access
+            if self._kubeconfig is None:
+                folder = self._off_loop.enter_context(tempfile.TemporaryDirectory(prefix="fakecluster-"))
+                access.write_kubeconfig(Path(folder, "kubeconfig"))
+                self._kubeconfig = str(Path(folder, "kubeconfig"))
+            return self._kubeconfig
+
+    def api_client(self) -> "ApiClient":
+        """A new client of the official library. It is closed with the cluster."""
+        from kubernetes import config
+
+        client = config.new_client_from_config(self.kubeconfig, persist_config=False)
+        self._off_loop.callback(client.rest_client.pool_manager.clear)
+        return self._off_loop.enter_context(client)
+
+    def add_nodes(
+        self,
+        count: int = 1,
+        *,
+        cpu: Quantity = "4",
+        memory: Quantity = "8Gi",
+        pods: int = 110,
+        labels: Mapping[str, str] | None = None,
+    ) -> _Objects:
+        """Add nodes under the first free names of `node-1`, `node-2` and so on."""
+
+        async def add(instance: Instance) -> _Objects:
+            taken = instance.server.store.records(NODES.name)
+            names = (name for number in itertools.count(1) if Key("", name := f"node-{number}") not in taken)
+            nodes = [builders.node(next(names), cpu=cpu, memory=memory, pods=pods, labels=labels) for _ in range(count)]
+            return await instance.apply([Located.of(node, "add_nodes") for node in nodes])
+
+        return loop.run(add(self._instance))
+
+    def apply(self, source: Any) -> _Objects:
+        """Create objects, or merge them into those that exist, and return them as stored.
+
+        `source` is a file, a folder, YAML text, a dict, a model of the official client, or a list of those.
+        If any object is refused, InputError names its place and nothing is written.
+        """
+        manifests = objects_in(documents_of(source))
+        checker = ManifestChecker()
+        for manifest in manifests:
+            checker.check(manifest)
+        return loop.run(self._instance.apply(manifests))
+
+    def get(self, kind: str, name: str, namespace: str = "default") -> Obj:
+        """One object. `kind` is spelt as for kubectl: `Pod`, `pods`, `po`. Raises LookupError."""
+        resource = self._resource(kind)
+        key = Key(namespace if resource.namespaced else "", name)
+        obj = loop.run(self._instance.server.find(resource, key))
+        if obj is None:
+            raise LookupError(f"{resource.kind} {key} not found")
+        return obj
+
+    def list(self, kind: str, namespace: str | None = None, *, labels: str = "") -> _Objects:
+        """The objects of one namespace, or of all. `labels` is a selector such as `app=web`."""
+        return loop.run(self._instance.server.list(self._resource(kind), namespace or "", labelSelector=labels))
+
+    def settle(self, timeout: float = SETTLE_SECONDS) -> None:
+        """Return when no controller has work. Raises TimeoutError, naming those that keep going."""
+        loop.run(self._engine.settle(timeout))
+
+    async def asettle(self, timeout: float = SETTLE_SECONDS) -> None:
+        """`settle` for async tests. Their loop keeps running, so it can serve an extender meanwhile."""
+        await loop.arun(self._engine.settle(timeout))
+
+    @property
+    def _instance(self) -> Instance:
+        if self._running is None:
+            raise RuntimeError("the cluster is closed")
+        return self._running
+
+    def _resource(self, kind: str) -> Resource:
+        served = self._instance.server.catalog.find(kind)
+        if served is None:
+            raise LookupError(f'the cluster has no kind "{kind}"')
+        return served.resource
+
+
+def _scheduler_config(source: Any) -> SchedulerConfig:
+    if source is None:
+        return SchedulerConfig()
+    documents = documents_of(source)
+    if len(documents) != 1:
+        raise InputError(f"{source}: expected one KubeSchedulerConfiguration, found {len(documents)} documents")
+    return SchedulerConfig.read(documents[0])

@@ -1,0 +1,133 @@
+"""Runs controllers, and knows when they are at rest."""
+
+import asyncio
+import logging
+from collections import Counter, OrderedDict
+from functools import partial
+
+from fakecluster.controllers.controller import Controller, Trigger, TryAgain
+from fakecluster.timeline import Timeline, Timer
+from schedcore.kube.api import ApiError
+from schedcore.model.objects import Key, Obj
+
+log = logging.getLogger(__name__)
+
+SETTLE_SECONDS = 60.0
+_LONGEST_BACK_OFF = 10.0
+
+
+class Engine:
+    """All the clusters of a fleet share one, and with it one clock and one `settle`."""
+
+    def __init__(self, clock: Timeline) -> None:
+        self.clock = clock
+        self._workers: list[_Worker] = []
+
+    def start(self, controller: Controller) -> None:
+        self._workers.append(_Worker(controller))
+
+    async def settle(self, timeout: float = SETTLE_SECONDS) -> None:
+        """Wait until no controller has work. A timer that is not due yet is no work."""
+        deadline = asyncio.get_running_loop().time() + timeout
+        while True:
+            self.raise_failure()
+            busy = {worker.task: worker for worker in self._workers if worker.task}
+            if not busy:
+                return
+            left = deadline - asyncio.get_running_loop().time()
+            if left <= 0:
+                names = ", ".join(f"{worker.name} on {worker.key}" for worker in busy.values())
+                raise TimeoutError(f"the cluster did not settle in {timeout:g} s; still working: {names}")
+            await asyncio.wait(busy, timeout=left, return_when=asyncio.FIRST_COMPLETED)
+
+    async def advance(self, seconds: float) -> None:
+        """Move the clock on, stopping to settle at each timer on the way."""
+        await self.settle()
+        target = self.clock.now() + seconds
+        while (due := self.clock.next_due()) is not None and due <= target:
+            self.clock.jump_to(due)
+            await self.settle()
+        self.clock.jump_to(target)
+
+    def raise_failure(self) -> None:
+        """Raise the exception of a controller that threw, once."""
+        for worker in self._workers:
+            if failure := worker.failure:
+                worker.failure = None
+                raise failure
+
+    async def stop(self) -> None:
+        await asyncio.gather(*(worker.stop() for worker in self._workers))
+        self.clock.stop()
+
+
+class _Worker:
+    """One controller's queue. A key waits in it at most once, and its task exists only while there is work."""
+
+    def __init__(self, controller: Controller) -> None:
+        self.name = type(controller).__name__
+        self.task: asyncio.Task[None] | None = None
+        self.key: Key | None = None
+        self.failure: Exception | None = None
+        self._controller = controller
+        self._queue: OrderedDict[Key, None] = OrderedDict()
+        self._timers: dict[Key, Timer] = {}
+        self._attempts: Counter[Key] = Counter()
+        self._stopped = False
+        for trigger in controller.triggers():
+            (trigger.view or controller.view).subscribe(trigger.resource, partial(self._on_change, trigger))
+
+    async def stop(self) -> None:
+        self._stopped = True
+        if task := self.task:
+            task.cancel()
+            await asyncio.wait([task])
+        await self._controller.close()
+
+    def _on_change(self, trigger: Trigger, old: Obj | None, new: Obj | None) -> None:
+        try:
+            for key in trigger.keys(old, new):
+                self._wake(key)
+        except Exception as error:  # The write that woke us has succeeded, and its client must hear so.
+            self._fail(error, f"watching {trigger.resource.name}")
+
+    def _wake(self, key: Key) -> None:
+        if not self._stopped:
+            self._queue[key] = None
+            self.task = self.task or asyncio.create_task(self._drain())
+
+    async def _drain(self) -> None:
+        try:
+            while self._queue:
+                key = self.key = self._queue.popitem(last=False)[0]
+                if timer := self._timers.pop(key, None):
+                    timer.cancel()
+                delay = await self._step(key)
+                if delay:
+                    self._timers[key] = self._controller.clock.call_later(delay, partial(self._wake, key))
+                elif delay == 0:
+                    self._wake(key)
+                await asyncio.sleep(0)  # In-process requests never yield, and clients need their turn.
+        finally:
+            self.task = None
+
+    async def _step(self, key: Key) -> float | None:
+        try:
+            delay = await self._controller.reconcile(key)
+        except (ApiError, TryAgain) as error:
+            log.debug("%s will try %s again: %s", self.name, key, error)
+            earlier = min(self._attempts[key], 16)
+            self._attempts[key] += 1
+            if isinstance(error, ApiError) and error.is_stale:  # The fresh object is usually there already.
+                return min(0.005 * (2**earlier - 1), _LONGEST_BACK_OFF)
+            return min(2.0**earlier, _LONGEST_BACK_OFF)
+        except Exception as error:
+            self._fail(error, f"reconciling {key}")
+            return None
+        self._attempts.pop(key, None)
+        return delay
+
+    def _fail(self, error: Exception, activity: str) -> None:
+        error.add_note(f"Raised in {self.name}, {activity}.")
+        log.error("a controller failed", exc_info=error)
+        self.failure = self.failure or error

@@ -1,0 +1,25 @@
+"""Creates the claim of each ephemeral volume of a pod."""
+
+from collections.abc import Iterable
+
+from fakecluster.controllers.controller import Controller, Trigger, itself, owner
+from fakecluster.controllers.edits import owned_by, with_fields
+from schedcore.model import volumes
+from schedcore.model.objects import Key, is_deleting
+from schedcore.model.resources import CLAIMS, PODS
+
+
+class EphemeralClaims(Controller):
+    def triggers(self) -> Iterable[Trigger]:
+        return itself(PODS), owner(CLAIMS, PODS.kind)
+
+    async def reconcile(self, key: Key) -> None:
+        pod = self.view.get(PODS, key)
+        if pod is None or is_deleting(pod):
+            return
+        for claim, template in volumes.claims_of(pod):
+            if template and self.view.get(CLAIMS, claim) is None:
+                await self.api.create(
+                    CLAIMS,
+                    with_fields(template, "metadata", **claim._asdict(), ownerReferences=owned_by(pod)),
+                )

@@ -1,0 +1,55 @@
+"""Every controller, under the name that switches it."""
+
+from collections.abc import Callable, Iterable
+from functools import partial
+from typing import TypeAlias
+
+from fakecluster.controllers import (
+    deployment,
+    ephemeral_volumes,
+    garbage,
+    kubelet,
+    namespace,
+    node_lifecycle,
+    provisioner,
+    replicaset,
+    volume_binder,
+    volume_protection,
+)
+from fakecluster.controllers.controller import Context, Controller
+from fakecluster.controllers.scheduler.config import SchedulerConfig
+from fakecluster.controllers.scheduler.scheduler import Scheduler
+from schedcore.errors import InputError
+
+Factory: TypeAlias = Callable[[Context], Controller]
+
+
+def switches(scheduler_config: SchedulerConfig) -> dict[str, Iterable[Factory]]:
+    return {
+        "node-lifecycle": [node_lifecycle.NodeTaints],
+        "kubelet": [kubelet.NodeRegistration, kubelet.PodRunner],
+        "deployment": [deployment.Deployments],
+        "replicaset": [replicaset.ReplicaSets],
+        "garbage-collector": garbage.COLLECTORS,
+        "namespace": [namespace.Namespaces],
+        "ephemeral-volume": [ephemeral_volumes.EphemeralClaims],
+        "volume-binder": [volume_binder.ClaimBinder, volume_binder.VolumePhases],
+        "volume-protection": [volume_protection.ClaimProtection, volume_protection.VolumeProtection],
+        "provisioner": [provisioner.Provisioner, provisioner.Reclaimer],
+        "scheduler": [partial(Scheduler, config=scheduler_config)],
+    }
+
+
+def select(choice: str, scheduler_config: SchedulerConfig) -> list[Factory]:
+    """The controllers that a choice such as `all`, `none`, `a,b` or `all,-a` turns on. Raises InputError."""
+    known = switches(scheduler_config)
+    chosen: set[str] = set()
+    for word in map(str.strip, choice.split(",")):
+        name = word.removeprefix("-")
+        if word == "all":
+            chosen |= known.keys()
+        elif name in known:
+            chosen = chosen | {name} if name == word else chosen - {name}
+        elif word != "none":
+            raise InputError(f"unknown controller {word!r}; choose all, none, or from {', '.join(known)}")
+    return [factory for name, factories in known.items() if name in chosen for factory in factories]

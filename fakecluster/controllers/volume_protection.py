@@ -1,0 +1,39 @@
+"""Lets a deleted claim or volume go once nothing uses it."""
+
+from collections.abc import Iterable
+
+from fakecluster.controllers.controller import Controller, Trigger, itself, related
+from fakecluster.controllers.edits import remove_finalizer
+from fakecluster.kinds.storage import CLAIM_PROTECTION, VOLUME_PROTECTION
+from schedcore.model import pods, volumes
+from schedcore.model.indexes import Index
+from schedcore.model.objects import Key, Obj, is_deleting
+from schedcore.model.resources import CLAIMS, PODS, VOLUMES
+
+
+def _claims_in_use(pod: Obj) -> list[Key]:
+    """A pod that has finished still counts, and one that has no node does not."""
+    return [key for key, _ in volumes.claims_of(pod)] if pods.node_of(pod) else []
+
+
+_PODS_BY_CLAIM = Index(PODS, lambda pod: map(str, _claims_in_use(pod)))
+
+
+class ClaimProtection(Controller):
+    def triggers(self) -> Iterable[Trigger]:
+        return itself(CLAIMS), related(PODS, _claims_in_use)
+
+    async def reconcile(self, key: Key) -> None:
+        claim = self.view.get(CLAIMS, key)
+        if claim and is_deleting(claim) and not self.view.find(_PODS_BY_CLAIM, str(key)):
+            await remove_finalizer(self.api, CLAIMS, claim, CLAIM_PROTECTION)
+
+
+class VolumeProtection(Controller):
+    def triggers(self) -> Iterable[Trigger]:
+        return [itself(VOLUMES)]
+
+    async def reconcile(self, key: Key) -> None:
+        volume = self.view.get(VOLUMES, key)
+        if volume and is_deleting(volume) and volume["status"]["phase"] != "Bound":
+            await remove_finalizer(self.api, VOLUMES, volume, VOLUME_PROTECTION)

@@ -1,0 +1,1 @@
+"""A Karmada-style hub over member clusters."""

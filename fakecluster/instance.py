@@ -1,0 +1,66 @@
+"""One running fake cluster, as seen from the event loop that it runs on."""
+
+import random
+from collections.abc import AsyncIterator, Iterable, Sequence
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
+
+from fakecluster import builders
+from fakecluster.access import Access, certificates, new_token
+from fakecluster.api.http import HttpFront
+from fakecluster.api.server import ApiServer
+from fakecluster.controllers.controller import Context
+from fakecluster.controllers.engine import Engine
+from fakecluster.controllers.registry import Factory
+from fakecluster.kinds import namespace
+from fakecluster.schema.manifests import refusal
+from fakecluster.store.store import Store
+from fakecluster.store.view import StoreView
+from schedcore.files.documents import Located
+from schedcore.kube.api import Api, ApiError
+from schedcore.kube.discovery import Applier
+from schedcore.model.objects import Obj
+from schedcore.model.resources import NAMESPACES
+from schedcore.serving import serve
+
+
+@dataclass(frozen=True)
+class Instance:
+    server: ApiServer
+    context: Context
+    access: Access
+
+    async def apply(self, manifests: Sequence[Located]) -> list[Obj]:
+        """Write all of the manifests, or none. Raises InputError.
+
+        They are tried on a fork first. In-process requests never yield, so nothing changes in between.
+        """
+        if len(manifests) > 1:
+            await _apply(ApiServer(self.server.store.fork(), self.context.clock.now, random.Random()), manifests)
+        return await _apply(self.server, manifests)
+
+
+@asynccontextmanager
+async def run_instance(
+    engine: Engine, controllers: Iterable[Factory], seed: int | str = 0, port: int = 0
+) -> AsyncIterator[Instance]:
+    """Serve a new cluster. Its controllers run until the engine stops."""
+    store, rng, token = Store(), random.Random(seed), new_token()
+    server = ApiServer(store, engine.clock.now, rng)
+    for name in namespace.INITIAL:
+        await server.create(NAMESPACES, builders.namespace(name))
+    context = Context(server, StoreView(store), engine.clock, rng)
+    async with serve(HttpFront(server, token).handle, port=port, tls=certificates().server) as port:
+        for factory in controllers:
+            engine.start(factory(context))
+        yield Instance(server, context, Access(port, token))
+
+
+async def _apply(api: Api, manifests: Sequence[Located]) -> list[Obj]:
+    applier, applied = Applier(api), []
+    for manifest in manifests:
+        try:
+            applied.append(await applier.apply(manifest.value))
+        except ApiError as error:
+            raise refusal(manifest, error) from None
+    return applied

@@ -1,0 +1,62 @@
+"""The protocol from the scheduler's side: requests to send, and replies to read."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import msgspec
+
+from schedcore.extender.messages import Message, decode
+from schedcore.model.objects import Obj, key_of, name_of, uid_of
+
+
+def offer_request(pod: Obj, nodes: Sequence[Obj], by_name: bool) -> Obj:
+    """A filter or prioritize request. `by_name` is the extender's `nodeCacheCapable`."""
+    return {
+        "Pod": _embedded(pod),
+        "Nodes": None if by_name else {"metadata": {}, "items": list(map(_embedded, nodes))},
+        "NodeNames": list(map(name_of, nodes)) if by_name else None,
+    }
+
+
+def bind_request(pod: Obj, node: str) -> Obj:
+    namespace, name = key_of(pod)
+    return {"PodName": name, "PodNamespace": namespace, "PodUID": uid_of(pod), "Node": node}
+
+
+def _embedded(obj: Obj) -> Obj:
+    return {field: value for field, value in obj.items() if field not in ("apiVersion", "kind")}
+
+
+@dataclass(frozen=True)
+class FilterReply:
+    passed: list[str]
+    failed: dict[str, str]
+    unresolvable: dict[str, str]
+    error: str
+
+    @classmethod
+    def decode(cls, body: bytes, by_name: bool) -> "FilterReply":
+        """Names in the reply count only if names were sent. Raises BadMessage."""
+        reply = Message(body, "the reply")
+        names = reply.get("NodeNames", list[str]) if by_name else None
+        return cls(
+            passed=list(reply.nodes() or ()) if names is None else names,
+            failed=reply.get("FailedNodes", dict[str, str]) or {},
+            unresolvable=reply.get("FailedAndUnresolvableNodes", dict[str, str]) or {},
+            error=reply.get("Error", str) or "",
+        )
+
+    @property
+    def reasons(self) -> dict[str, str]:
+        return self.failed | self.unresolvable
+
+
+def read_scores(body: bytes) -> dict[str, int]:
+    """Raises BadMessage."""
+    entries = [Message(entry, "a score") for entry in decode(body, list[msgspec.Raw] | None, "the reply") or ()]
+    return {entry.require("Host", str): entry.get("Score", int) or 0 for entry in entries}
+
+
+def read_bind_error(body: bytes) -> str:
+    """Empty for success. Raises BadMessage."""
+    return Message(body, "the reply").get("Error", str) or ""

@@ -1,0 +1,55 @@
+"""Reads the JSON of the extender protocol.
+
+Go matches keys without regard to case, and their spelling has changed over the years, so we do too.
+"""
+
+from typing import Any
+
+import msgspec
+
+from schedcore.model.objects import Obj, name_of
+
+MAX_SCORE = 10
+_NULL = msgspec.Raw(b"null")
+
+
+class BadMessage(Exception):
+    pass
+
+
+def decode(data: bytes | msgspec.Raw, form: Any, title: str) -> Any:
+    try:
+        return msgspec.json.decode(data, type=form)
+    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
+        raise BadMessage(f"cannot decode {title}: {error}") from None
+
+
+class Message:
+    """A JSON object whose values are decoded on demand. A null is the same as an absent key."""
+
+    def __init__(self, data: bytes | msgspec.Raw, title: str) -> None:
+        fields = decode(data, dict[str, msgspec.Raw] | None, title) or {}
+        self._title = title
+        self._fields = {key.lower(): value for key, value in fields.items() if value != _NULL}
+
+    def get(self, key: str, form: Any) -> Any:
+        raw = self._fields.get(key.lower())
+        return None if raw is None else decode(raw, form, key)
+
+    def require(self, key: str, form: Any) -> Any:
+        if not (value := self.get(key, form)):
+            raise BadMessage(f"{self._title} has no {key}")
+        return value
+
+    def nodes(self) -> dict[str, tuple[Obj, msgspec.Raw]] | None:
+        """The objects under `Nodes` by name, each decoded and as sent."""
+        if "nodes" not in self._fields:
+            return None
+        nodes = {}
+        for item in Message(self._fields["nodes"], "Nodes").get("items", list[msgspec.Raw]) or ():
+            node = decode(item, dict, "a node")
+            name = name_of(node)
+            if not (name and isinstance(name, str)):
+                raise BadMessage("a node has no metadata.name")
+            nodes[name] = node, item
+        return nodes

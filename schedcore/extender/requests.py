@@ -1,0 +1,60 @@
+"""The protocol from the extender's side: requests to read, and the filter reply."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import msgspec
+
+from schedcore.extender.messages import BadMessage, Message
+from schedcore.model.objects import Key, Obj
+from schedcore.predicates.verdict import Outcome, Verdict
+
+
+@dataclass(frozen=True)
+class Offer:
+    """A filter or prioritize request: a pod, and the nodes that are still in the running."""
+
+    pod: Obj
+    nodes: Mapping[str, Obj | None]
+    """By name, in the order offered. The values are None when only names were sent."""
+    as_sent: dict[str, msgspec.Raw] | None
+    """The scheduler may replace its own Node objects with the ones in our reply, so we echo their bytes."""
+
+    @classmethod
+    def decode(cls, body: bytes) -> "Offer":
+        message = Message(body, "the request")
+        pod = message.require("Pod", dict)
+        if (nodes := message.nodes()) is not None:
+            objects = {name: node for name, (node, _) in nodes.items()}
+            return cls(pod, objects, {name: raw for name, (_, raw) in nodes.items()})
+        if (names := message.get("NodeNames", list[str])) is not None:
+            return cls(pod, dict.fromkeys(names), None)
+        raise BadMessage("the request has neither Nodes nor NodeNames")
+
+    def filter_reply(self, verdicts: Mapping[str, Verdict]) -> Obj:
+        """The reply, in the form of the request."""
+        passed = [name for name, verdict in verdicts.items() if verdict.fits]
+        refused = {name: verdict for name, verdict in verdicts.items() if not verdict.fits}
+        sent = self.as_sent
+        return {
+            "Nodes": None if sent is None else {"metadata": {}, "items": [sent[name] for name in passed]},
+            "NodeNames": passed if sent is None else None,
+            "FailedNodes": {name: v.reason for name, v in refused.items() if v.outcome is Outcome.UNFIT},
+            "FailedAndUnresolvableNodes": {
+                name: v.reason for name, v in refused.items() if v.outcome is not Outcome.UNFIT
+            },
+            "Error": "",
+        }
+
+
+@dataclass(frozen=True)
+class BindRequest:
+    pod: Key
+    uid: str
+    node: str
+
+    @classmethod
+    def decode(cls, body: bytes) -> "BindRequest":
+        message = Message(body, "the request")
+        pod = Key(message.require("PodNamespace", str), message.require("PodName", str))
+        return cls(pod, message.get("PodUID", str) or "", message.require("Node", str))
