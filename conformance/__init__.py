@@ -1,0 +1,1 @@
+"""Golden scheduling scenarios that give the same result on every target."""

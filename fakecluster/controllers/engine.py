@@ -26,6 +26,10 @@ class Engine:
     def start(self, controller: Controller) -> None:
         self._workers.append(_Worker(controller))
 
+    @property
+    def has_retries(self) -> bool:
+        return any(worker.attempts for worker in self._workers)
+
     async def settle(self, timeout: float = SETTLE_SECONDS) -> None:
         """Wait until no controller has work. A timer that is not due yet is no work."""
         deadline = asyncio.get_running_loop().time() + timeout
@@ -72,7 +76,7 @@ class _Worker:
         self._controller = controller
         self._queue: OrderedDict[Key, None] = OrderedDict()
         self._timers: dict[Key, Timer] = {}
-        self._attempts: Counter[Key] = Counter()
+        self.attempts: Counter[Key] = Counter()
         self._stopped = False
         for trigger in controller.triggers():
             (trigger.view or controller.view).subscribe(trigger.resource, partial(self._on_change, trigger))
@@ -116,15 +120,15 @@ class _Worker:
             delay = await self._controller.reconcile(key)
         except (ApiError, TryAgain) as error:
             log.debug("%s will try %s again: %s", self.name, key, error)
-            earlier = min(self._attempts[key], 16)
-            self._attempts[key] += 1
+            earlier = min(self.attempts[key], 16)
+            self.attempts[key] += 1
             if isinstance(error, ApiError) and error.is_stale:  # The fresh object is usually there already.
                 return min(0.005 * (2**earlier - 1), _LONGEST_BACK_OFF)
             return min(2.0**earlier, _LONGEST_BACK_OFF)
         except Exception as error:
             self._fail(error, f"reconciling {key}")
             return None
-        self._attempts.pop(key, None)
+        self.attempts.pop(key, None)
         return delay
 
     def _fail(self, error: Exception, activity: str) -> None:

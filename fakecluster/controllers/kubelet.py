@@ -16,7 +16,6 @@ from schedcore.model.objects import (
     Obj,
     annotations_of,
     condition_of,
-    is_deleting,
     key_of,
     labels_of,
     name_of,
@@ -86,10 +85,9 @@ class PodRunner(Controller):
         pod = self.view.get(PODS, key)
         if pod is None or self.view.get(NODES, Key("", pods.node_of(pod))) is None:
             return
-        if is_deleting(pod):
-            if pod["metadata"].get("deletionGracePeriodSeconds"):
-                await self.api.delete(PODS, pod, gracePeriodSeconds=0)
-        elif pod["status"].get("phase") == "Pending" and "startTime" not in pod["status"]:
+        if pod["metadata"].get("deletionGracePeriodSeconds"):
+            await self.api.delete(PODS, pod, gracePeriodSeconds=0)
+        elif pods.awaits_start(pod):
             await self.api.update(PODS, self._started(pod), "status")
 
     def _started(self, pod: Obj) -> Obj:

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from fakecluster.controllers.controller import Controller, Trigger, itself
 from fakecluster.controllers.edits import save, with_fields
-from fakecluster.kinds.node import NOT_READY
+from schedcore.model.nodes import NOT_READY, UNREACHABLE, UNSCHEDULABLE
 from schedcore.model.objects import Key, has_condition
 from schedcore.model.resources import NODES
 
@@ -19,8 +19,8 @@ class NodeTaints(Controller):
             return
         applies = {
             NOT_READY: has_condition(node, "Ready", "False"),
-            "node.kubernetes.io/unreachable": has_condition(node, "Ready", "Unknown"),
-            "node.kubernetes.io/unschedulable": node["spec"].get("unschedulable", False),
+            UNREACHABLE: has_condition(node, "Ready", "Unknown"),
+            UNSCHEDULABLE: node["spec"].get("unschedulable", False),
         }
         taints = [t for t in node["spec"].get("taints", ()) if t["effect"] != "NoSchedule" or t["key"] not in applies]
         taints += [{"key": name, "effect": "NoSchedule"} for name, wanted in applies.items() if wanted]

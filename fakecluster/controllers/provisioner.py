@@ -18,8 +18,6 @@ from schedcore.model.objects import Key, Obj, annotations_of, is_deleting, refer
 from schedcore.model.resources import CLAIMS, HOSTS, NODES, STORAGE_CLASSES, VOLUMES
 from schedcore.state import ClusterState
 
-_PROVISIONED_BY = "pv.kubernetes.io/provisioned-by"
-
 
 class Provisioner(Controller):
     def __init__(self, cluster: Context) -> None:
@@ -68,13 +66,7 @@ class Reclaimer(Controller):
 
     async def reconcile(self, key: Key) -> None:
         volume = self.view.get(VOLUMES, key)
-        if (
-            volume
-            and not is_deleting(volume)
-            and _PROVISIONED_BY in annotations_of(volume)
-            and volume["status"].get("phase") == "Released"
-            and volume["spec"]["persistentVolumeReclaimPolicy"] == "Delete"
-        ):
+        if volume and not is_deleting(volume) and volumes.is_reclaimable(volume):
             await self.api.delete(VOLUMES, volume)
 
 
@@ -93,6 +85,6 @@ def _volume(claim: Obj, storage_class: Obj, node: NodeState | None) -> Obj:
         here = {"key": HOSTNAME, "operator": "In", "values": [node.labels.get(HOSTNAME, node.name)]}
         spec["nodeAffinity"] = {"required": {"nodeSelectorTerms": [{"matchExpressions": [here]}]}}
     return {
-        "metadata": {"name": name, "annotations": {_PROVISIONED_BY: storage_class["provisioner"]}},
+        "metadata": {"name": name, "annotations": {volumes.PROVISIONED_BY: storage_class["provisioner"]}},
         "spec": spec,
     }

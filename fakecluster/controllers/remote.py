@@ -1,11 +1,14 @@
 """Runs controllers over HTTP, to play the parts that a real control plane has no process for."""
 
+import asyncio
 import random
-from collections.abc import AsyncIterator, Iterable, Mapping
-from contextlib import asynccontextmanager
+from collections.abc import Iterable, Mapping
+from contextlib import AsyncExitStack
+from typing import Self
 
 from fakecluster.controllers import kubelet, provisioner
 from fakecluster.controllers.controller import Context
+from fakecluster.controllers.engine import Engine
 from fakecluster.timeline import Timeline
 from schedcore.kube.api import Api
 from schedcore.kube.cache import Cache
@@ -13,22 +16,50 @@ from schedcore.kube.client import HttpApi
 from schedcore.model.objects import Obj, revision_of
 from schedcore.model.resources import CLAIMS, HOSTS, NODES, PODS, STORAGE_CLASSES, VOLUMES, Resource
 
-STAND_INS = (
+_STAND_INS = (
     kubelet.NodeRegistration,
     kubelet.NodeHeartbeat,
     kubelet.PodRunner,
     provisioner.Provisioner,
     provisioner.Reclaimer,
 )
-STAND_INS_FOLLOW = (NODES, PODS, CLAIMS, VOLUMES, STORAGE_CLASSES, HOSTS)
+_STAND_INS_FOLLOW = (NODES, PODS, CLAIMS, VOLUMES, STORAGE_CLASSES, HOSTS)
 
 
-@asynccontextmanager
-async def remote_context(api: HttpApi, clock: Timeline, follow: Iterable[Resource]) -> AsyncIterator[Context]:
-    """A context whose view holds the given resources, all of which the server must serve."""
-    async with Cache(api, dict.fromkeys(follow, "")) as cache:
+class RemoteEngine(Engine):
+    """Use it with `async with`."""
+
+    def __init__(self) -> None:
+        super().__init__(Timeline())
+        self._stack = AsyncExitStack()
+        self._caches: list[Cache] = []
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *exc_info: object) -> None:
+        async with self._stack:
+            await self.stop()
+        self.raise_failure()
+
+    async def connect(self, api: HttpApi, follow: Iterable[Resource]) -> Context:
+        """A context whose view holds the given resources, all of which the server must serve."""
+        cache = await self._stack.enter_async_context(Cache(api, dict.fromkeys(follow, "")))
+        self._caches.append(cache)
         await cache.catch_up()
-        yield Context(_WriteThrough(api, cache), cache, clock, random.Random())
+        return Context(_WriteThrough(api, cache), cache, self.clock, random.Random())
+
+    async def stand_in(self, api: HttpApi) -> None:
+        """Play the kubelet and the provisioner of a cluster that has the inventory's definitions."""
+        context = await self.connect(api, _STAND_INS_FOLLOW)
+        for controller in _STAND_INS:
+            self.start(controller(context))
+
+    async def catch_up(self) -> bool:
+        """Let the controllers act on every write made before this call. False if one of them has to try again."""
+        await asyncio.gather(*(cache.catch_up() for cache in self._caches))
+        await self.settle()
+        return not self.has_retries
 
 
 class _WriteThrough(Api):

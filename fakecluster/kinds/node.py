@@ -5,9 +5,8 @@ from typing import ClassVar
 
 from fakecluster.kinds.kind import Kind
 from schedcore.kube.view import View
+from schedcore.model.nodes import NOT_READY
 from schedcore.model.objects import Obj
-
-NOT_READY = "node.kubernetes.io/not-ready"
 
 
 class Node(Kind):

@@ -45,8 +45,8 @@ class Pod(Kind):
     def admit(self, obj: Obj, cluster: View, now: str) -> None:
         spec = obj["spec"]
         _admit_priority(obj, cluster)
-        for state in ("not-ready", "unreachable"):
-            taint = {"key": f"node.kubernetes.io/{state}", "effect": "NoExecute"}
+        for key in (nodes.NOT_READY, nodes.UNREACHABLE):
+            taint = {"key": key, "effect": "NoExecute"}
             if not nodes.tolerates(obj, taint):
                 spec.setdefault("tolerations", []).append(taint | {"operator": "Exists", "tolerationSeconds": 300})
         obj["status"] = {"phase": "Pending", "qosClass": _qos_class(spec)}

@@ -25,6 +25,7 @@ from schedcore.state import ClusterState
 
 log = logging.getLogger(__name__)
 
+ROUTES = {"filter": "/k8s/predicates", "prioritize": "/k8s/priorities", "bind": "/k8s/bind"}
 MAX_BODY_BYTES = 128 * 2**20
 _FOLLOWED = dict.fromkeys((HOSTS, NETWORKS, NODES, CLAIMS, VOLUMES, STORAGE_CLASSES), "") | {PODS: pods.UNFINISHED}
 _PRIORITIES = (free_addresses.prepare, free_storage.prepare)
@@ -46,9 +47,9 @@ class Extender:
         self._predicates = registry.select(predicates)
         self._binder = Binder(api, self.cache, self._state, self._predicates)
         self._verbs: dict[str, Callable[[bytes], Awaitable[Any]]] = {
-            "/k8s/predicates": self._filter,
-            "/k8s/priorities": self._prioritize,
-            "/k8s/bind": self._bind,
+            ROUTES["filter"]: self._filter,
+            ROUTES["prioritize"]: self._prioritize,
+            ROUTES["bind"]: self._bind,
         }
 
     async def handle(self, request: web.BaseRequest) -> web.Response:

@@ -7,6 +7,15 @@ from pathlib import Path
 from schedcore.errors import InputError
 
 
+def check_writable(path: Path) -> None:
+    """Raise InputError now, and not after long work, if `path` plainly cannot be written."""
+    nearest = next(each for each in (path, *path.absolute().parents) if os.path.lexists(each))
+    if nearest != path and not nearest.is_dir():
+        raise InputError(f"{path}: cannot write it: {nearest} is not a folder")
+    if not os.access(nearest, os.W_OK):
+        raise InputError(f"{path}: cannot write it: no permission to write {nearest}")
+
+
 def write_file(path: Path, data: bytes, *, private: bool = False) -> None:
     """Replace `path` in one step, making its folder if need be. Raises InputError."""
     try:

@@ -1,9 +1,10 @@
 """Which resources a server offers, and applying manifests of any of them."""
 
 import asyncio
+import time
 
 from schedcore.kube.api import MERGE_PATCH, STRATEGIC_PATCH, Api, ApiError, group_path
-from schedcore.model.objects import Key, Obj, key_of
+from schedcore.model.objects import Key, Obj, key_of, name_of
 from schedcore.model.resources import Resource
 
 
@@ -31,6 +32,16 @@ async def all_resources(api: Api, verb: str) -> list[Resource]:
         for resource in resources:
             found.setdefault(resource.name, resource)
     return list(found.values())
+
+
+async def until_served(api: Api, definition: Obj, seconds: float = 30) -> None:
+    """Wait for the resource of a new CustomResourceDefinition, which a real server offers a moment later."""
+    spec, deadline = definition["spec"], time.monotonic() + seconds
+    for version in (version["name"] for version in spec["versions"] if version["served"]):
+        while not any(r.name == name_of(definition) for r in await resources_of(api, f"{spec['group']}/{version}")):
+            if time.monotonic() > deadline:
+                raise ApiError(504, "Timeout", f"{name_of(definition)} was not served after {seconds:g} s")
+            await asyncio.sleep(0.02)
 
 
 class Applier:

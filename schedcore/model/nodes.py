@@ -8,6 +8,9 @@ from schedcore.model import pods
 from schedcore.model.objects import Obj, dig, labels_of
 
 HOSTNAME = "kubernetes.io/hostname"
+NOT_READY = "node.kubernetes.io/not-ready"
+UNREACHABLE = "node.kubernetes.io/unreachable"
+UNSCHEDULABLE = "node.kubernetes.io/unschedulable"
 
 
 @dataclass

@@ -4,7 +4,7 @@ from collections import Counter
 from typing import TypeAlias
 
 from schedcore.model import quantity
-from schedcore.model.objects import Obj, condition_of, dig
+from schedcore.model.objects import Obj, condition_of, dig, is_deleting
 
 Amounts: TypeAlias = Counter[str]
 """An amount for each resource name: CPU in millicores, everything else in whole units."""
@@ -25,6 +25,11 @@ def is_finished(pod: Obj) -> bool:
 def is_placed(pod: Obj) -> bool:
     """Whether the pod holds room on a node. A pod that is being deleted still does."""
     return bool(node_of(pod)) and not is_finished(pod)
+
+
+def awaits_start(pod: Obj) -> bool:
+    """Whether no kubelet has taken the pod up yet."""
+    return dig(pod, "status", "phase") == "Pending" and not dig(pod, "status", "startTime") and not is_deleting(pod)
 
 
 def unschedulable_condition(pod: Obj) -> Obj | None:

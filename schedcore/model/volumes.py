@@ -8,6 +8,7 @@ from schedcore.model.objects import Key, Obj, annotations_of, dig, key_of, uid_o
 SELECTED_NODE = "volume.kubernetes.io/selected-node"
 """kube-scheduler puts this annotation on a claim to ask for a volume on that node."""
 BIND_COMPLETED = "pv.kubernetes.io/bind-completed"
+PROVISIONED_BY = "pv.kubernetes.io/provisioned-by"
 NO_PROVISIONER = "kubernetes.io/no-provisioner"
 _BETA_CLASS = "volume.beta.kubernetes.io/storage-class"
 
@@ -79,6 +80,15 @@ def can_serve(volume: Obj, claim: Obj) -> bool:
         and offered.get("volumeMode") == wanted.get("volumeMode")
         and set(wanted.get("accessModes", ())) <= set(offered.get("accessModes", ()))
         and selectors.matches_labels(wanted.get("selector", {}), metadata.get("labels", {}))
+    )
+
+
+def is_reclaimable(volume: Obj) -> bool:
+    """Whether the volume's provisioner should now delete it."""
+    return (
+        PROVISIONED_BY in annotations_of(volume)
+        and dig(volume, "status", "phase") == "Released"
+        and dig(volume, "spec", "persistentVolumeReclaimPolicy") == "Delete"
     )
 
 

@@ -1,6 +1,6 @@
 """A cordoned node takes only pods that tolerate it."""
 
-from schedcore.model.nodes import NodeState, tolerates
+from schedcore.model.nodes import UNSCHEDULABLE, NodeState, tolerates
 from schedcore.model.objects import Obj, dig
 from schedcore.predicates.verdict import FITS, Check, Verdict, unresolvable
 from schedcore.state import ClusterState
@@ -9,7 +9,7 @@ _REFUSAL = unresolvable("node(s) were unschedulable")
 
 
 def prepare(pod: Obj, state: ClusterState) -> Check | Verdict:
-    if tolerates(pod, {"key": "node.kubernetes.io/unschedulable", "effect": "NoSchedule"}):
+    if tolerates(pod, {"key": UNSCHEDULABLE, "effect": "NoSchedule"}):
         return FITS
 
     def check(node: NodeState) -> Verdict:

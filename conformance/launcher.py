@@ -1,0 +1,72 @@
+"""Runs scenarios through pytest, untouched by the user's own pytest settings, and gathers the results."""
+
+import io
+import os
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, redirect_stdout
+
+import pytest
+
+from conformance.plugin import BAD_INPUT
+from conformance.reports.results import Result, Status
+from conformance.scenario.model import Scenario
+from conformance.scenario.selection import GOLDEN
+from schedcore.errors import InputError
+
+_HERMETIC = (
+    *("-c", os.devnull, "--rootdir", str(GOLDEN), "--noconftest", "--disable-plugin-autoload"),
+    *("-p", "no:cacheprovider", "-p", "no:tmpdir", "-p", "no:legacypath", "-p", "conformance.plugin"),
+    *("--assert=plain", "--capture=no", "--tb=native", "--log-level=INFO"),
+    str(GOLDEN),  # pytest needs some path to collect from, and this one has no Python in it.
+)
+
+
+class _Gatherer:
+    def __init__(self, scenarios: Sequence[Scenario], on_result: Callable[[Result], None]) -> None:
+        self.results: list[Result] = []
+        self.interrupted = False
+        self._scenarios = {scenario.name: scenario for scenario in scenarios}
+        self._on_result = on_result
+
+    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
+        if report.when != "call" and report.passed:
+            return
+        status = Status.ERROR if BAD_INPUT in map(tuple, report.user_properties) else Status(report.outcome)
+        message = report.longreprtext
+        if isinstance(report.longrepr, tuple):
+            message = report.longrepr[2].removeprefix("Skipped: ")
+        elif report.failed and report.caplog:
+            message += "\n  log:\n" + "\n".join(f"    {line}" for line in report.caplog.splitlines()[-20:])
+        self.results.append(Result(self._scenarios[report.nodeid], status, message, report.duration))
+        self._on_result(self.results[-1])
+
+    def pytest_keyboard_interrupt(self, excinfo: pytest.ExceptionInfo[BaseException]) -> None:
+        self.interrupted = excinfo.type is KeyboardInterrupt
+
+
+def launch(
+    scenarios: Sequence[Scenario], target: str, workers: int, timeout: float | None, on_result: Callable[[Result], None]
+) -> list[Result]:
+    """A result for every scenario. Raises KeyboardInterrupt, after cleaning up, if the run was interrupted."""
+    arguments = [*_HERMETIC, f"--scenario-target={target}"]
+    arguments += [f"--scenarios={scenario.source.place.source}" for scenario in scenarios]
+    arguments += [f"--scenario-timeout={timeout}"] if timeout else []
+    arguments += ["-p", "xdist.plugin", f"--numprocesses={workers}"] if workers > 1 else []
+    gatherer = _Gatherer(scenarios, on_result)
+    with _without("PYTEST_ADDOPTS"), _without("PYTEST_PLUGINS"), redirect_stdout(io.StringIO()) as output:
+        pytest.main(arguments, plugins=[gatherer])
+    if gatherer.interrupted:
+        raise KeyboardInterrupt
+    if len(gatherer.results) != len(scenarios):
+        raise InputError(f"only {len(gatherer.results)} of {len(scenarios)} scenarios ran:\n{output.getvalue()}")
+    return gatherer.results
+
+
+@contextmanager
+def _without(variable: str) -> Iterator[None]:
+    value = os.environ.pop(variable, None)
+    try:
+        yield
+    finally:
+        if value is not None:
+            os.environ[variable] = value

@@ -1,0 +1,47 @@
+"""A scenario that has been read and checked. Its parts keep their lines, for failures to point at."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from schedcore.files.documents import Located
+
+ACTIONS = ("apply", "delete", "age", "schedule", "filter", "prioritize", "bind", "deschedule")
+
+
+@dataclass(frozen=True)
+class Step:
+    source: Located
+    action: str
+    """One of ACTIONS, or `expect` for a step that only checks."""
+    manifests: Mapping[str, list[Located]]
+    """The objects under the action, `objects` and `absent`, with files read in."""
+
+    @property
+    def body(self) -> Located:
+        return self.source[self.action]
+
+    @property
+    def member(self) -> str | None:
+        member: str | None = self.source.value.get("in")
+        return member
+
+    @property
+    def expect(self) -> Located:
+        return self.source["expect"] if "expect" in self.source else Located({}, self.source.place, {})
+
+
+@dataclass(frozen=True)
+class Scenario:
+    family: str
+    name: str
+    """`family/scenario`, from the folder and the file."""
+    source: Located
+    purpose: str
+    profile: str
+    features: frozenset[str]
+    cluster: list[Located]
+    """Nodes and manifests, in the order in which to write them."""
+    members: Mapping[str, list[Located]]
+    hub_controllers: tuple[str, ...]
+    predicates: tuple[str, ...] | None
+    steps: list[Step]

@@ -1,0 +1,35 @@
+version: 1
+purpose: A pod goes to the host whose network contains the address that it asks for.
+profile: core
+features: []
+cluster:
+  nodes: [node-a, node-b]
+  manifests:
+    - apiVersion: schedcore.dev/v1alpha1
+      kind: Network
+      metadata: {name: vlan-10}
+      spec: {id: net-10, startIP: 192.0.2.10, endIP: 192.0.2.20}
+    - apiVersion: schedcore.dev/v1alpha1
+      kind: Network
+      metadata: {name: vlan-20}
+      spec: {id: net-20, startIP: 198.51.100.10, endIP: 198.51.100.20}
+    - apiVersion: schedcore.dev/v1alpha1
+      kind: Host
+      metadata: {name: node-a}
+      spec: {networks: [vlan-10]}
+    - apiVersion: schedcore.dev/v1alpha1
+      kind: Host
+      metadata: {name: node-b}
+      spec: {networks: [vlan-20]}
+steps:
+  - schedule:
+      apiVersion: v1
+      kind: Pod
+      metadata:
+        name: web
+        annotations: {cni.yunion.io/ip: 198.51.100.15}
+      spec: {containers: [{name: app, image: pause}]}
+    expect:
+      node: node-b
+      refused:
+        node-a: "Network vlan-10 not contains ip 198.51.100.15"

@@ -1,0 +1,39 @@
+version: 1
+purpose: A request that holds only node names is answered with node names.
+profile: hardened
+features: [node-names]
+cluster:
+  nodes: [node-a, node-b]
+  manifests:
+    - apiVersion: schedcore.dev/v1alpha1
+      kind: Network
+      metadata: {name: vlan-10}
+      spec: {id: net-10, startIP: 192.0.2.10, endIP: 192.0.2.20}
+    - apiVersion: schedcore.dev/v1alpha1
+      kind: Network
+      metadata: {name: vlan-20}
+      spec: {id: net-20, startIP: 198.51.100.10, endIP: 198.51.100.20}
+    - apiVersion: schedcore.dev/v1alpha1
+      kind: Host
+      metadata: {name: node-a}
+      spec: {networks: [vlan-10]}
+    - apiVersion: schedcore.dev/v1alpha1
+      kind: Host
+      metadata: {name: node-b}
+      spec: {networks: [vlan-20]}
+steps:
+  - filter:
+      form: names
+      nodes: [node-a, node-b, node-z]
+      pod:
+        apiVersion: v1
+        kind: Pod
+        metadata:
+          name: web
+          annotations: {cni.yunion.io/network: vlan-10}
+        spec: {containers: [{name: app, image: pause}]}
+    expect:
+      passed: [node-a]
+      refused:
+        node-b: "or id not match vlan-10"
+        node-z: "Not found candidate host node-z"

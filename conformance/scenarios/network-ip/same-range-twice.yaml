@@ -1,0 +1,44 @@
+version: 1
+purpose: Separate networks that use the same range do not take addresses from each other.
+profile: hardened
+features: []
+cluster:
+  nodes: [node-a, node-b]
+  manifests:
+    - apiVersion: schedcore.dev/v1alpha1
+      kind: Network
+      metadata: {name: vlan-10}
+      spec: {id: net-10, startIP: 192.0.2.10, endIP: 192.0.2.20}
+    - apiVersion: schedcore.dev/v1alpha1
+      kind: Host
+      metadata: {name: node-a}
+      spec: {networks: [vlan-10]}
+    - apiVersion: schedcore.dev/v1alpha1
+      kind: Network
+      metadata: {name: vlan-11}
+      spec: {startIP: 192.0.2.10, endIP: 192.0.2.20}
+    - apiVersion: schedcore.dev/v1alpha1
+      kind: Host
+      metadata: {name: node-b}
+      spec: {networks: [vlan-11]}
+steps:
+  - schedule:
+      apiVersion: v1
+      kind: Pod
+      metadata:
+        name: first
+        annotations: {cni.yunion.io/network: vlan-10, cni.yunion.io/ip: 192.0.2.15}
+      spec: {containers: [{name: app, image: pause}]}
+    expect:
+      node: node-a
+  - schedule:
+      apiVersion: v1
+      kind: Pod
+      metadata:
+        name: second
+        annotations: {cni.yunion.io/ip: 192.0.2.15}
+      spec: {containers: [{name: app, image: pause}]}
+    expect:
+      node: node-b
+      refused:
+        node-a: "Network vlan-10 ip 192.0.2.15 is in use"

@@ -1,0 +1,36 @@
+version: 1
+purpose: Free space must exceed the request, so an exact fit is refused and one more MiB is enough.
+profile: core
+features: []
+cluster:
+  nodes: [node-a, node-b]
+  manifests:
+    - file: manifests/local-class.yaml
+    - apiVersion: schedcore.dev/v1alpha1
+      kind: Host
+      metadata: {name: node-a}
+      spec: {storages: [{name: ssd, type: local, capacity: 1024Mi}]}
+    - apiVersion: schedcore.dev/v1alpha1
+      kind: Host
+      metadata: {name: node-b}
+      spec: {storages: [{name: ssd, type: local, capacity: 1025Mi}]}
+    - apiVersion: v1
+      kind: PersistentVolumeClaim
+      metadata: {name: data}
+      spec:
+        storageClassName: csi-yunion
+        accessModes: [ReadWriteOnce]
+        resources: {requests: {storage: 1Gi}}
+steps:
+  - schedule:
+      apiVersion: v1
+      kind: Pod
+      metadata: {name: web}
+      spec:
+        containers: [{name: app, image: pause}]
+        volumes:
+          - {name: data, persistentVolumeClaim: {claimName: data}}
+    expect:
+      node: node-b
+      refused:
+        node-a: "Out of local storage for volume: 1024/1024 (request/free)MB"

@@ -1,0 +1,32 @@
+version: 1
+purpose: A binding whose replicas are divided by aggregation is descheduled.
+profile: core
+features: [multi-cluster]
+members:
+  east:
+    nodes: [{name: east-1, cpu: 5}]
+cluster:
+  manifests:
+    - file: manifests/web.yaml
+    - apiVersion: work.karmada.io/v1alpha2
+      kind: ResourceBinding
+      metadata:
+        name: web
+        annotations:
+          policy.karmada.io/applied-placement: |
+            {"replicaScheduling": {
+              "replicaSchedulingType": "Divided",
+              "replicaDivisionPreference": "Aggregated"}}
+      spec:
+        resource: {apiVersion: apps/v1, kind: Deployment, namespace: default, name: web}
+        replicas: 8
+        clusters: [{name: east, replicas: 8}]
+steps:
+  - expect:
+      pods:
+        - {in: east, ready: 5, unschedulable: 3}
+  - age: 6m
+  - deschedule: {}
+    expect:
+      replicas:
+        web: {east: 5}

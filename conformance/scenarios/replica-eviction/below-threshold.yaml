@@ -1,0 +1,38 @@
+version: 1
+purpose: Replicas are left alone until they have been stuck for five minutes.
+profile: core
+features: [multi-cluster]
+members:
+  east:
+    nodes: [{name: east-1, cpu: 5}]
+cluster:
+  manifests:
+    - file: manifests/web.yaml
+    - apiVersion: work.karmada.io/v1alpha2
+      kind: ResourceBinding
+      metadata:
+        name: web
+        annotations:
+          policy.karmada.io/applied-placement: |
+            {"replicaScheduling": {
+              "replicaSchedulingType": "Divided",
+              "replicaDivisionPreference": "Weighted",
+              "weightPreference": {"dynamicWeight": "AvailableReplicas"}}}
+      spec:
+        resource: {apiVersion: apps/v1, kind: Deployment, namespace: default, name: web}
+        replicas: 8
+        clusters: [{name: east, replicas: 8}]
+steps:
+  - expect:
+      pods:
+        - {in: east, ready: 5, unschedulable: 3}
+  - age: 3m
+  - deschedule: {}
+    expect:
+      unchanged: [web]
+      asked: [east]
+  - age: 3m
+  - deschedule: {}
+    expect:
+      replicas:
+        web: {east: 5}

@@ -1,0 +1,36 @@
+version: 1
+purpose: A binding that is being deleted is left alone.
+profile: core
+features: [multi-cluster]
+members:
+  east:
+    nodes: [{name: east-1, cpu: 5}]
+cluster:
+  manifests:
+    - file: manifests/web.yaml
+    - apiVersion: work.karmada.io/v1alpha2
+      kind: ResourceBinding
+      metadata:
+        name: web
+        finalizers: [example.com/hold]
+        annotations:
+          policy.karmada.io/applied-placement: |
+            {"replicaScheduling": {
+              "replicaSchedulingType": "Divided",
+              "replicaDivisionPreference": "Weighted",
+              "weightPreference": {"dynamicWeight": "AvailableReplicas"}}}
+      spec:
+        resource: {apiVersion: apps/v1, kind: Deployment, namespace: default, name: web}
+        replicas: 8
+        clusters: [{name: east, replicas: 8}]
+steps:
+  - expect:
+      pods:
+        - {in: east, ready: 5, unschedulable: 3}
+  - age: 6m
+  - delete:
+      - {apiVersion: work.karmada.io/v1alpha2, kind: ResourceBinding, metadata: {name: web}}
+  - deschedule: {}
+    expect:
+      unchanged: [web]
+      asked: []

@@ -1,0 +1,38 @@
+version: 1
+purpose: A replica that has been stuck for exactly the threshold does not count, and a second later it does.
+profile: core
+features: [multi-cluster, frozen-clock]
+members:
+  east:
+    nodes: [{name: east-1, cpu: 5}]
+cluster:
+  manifests:
+    - file: manifests/web.yaml
+    - apiVersion: work.karmada.io/v1alpha2
+      kind: ResourceBinding
+      metadata:
+        name: web
+        annotations:
+          policy.karmada.io/applied-placement: |
+            {"replicaScheduling": {
+              "replicaSchedulingType": "Divided",
+              "replicaDivisionPreference": "Weighted",
+              "weightPreference": {"dynamicWeight": "AvailableReplicas"}}}
+      spec:
+        resource: {apiVersion: apps/v1, kind: Deployment, namespace: default, name: web}
+        replicas: 8
+        clusters: [{name: east, replicas: 8}]
+steps:
+  - expect:
+      pods:
+        - {in: east, ready: 5, unschedulable: 3}
+  - age: 5m
+  - deschedule: {}
+    expect:
+      unchanged: [web]
+      asked: [east]
+  - age: 1s
+  - deschedule: {}
+    expect:
+      replicas:
+        web: {east: 5}

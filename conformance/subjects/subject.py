@@ -1,0 +1,28 @@
+"""What a subject offers to the runner."""
+
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from contextlib import AbstractAsyncContextManager
+from dataclasses import dataclass
+from typing import Protocol
+
+from schedcore.kube.client import HttpApi
+
+
+@dataclass(frozen=True)
+class RunningExtender:
+    urls: Mapping[str, str]
+    """By verb: filter, prioritize, bind."""
+    catch_up: Callable[[], Awaitable[None]]
+    """Returns once the extender reflects every write made before the call."""
+
+
+class Subject(Protocol):
+    features: frozenset[str]
+
+    def extender(self, api: HttpApi, predicates: Sequence[str] | None) -> AbstractAsyncContextManager[RunningExtender]:
+        """Run an extender for the cluster, with its default predicates or with those named."""
+
+    async def sweep(
+        self, hub: HttpApi, estimators: Mapping[str, str], threshold: float, now: Callable[[], float]
+    ) -> None:
+        """Make one whole descheduling pass. `estimators` gives HOST:PORT for each member."""

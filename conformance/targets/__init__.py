@@ -1,0 +1,1 @@
+"""Where a scenario runs. `target` says what one must offer, and `registry` lists them."""

@@ -1,0 +1,7 @@
+"""Every target, by the name that `--target` takes."""
+
+from conformance.targets.fake import FakeTarget
+from conformance.targets.local import LocalTarget
+from conformance.targets.target import Target
+
+TARGETS: dict[str, type[Target]] = {"fake": FakeTarget, "local": LocalTarget}

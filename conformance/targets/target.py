@@ -1,0 +1,65 @@
+"""What a target offers. A scenario reaches it through API clients alone, so it cannot tell which one it is on."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from contextlib import AbstractAsyncContextManager
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import ClassVar
+
+from schedcore.files.reader import read_file
+from schedcore.kube.api import Api
+from schedcore.kube.client import HttpApi
+from schedcore.kube.discovery import until_served
+from schedcore.model.objects import Obj
+from schedcore.model.resources import CRDS
+
+
+@dataclass(frozen=True)
+class Layout:
+    """One cluster with this scheduler configuration or, if there are members, a hub over them."""
+
+    scheduler_config: Obj
+    members: Sequence[str]
+    hub_controllers: Sequence[str]
+    frozen_clock: bool
+
+
+@dataclass(frozen=True)
+class Stage:
+    """Empty clusters for one scenario. A hub serves Karmada's resources, and the others the inventory's."""
+
+    main: HttpApi
+    members: Mapping[str, HttpApi]
+    now: Callable[[], float]
+    unrest: Callable[[], Awaitable[str | None]]
+    """Names some work that is still under way, or gives None when the clusters are at rest."""
+
+
+class Target(ABC):
+    features: ClassVar[frozenset[str]]
+    patience: ClassVar[float]
+    """The seconds for which an expectation may stay unmet."""
+
+    @classmethod  # noqa: B027 (the embedded target needs nothing)
+    def check_machine(cls) -> None:
+        """Raises InputError if this machine lacks something, and says how to install it."""
+
+    @abstractmethod
+    def stage(self, layout: Layout) -> AbstractAsyncContextManager[Stage]: ...
+
+    async def close(self) -> None:  # noqa: B027 (as above)
+        """Release what is kept between scenarios."""
+
+
+async def install_definitions(api: Api, path: Path) -> None:
+    for definition in _definitions(path):
+        await api.create(CRDS, definition)
+    for definition in _definitions(path):
+        await until_served(api, definition)
+
+
+@cache
+def _definitions(path: Path) -> list[Obj]:
+    return [document.value for document in read_file(path)]

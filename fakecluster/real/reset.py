@@ -1,0 +1,72 @@
+"""Returns a real control plane to the state that it started in, which is quicker than starting another."""
+
+import asyncio
+import time
+from contextlib import suppress
+from typing import Self
+
+from fakecluster.real.plane import USER_AGENT
+from schedcore.kube.api import Api, ApiError
+from schedcore.kube.discovery import all_resources
+from schedcore.model.objects import Obj, dig, key_of, uid_of
+from schedcore.model.resources import CRDS, NAMESPACES, Resource
+
+_SECONDS = 30
+
+
+class Baseline:
+    def __init__(self, api: Api, objects: list[tuple[Resource, Obj]]) -> None:
+        self._api = api
+        self._our_writes = {uid_of(obj): _our_writes(obj) for resource, obj in objects if resource.plural != "events"}
+
+    @classmethod
+    async def take(cls, api: Api) -> Self:
+        return cls(api, await _everything(api))
+
+    async def restore(self) -> bool:
+        """Delete all that was added since. False if the plane is not then as it was, and must be replaced."""
+        deadline = time.monotonic() + _SECONDS
+        while time.monotonic() < deadline:
+            objects = await _everything(self._api)
+            added = [(resource, obj) for resource, obj in objects if self._is_added(obj)]
+            if not added:
+                present = {uid_of(obj): _our_writes(obj) for _, obj in objects}
+                return all(present.get(uid) == writes for uid, writes in self._our_writes.items())
+            # A namespace or a definition goes only once it is seen to be empty.
+            contents = [entry for entry in added if entry[0] not in (NAMESPACES, CRDS)]
+            for resource, obj in added:
+                if resource == NAMESPACES:  # This stops controllers from refilling it.
+                    await self._remove(resource, obj, finalize=not contents)
+            await asyncio.gather(*(self._remove(*entry) for entry in contents or added if entry[0] != NAMESPACES))
+        return False
+
+    def _is_added(self, obj: Obj) -> bool:
+        # The API server makes a few objects of its own shortly after it reports ready.
+        managers = {entry["manager"] for entry in dig(obj, "metadata", "managedFields") or ()}
+        housekeeping = managers == {"kube-apiserver"} and key_of(obj).namespace == "kube-system"
+        return uid_of(obj) not in self._our_writes and not housekeeping
+
+    async def _remove(self, resource: Resource, obj: Obj, finalize: bool = False) -> None:
+        with suppress(ApiError):  # Controllers race us. The next round shows what is left.
+            await self._api.delete(resource, obj, gracePeriodSeconds=0, propagationPolicy="Background")
+            if resource != CRDS and dig(obj, "metadata", "finalizers"):
+                await self._api.patch(resource, key_of(obj), {"metadata": {"finalizers": None}})
+            if finalize:  # The namespace controller would wait five seconds first.
+                await self._api.update(resource, await self._api.get(resource, key_of(obj)) | {"spec": {}}, "finalize")
+
+
+def _our_writes(obj: Obj) -> list[Obj]:
+    return [entry for entry in dig(obj, "metadata", "managedFields") or () if entry["manager"] == USER_AGENT]
+
+
+async def _everything(api: Api) -> list[tuple[Resource, Obj]]:
+    async def objects_of(resource: Resource) -> list[tuple[Resource, Obj]]:
+        try:
+            return [(resource, obj) for obj in await api.list(resource)]
+        except ApiError as error:
+            if error.code != 404:  # Its definition has just gone.
+                raise
+            return []
+
+    listings = await asyncio.gather(*map(objects_of, await all_resources(api, "delete")))
+    return [entry for listing in listings for entry in listing]
