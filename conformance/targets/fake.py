@@ -3,7 +3,7 @@
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
 
-from conformance.targets.target import Layout, Stage, Target, install_definitions
+from conformance.targets.target import Layout, Stage, Target
 from fakecluster import loop
 from fakecluster.controllers import registry
 from fakecluster.controllers.engine import Engine
@@ -14,6 +14,7 @@ from fakecluster.timeline import Timeline
 from schedcore.files.documents import Located
 from schedcore.inventory import crds
 from schedcore.kube.client import HttpApi
+from schedcore.kube.discovery import install_definitions
 
 _SETTLE_SECONDS = 10
 

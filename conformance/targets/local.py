@@ -7,7 +7,7 @@ from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass
 
-from conformance.targets.target import Layout, Stage, Target, install_definitions
+from conformance.targets.target import Layout, Stage, Target
 from fakecluster.controllers.remote import RemoteEngine
 from fakecluster.fleet import hub
 from fakecluster.real import binaries
@@ -18,6 +18,7 @@ from schedcore.errors import InputError
 from schedcore.inventory import crds
 from schedcore.kube.api import ApiError
 from schedcore.kube.client import HttpApi
+from schedcore.kube.discovery import install_definitions
 from schedcore.model.objects import Obj
 
 log = logging.getLogger(__name__)

@@ -4,16 +4,10 @@ from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass
-from functools import cache
-from pathlib import Path
 from typing import ClassVar
 
-from schedcore.files.reader import read_file
-from schedcore.kube.api import Api
 from schedcore.kube.client import HttpApi
-from schedcore.kube.discovery import until_served
 from schedcore.model.objects import Obj
-from schedcore.model.resources import CRDS
 
 
 @dataclass(frozen=True)
@@ -51,15 +45,3 @@ class Target(ABC):
 
     async def close(self) -> None:  # noqa: B027 (as above)
         """Release what is kept between scenarios."""
-
-
-async def install_definitions(api: Api, path: Path) -> None:
-    for definition in _definitions(path):
-        await api.create(CRDS, definition)
-    for definition in _definitions(path):
-        await until_served(api, definition)
-
-
-@cache
-def _definitions(path: Path) -> list[Obj]:
-    return [document.value for document in read_file(path)]

@@ -19,12 +19,12 @@ _MAX_WARNINGS, _MAX_WARNING_LENGTH = 16, 256
 class HttpFront:
     def __init__(self, server: ApiServer, token: str) -> None:
         self._server = server
-        self._authorization = f"bearer {token}".encode()
+        self._token = token.encode()
 
     async def handle(self, request: web.BaseRequest) -> web.StreamResponse:
         try:
-            given = request.headers.get("Authorization", "").lower().encode(errors="replace")
-            if not hmac.compare_digest(given, self._authorization):
+            scheme, _, token = request.headers.get("Authorization", "").partition(" ")
+            if scheme.lower() != "bearer" or not hmac.compare_digest(token.encode(errors="replace"), self._token):
                 raise ApiError(401, "Unauthorized", "Unauthorized")
             body = await read_body(request, MAX_BODY_BYTES)
             if body is None:

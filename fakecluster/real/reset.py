@@ -12,6 +12,8 @@ from schedcore.model.objects import Obj, dig, key_of, uid_of
 from schedcore.model.resources import CRDS, NAMESPACES, Resource
 
 _SECONDS = 30
+_REMOVED_LAST = (NAMESPACES.kind, CRDS.kind, "APIService")
+"""The first two go once they are seen to be empty. The server keeps an APIService for as long as its definition."""
 
 
 class Baseline:
@@ -32,8 +34,7 @@ class Baseline:
             if not added:
                 present = {uid_of(obj): _our_writes(obj) for _, obj in objects}
                 return all(present.get(uid) == writes for uid, writes in self._our_writes.items())
-            # A namespace or a definition goes only once it is seen to be empty.
-            contents = [entry for entry in added if entry[0] not in (NAMESPACES, CRDS)]
+            contents = [entry for entry in added if entry[0].kind not in _REMOVED_LAST]
             for resource, obj in added:
                 if resource == NAMESPACES:  # This stops controllers from refilling it.
                     await self._remove(resource, obj, finalize=not contents)

@@ -25,7 +25,11 @@ _LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 _STANDARD_TAG = "tag:yaml.org,2002:"
 _MERGE = object()
 _NO_KEY = object()
-_JSON_ESCAPE = re.compile(r"\\u[dD][89abAB][0-9a-fA-F]{2}\\u[dD][c-fC-F][0-9a-fA-F]{2}|\\.")
+_JSON_SPELLING = re.compile(
+    r"(?P<pair>\\u[dD][89abAB][0-9a-fA-F]{2}\\u[dD][c-fC-F][0-9a-fA-F]{2})"
+    r"|\\."
+    r"|(?P<control>[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff])"
+)
 
 
 def read_file(path: Path) -> list[Located]:
@@ -53,8 +57,7 @@ def read_bytes(data: bytes, source: str) -> list[Located]:
 
 def read_text(text: str, source: str) -> list[Located]:
     if re.match(r'\s*\{\s*"', text):
-        # JSON spells a character past U+FFFF as two escapes, which YAML parsers refuse.
-        text = _JSON_ESCAPE.sub(lambda m: json.loads(f'"{m[0]}"') if len(m[0]) > 2 else m[0], text)
+        text = _JSON_SPELLING.sub(_as_yaml_spells_it, text)
     builder = _Builder(source)
     try:
         for event in yaml.parse(text, _LOADER):
@@ -67,6 +70,14 @@ def read_text(text: str, source: str) -> list[Located]:
         line = text.encode().count(b"\n", 0, error.position) + 1
         raise InputError(f"{source}:{line}: broken YAML: {error.reason}") from None
     return builder.documents
+
+
+def _as_yaml_spells_it(match: re.Match[str]) -> str:
+    """JSON is YAML but for two things: it escapes a character past U+FFFF as a pair, and may leave controls bare."""
+    if match["pair"] or match["control"]:
+        character = json.loads(f'"{match[0]}"')
+        return f"\\U{ord(character):08x}"
+    return match[0]
 
 
 @dataclass

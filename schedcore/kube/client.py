@@ -1,8 +1,11 @@
 """The Kubernetes API over HTTP."""
 
+import asyncio
+import ssl
 from collections.abc import AsyncGenerator, AsyncIterator, Mapping
 from contextlib import asynccontextmanager
-from typing import Self
+from typing import Any, Self
+from weakref import WeakSet
 
 import aiohttp
 import msgspec
@@ -17,20 +20,35 @@ _REQUEST_SECONDS = 60
 _WATCH_SECONDS = 300
 
 
+class _Connector(aiohttp.TCPConnector):
+    """Remembers its transports. A cancelled request closes one gracefully, which can outlast the event loop."""
+
+    def __init__(self, tls: ssl.SSLContext) -> None:
+        super().__init__(ssl=tls)
+        self.transports: WeakSet[asyncio.Transport] = WeakSet()
+
+    async def connect(self, *args: Any, **kwargs: Any) -> aiohttp.connector.Connection:
+        connection = await super().connect(*args, **kwargs)
+        if connection.transport:
+            self.transports.add(connection.transport)
+        return connection
+
+
 class HttpApi(Api):
     """Use it with `async with`, on one event loop."""
 
     def __init__(self, endpoint: Endpoint, user_agent: str = "schedcore") -> None:
         self._endpoint = endpoint
-        self._session = aiohttp.ClientSession(
-            connector=aiohttp.TCPConnector(ssl=endpoint.tls),
-            headers={"User-Agent": user_agent, "Accept": JSON},
-        )
+        self._connector = _Connector(endpoint.tls)
+        headers = {"User-Agent": user_agent, "Accept": JSON}
+        self._session = aiohttp.ClientSession(connector=self._connector, headers=headers)
 
     async def __aenter__(self) -> Self:
         return self
 
     async def __aexit__(self, *exc_info: object) -> None:
+        for transport in list(self._connector.transports):
+            transport.abort()
         await self._session.close()
 
     async def send(self, method: str, path: str, query: Mapping[str, str], body: bytes, media_type: str) -> bytes:

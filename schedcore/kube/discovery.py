@@ -2,10 +2,12 @@
 
 import asyncio
 import time
+from pathlib import Path
 
+from schedcore.files.reader import read_file
 from schedcore.kube.api import MERGE_PATCH, STRATEGIC_PATCH, Api, ApiError, group_path
 from schedcore.model.objects import Key, Obj, key_of, name_of
-from schedcore.model.resources import Resource
+from schedcore.model.resources import CRDS, Resource
 
 
 async def resources_of(api: Api, api_version: str, verb: str = "get") -> list[Resource]:
@@ -42,6 +44,12 @@ async def until_served(api: Api, definition: Obj, seconds: float = 30) -> None:
             if time.monotonic() > deadline:
                 raise ApiError(504, "Timeout", f"{name_of(definition)} was not served after {seconds:g} s")
             await asyncio.sleep(0.02)
+
+
+async def install_definitions(api: Api, path: Path) -> None:
+    """Create the CustomResourceDefinitions of a file, and wait until they are served."""
+    for definition in [await api.create(CRDS, document.value) for document in read_file(path)]:
+        await until_served(api, definition)
 
 
 class Applier:

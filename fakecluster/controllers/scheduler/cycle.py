@@ -25,6 +25,7 @@ class NoFit(Exception):
     def __init__(self, node_count: int, refusals: dict[str, Verdict], for_all: str = "") -> None:
         self.node_count = node_count
         self.refusals = refusals
+        self.before_filtering = bool(for_all)
         reasons = for_all or histogram(reason for verdict in refusals.values() for reason in verdict.reasons)
         super().__init__(f"0/{node_count} nodes are available:{f' {reasons}.' if reasons else ''}")
 

@@ -30,6 +30,8 @@ def unmodelled_constraint(pod: Obj) -> str | None:
 
 def preemption_note(pod: Obj, no_fit: NoFit, view: View) -> str:
     """What kube-scheduler adds to a refusal when it finds no victims. If there are some, we say that we stop."""
+    if no_fit.before_filtering:
+        return "not found"  # 1.34 lets this internal error through; test_claims_that_cannot_be_bound shows it.
     spec = pod["spec"]
     if spec.get("preemptionPolicy") == "Never":
         return "no new claims to deallocate, preemption: not eligible due to preemptionPolicy=Never."

@@ -1,0 +1,52 @@
+import pytest
+
+from tests.support.objects import claim, host, manifest, node, pod, storage_class, volume
+from tests.support.rest import eventually
+
+
+def reaches(kube, obj, phase):
+    return eventually(lambda: kube.get(obj)["status"]["phase"] == phase)
+
+
+def test_a_claim_takes_the_smallest_volume_that_fits(kube):
+    offered = [volume(name, size, "manual") for name, size in (("small", "1Gi"), ("large", "9Gi"), ("medium", "3Gi"))]
+    kube.create(*offered)
+    assert all(reaches(kube, each, "Available") for each in offered)
+    assert reaches(kube, kube.create(claim(size="2Gi", storage_class="manual")), "Bound")
+    assert kube.get(claim())["spec"]["volumeName"] == "medium"
+    assert kube.get(claim())["status"]["capacity"] == {"storage": "3Gi"}
+    kube.delete(claim())
+    assert reaches(kube, volume("medium"), "Released")
+
+
+def test_the_default_class_provisions_at_once(kube):
+    default = storage_class("standard", "Immediate")
+    default["metadata"]["annotations"] = {"storageclass.kubernetes.io/is-default-class": "true"}
+    kube.create(default)
+    eventually(lambda: kube.post(claim(storage_class=None), dryRun="All").body["spec"]["storageClassName"])
+    assert reaches(kube, kube.create(claim(storage_class=None)), "Bound")
+    kube.delete(claim())
+    assert eventually(lambda: not kube.list(volume()))
+
+
+def test_a_claim_in_use_outlasts_its_deletion(kube):
+    kube.add_nodes(node("a"))
+    assert reaches(kube, kube.create(storage_class(), claim(), pod(claims=["data"])), "Running")
+    assert kube.delete(claim())["metadata"]["finalizers"] == ["kubernetes.io/pvc-protection"]
+    assert reaches(kube, kube.create(pod("later")), "Running")
+    assert kube.exists(claim())
+    kube.delete(pod())
+    assert eventually(lambda: not kube.exists(claim()))
+
+
+@pytest.mark.parametrize(("size", "made"), [("10Gi", True), ("10241Mi", False)])
+def test_the_provisioner_has_the_last_word_on_local_storage(kube, size, made):
+    kube.create(host("a", "10Gi"), storage_class())
+    kube.add_nodes(node("a"))
+    obj = kube.create(claim(size=size), pod(claims=["data"]))
+    if made:
+        assert reaches(kube, obj, "Running")
+    else:
+        eventually(lambda: kube.list(manifest("v1", "Event", ""), fieldSelector="reason=ProvisioningFailed"))
+        eventually(lambda: 'provisioning failed for PVC "data"' in kube.get(obj)["status"]["conditions"][0]["message"])
+    assert len(kube.list(volume())) == made
