@@ -1,0 +1,9 @@
+apiVersion: kubescheduler.config.k8s.io/v1
+kind: KubeSchedulerConfiguration
+extenders:
+  - urlPrefix: http://127.0.0.1:8897/k8s
+    filterVerb: predicates
+    prioritizeVerb: priorities
+    bindVerb: bind
+    weight: 1
+    nodeCacheCapable: true
