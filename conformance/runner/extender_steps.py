@@ -33,6 +33,7 @@ async def schedule(play: Play, step: Step) -> None:
     reply = await _filter(play, step, admitted, await api.list(NODES), by_name=False)
     with blaming(manifest):
         key = key_of(await api.create(PODS, _pod(step)))
+    await play.settle(step.body)
 
     async def check() -> None:
         pod = await _existing(play, step, key)

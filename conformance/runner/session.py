@@ -70,12 +70,13 @@ async def _play(play: Play, scenario: Scenario) -> None:
     try:
         for member, manifests in (*scenario.members.items(), (None, scenario.cluster)):
             await setup_steps.write(play, member, manifests)
+        await play.settle(scenario.source)
         for number, step in enumerate(scenario.steps, start=1):
             title = f"step {number} ({step.action})"
             play.evidence.clear()
-            await play.settle(step.source)
             if step.action in _ACTIONS:
                 await _ACTIONS[step.action](play, step)
+            await play.settle(step.source)
             await play.eventually(partial(check_state, play, step))
     except Unmet as unmet:
         raise ScenarioFailure(unmet, title, play.evidence) from None

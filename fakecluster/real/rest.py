@@ -17,19 +17,19 @@ from schedcore.model.objects import (
     name_of,
     uid_of,
 )
-from schedcore.model.resources import DEPLOYMENTS, NODES, PODS, REPLICA_SETS, VOLUMES
+from schedcore.model.resources import CLAIMS, DEPLOYMENTS, NODES, PODS, REPLICA_SETS, VOLUMES
 
 
 async def unrest(api: Api) -> str | None:
     """Some work that is visibly under way, or None. A retry that the scheduler has yet to make is invisible."""
-    resources = (NODES, PODS, REPLICA_SETS, DEPLOYMENTS, VOLUMES)
-    nodes, all_pods, replica_sets, deployments, all_volumes = await asyncio.gather(*map(api.list, resources))
+    listings = await asyncio.gather(*map(api.list, (NODES, PODS, REPLICA_SETS, DEPLOYMENTS, VOLUMES, CLAIMS)))
+    nodes, all_pods, replica_sets, deployments, all_volumes, claims = listings
     work = [
         *_nodes(nodes),
         *_pods(all_pods, set(map(name_of, nodes))),
         *_replica_sets(replica_sets, all_pods),
         *_deployments(deployments, replica_sets),
-        *(f"volume {name_of(volume)} is being reclaimed" for volume in all_volumes if volumes.is_reclaimable(volume)),
+        *_volumes(all_volumes, set(map(uid_of, claims))),
     ]
     return work[0] if work else None
 
@@ -68,6 +68,13 @@ def _deployments(deployments: list[Obj], replica_sets: list[Obj]) -> Iterator[st
         counts = (sum(each["status"].get(field, 0) for each in owned) for field in ("replicas", "readyReplicas"))
         if not (started and _reports(deployment, *counts)):
             yield f"Deployment {key_of(deployment)} is catching up"
+
+
+def _volumes(all_volumes: list[Obj], claim_uids: set[str]) -> Iterator[str]:
+    for volume in all_volumes:
+        bereft = volume["status"]["phase"] == "Bound" and dig(volume, "spec", "claimRef", "uid") not in claim_uids
+        if bereft or volumes.is_reclaimable(volume):
+            yield f"volume {name_of(volume)} is being released"
 
 
 def _owned(owner: Obj, candidates: list[Obj]) -> list[Obj]:
