@@ -6,7 +6,7 @@ from typing import Any
 from fakecluster.kinds.kind import Kind, fill, immutable
 from fakecluster.refusals import Cause, invalid_value, required, unsupported_value
 from fakecluster.schema.custom import CustomSchema
-from fakecluster.schema.paths import spell
+from fakecluster.schema.paths import Missing, spell
 from schedcore.kube.view import View
 from schedcore.model.objects import Obj, dig, name_of
 
@@ -86,7 +86,11 @@ class CustomKind(Kind):
 
     def validate(self, obj: Obj) -> Iterable[Cause]:
         for mismatch in self._schema.mismatches(obj):
-            yield Cause(spell(mismatch.path), "FieldValueInvalid", f"Invalid value: {mismatch.cause}")
+            field = spell(mismatch.path)
+            if isinstance(mismatch, Missing):
+                yield required(field)
+            else:
+                yield Cause(field, "FieldValueInvalid", f"Invalid value: {mismatch.cause}")
 
     def generation_basis(self, obj: Obj) -> Any:
         return {field: value for field, value in obj.items() if field not in self._uncounted}

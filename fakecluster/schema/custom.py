@@ -8,7 +8,7 @@ from typing import Any
 import jsonschema_rs
 
 from fakecluster.schema import builtin, tables
-from fakecluster.schema.paths import Mismatch, Path
+from fakecluster.schema.paths import Mismatch, Missing, Path
 from schedcore.model.objects import Obj
 
 _METADATA = {"$ref": f"{tables.META}ObjectMeta"}
@@ -27,10 +27,10 @@ class CustomSchema:
 
     def mismatches(self, obj: Obj) -> Iterator[Mismatch]:
         for error in self._validator.iter_errors(obj):
-            missing = (
-                (error.kind.property,) if isinstance(error.kind, jsonschema_rs.ValidationErrorKind.Required) else ()
-            )
-            yield Mismatch((*error.instance_path, *missing), error.message)
+            if isinstance(error.kind, jsonschema_rs.ValidationErrorKind.Required):
+                yield Missing((*error.instance_path, error.kind.property), "Required value")
+            else:
+                yield Mismatch(tuple(error.instance_path), error.message)
 
     def check(self) -> None:
         """Raises ValueError if this is no usable schema."""

@@ -7,7 +7,7 @@ from typing import Any
 
 from fakecluster.schema import builtin, tables
 from fakecluster.schema.custom import CustomSchema
-from fakecluster.schema.paths import Mismatch, Path, spell
+from fakecluster.schema.paths import Mismatch, Missing, Path, spell
 from schedcore.errors import InputError
 from schedcore.files.documents import Located
 from schedcore.kube.api import ApiError
@@ -27,7 +27,7 @@ class ManifestChecker:
         }
 
     def check(self, manifest: Located) -> None:
-        """Raises InputError for an unknown field or a value of the wrong type."""
+        """Raises InputError for an unknown field or a value of the wrong type. A manifest may be partial."""
         obj = manifest.value
         kind = obj["apiVersion"], obj["kind"]
         schema = tables.schema_of(*kind)
@@ -37,7 +37,8 @@ class ManifestChecker:
             if schema:
                 builtin.conform(obj, schema, unknown)
             elif custom := self._custom.get(kind):
-                mismatch = next(custom.mismatches(custom.conform(obj, unknown)), None)
+                mismatches = custom.mismatches(custom.conform(obj, unknown))
+                mismatch = next((each for each in mismatches if not isinstance(each, Missing)), None)
             else:
                 CustomSchema({}).conform(obj, [])  # At least its metadata is of a known shape.
         except Mismatch as error:

@@ -17,3 +17,7 @@ class Mismatch(ValueError):
         super().__init__(f"{spell(path)}: {cause}" if path else cause)
         self.path = path
         self.cause = cause
+
+
+class Missing(Mismatch):
+    """A required field that is absent."""

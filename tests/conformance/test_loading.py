@@ -85,6 +85,11 @@ def test_a_fault_in_an_included_file_is_placed_there(write_scenario):
         select([str(write_scenario(f"cluster: {{manifests: [{{file: pod.yaml}}]}}\n{PASSES}"))])
 
 
+def test_a_manifest_that_only_names_an_object_needs_no_spec(write_scenario):
+    text = f"{PASSES}- delete: [{{apiVersion: schedcore.dev/v1alpha1, kind: Network, metadata: {{name: a}}}}]"
+    assert select([str(write_scenario(text))])[0].steps[1].action == "delete"
+
+
 def test_all_faulty_files_are_reported_at_once(write_scenario):
     write_scenario("", "empty", head="")
     with pytest.raises(InputError, match=r"case\.yaml:4: unknown key.*\n.*empty\.yaml:1: the file is empty"):

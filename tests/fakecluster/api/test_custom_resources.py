@@ -57,6 +57,7 @@ def test_validation(widgets):
     for spec, field in (({"size": 0}, "spec.size"), ({"size": "1"}, "spec.size"), ({"size": None}, "spec.size")):
         answer = widgets.post(widget(**spec))
         assert (answer.refusal(), answer.fields()) == ((422, "Invalid"), [field])
+    assert answer.body["message"] == 'Widget.example.com "w" is invalid: spec.size: Required value'
 
 
 def test_status_and_generation(widgets):
