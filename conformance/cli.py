@@ -1,5 +1,6 @@
 """The `conformance` command."""
 
+import os
 import signal
 import sys
 import time
@@ -18,6 +19,15 @@ from schedcore.commands import CommandGroup
 from schedcore.errors import InputError
 from schedcore.files.atomic import check_writable, write_file
 
+
+def _workers(text: str) -> int:
+    if text == "auto":
+        return os.cpu_count() or 1
+    if not text.isdecimal():
+        raise ValueError(f"{text!r} is neither a number of processes nor auto")
+    return int(text)
+
+
 _selectors = click.argument("selectors", nargs=-1, metavar="[PATH or FAMILY]...")
 _profile = click.option("--profile", type=click.Choice(["core", "hardened"]), help="Only scenarios of this profile.")
 
@@ -33,7 +43,9 @@ def main() -> None:
 @click.option("--target", type=click.Choice(list(TARGETS)), default="fake", help="Where the scenarios run.")
 @_profile
 @click.option("--junit", "junit_path", type=click.Path(path_type=Path, dir_okay=False), help="Write JUnit XML here.")
-@click.option("-n", "--workers", type=click.IntRange(1, 64), default=1, help="Processes to spread scenarios over.")
+@click.option(
+    "-n", "--workers", type=_workers, default="1", metavar="N|auto", help="Processes to spread scenarios over."
+)
 @click.option(
     "--timeout",
     type=click.FloatRange(0, min_open=True),
@@ -63,7 +75,7 @@ def run(
         if junit_path:
             check_writable(junit_path)
         terminal = Terminal(len(scenarios))
-        results = launch(scenarios, target, workers, timeout, terminal.progress)
+        results = launch(scenarios, target, min(workers, len(scenarios)), timeout, terminal.progress)
     except KeyboardInterrupt:
         click.echo("Interrupted.", err=True)
         sys.exit(130)

@@ -1,7 +1,9 @@
 """What the project's commands have in common."""
 
 import asyncio
+import io
 import signal
+import sys
 from collections.abc import Coroutine
 from contextlib import suppress
 from typing import Any
@@ -19,6 +21,8 @@ class CommandGroup(click.Group):
     """Reports an InputError as one message, with exit code 2 and no traceback."""
 
     def invoke(self, ctx: click.Context) -> Any:
+        if isinstance(sys.stdout, io.TextIOWrapper):  # Users' text may hold more than the locale can show.
+            sys.stdout.reconfigure(errors="backslashreplace")
         try:
             return super().invoke(ctx)
         except InputError as error:

@@ -45,5 +45,5 @@ async def serve_estimator(
     try:
         yield port
     finally:
-        await asyncio.to_thread(server.stop(grace=None).wait)
+        await asyncio.to_thread(server.stop(grace=1).wait)
         await asyncio.to_thread(threads.shutdown)

@@ -77,7 +77,9 @@ def _can_provision(storage_class: Obj, node: NodeState) -> bool:
     return storage_class.get("provisioner") != volumes.NO_PROVISIONER and (
         not topologies
         or any(
-            all(node.labels.get(rule["key"]) in rule["values"] for rule in term.get("matchLabelExpressions", ()))
+            all(
+                node.labels.get(rule["key"]) in rule.get("values", ()) for rule in term.get("matchLabelExpressions", ())
+            )
             for term in topologies
         )
     )

@@ -72,10 +72,10 @@ def test_a_faulty_scenario_exits_2(write_scenario, tmp_path, text, message):
     assert result.stderr.startswith(f"Error: {message}")
 
 
-@pytest.mark.parametrize("workers", [1, 2])
+@pytest.mark.parametrize("workers", [0, 2, "auto"])
 def test_a_manifest_that_the_cluster_refuses_exits_2(write_scenario, tmp_path, workers):
     write_scenario(MARKUP.replace("nodes: [a]", "nodes: [Not_A_Name]"))
-    result = run("conformance", "run", "mine", "-n", workers, "--junit", "junit.xml", cwd=tmp_path)
+    result = run("conformance", "run", "mine", "network-ip/by-id", "-n", workers, "--junit", "junit.xml", cwd=tmp_path)
     assert result.returncode == 2
     assert 'mine/case.yaml:4: Node "Not_A_Name" is invalid' in result.stdout
     assert cases(tmp_path / "junit.xml")["mine/case"].find("error") is not None
@@ -110,6 +110,13 @@ def test_text_from_a_scenario_stays_text(write_scenario, tmp_path):
     shown = "Not found candidate host [red]<b>&\\x1b[2J"
     assert shown in result.stdout
     assert shown in cases(tmp_path / "junit.xml")["mine/case"].find("failure").text
+
+
+def test_text_that_the_terminal_cannot_show(write_scenario):
+    path = write_scenario(MARKUP.replace("[red]", "é"))
+    result = run("conformance", "run", path, env=os.environ | {"PYTHONIOENCODING": "ascii"})
+    assert (result.returncode, result.stderr) == (1, "")
+    assert "Not found candidate host \\xe9" in result.stdout
 
 
 def test_list():

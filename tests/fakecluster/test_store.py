@@ -76,13 +76,11 @@ async def test_a_streamed_list_ends_with_a_bookmark():
     assert last["object"]["metadata"] == {"resourceVersion": "2", "annotations": {"k8s.io/initial-events-end": "true"}}
 
 
-async def test_a_watcher_that_falls_behind_is_cut_off_without_a_gap(monkeypatch):
+async def test_a_watcher_that_falls_behind_is_cut_off(monkeypatch):
     monkeypatch.setattr(watches, "MAX_BACKLOG", 2)
     server = await server_with("")
     async with watch(server) as chunks:
         await anext(chunks)
         for name in "abcd":
             await server.create(NAMESPACES, namespace(name))
-        lines = b"".join([chunk async for chunk in chunks]).splitlines()
-    names = "".join(json.loads(line)["object"]["metadata"]["name"] for line in lines)
-    assert names in ("", "ab")
+        assert [chunk async for chunk in chunks] == []
