@@ -10,9 +10,14 @@ from pathlib import Path
 import trustme
 import yaml
 
+from schedcore.errors import InputError
 from schedcore.files.atomic import write_file
+from schedcore.files.reader import read_file
 from schedcore.kube.endpoint import Endpoint
+from schedcore.model.objects import dig
 from schedcore.serving import LOOPBACK
+
+_NAME = "fakecluster"
 
 
 class Certificates:
@@ -54,7 +59,6 @@ class Access:
         return Endpoint(self.url, certificates().client, lambda: f"Bearer {self.token}")
 
     def write_kubeconfig(self, path: Path) -> None:
-        name = "fakecluster"
         cluster = {
             "server": self.url,
             "certificate-authority-data": b64encode(certificates().authority_pem).decode(),
@@ -62,9 +66,20 @@ class Access:
         config = {
             "apiVersion": "v1",
             "kind": "Config",
-            "clusters": [{"name": name, "cluster": cluster}],
-            "users": [{"name": name, "user": {"token": self.token}}],
-            "contexts": [{"name": name, "context": {"cluster": name, "user": name}}],
-            "current-context": name,
+            "clusters": [{"name": _NAME, "cluster": cluster}],
+            "users": [{"name": _NAME, "user": {"token": self.token}}],
+            "contexts": [{"name": _NAME, "context": {"cluster": _NAME, "user": _NAME}}],
+            "current-context": _NAME,
         }
         write_file(path, yaml.safe_dump(config, sort_keys=False).encode(), private=True)
+
+
+def check_replaceable(path: Path) -> None:
+    """Raises InputError if `path` is the kubeconfig of some other cluster, whose credentials would be lost."""
+    try:
+        documents = read_file(path) if path.is_file() else []
+    except InputError:
+        return
+    for clusters in (dig(document.value, "clusters") for document in documents):
+        if isinstance(clusters, list) and any(dig(cluster, "name") != _NAME for cluster in clusters):
+            raise InputError(f"{path}: this kubeconfig is for another cluster; choose another file, or delete it")

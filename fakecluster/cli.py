@@ -19,7 +19,7 @@ def main() -> None:
 
 
 @main.command()
-@click.option("--kubeconfig", type=_PATH, required=True, help="Written once the cluster is ready, replacing the file.")
+@click.option("--kubeconfig", type=_PATH, required=True, help="Written once the cluster is ready.")
 @click.option("--port", type=click.IntRange(0, 65535), default=0, help="On 127.0.0.1; 0 takes a free one.")
 @click.option("--nodes", type=click.IntRange(0, 100_000), default=0, help="Each has 4 CPUs and 8Gi of memory.")
 @click.option("--load", type=_PATH, multiple=True, help="Manifests to apply: a file or a folder. Repeatable.")
@@ -34,7 +34,10 @@ def serve(
     scheduler_config: Path | None,
 ) -> None:
     """Serve a cluster until interrupted."""
+    from fakecluster.access import check_replaceable
     from fakecluster.cluster import FakeCluster
+
+    check_replaceable(kubeconfig)
 
     async def run() -> None:
         with FakeCluster(controllers=controllers, scheduler_config=scheduler_config, port=port) as cluster:

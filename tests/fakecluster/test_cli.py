@@ -1,5 +1,7 @@
 import json
+import os
 import subprocess
+from pathlib import Path
 
 import pytest
 
@@ -44,3 +46,14 @@ def test_a_bad_manifest_writes_no_kubeconfig(tmp_path):
     result = run("fakecluster", "serve", "--kubeconfig=config", "--load=bad.yaml", cwd=tmp_path)
     assert (result.returncode, result.stderr) == (2, "Error: bad.yaml:1: the object has no apiVersion\n")
     assert not (tmp_path / "config").exists()
+
+
+def test_only_a_kubeconfig_of_our_own_is_replaced(fake_cluster, tmp_path):
+    path, ours = tmp_path / "config", Path(fake_cluster.kubeconfig).read_text()
+    path.write_text(theirs := ours.replace("fakecluster", "production"))
+    result = run("fakecluster", "serve", "--kubeconfig", path)
+    assert (result.returncode, "is for another cluster" in result.stderr, path.read_text()) == (2, True, theirs)
+    path.write_text(ours)
+    with running("fakecluster", "serve", "--kubeconfig", path, env=os.environ | {"TMPDIR": str(tmp_path)}) as process:
+        read_until(process, "Ready")
+    assert path.read_text() != ours
