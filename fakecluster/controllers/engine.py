@@ -14,6 +14,8 @@ log = logging.getLogger(__name__)
 
 SETTLE_SECONDS = 60.0
 _LONGEST_BACK_OFF = 10.0
+_KEYS_PER_TURN = 64
+"""The changes of one turn wake an owner once. With a turn for each, a ReplicaSet would recount for every pod."""
 
 
 class Engine:
@@ -103,17 +105,20 @@ class _Worker:
     async def _drain(self) -> None:
         try:
             while self._queue:
-                key = self.key = self._queue.popitem(last=False)[0]
-                if timer := self._timers.pop(key, None):
-                    timer.cancel()
-                delay = await self._step(key)
-                if delay:
-                    self._timers[key] = self._controller.clock.call_later(delay, partial(self._wake, key))
-                elif delay == 0:
-                    self._wake(key)
-                await asyncio.sleep(0)  # In-process requests never yield, and clients need their turn.
+                for _ in range(min(len(self._queue), _KEYS_PER_TURN)):
+                    self.key = self._queue.popitem(last=False)[0]
+                    self._come_back(self.key, await self._step(self.key))
+                await asyncio.sleep(0)  # In-process requests never yield, and others need their turn.
         finally:
             self.task = None
+
+    def _come_back(self, key: Key, delay: float | None) -> None:
+        if timer := self._timers.pop(key, None):
+            timer.cancel()
+        if delay:
+            self._timers[key] = self._controller.clock.call_later(delay, partial(self._wake, key))
+        elif delay == 0:
+            self._wake(key)
 
     async def _step(self, key: Key) -> float | None:
         try:

@@ -14,6 +14,7 @@ from kubernetes import client, watch
 import fakecluster
 from fakecluster import FakeCluster
 from fakecluster.controllers.kubelet import NodeRegistration
+from fakecluster.controllers.replicaset import ReplicaSets
 from schedcore.errors import InputError
 from tests.support.extender import BY_NAMES
 from tests.support.objects import config_map, container, deployment, namespace, node, pod
@@ -171,3 +172,13 @@ def test_the_plugin_imports_nothing_heavy():
 
 def test_exports():
     assert [getattr(fakecluster, name) for name in fakecluster.__all__] == [FakeCluster]
+
+
+def test_a_replica_set_does_not_recount_for_every_pod(fake_cluster, monkeypatch):
+    steps, reconcile = [], ReplicaSets.reconcile
+    monkeypatch.setattr(ReplicaSets, "reconcile", lambda self, key: steps.append(key) or reconcile(self, key))
+    fake_cluster.add_nodes(3)
+    fake_cluster.apply(deployment(replicas=300))
+    fake_cluster.settle()
+    assert fake_cluster.get("deployment", "web")["status"]["readyReplicas"] == 300
+    assert len(steps) < 30
