@@ -24,7 +24,7 @@ def _workers(text: str) -> int:
     if text == "auto":
         return os.cpu_count() or 1
     if not text.isdecimal():
-        raise ValueError(f"{text!r} is neither a number of processes nor auto")
+        raise click.BadParameter(f"{text!r} is neither a number of processes nor auto")
     return int(text)
 
 

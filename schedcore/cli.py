@@ -21,19 +21,26 @@ log = logging.getLogger("schedcore")
 def _address(text: str) -> tuple[str, int]:
     host, _, port = text.rpartition(":")
     if not (port.isascii() and port.isdigit() and int(port) <= 65535):
-        raise ValueError(f"{text!r} is not HOST:PORT")
+        raise click.BadParameter(f"{text!r} is not HOST:PORT")
     return host.strip("[]") or "127.0.0.1", int(port)
+
+
+def _seconds(text: str) -> float:
+    try:
+        return parse_duration(text)
+    except ValueError as error:
+        raise click.BadParameter(str(error)) from None
 
 
 def _estimator(text: str) -> tuple[str, str]:
     cluster, equals, address = text.partition("=")
     if not (cluster and equals):
-        raise ValueError(f"{text!r} is not CLUSTER=HOST:PORT")
+        raise click.BadParameter(f"{text!r} is not CLUSTER=HOST:PORT")
     _address(address)
     return cluster, address
 
 
-_duration = partial(click.option, type=parse_duration, metavar="DURATION")
+_duration = partial(click.option, type=_seconds, metavar="DURATION")
 _listen = partial(click.option, "--listen", type=_address, metavar="HOST:PORT", help="Where to serve.")
 _kubeconfig = click.option(
     "--kubeconfig",

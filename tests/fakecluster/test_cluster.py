@@ -1,5 +1,6 @@
 """The Python API, and the engine behind `settle` and the clock."""
 
+import re
 import socket
 import subprocess
 import sys
@@ -94,9 +95,25 @@ def test_controllers_can_be_switched_off():
         FakeCluster(controllers="all,-kublet")
 
 
-def test_a_scheduler_option_that_is_not_modelled_is_refused():
-    with pytest.raises(InputError, match=r"<text>:3: profiles\[0\]\.plugins: is misspelt, or is an option"):
-        FakeCluster(scheduler_config="profiles:\n- schedulerName: mine\n  plugins: {}")
+EXTENDER = "extenders:\n- urlPrefix: http://127.0.0.1:1\n  "
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (
+            "profiles:\n- schedulerName: mine\n  plugins: {}",
+            "<text>:3: profiles[0].plugins: is misspelt, or is an option",
+        ),
+        (EXTENDER + "enableHTTPS: true", "<text>:2: extenders[0]: fakecluster calls extenders over plain HTTP only"),
+        (EXTENDER + "managedResources: [{name: a, ignoredByScheduler: true}]", "does not model ignoredByScheduler"),
+        (EXTENDER + "prioritizeVerb: score", "must have a positive weight"),
+        (EXTENDER + "httpTimeout: soon", "'soon' is not a duration"),
+    ],
+)
+def test_a_scheduler_configuration_that_cannot_be_honoured_is_refused(text, message):
+    with pytest.raises(InputError, match=re.escape(message)):
+        FakeCluster(scheduler_config=text)
 
 
 def test_a_seed_and_a_frozen_clock_repeat_a_run():

@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass
-from typing import Annotated, Any, Literal
+from typing import Any, Literal
 
 import msgspec
 
@@ -19,11 +19,11 @@ class _Strict(msgspec.Struct, rename="camel", forbid_unknown_fields=True, frozen
 
 class ManagedResource(_Strict, frozen=True):
     name: str
-    ignored_by_scheduler: Literal[False] = False
+    ignored_by_scheduler: bool = False
 
 
 class ExtenderConfig(_Strict, frozen=True):
-    url_prefix: Annotated[str, msgspec.Meta(pattern="^http://")]
+    url_prefix: str
     filter_verb: str = ""
     prioritize_verb: str = ""
     bind_verb: str = ""
@@ -32,10 +32,14 @@ class ExtenderConfig(_Strict, frozen=True):
     node_cache_capable: bool = False
     managed_resources: tuple[ManagedResource, ...] = ()
     ignorable: bool = False
-    enable_https: Literal[False] = msgspec.field(name="enableHTTPS", default=False)
+    enable_https: bool = msgspec.field(name="enableHTTPS", default=False)
 
     def __post_init__(self) -> None:
         parse_duration(self.http_timeout)
+        if self.enable_https or not self.url_prefix.startswith("http://"):
+            raise ValueError("fakecluster calls extenders over plain HTTP only, so urlPrefix must start with http://")
+        if any(resource.ignored_by_scheduler for resource in self.managed_resources):
+            raise ValueError("fakecluster does not model ignoredByScheduler")
         if self.prioritize_verb and self.weight <= 0:
             raise ValueError("an extender with a prioritizeVerb must have a positive weight")
 
