@@ -54,8 +54,10 @@ class ClusterState:
 
         This lasts until the pod is observed bound, finished or gone, or until `forget`.
         """
-        self._place(pod)
-        self._assumed.add(_identity(pod))
+        identity = _identity(pod)
+        if identity in self._assumed or identity not in self._placed:  # What the cluster has said stands.
+            self._place(pod)
+            self._assumed.add(identity)
 
     def forget(self, pod: Obj) -> None:
         """Undo `assume`, unless the cluster has confirmed a placement meanwhile."""
