@@ -3,9 +3,9 @@
 import os
 import signal
 import socket
-import subprocess
 from urllib.parse import urlsplit
 
+import psutil
 import pytest
 
 from fakecluster.real import binaries
@@ -25,15 +25,13 @@ def environment(temp, **more):
     return os.environ | {"TMPDIR": str(temp), **more}
 
 
-def processes():
-    """The parent of each process that is alive."""
-    listing = subprocess.run(["ps", "-A", "-o", "pid=,ppid=,stat="], capture_output=True, text=True, check=True).stdout
-    return {int(pid): int(parent) for pid, parent, state in map(str.split, listing.splitlines()) if state[0] != "Z"}
+def descendants(process):
+    return {child.pid for child in psutil.Process(process.pid).children(recursive=True)}
 
 
-def descendants(pid, parents):
-    children = [child for child, parent in parents.items() if parent == pid]
-    return {*children, *(each for child in children for each in descendants(child, parents))}
+def alive(pids):
+    processes = psutil.process_iter(["status"])
+    return {each.pid for each in processes if each.pid in pids and each.info["status"] != psutil.STATUS_ZOMBIE}
 
 
 def refuses(port):
@@ -55,7 +53,7 @@ def test_a_signal(temp, target, workers, number):
     arguments = "run", "--target", target, "-n", workers
     with running("conformance", *arguments, env=environment(temp), start_new_session=True) as process:
         read_until(process, "passed")
-        children, ports = descendants(process.pid, processes()), []
+        children, ports = descendants(process), []
         for kubeconfig in temp.glob("*/kubeconfig"):
             with Rest(kubeconfig) as rest:
                 ports.append(urlsplit(rest.server).port)
@@ -65,7 +63,7 @@ def test_a_signal(temp, target, workers, number):
         output = process.communicate(timeout=120)[0]
 
     def clean():
-        return not children & processes().keys() and not list(temp.iterdir()) and all(map(refuses, ports))
+        return not alive(children) and not list(temp.iterdir()) and all(map(refuses, ports))
 
     if number == signal.SIGKILL:
         assert eventually(clean)
@@ -86,10 +84,10 @@ def test_a_failure(temp):
         env=environment(temp),
     ) as process:
         read_until(process, "failed")
-        children = descendants(process.pid, processes())
+        children = descendants(process)
         process.communicate(timeout=120)
     assert (process.returncode, len(children)) == (1, len(binaries.PROGRAMS) + 1)
-    assert (children & processes().keys(), list(temp.iterdir())) == (set(), [])
+    assert (alive(children), list(temp.iterdir())) == (set(), [])
 
 
 def test_a_program_that_does_not_start(temp, tmp_path):
@@ -102,4 +100,4 @@ def test_a_program_that_does_not_start(temp, tmp_path):
     assert result.returncode == 2
     assert "etcd exited with code 3:\nno room for data" in result.stdout
     started = set(map(int, (tmp_path / "pids").read_text().split()))
-    assert (started & processes().keys(), list(temp.iterdir())) == (set(), [])
+    assert (alive(started), list(temp.iterdir())) == (set(), [])
