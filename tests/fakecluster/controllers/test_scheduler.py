@@ -5,7 +5,7 @@ import itertools
 import pytest
 
 from tests.support.extender import BY_NAMES, BY_NODES, IGNORABLE, IMPATIENT
-from tests.support.objects import claim, container, node, pod, storage_class, volume
+from tests.support.objects import claim, container, manifest, node, pod, storage_class, volume
 from tests.support.rest import eventually, url
 
 NO_VICTIMS, NO_HELP = "No preemption victims found for incoming pod", "Preemption is not helpful for scheduling"
@@ -66,6 +66,14 @@ def test_a_pod_larger_than_any_node(cluster):
     obj = cluster.create(pod(requests={"cpu": 3, "memory": "9Gi", "ephemeral-storage": "1"}))
     reasons = "2 Insufficient cpu, 2 Insufficient ephemeral-storage, 2 Insufficient memory. "
     expect_message(cluster, obj, refusal(reasons, f"2 {NO_HELP}"))
+
+
+def test_a_pod_that_may_not_preempt(cluster):
+    cluster.create(manifest("scheduling.k8s.io/v1", "PriorityClass", "polite", value=1, preemptionPolicy="Never"))
+    obj = pod(requests={"cpu": 3}, priorityClassName="polite")
+    eventually(lambda: cluster.post(obj).code == 201)
+    tail = "no new claims to deallocate, preemption: not eligible due to preemptionPolicy=Never."
+    expect_message(cluster, obj, f"0/2 nodes are available: 2 Insufficient cpu. {tail}")
 
 
 def test_pod_slots(cluster):
