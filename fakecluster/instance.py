@@ -13,11 +13,11 @@ from fakecluster.controllers.controller import Context
 from fakecluster.controllers.engine import Engine
 from fakecluster.controllers.registry import Factory
 from fakecluster.kinds import namespace
-from fakecluster.schema.manifests import refusal
+from fakecluster.schema.manifests import blaming
 from fakecluster.store.store import Store
 from fakecluster.store.view import StoreView
 from schedcore.files.documents import Located
-from schedcore.kube.api import Api, ApiError
+from schedcore.kube.api import Api
 from schedcore.kube.discovery import Applier
 from schedcore.model.objects import Obj
 from schedcore.model.resources import NAMESPACES
@@ -59,8 +59,6 @@ async def run_instance(
 async def _apply(api: Api, manifests: Sequence[Located]) -> list[Obj]:
     applier, applied = Applier(api), []
     for manifest in manifests:
-        try:
+        with blaming(manifest):
             applied.append(await applier.apply(manifest.value))
-        except ApiError as error:
-            raise refusal(manifest, error) from None
     return applied

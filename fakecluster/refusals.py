@@ -88,8 +88,8 @@ def unsupported_media_type(given: str, accepted: Iterable[str]) -> ApiError:
     return ApiError(415, "UnsupportedMediaType", f"{message} - accepted media types include: {', '.join(accepted)}")
 
 
-def expired(message: str) -> ApiError:
-    return ApiError(410, "Expired", message)
+def expired(revision: int, oldest: int) -> ApiError:
+    return ApiError(410, "Expired", f"too old resource version: {revision} ({oldest})")
 
 
 def not_modelled(feature: str) -> ApiError:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from xml.etree import ElementTree
 
-from conformance.reports.results import Result, Status, by_family, printable
+from conformance.reports.results import Result, Status, by_family, printable, tally
 
 _ELEMENTS = {Status.FAILED: "failure", Status.ERROR: "error", Status.SKIPPED: "skipped"}
 
@@ -25,11 +25,11 @@ def render(results: Sequence[Result], target: str) -> bytes:
 
 
 def _totals(results: Sequence[Result]) -> dict[str, str]:
-    statuses = [result.status for result in results]
+    counts = tally(results)
     return {
         "tests": str(len(results)),
-        "failures": str(statuses.count(Status.FAILED)),
-        "errors": str(statuses.count(Status.ERROR)),
-        "skipped": str(statuses.count(Status.SKIPPED)),
+        "failures": str(counts[Status.FAILED]),
+        "errors": str(counts[Status.ERROR]),
+        "skipped": str(counts[Status.SKIPPED]),
         "time": f"{sum(result.seconds for result in results):.3f}",
     }

@@ -2,6 +2,7 @@
 
 import enum
 import re
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 
@@ -29,6 +30,10 @@ class Result:
 def printable(text: str) -> str:
     """With the characters that would steer a terminal, or break XML, spelt as escapes."""
     return _UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], text)
+
+
+def tally(results: Iterable[Result]) -> Counter[Status]:
+    return Counter(result.status for result in results)
 
 
 def by_family(results: Iterable[Result]) -> dict[str, list[Result]]:

@@ -8,7 +8,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from conformance.reports.results import Result, Status, by_family, printable
+from conformance.reports.results import Result, Status, by_family, printable, tally
 
 _STYLES = {Status.PASSED: "green", Status.FAILED: "red", Status.SKIPPED: "yellow", Status.ERROR: "red"}
 
@@ -39,13 +39,12 @@ class Terminal:
         for status in Status:
             table.add_column(status, justify="right")
         for family, members in by_family(results).items():
-            counts = {status: sum(result.status is status for result in members) for status in Status}
-            table.add_row(
-                Text(printable(family)), *(Text(str(n), _STYLES[s] if n else "dim") for s, n in counts.items())
-            )
+            counts = tally(members)
+            cells = (Text(str(counts[status]), _STYLES[status] if counts[status] else "dim") for status in Status)
+            table.add_row(Text(printable(family)), *cells)
         self._console.print(table)
-        statuses = [result.status for result in results]
-        totals = [f"{statuses.count(status)} {status}" for status in Status if status in statuses]
+        counts = tally(results)
+        totals = [f"{counts[status]} {status}" for status in Status if counts[status]]
         self._line(Text(f"{', '.join(totals)} on {target} in {seconds:.1f} s", "bold"))
 
     def _line(self, *parts: Text) -> None:

@@ -4,8 +4,8 @@ from typing import Any
 
 from conformance.runner.failures import Unmet, describe, show, text_matches
 from conformance.runner.play import Play, parse_key
-from conformance.runner.setup_steps import blaming
 from conformance.scenario.model import Step
+from fakecluster.schema.manifests import blaming
 from fakecluster.schema.paths import Path, spell
 from schedcore.descheduler.shares import shares_of
 from schedcore.files.documents import Located

@@ -8,10 +8,10 @@ import msgspec
 
 from conformance.runner.failures import Unmet, describe, parts_of, show, text_matches
 from conformance.runner.play import Play, parse_key
-from conformance.runner.setup_steps import blaming
 from conformance.scenario.model import Step
 from fakecluster import builders
 from fakecluster.controllers.edits import with_fields
+from fakecluster.schema.manifests import blaming
 from schedcore.extender import caller
 from schedcore.extender.caller import FilterReply
 from schedcore.extender.messages import MAX_SCORE, BadMessage

@@ -1,27 +1,17 @@
 """The steps that change a cluster without the subject: apply, delete and age."""
 
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
 
 from conformance.runner.play import Play
 from conformance.scenario.model import Step
-from fakecluster.schema.manifests import refusal
+from fakecluster.schema.manifests import blaming
 from schedcore.files.documents import Located
-from schedcore.kube.api import STRATEGIC_PATCH, ApiError
+from schedcore.kube.api import STRATEGIC_PATCH
 from schedcore.kube.discovery import Applier, until_served
 from schedcore.model import pods
 from schedcore.model.objects import Obj, dig, key_of
 from schedcore.model.resources import CRDS, PODS
 from schedcore.model.times import parse_duration, parse_timestamp, timestamp
-
-
-@contextmanager
-def blaming(manifest: Located) -> Iterator[None]:
-    """A manifest that the server refuses is a fault of the scenario, and not of the subject."""
-    try:
-        yield
-    except ApiError as error:
-        raise refusal(manifest, error) from None
 
 
 async def write(play: Play, member: str | None, manifests: Iterable[Located]) -> None:

@@ -36,7 +36,7 @@ def list_objects(store: Store, request: Request) -> Reply:
     try:
         records = store.records(served.table, None if revision == store.revision else revision)
     except Compacted:
-        raise refusals.expired(f"too old resource version: {revision} ({store.oldest_revision})") from None
+        raise refusals.expired(revision, store.oldest_revision) from None
     matches = selected(records, Selection.of(request), after)
     page = list(islice(matches, min(request.number("limit") or len(records), len(records))))
     metadata = {"resourceVersion": str(revision)}

@@ -33,7 +33,7 @@ class Watch:
         try:
             first = self._state() if self._sends_state else self._replay()
         except Compacted:
-            error = refusals.expired(f"too old resource version: {self._after} ({self._store.oldest_revision})")
+            error = refusals.expired(self._after, self._store.oldest_revision)
             yield _line(b"ERROR", msgspec.json.encode(error.to_status()))
             return
         backlog: list[Change] = []

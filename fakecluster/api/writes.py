@@ -143,10 +143,9 @@ class Writer:
 
     def _validate(self, request: Request, obj: Obj, more: Iterable[Cause]) -> None:
         resource, kind = request.served.resource, request.served.kind
-        typed = {"apiVersion": resource.api_version, "kind": resource.kind, **obj}
         if causes := [
             *names.validate_metadata(obj["metadata"], kind.name_rule),
-            *kind.validate(typed),
+            *kind.validate(resource.typed(obj)),
             *more,
         ]:
             raise refusals.invalid(resource, name_of(obj), causes)

@@ -1,7 +1,7 @@
 """Changes that several controllers make. Each leaves its argument as it is."""
 
 from schedcore.kube.api import Api
-from schedcore.model.objects import Obj, condition_of, dig, name_of, uid_of
+from schedcore.model.objects import Obj, annotations_of, condition_of, dig, name_of, uid_of
 from schedcore.model.resources import Resource
 from schedcore.model.times import timestamp
 
@@ -24,7 +24,7 @@ def with_fields(obj: Obj, section: str, /, **fields: object) -> Obj:
 
 
 def with_annotations(obj: Obj, annotations: dict[str, str | None]) -> Obj:
-    merged = (dig(obj, "metadata", "annotations") or {}) | annotations
+    merged = annotations_of(obj) | annotations
     return with_fields(obj, "metadata", annotations={k: v for k, v in merged.items() if v is not None} or None)
 
 

@@ -25,7 +25,7 @@ class ReplicaSets(Controller):
         if replica_set is None or is_deleting(replica_set):
             return
         owned = self.view.find(PODS_BY_CONTROLLER, uid_of(replica_set))
-        active = [pod for pod in owned if not pods.is_finished(pod) and not is_deleting(pod)]
+        active = [pod for pod in owned if pods.is_active(pod)]
         ready = sum(has_condition(pod, "Ready") for pod in active)
         counted = with_fields(
             replica_set,

@@ -21,6 +21,6 @@ MEMBER_FOLLOWS = (DEPLOYMENTS,)
 async def join(engine: Engine, hub: Context, name: str, member: Context, controllers: Iterable[str]) -> None:
     """Register a member with the hub, and start the named controllers for it."""
     registration = {"metadata": {"name": name}, "spec": {"syncMode": "Push"}}
-    await hub.api.create(CLUSTERS, {"apiVersion": CLUSTERS.api_version, "kind": CLUSTERS.kind, **registration})
+    await hub.api.create(CLUSTERS, CLUSTERS.typed(registration))
     for controller in controllers:
         engine.start(CONTROLLERS[controller](hub, name, member))

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from fakecluster.kinds import names
 from fakecluster.kinds.kind import fill
 from fakecluster.refusals import Cause, duplicate, invalid_value, required, unsupported_value
-from schedcore.model import quantity
+from schedcore.model import pods, quantity
 from schedcore.model.objects import Obj
 
 _RESTART_POLICIES = ("Always", "OnFailure", "Never")
@@ -20,7 +20,7 @@ def default(spec: Obj) -> None:
         spec,
         restartPolicy="Always",
         dnsPolicy="ClusterFirst",
-        schedulerName="default-scheduler",
+        schedulerName=pods.DEFAULT_SCHEDULER,
         terminationGracePeriodSeconds=30,
         securityContext={},
     )

@@ -12,7 +12,6 @@ from schedcore.model.objects import (
     controller_of,
     dig,
     has_condition,
-    is_deleting,
     key_of,
     name_of,
     uid_of,
@@ -46,15 +45,17 @@ def _pods(all_pods: list[Obj], nodes: set[str]) -> Iterator[str]:
         if pods.node_of(pod) in nodes:
             if pod["metadata"].get("deletionGracePeriodSeconds") or pods.awaits_start(pod):
                 yield f"pod {key_of(pod)} waits for the kubelet"
-        elif pod["spec"]["schedulerName"] == "default-scheduler" and not (
-            pods.node_of(pod) or is_deleting(pod) or pods.is_finished(pod) or condition_of(pod, "PodScheduled")
+        elif (
+            pod["spec"]["schedulerName"] == pods.DEFAULT_SCHEDULER
+            and pods.awaits_node(pod)
+            and not condition_of(pod, "PodScheduled")
         ):
             yield f"pod {key_of(pod)} waits for the scheduler"
 
 
 def _replica_sets(replica_sets: list[Obj], all_pods: list[Obj]) -> Iterator[str]:
     for replica_set in replica_sets:
-        active = [pod for pod in _owned(replica_set, all_pods) if not is_deleting(pod) and not pods.is_finished(pod)]
+        active = [pod for pod in _owned(replica_set, all_pods) if pods.is_active(pod)]
         ready = sum(has_condition(pod, "Ready") for pod in active)
         complete = len(active) == replica_set["spec"]["replicas"] or has_condition(replica_set, "ReplicaFailure")
         if not (complete and _reports(replica_set, len(active), ready)):

@@ -7,6 +7,7 @@ from typing import Any
 from fakecluster.real.plane import control_plane
 from fakecluster.schema.tables import FOLDER
 from schedcore.kube.api import Api, group_path
+from schedcore.kube.discovery import group_versions
 from schedcore.model.objects import Obj
 
 
@@ -37,18 +38,17 @@ def _one_entry_a_line(table: dict[str, Any]) -> str:
 
 async def tables(api: Api) -> dict[str, str]:
     """The text of each table, by file name. The server must have no custom resources."""
-    groups = (await api.request("GET", "/apis"))["groups"]
     resources: Obj = {}
     types: Obj = {}
-    for version in ["v1", *(version["groupVersion"] for group in groups for version in group["versions"])]:
+    for version in await group_versions(api):
         resources[version] = (await api.request("GET", group_path(version)))["resources"]
         document = await api.request("GET", f"/openapi/v3{group_path(version)}")
         types |= {name: _compact(schema) for name, schema in document["components"]["schemas"].items()}
-    version = await api.request("GET", "/version")
+    build = await api.request("GET", "/version")
     return {
         "resources.json": _one_entry_a_line(resources),
         "types.json": _one_entry_a_line(dict(sorted(types.items()))),
-        "version.json": _one_entry_a_line({key: version[key] for key in ("major", "minor", "gitVersion")}),
+        "version.json": _one_entry_a_line({key: build[key] for key in ("major", "minor", "gitVersion")}),
     }
 
 

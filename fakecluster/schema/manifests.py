@@ -1,14 +1,13 @@
 """Checks manifests before any cluster sees them, so that an error can name the line."""
 
 import difflib
-import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from fakecluster.schema import builtin, tables
 from fakecluster.schema.custom import CustomSchema
-from fakecluster.schema.paths import Mismatch, Missing, Path, spell
-from schedcore.errors import InputError
+from fakecluster.schema.paths import Mismatch, Missing, Path, parse_path, spell
 from schedcore.files.documents import Located
 from schedcore.kube.api import ApiError
 from schedcore.model.objects import Obj, dig
@@ -56,11 +55,14 @@ def suggestion(word: str, known: Iterable[str]) -> str:
     return f'; did you mean "{close[0]}"?' if close else ""
 
 
-def refusal(manifest: Located, error: ApiError) -> InputError:
-    """A server's refusal of a manifest, placed at the field that it blames."""
-    causes = dig(error.details, "causes") or [{}]
-    steps = re.findall(r"[^.\[\]]+", causes[0].get("field", ""))
-    return manifest.nearest(*(int(step) if step.isdecimal() else step for step in steps)).error(error.message)
+@contextmanager
+def blaming(manifest: Located) -> Iterator[None]:
+    """Turn a server's refusal of the manifest into an InputError, placed at the field that it blames."""
+    try:
+        yield
+    except ApiError as error:
+        causes = dig(error.details, "causes") or [{}]
+        raise manifest.nearest(*parse_path(causes[0].get("field", ""))).error(error.message) from None
 
 
 def _fields_at(schema: Any, path: Path) -> Iterable[str]:

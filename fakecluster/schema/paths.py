@@ -1,5 +1,6 @@
 """Places within an object."""
 
+import re
 from typing import TypeAlias
 
 Path: TypeAlias = tuple[str | int, ...]
@@ -8,6 +9,11 @@ Path: TypeAlias = tuple[str | int, ...]
 def spell(path: Path) -> str:
     """As Kubernetes writes it: `spec.containers[0].name`."""
     return "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in path).removeprefix(".")
+
+
+def parse_path(text: str) -> Path:
+    """The reverse of `spell`."""
+    return tuple(int(step) if step.isdecimal() else step for step in re.findall(r"[^.\[\]]+", text))
 
 
 class Mismatch(ValueError):

@@ -16,23 +16,19 @@ class StoreView:
 
     def get(self, resource: Resource, key: Key) -> Obj | None:
         record = self._store.get(resource.name, key)
-        return _typed(resource, record.load()) if record else None
+        return resource.typed(record.load()) if record else None
 
     def all(self, resource: Resource) -> list[Obj]:
-        return [_typed(resource, record.load()) for record in self._store.records(resource.name).values()]
+        return [resource.typed(record.load()) for record in self._store.records(resource.name).values()]
 
     def find(self, index: Index, value: str) -> list[Obj]:
         records = self._store.find(index.resource.name, index.values, value)
-        return [_typed(index.resource, record.load()) for record in records]
+        return [index.resource.typed(record.load()) for record in records]
 
     def subscribe(self, resource: Resource, handler: Handler) -> None:
         def listener(change: Change, old: Obj | None, new: Obj | None) -> None:
-            handler(old and _typed(resource, old), new and _typed(resource, new))
+            handler(old and resource.typed(old), new and resource.typed(new))
 
         for obj in self.all(resource):
             handler(None, obj)
         self._store.listen(resource.name, listener)
-
-
-def _typed(resource: Resource, stored: Obj) -> Obj:
-    return {"apiVersion": resource.api_version, "kind": resource.kind, **stored}

@@ -89,9 +89,8 @@ class Api(ABC):
     async def snapshot(self, resource: Resource, namespace: str = "", **query: str) -> tuple[list[Obj], int]:
         """The objects, and the revision at which they were listed."""
         reply = await self.request("GET", path_of(resource, namespace), None, JSON, **query)
-        types = {"apiVersion": resource.api_version, "kind": resource.kind}
         revision = int(reply["metadata"].get("resourceVersion") or 0)
-        return [types | item for item in reply.get("items") or ()], revision
+        return [resource.typed(item) for item in reply.get("items") or ()], revision
 
     async def list(self, resource: Resource, namespace: str = "", **query: str) -> list[Obj]:
         return (await self.snapshot(resource, namespace, **query))[0]

@@ -10,6 +10,12 @@ from schedcore.model.objects import Key, Obj, key_of, name_of
 from schedcore.model.resources import CRDS, Resource
 
 
+async def group_versions(api: Api) -> list[str]:
+    """In the server's order of preference."""
+    groups = (await api.request("GET", "/apis"))["groups"]
+    return ["v1", *(version["groupVersion"] for group in groups for version in group["versions"])]
+
+
 async def resources_of(api: Api, api_version: str, verb: str = "get") -> list[Resource]:
     """The resources of one group version that allow `verb`."""
     try:
@@ -27,8 +33,7 @@ async def resources_of(api: Api, api_version: str, verb: str = "get") -> list[Re
 
 async def all_resources(api: Api, verb: str) -> list[Resource]:
     """Each resource that allows `verb`, once, in the first version that has it."""
-    groups = (await api.request("GET", "/apis"))["groups"]
-    versions = ["v1", *(version["groupVersion"] for group in groups for version in group["versions"])]
+    versions = await group_versions(api)
     found: dict[str, Resource] = {}
     for resources in await asyncio.gather(*(resources_of(api, version, verb) for version in versions)):
         for resource in resources:

@@ -9,6 +9,7 @@ from schedcore.model.objects import Obj, condition_of, dig, is_deleting
 Amounts: TypeAlias = Counter[str]
 """An amount for each resource name: CPU in millicores, everything else in whole units."""
 
+DEFAULT_SCHEDULER = "default-scheduler"
 TEMPLATE_HASH = "pod-template-hash"
 UNFINISHED = "status.phase!=Succeeded,status.phase!=Failed"
 """The field selector for pods that may still hold something."""
@@ -20,6 +21,15 @@ def node_of(pod: Obj) -> str:
 
 def is_finished(pod: Obj) -> bool:
     return dig(pod, "status", "phase") in ("Succeeded", "Failed")
+
+
+def is_active(pod: Obj) -> bool:
+    """Whether the pod counts as a replica: it has not finished, and is not being deleted."""
+    return not is_finished(pod) and not is_deleting(pod)
+
+
+def awaits_node(pod: Obj) -> bool:
+    return is_active(pod) and not node_of(pod)
 
 
 def is_placed(pod: Obj) -> bool:

@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+from schedcore.model.objects import Obj
+
 
 class Resource(NamedTuple):
     """One version of one kind of object, as the API serves it."""
@@ -27,6 +29,10 @@ class Resource(NamedTuple):
     @property
     def qualified_kind(self) -> str:
         return f"{self.kind}.{self.group}" if self.group else self.kind
+
+    def typed(self, obj: Obj) -> Obj:
+        """A copy of `obj` with the apiVersion and kind that stored objects and list items lack."""
+        return {"apiVersion": self.api_version, "kind": self.kind, **obj}
 
 
 CLAIMS = Resource("v1", "persistentvolumeclaims", "PersistentVolumeClaim")

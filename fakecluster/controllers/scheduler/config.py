@@ -6,11 +6,10 @@ from typing import Any, Literal
 
 import msgspec
 
-from fakecluster.schema.paths import spell
+from fakecluster.schema.paths import parse_path, spell
 from schedcore.files.documents import Located
+from schedcore.model.pods import DEFAULT_SCHEDULER
 from schedcore.model.times import parse_duration
-
-DEFAULT_NAME = "default-scheduler"
 
 
 class _Strict(msgspec.Struct, rename="camel", forbid_unknown_fields=True, frozen=True):
@@ -45,7 +44,7 @@ class ExtenderConfig(_Strict, frozen=True):
 
 
 class _Profile(_Strict, frozen=True):
-    scheduler_name: str = DEFAULT_NAME
+    scheduler_name: str = DEFAULT_SCHEDULER
 
 
 class _File(_Strict, frozen=True):
@@ -60,7 +59,7 @@ class _File(_Strict, frozen=True):
 
 @dataclass(frozen=True)
 class SchedulerConfig:
-    names: tuple[str, ...] = (DEFAULT_NAME,)
+    names: tuple[str, ...] = (DEFAULT_SCHEDULER,)
     extenders: tuple[ExtenderConfig, ...] = ()
 
     @classmethod
@@ -70,11 +69,11 @@ class SchedulerConfig:
             file = msgspec.convert(document.value, _File)
         except msgspec.ValidationError as error:
             cause, _, where = str(error).partition(" - at `$")
-            path: list[str | int] = [int(s) if s.isdecimal() else s for s in re.findall(r"\w+", where)]
+            path = parse_path(where.removesuffix("`"))
             if unknown := re.search("unknown field `(.*)`", cause):
-                path.append(unknown[1])
+                path = (*path, unknown[1])
                 cause = "is misspelt, or is an option that fakecluster does not model"
-            raise document.nearest(*path).error(f"{spell(tuple(path)) or 'the configuration'}: {cause}") from None
+            raise document.nearest(*path).error(f"{spell(path) or 'the configuration'}: {cause}") from None
         if sum(bool(extender.bind_verb) for extender in file.extenders) > 1:
             raise document["extenders"].error("only one extender can implement bind")
-        return cls(tuple(profile.scheduler_name for profile in file.profiles) or (DEFAULT_NAME,), file.extenders)
+        return cls(tuple(profile.scheduler_name for profile in file.profiles) or (DEFAULT_SCHEDULER,), file.extenders)

@@ -19,7 +19,6 @@ from schedcore.model.objects import (
     Obj,
     annotations_of,
     dig,
-    is_deleting,
     key_of,
     name_of,
     reference_to,
@@ -107,8 +106,7 @@ class Scheduler(Controller):
 
     def _is_ours(self, pod: Obj) -> bool:
         spec = pod["spec"]
-        waiting = not (pods.node_of(pod) or pods.is_finished(pod) or is_deleting(pod) or spec.get("schedulingGates"))
-        return waiting and spec["schedulerName"] in self._names
+        return pods.awaits_node(pod) and not spec.get("schedulingGates") and spec["schedulerName"] in self._names
 
     def _interested(self, pod: Obj) -> list[ExtenderClient]:
         return [extender for extender in self._extenders if extender.is_interested(pod)]
