@@ -3,7 +3,6 @@
 import random
 import uuid
 from collections.abc import Callable, Iterable
-from copy import deepcopy
 from dataclasses import replace
 
 import msgspec
@@ -14,6 +13,7 @@ from fakecluster.api.request import Reply, Request
 from fakecluster.api.selection import Selection
 from fakecluster.kinds import names, pod
 from fakecluster.refusals import Cause
+from fakecluster.store.records import Record
 from fakecluster.store.store import Store
 from fakecluster.store.view import StoreView
 from schedcore.kube.api import ApiError
@@ -42,9 +42,10 @@ class Writer:
 
     def create(self, request: Request) -> Reply:
         served, kind = request.served, request.served.kind
-        obj = request.conform(request.document())
-        if served.has_status and "status" in obj and not kind.keeps_status_on_create:
-            del obj["status"]
+        document = request.document()
+        obj = request.conform(document)
+        if served.has_status and "status" in document and not kind.keeps_status_on_create:
+            obj.pop("status", None)
             obj = served.conform(obj, [])
         metadata, now = obj["metadata"], timestamp(self._now())
         if metadata.get("resourceVersion"):
@@ -70,16 +71,16 @@ class Writer:
 
     def update(self, request: Request) -> Reply:
         obj = request.conform(request.document())
-        old = reads.existing(self._store, request).load()
+        record = reads.existing(self._store, request)
         if request.served.schema is None and not obj["metadata"].get("resourceVersion"):
             cause = refusals.invalid_value("metadata.resourceVersion", 0, "must be specified for an update")
             raise refusals.invalid(request.served.resource, request.key.name, [cause])
-        return self._replace(request, obj, old)
+        return self._replace(request, obj, record)
 
     def patch(self, request: Request) -> Reply:
         record = reads.existing(self._store, request)
-        current = msgspec.json.decode(request.served.typed(record.data))
-        return self._replace(request, request.conform(patches.patched(request, current), patched=True), record.load())
+        current = request.served.resource.typed(record.load())
+        return self._replace(request, request.conform(patches.patched(request, current), patched=True), record)
 
     def bind(self, request: Request) -> Reply:
         binding = request.message("Binding")
@@ -96,9 +97,9 @@ class Writer:
         options = _delete_options(request)
         if options.get("dryRun"):
             request = replace(request, query={"dryRun": options["dryRun"][0]})
-        old = reads.existing(self._store, request).load()
+        record = reads.existing(self._store, request)
+        old, obj = record.load(), record.load()
         _check_preconditions(request, old, options.get("preconditions", {}))
-        obj = deepcopy(old)
         self._mark_deleted(obj, served.kind.begin_deletion(obj, options.get("gracePeriodSeconds")))
         stored = self._commit(request, obj, old)
         if served.kind.returns_deleted_object or not _is_gone(request, obj):
@@ -126,12 +127,12 @@ class Writer:
                 why = f"unable to create new content in namespace {home} because it is being terminated"
                 raise refusals.forbidden(request.served.resource, name, why)
 
-    def _replace(self, request: Request, obj: Obj, old: Obj) -> Reply:
-        kind = request.served.kind
+    def _replace(self, request: Request, obj: Obj, record: Record) -> Reply:
+        kind, old = request.served.kind, record.load()
         _check_preconditions(request, old, {"uid": uid_of(obj)})
         if obj["metadata"].get("resourceVersion", "") not in ("", old["metadata"]["resourceVersion"]):
             raise refusals.conflict(request.served.resource, request.key.name, _MODIFIED)
-        obj = _within_reach(request, obj, deepcopy(old))
+        obj = _within_reach(request, obj, record.load())
         metadata = {field: value for field, value in obj["metadata"].items() if field not in _SET_BY_SERVER}
         obj["metadata"] = metadata | {f: old["metadata"][f] for f in _SET_BY_SERVER if f in old["metadata"]}
         kind.default(obj)
