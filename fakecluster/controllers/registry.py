@@ -13,6 +13,7 @@ from fakecluster.controllers import (
     node_lifecycle,
     provisioner,
     replicaset,
+    service_accounts,
     volume_binder,
     volume_protection,
 )
@@ -32,6 +33,7 @@ def switches(scheduler_config: SchedulerConfig) -> dict[str, Iterable[Factory]]:
         "replicaset": [replicaset.ReplicaSets],
         "garbage-collector": garbage.COLLECTORS,
         "namespace": [namespace.Namespaces],
+        "service-account": [service_accounts.DefaultAccounts],
         "ephemeral-volume": [ephemeral_volumes.EphemeralClaims],
         "volume-binder": [volume_binder.ClaimBinder, volume_binder.VolumePhases],
         "volume-protection": [volume_protection.ClaimProtection, volume_protection.VolumeProtection],

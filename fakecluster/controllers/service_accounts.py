@@ -1,0 +1,21 @@
+"""Keeps a `default` ServiceAccount in each live namespace."""
+
+from collections.abc import Iterable
+
+from fakecluster.controllers.controller import Controller, Trigger, itself
+from schedcore.model.objects import Key, Obj, is_deleting, key_of
+from schedcore.model.resources import NAMESPACES, SERVICE_ACCOUNTS
+
+
+class DefaultAccounts(Controller):
+    def triggers(self) -> Iterable[Trigger]:
+        return itself(NAMESPACES), Trigger(SERVICE_ACCOUNTS, _home_of_deleted)
+
+    async def reconcile(self, key: Key) -> None:
+        namespace, account = self.view.get(NAMESPACES, key), Key(key.name, "default")
+        if namespace and not is_deleting(namespace) and self.view.get(SERVICE_ACCOUNTS, account) is None:
+            await self.api.create(SERVICE_ACCOUNTS, {"metadata": account._asdict()})
+
+
+def _home_of_deleted(old: Obj | None, new: Obj | None) -> list[Key]:
+    return [Key("", key_of(old).namespace)] if old and not new else []
