@@ -28,6 +28,7 @@ class Store:
         self._log: deque[Change] = deque(maxlen=log_length)
         self._indexes: defaultdict[str, dict[_Values, Postings]] = defaultdict(dict)
         self._listeners: defaultdict[str, list[Listener]] = defaultdict(list)
+        self._listeners_to_all: list[Listener] = []
 
     @property
     def oldest_revision(self) -> int:
@@ -79,6 +80,18 @@ class Store:
         self._listeners[table].append(listener)
         return lambda: self._listeners[table].remove(listener)
 
+    def listen_all(self, listener: Listener) -> None:
+        """Listen to every table, those that are yet to be made among them."""
+        self._listeners_to_all.append(listener)
+
+    def tables(self) -> list[str]:
+        """The tables that hold something."""
+        return [table for table, records in self._tables.items() if records]
+
+    def compact(self) -> None:
+        """Forget the event log, so that no earlier revision can be listed or watched from."""
+        self._log.clear()
+
     def fork(self) -> "Store":
         """An independent store that shares the records. It has no log and no listeners."""
         fork = Store(self._log.maxlen or 0)
@@ -92,5 +105,5 @@ class Store:
         old = change.old.load() if change.old else None
         for postings in self._indexes[change.table].values():
             postings.update(change.key, old, new)
-        for listener in tuple(self._listeners[change.table]):
+        for listener in (*self._listeners[change.table], *self._listeners_to_all):
             listener(change, old, new)
