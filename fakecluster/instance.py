@@ -1,7 +1,7 @@
 """One running fake cluster, as seen from the event loop that it runs on."""
 
 import random
-from collections.abc import AsyncIterator, Iterable, Sequence
+from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
 
@@ -12,7 +12,8 @@ from fakecluster.api.server import ApiServer
 from fakecluster.controllers.controller import Context
 from fakecluster.controllers.engine import Engine
 from fakecluster.controllers.registry import Factory
-from fakecluster.kinds import namespace
+from fakecluster.controllers.service_accounts import DefaultAccounts
+from fakecluster.kinds.core import namespace
 from fakecluster.schema.manifests import blaming
 from fakecluster.store.store import Store
 from fakecluster.store.view import StoreView
@@ -36,17 +37,17 @@ class Instance:
         They are tried on a fork first. In-process requests never yield, so nothing changes in between.
         """
         if len(manifests) > 1:
-            await _apply(ApiServer(self.server.store.fork(), self.context.clock.now, random.Random()), manifests)
+            await _apply(self.server.fork(), manifests)
         return await _apply(self.server, manifests)
 
 
 @asynccontextmanager
 async def run_instance(
-    engine: Engine, controllers: Iterable[Factory], seed: int | str = 0, port: int = 0
+    engine: Engine, controllers: Sequence[Factory], seed: int | str = 0, port: int = 0
 ) -> AsyncIterator[Instance]:
     """Serve a new cluster. Its controllers run until the engine stops."""
     store, rng, token = Store(), random.Random(seed), new_token()
-    server = ApiServer(store, engine.clock.now, rng)
+    server = ApiServer(store, engine.clock.now, rng, service_accounts=DefaultAccounts in controllers)
     for name in namespace.INITIAL:
         await server.create(NAMESPACES, builders.namespace(name))
     context = Context(server, StoreView(store), engine.clock, rng)

@@ -42,16 +42,24 @@ def forbidden_field(field: str, detail: str) -> Cause:
     return Cause(field, "FieldValueForbidden", f"Forbidden: {detail}")
 
 
-def details(resource: Resource, name: str, kind: str = "") -> Obj:
-    fields = {"name": name, "group": resource.group, "kind": kind or resource.plural}
+def details(resource: Resource, name: str) -> Obj:
+    fields = {"name": name, "group": resource.group, "kind": resource.plural}
     return {key: value for key, value in fields.items() if value}
 
 
+def join(causes: Sequence[Cause]) -> str:
+    texts = list(dict.fromkeys(f"{cause.field}: {cause.message}" for cause in causes))
+    return texts[0] if len(texts) == 1 else f"[{', '.join(texts)}]"
+
+
 def invalid(resource: Resource, name: str, causes: Sequence[Cause]) -> ApiError:
-    texts = [f"{cause.field}: {cause.message}" for cause in causes]
-    text = texts[0] if len(texts) == 1 else f"[{', '.join(texts)}]"
-    about = details(resource, name, resource.kind) | {"causes": [cause._asdict() for cause in causes]}
-    return ApiError(422, "Invalid", f'{resource.qualified_kind} "{name}" is invalid: {text}', about)
+    return invalid_kind(resource.kind, name, causes, resource.group)
+
+
+def invalid_kind(kind: str, name: str, causes: Sequence[Cause], group: str = "") -> ApiError:
+    about = {"name": name, "group": group, "kind": kind, "causes": [cause._asdict() for cause in causes]}
+    message = f'{kind}{"." if group else ""}{group} "{name}" is invalid: {join(causes)}'
+    return ApiError(422, "Invalid", message, {key: value for key, value in about.items() if value})
 
 
 def not_found(resource: Resource, name: str) -> ApiError:
@@ -71,8 +79,9 @@ def conflict(resource: Resource, name: str, why: str) -> ApiError:
     return ApiError(409, "Conflict", message, details(resource, name))
 
 
-def forbidden(resource: Resource, name: str, why: str) -> ApiError:
-    return ApiError(403, "Forbidden", f'{resource.name} "{name}" is forbidden: {why}', details(resource, name))
+def forbidden(resource: Resource, name: str, why: str, cause: Cause | None = None) -> ApiError:
+    about = details(resource, name) | ({"causes": [cause._asdict()]} if cause else {})
+    return ApiError(403, "Forbidden", f'{resource.name} "{name}" is forbidden: {why}', about)
 
 
 def bad_request(message: str) -> ApiError:
@@ -83,13 +92,24 @@ def not_allowed() -> ApiError:
     return ApiError(405, "MethodNotAllowed", "the server does not allow this method on the requested resource", {})
 
 
-def unsupported_media_type(given: str, accepted: Iterable[str]) -> ApiError:
-    message = f"the body of the request was in an unknown format ({given})"
+def unsupported_media_type(accepted: Iterable[str]) -> ApiError:
+    message = "the body of the request was in an unknown format"
     return ApiError(415, "UnsupportedMediaType", f"{message} - accepted media types include: {', '.join(accepted)}")
 
 
 def expired(revision: int, oldest: int) -> ApiError:
     return ApiError(410, "Expired", f"too old resource version: {revision} ({oldest})")
+
+
+class ExpiredPage(ApiError):
+    """The snapshot of a paged list is gone. The Status offers a token that goes on without one."""
+
+    def __init__(self, message: str, token: str) -> None:
+        super().__init__(410, "Expired", message)
+        self._token = token
+
+    def to_status(self) -> Obj:
+        return super().to_status() | {"metadata": {"continue": self._token}}
 
 
 def not_modelled(feature: str) -> ApiError:

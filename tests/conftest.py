@@ -8,12 +8,11 @@ from hypothesis import settings
 
 from fakecluster import FakeCluster, loop
 from fakecluster.controllers.remote import RemoteEngine
-from fakecluster.real import binaries
 from fakecluster.real.plane import control_plane
 from fakecluster.real.reset import Baseline
-from schedcore.errors import InputError
 from schedcore.inventory import crds
 from schedcore.kube.discovery import install_definitions
+from tests.support.binaries import require_real
 from tests.support.extender import ScriptedExtender
 from tests.support.rest import Rest
 
@@ -26,11 +25,7 @@ os.environ["KUBECONFIG"] = os.devnull
 
 def pytest_runtest_setup(item):
     if item.get_closest_marker("real"):
-        try:
-            binaries.require(*binaries.PROGRAMS, "kubectl")
-        except InputError as error:
-            outcome = pytest.fail if os.environ.get("FAKECLUSTER_REQUIRE_REAL") else pytest.skip
-            outcome(str(error))
+        require_real()
 
 
 @pytest.fixture(scope="session")

@@ -2,11 +2,21 @@
 
 from collections.abc import Sequence
 
+import msgspec
+
 from fakecluster.api.catalog import Catalog
+from fakecluster.api.request import Message, Reply
 from fakecluster.schema import tables
 from schedcore.model.objects import Obj
 
 _BUILD_FIELDS = ("gitCommit", "gitTreeState", "buildDate", "goVersion", "compiler", "platform")
+
+
+def answer(catalog: Catalog, message: Message, segments: Sequence[str]) -> Reply | None:
+    if segments in (["healthz"], ["livez"], ["readyz"]):
+        return Reply(200, b"ok", media_type="text/plain")
+    found = document(catalog, segments)
+    return Reply(200, msgspec.json.encode(found)) if found else None
 
 
 def document(catalog: Catalog, segments: Sequence[str]) -> Obj | None:

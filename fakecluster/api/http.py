@@ -1,19 +1,19 @@
 """The API server's HTTP face."""
 
-import asyncio
 import hmac
 import json
 from contextlib import aclosing, suppress
 
 from aiohttp import web
 
+from fakecluster.api.request import Message
 from fakecluster.api.server import ApiServer
 from fakecluster.api.watches import Watch
 from schedcore.kube.api import JSON, ApiError
 from schedcore.serving import json_response, read_body
 
 MAX_BODY_BYTES = 3 * 2**20
-_MAX_WARNINGS, _MAX_WARNING_LENGTH = 16, 256
+_MAX_WARNINGS, _MAX_WARNING_LENGTH = 32, 1024
 
 
 class HttpFront:
@@ -30,9 +30,11 @@ class HttpFront:
             if body is None:
                 raise ApiError(413, "RequestEntityTooLarge", f"Request entity too large: limit is {MAX_BODY_BYTES}")
             media_type = request.content_type if "Content-Type" in request.headers else JSON
-            reply = self._server.handle(request.method, request.rel_url.raw_path, request.query, body, media_type)
         except ApiError as error:
             return json_response(error.to_status(), error.code)
+        accept, agent = request.headers.get("Accept", ""), request.headers.get("User-Agent", "")
+        path = request.rel_url.raw_path
+        reply = self._server.handle(Message(request.method, path, request.query, body, media_type, accept, agent))
         if isinstance(reply, Watch):
             return await _stream(request, reply)
         # Warnings quote field names, which are the client's text. JSON escapes keep them within the header.
@@ -42,8 +44,8 @@ class HttpFront:
 
 async def _stream(request: web.BaseRequest, watch: Watch) -> web.StreamResponse:
     response = web.StreamResponse(headers={"Content-Type": JSON})
-    with suppress(TimeoutError, ConnectionError):
-        async with asyncio.timeout(watch.seconds), aclosing(watch.chunks()) as chunks:
+    with suppress(ConnectionError):
+        async with aclosing(watch.chunks()) as chunks:
             async for chunk in chunks:
                 # The headers go out only now, so a client that has them can miss no change.
                 if not response.prepared:

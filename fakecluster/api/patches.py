@@ -6,29 +6,29 @@ import jsonpatch
 import jsonpointer
 
 from fakecluster import refusals
-from fakecluster.api import strategic
+from fakecluster.api import bodies, strategic
 from fakecluster.api.request import Request
 from schedcore.kube.api import JSON_PATCH, MERGE_PATCH, STRATEGIC_PATCH, ApiError
 from schedcore.model.objects import Obj
 
 
-def patched(request: Request, current: Obj) -> Obj:
+def check_form(request: Request) -> None:
+    forms = [JSON_PATCH, MERGE_PATCH] if request.served.is_custom else [JSON_PATCH, MERGE_PATCH, STRATEGIC_PATCH]
+    if request.message.media_type not in forms:
+        raise refusals.unsupported_media_type(forms)
+
+
+def patched(request: Request, current: Obj, schema: Obj) -> Obj:
     """The patched object, not yet checked. `current` is left as it is."""
-    schema = request.served.schema
-    if request.media_type == "application/apply-patch+yaml":
-        raise refusals.not_modelled("server-side apply")
-    forms = (JSON_PATCH, MERGE_PATCH, STRATEGIC_PATCH) if schema else (JSON_PATCH, MERGE_PATCH)
-    if request.media_type not in forms:
-        raise refusals.unsupported_media_type(request.media_type, forms)
-    patch = request.json()
-    if request.media_type == JSON_PATCH:
+    patch = bodies.parse_json(request.message.body)
+    if request.message.media_type == JSON_PATCH:
         return _json_patch(current, patch)
     if not isinstance(patch, dict):
         raise refusals.bad_request("a merge patch must be an object")
-    if request.media_type == MERGE_PATCH:
+    if request.message.media_type == MERGE_PATCH:
         return _merge(current, patch)
     try:
-        return strategic.merge(current, patch, schema or {})
+        return strategic.merge(current, patch, schema)
     except ValueError as error:
         raise refusals.bad_request(str(error)) from None
 

@@ -3,58 +3,106 @@
 from base64 import urlsafe_b64decode, urlsafe_b64encode
 from collections.abc import Iterator, Mapping
 from itertools import islice
+from typing import NamedTuple
 
 import msgspec
 
 from fakecluster import refusals
+from fakecluster.api import options, presentation
+from fakecluster.api.registry import Registry
 from fakecluster.api.request import Reply, Request
 from fakecluster.api.selection import Selection
 from fakecluster.store.records import Record
 from fakecluster.store.store import Compacted, Store
 from schedcore.kube.api import ApiError
-from schedcore.model.objects import Key
+from schedcore.model.objects import Key, Obj
+
+_LATEST = -1
+"""In a continue token: go on from the same key, at whatever revision the store has by then."""
 
 
-def existing(store: Store, request: Request) -> Record:
-    record = store.get(request.served.table, request.key)
-    if record is None:
-        raise refusals.not_found(request.served.resource, request.key.name)
-    return record
+class Page(NamedTuple):
+    records: list[Record]
+    metadata: Obj
+
+
+def get(registry: Registry, request: Request) -> Reply:
+    asked_revision(registry.store, request)
+    return presentation.reply(request, 200, registry.get(request), registry.now)
+
+
+def list_objects(registry: Registry, request: Request) -> Reply:
+    return presentation.list_reply(request, *page_of(registry.store, request), registry.now)
 
 
 def selected(records: Mapping[Key, Record], selection: Selection, after: str = "") -> Iterator[tuple[Key, Record]]:
     """In the order of etcd's keys."""
     for key in sorted((key for key in records if selection.covers(key) and str(key) > after), key=str):
-        if not selection.needs_objects or selection.matches(records[key].load()):
+        if selection.admits(records[key]):
             yield key, records[key]
 
 
-def list_objects(store: Store, request: Request) -> Reply:
+def page_of(store: Store, request: Request) -> Page:
     """Every page of one list shows the store at the revision of the first."""
-    served = request.served
-    revision, after = _position(store, request)
+    options.check_list(request)
+    selection, limit = Selection.of(request), max(request.message.number("limit") or 0, 0)
+    revision, after = _position(store, request, limit)
     try:
-        records = store.records(served.table, None if revision == store.revision else revision)
+        records = store.records(request.served.table, None if revision == store.revision else revision)
     except Compacted:
-        raise refusals.expired(revision, store.oldest_revision) from None
-    matches = selected(records, Selection.of(request), after)
-    page = list(islice(matches, min(request.number("limit") or len(records), len(records))))
-    metadata = {"resourceVersion": str(revision)}
+        raise _expired(after) from None
+    matches = selected(records, selection, after)
+    # Revision 0 means "from the cache", which knows no pages.
+    page = list(islice(matches, limit) if limit and request.query.get("resourceVersion") != "0" else matches)
+    metadata: Obj = {"resourceVersion": str(revision)}
     if next(matches, None):
-        metadata["continue"] = urlsafe_b64encode(msgspec.json.encode([revision, str(page[-1][0])])).decode()
-    # Only the items of custom resources repeat their kind.
-    items = [msgspec.Raw(record.data if served.schema else served.typed(record.data)) for _, record in page]
-    head = {"kind": f"{served.resource.kind}List", "apiVersion": served.resource.api_version}
-    return Reply(200, msgspec.json.encode({**head, "metadata": metadata, "items": items}))
+        metadata["continue"] = _token(revision, str(page[-1][0]))
+        if not selection.needs_objects:
+            metadata["remainingItemCount"] = 1 + sum(1 for _ in matches)
+    return Page([record for _, record in page], metadata)
 
 
-def _position(store: Store, request: Request) -> tuple[int, str]:
-    if token := request.query.get("continue"):
-        try:
-            return msgspec.json.decode(urlsafe_b64decode(token), type=tuple[int, str])
-        except ValueError:
-            raise refusals.bad_request("continue key is not valid") from None
-    asked = request.number("resourceVersion") or 0
+def parse_revision(request: Request) -> int:
+    """The `resourceVersion` of the query, or 0."""
+    text = request.query.get("resourceVersion") or "0"
+    if not (text.isascii() and text.isdigit() and len(text) < 20):
+        raise refusals.bad_request(f'invalid resource version: strconv.ParseUint: parsing "{text}": invalid syntax')
+    return int(text)
+
+
+def asked_revision(store: Store, request: Request) -> int:
+    """The same, refused if it lies ahead. A real server first waits three seconds for it."""
+    asked = parse_revision(request)
     if asked > store.revision:
-        raise ApiError(504, "Timeout", f"Timeout: Too large resource version: {asked}, current: {store.revision}")
-    return asked if asked and request.query.get("resourceVersionMatch") == "Exact" else store.revision, ""
+        cause = {"reason": "ResourceVersionTooLarge", "message": "Too large resource version"}
+        message = f"Timeout: Too large resource version: {asked}, current: {store.revision}"
+        raise ApiError(504, "Timeout", message, {"causes": [cause], "retryAfterSeconds": 1})
+    return asked
+
+
+def _position(store: Store, request: Request, limit: int) -> tuple[int, str]:
+    if token := request.query.get("continue"):
+        if parse_revision(request):
+            raise refusals.bad_request("specifying resource version is not allowed when using continue")
+        try:
+            revision, after = msgspec.json.decode(urlsafe_b64decode(token), type=tuple[int, str])
+        except (ValueError, RecursionError):
+            raise refusals.bad_request("invalid continue token: continue key is not valid") from None
+        return store.revision if revision == _LATEST else min(revision, store.revision), after
+    asked, match = asked_revision(store, request), request.query.get("resourceVersionMatch")
+    is_exact = match == "Exact" or (limit and not match)
+    return asked if asked and is_exact else store.revision, ""
+
+
+def _token(revision: int, after: str) -> str:
+    return urlsafe_b64encode(msgspec.json.encode([revision, after])).decode()
+
+
+def _expired(after: str) -> ApiError:
+    if not after:
+        return ApiError(410, "Expired", "The resourceVersion for the provided list is too old.")
+    message = (
+        "The provided continue parameter is too old to display a consistent list result. "
+        "Start a new list, or go on with the token in this reply, which shows later changes."
+    )
+    return refusals.ExpiredPage(message, _token(_LATEST, after))

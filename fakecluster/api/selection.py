@@ -5,8 +5,10 @@ from dataclasses import dataclass
 
 from fakecluster import refusals
 from fakecluster.api.request import Request
-from fakecluster.kinds import names
-from schedcore.model.objects import Key, Obj, dig, labels_of
+from fakecluster.api.served import Served
+from fakecluster.store.records import Record
+from fakecluster.validation import names
+from schedcore.model.objects import Key, labels_of
 from schedcore.model.selectors import Requirement, matches_all
 
 _WORD = r"[^\s,()!=<>]"
@@ -46,10 +48,10 @@ def _requirement(term: re.Match[str]) -> Requirement:
     else:
         requirement = Requirement(key, "DoesNotExist" if term["absent"] else "Exists")
     numeric = requirement.operator in ("Gt", "Lt")
-    if not names.LABEL_KEY.allows(key):
+    if not names.allows(names.qualified_name, key):
         raise ValueError(f"unable to parse requirement: {key!r} is not a label key")
     for value in requirement.values:
-        if not names.LABEL_VALUE.allows(value) or (numeric and not value.isdigit()):
+        if not names.allows(names.label_value, value) or (numeric and not value.isdigit()):
             raise ValueError(f"unable to parse requirement: {value!r} is not a value for {key!r}")
     return requirement
 
@@ -71,6 +73,7 @@ def parse_fields(text: str) -> list[Requirement]:
 class Selection:
     """The objects that a list, a watch or a delete-collection is about."""
 
+    served: Served
     scope: Key
     labels: list[Requirement]
     fields: list[Requirement]
@@ -87,7 +90,7 @@ class Selection:
         for requirement in fields:
             if requirement.key not in selectable:
                 raise refusals.bad_request(f"field label not supported: {requirement.key}")
-        return cls(request.key, labels, fields, {field.key: selectable[field.key] for field in fields})
+        return cls(request.served, request.key, labels, fields, {field.key: selectable[field.key] for field in fields})
 
     @property
     def needs_objects(self) -> bool:
@@ -97,8 +100,12 @@ class Selection:
     def covers(self, key: Key) -> bool:
         return self.scope.namespace in ("", key.namespace) and self.scope.name in ("", key.name)
 
-    def matches(self, obj: Obj) -> bool:
-        values = {field: _text(dig(obj, *field.split(".")), absent) for field, absent in self.absent_values.items()}
+    def admits(self, record: Record) -> bool:
+        """For a record whose key is covered."""
+        if not self.needs_objects:
+            return True
+        obj, value_of = self.served.load(record), self.served.kind.field_value
+        values = {field: _text(value_of(obj, field), absent) for field, absent in self.absent_values.items()}
         return matches_all(self.labels, labels_of(obj)) and matches_all(self.fields, values)
 
 

@@ -7,67 +7,79 @@ from urllib.parse import unquote
 import msgspec
 
 from fakecluster import refusals
-from fakecluster.api import discovery, reads
+from fakecluster.api import deletes, discovery, presentation, reads, writes
 from fakecluster.api.catalog import Catalog
-from fakecluster.api.request import Reply, Request, route
+from fakecluster.api.registry import Registry
+from fakecluster.api.request import Message, Reply, Request
+from fakecluster.api.routes import route
+from fakecluster.api.subresources import binding
 from fakecluster.api.watches import Watch
-from fakecluster.api.writes import Writer
 from fakecluster.store.store import Store
-from schedcore.kube.api import JSON, Api
+from schedcore.kube.api import JSON, MERGE_PATCH, Api, ApiError
+from schedcore.model.objects import Obj
+from schedcore.model.resources import PODS
+
+_VERBS: dict[str, Callable[[Registry, Request], Reply | Watch]] = {
+    "get": reads.get,
+    "list": reads.list_objects,
+    "watch": Watch,
+    "create": writes.create,
+    "update": writes.update,
+    "patch": writes.patch,
+    "delete": deletes.delete,
+    "deletecollection": deletes.delete_collection,
+}
+_OF_THE_WHOLE_OBJECT = ("", "status", "finalize", "ephemeralcontainers", "resize", "approval")
+"""The routes that take and give the object itself."""
 
 
 class ApiServer(Api):
     """Controllers use it as their `Api`. No request ever waits, so each one is atomic."""
 
-    def __init__(self, store: Store, now: Callable[[], float], rng: random.Random) -> None:
+    def __init__(
+        self, store: Store, now: Callable[[], float], rng: random.Random, service_accounts: bool = False
+    ) -> None:
         self.store = store
         self.catalog = Catalog(store)
-        self._writer = Writer(store, now, rng)
+        self._registry = Registry(store, now, rng, service_accounts, self._send_own)
+
+    def fork(self) -> "ApiServer":
+        """A server on a copy of the store, with randomness of its own."""
+        return ApiServer(self.store.fork(), self._registry.now, random.Random(), self._registry.service_accounts)
 
     async def send(self, method: str, path: str, query: Mapping[str, str], body: bytes, media_type: str) -> bytes:
-        reply = self.handle(method, path, query, body, media_type)
+        return self._answer(Message(method, path, query, body, media_type, agent="fakecluster"))
+
+    def handle(self, message: Message) -> Reply | Watch:
+        segments = [unquote(segment) for segment in message.path.split("/") if segment]
+        warnings: list[str] = []
+        try:
+            if message.method == "GET" and (reply := discovery.answer(self.catalog, message, segments)):
+                return reply
+            request = route(self.catalog, message, segments)
+            warnings = request.warnings
+            presentation.check(request)
+            return self._dispatch(request)
+        except ApiError as error:
+            return Reply(error.code, msgspec.json.encode(error.to_status()), warnings)
+
+    def _dispatch(self, request: Request) -> Reply | Watch:
+        name = request.served.entries[request.subresource]["name"]
+        if name in ("pods/binding", "bindings"):
+            return binding.bind(self._registry, request, self.catalog.of(PODS))
+        if request.subresource not in _OF_THE_WHOLE_OBJECT or "watch" not in request.served.entries[""]["verbs"]:
+            raise refusals.not_modelled(name)
+        return _VERBS[request.verb](self._registry, request)
+
+    def _answer(self, message: Message) -> bytes:
+        reply = self.handle(message)
         assert isinstance(reply, Reply), "in-process callers follow changes through a View"
+        if reply.code >= 300:
+            raise ApiError.from_status(msgspec.json.decode(reply.body))
         return reply.body
 
-    def handle(self, method: str, path: str, query: Mapping[str, str], body: bytes, media_type: str) -> Reply | Watch:
-        """Raises ApiError."""
-        segments = [unquote(segment) for segment in path.split("/") if segment]
-        if method == "GET" and segments in (["healthz"], ["livez"], ["readyz"]):
-            return Reply(200, b"ok", media_type="text/plain")
-        if method == "GET" and (document := discovery.document(self.catalog, segments)):
-            return Reply(200, msgspec.json.encode(document))
-        try:
-            return self._dispatch(method, Request(*route(self.catalog, segments), query, body, media_type or JSON))
-        except RecursionError:
-            raise refusals.bad_request("the body is nested too deeply") from None
-
-    def _dispatch(self, method: str, request: Request) -> Reply | Watch:
-        verb = _verb(method, request)
-        if verb not in request.served.entries[request.subresource]["verbs"]:
-            raise refusals.not_allowed()
-        match verb:
-            case "get":
-                return request.reply(200, reads.existing(self.store, request).data)
-            case "list":
-                return reads.list_objects(self.store, request)
-            case "watch":
-                return Watch(self.store, request)
-            case "create":
-                return self._writer.bind(request) if request.subresource else self._writer.create(request)
-            case "update":
-                return self._writer.update(request)
-            case "patch":
-                return self._writer.patch(request)
-            case "delete":
-                return self._writer.delete(request)
-        return self._writer.delete_collection(request)
-
-
-def _verb(method: str, request: Request) -> str | None:
-    if request.key.name:
-        verbs = {"GET": "get", "PUT": "update", "PATCH": "patch", "DELETE": "delete"}
-        return "create" if method == "POST" and request.subresource else verbs.get(method)
-    if method == "GET":
-        return "watch" if request.flag("watch") else "list"
-    across_namespaces = request.served.resource.namespaced and not request.key.namespace
-    return None if across_namespaces else {"POST": "create", "DELETE": "deletecollection"}.get(method)
+    def _send_own(self, method: str, path: str, body: Obj | None) -> Obj:
+        data = b"" if body is None else msgspec.json.encode(body)
+        message = Message(method, path, {}, data, MERGE_PATCH if method == "PATCH" else JSON, agent="kube-apiserver")
+        reply: Obj = msgspec.json.decode(self._answer(message))
+        return reply

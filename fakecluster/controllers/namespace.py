@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from fakecluster.controllers.controller import Context, Controller, Trigger, itself, related
 from fakecluster.controllers.edits import save, with_fields
-from fakecluster.kinds.namespace import FINALIZER
+from fakecluster.kinds.core.namespace import FINALIZER
 from schedcore.kube.api import path_of
 from schedcore.kube.discovery import all_resources
 from schedcore.model.objects import Key, Obj, is_deleting, key_of

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from fakecluster.controllers.controller import Controller, Trigger, itself, related
 from fakecluster.controllers.edits import remove_finalizer
-from fakecluster.kinds.storage import CLAIM_PROTECTION, VOLUME_PROTECTION
+from fakecluster.kinds.core.storage import CLAIM_PROTECTION, VOLUME_PROTECTION
 from schedcore.model import pods, volumes
 from schedcore.model.indexes import Index
 from schedcore.model.objects import Key, Obj, is_deleting

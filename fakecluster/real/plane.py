@@ -48,6 +48,8 @@ async def control_plane(
         access = Access(reservation.getsockname()[1], new_token())
         _write_files(workspace.folder, access, scheduler_config or {})
         flags = _flags(access.port)
+        if not controllers:  # Nothing would make the accounts that this plugin demands.
+            flags["kube-apiserver"].append("--disable-admission-plugins=ServiceAccount")
         async with HttpApi(access.endpoint(), USER_AGENT) as api:
             plane = ControlPlane(access, api, workspace.folder / "kubeconfig", workspace)
             for name in ("etcd", "kube-apiserver"):

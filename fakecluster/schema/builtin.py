@@ -1,93 +1,235 @@
 """Reads a value as the API server's Go types would: checked, pruned, and in canonical form."""
 
 import json
+from base64 import b64decode, b64encode
 from collections.abc import Callable
-from typing import Any
+from contextlib import suppress
+from functools import cache
+from typing import Any, TypeAlias
 
 from fakecluster.schema import tables
 from fakecluster.schema.paths import Mismatch, Path
 from schedcore.model import quantity, times
 from schedcore.model.objects import Obj
 
-_SCALARS: dict[str, tuple[str, tuple[type, ...]]] = {
-    "string": ("text", (str,)),
-    "boolean": ("true or false", (bool,)),
-    "integer": ("a whole number", (int,)),
-    "number": ("a number", (int, float)),
-}
-_SPECIAL: dict[str, tuple[str, tuple[type, ...], Callable[[Any], Any]]] = {
-    "io.k8s.apimachinery.pkg.api.resource.Quantity": ("a quantity", (str, int, float), quantity.canonical),
-    "io.k8s.apimachinery.pkg.util.intstr.IntOrString": (
-        "a whole number or text",
-        (int, str),
-        lambda value: value,
-    ),
-    f"{tables.META}Time": ("a timestamp", (str,), lambda text: times.timestamp(times.parse_timestamp(text))),
-    f"{tables.META}MicroTime": (
-        "a timestamp",
-        (str,),
-        lambda text: times.micro_timestamp(times.parse_timestamp(text)),
-    ),
-}
-_ZERO: dict[str | None, Any] = {"string": "", "integer": 0, "number": 0, "boolean": False, None: "0"}
+_Reader: TypeAlias = Callable[[Any, list[Path], Path], Any]
+
+_JSON_TYPES = {dict: "object", list: "array", str: "string", bool: "bool", int: "number", float: "number"}
+_GO_SCALARS = {"string": "string", "boolean": "bool", "number": "float64"}
+_ZERO: dict[str, Any] = {"string": "", "integer": 0, "number": 0, "boolean": False, "object": {}, "array": []}
+_SPECIAL_ZERO = {tables.QUANTITY: "0", tables.INT_OR_STRING: 0}
+_QUANTITY_GRAMMAR = "^([+-]?[0-9.]+)([eEinumkKMGTP]*[-+]?[0-9]*)$"
+
+
+class WrongType(Mismatch):
+    def __init__(self, path: Path, value: Any, title: str, go_type: str) -> None:
+        super().__init__(path, f"expected {title}, found {json.dumps(value, default=repr)[:60]}")
+        found = _JSON_TYPES.get(type(value), "null")
+        self._found = f"{found} {value}" if found == "number" and go_type.startswith("int") else found
+        self._go_type = go_type
+        self.struct = ""
+        """The innermost Go struct around the value."""
+
+    @property
+    def go_text(self) -> str:
+        fields = ".".join(step for step in self.path if isinstance(step, _Name))
+        place = f"struct field {self.struct}.{fields}" if self.struct else "value"
+        return f"json: cannot unmarshal {self._found} into Go {place} of type {self._go_type}"
+
+
+class _Name(str):
+    """A step of a path that is a struct's field, and not a map's key."""
+
+    __slots__ = ()
 
 
 def conform(value: Any, schema: Obj, unknown: list[Path], path: Path = ()) -> Any:
     """A clean copy of `value`. The paths of dropped fields are added to `unknown`. Raises Mismatch."""
-    if special := _SPECIAL.get(schema.get("$ref", "")):
-        title, types, clean = special
-        _expect(value, title, types, path)
-        try:
-            return clean(value)
-        except (ValueError, OverflowError) as error:
-            raise Mismatch(path, str(error)) from None
-    schema = tables.resolve(schema)
+    return _reader(schema)(value, unknown, path)
+
+
+def zero_of(schema: Obj) -> Any:
+    """What Go has for a value that nobody set, before it is conformed."""
+    name = schema.get("$ref", "")
+    if name in _SPECIAL:
+        return _SPECIAL_ZERO.get(name)
+    return _ZERO.get(tables.resolve(schema).get("type", ""))
+
+
+def _reader(schema: Obj) -> _Reader:
+    if name := schema.get("$ref"):
+        return _named_reader(name)
     match schema.get("type"):
-        case "object":
-            _expect(value, "a mapping", (dict,), path)
-            if "properties" in schema:
-                return _struct(value, schema, unknown, path)
-            entries = schema.get("additionalProperties")
-            return {k: _entry(v, entries, unknown, (*path, k)) for k, v in value.items()} if entries else value
+        case "object" if "additionalProperties" in schema:
+            return _map_reader(schema)
         case "array":
-            _expect(value, "a list", (list,), path)
-            return [_entry(item, schema["items"], unknown, (*path, i)) for i, item in enumerate(value)]
-        case str(kind):
-            _expect(value, *_SCALARS[kind], path)
-            limit = 2**31 if schema.get("format") == "int32" else 2**63
-            if kind == "integer" and not -limit <= value < limit:
-                raise Mismatch(path, f"{value} is out of range")
-    return value
+            return _list_reader(schema)
+        case "integer":
+            return _integer_reader(schema.get("format", "int64"))
+        case "string" if schema.get("format") == "byte":
+            return _read_bytes
+        case "string":
+            return _scalar_reader("text", "string", str)
+        case "boolean":
+            return _scalar_reader("true or false", "bool", bool)
+        case "number":
+            return _scalar_reader("a number", "float64", int, float)
+    return lambda value, unknown, path: value
 
 
-def _expect(value: Any, title: str, types: tuple[type, ...], path: Path) -> None:
-    if type(value) not in types:
-        raise Mismatch(path, f"expected {title}, found {json.dumps(value, default=repr)[:60]}")
+@cache
+def _named_reader(name: str) -> _Reader:
+    schema = tables.resolve({"$ref": name})
+    if name in _SPECIAL:
+        return _SPECIAL[name]
+    return _Struct(name, schema).read if "properties" in schema else _reader(schema)
 
 
-def _entry(value: Any, schema: Obj, unknown: list[Path], path: Path) -> Any:
-    """An entry of a list or a map, where Go turns null into the type's zero."""
-    if value is None:
-        kind = tables.resolve(schema).get("type")
-        value = {"object": {}, "array": [], **_ZERO}[kind]
-    return conform(value, schema, unknown, path)
+class _Struct:
+    def __init__(self, name: str, schema: Obj) -> None:
+        self._name = name
+        self._schema = schema
+        self._fields: dict[str, tuple[_Name, _Reader, bool]] = {}
+        self._fillers: list[tuple[str, Any]] = []
+
+    def read(self, value: Any, unknown: list[Path], path: Path) -> Obj:
+        if type(value) is not dict:
+            raise WrongType(path, value, "a mapping", _go_type({"$ref": self._name}))
+        fields = self._fields or self._plan()
+        clean = {}
+        try:
+            for key, item in value.items():
+                if key not in fields:
+                    unknown.append((*path, key))
+                elif item is not None:
+                    name, read, keeps_empty = fields[key]
+                    item = read(item, unknown, (*path, name))
+                    if item or keeps_empty:
+                        clean[key] = item
+        except WrongType as error:
+            error.struct = error.struct or self._name.rpartition(".")[2]
+            raise
+        for key, filler in self._fillers:
+            if key not in clean:
+                clean[key] = fields[key][1](filler, unknown, path) if isinstance(filler, dict) else filler
+        return clean
+
+    def _plan(self) -> dict[str, tuple[_Name, _Reader, bool]]:
+        """Made on first use, because types refer to each other in circles."""
+        properties = self._schema["properties"]
+        fillers = []
+        for name, field in properties.items():
+            if field.get("default"):
+                fillers.append((name, field["default"]))
+            elif field.get("x-absent") == "zero":
+                fillers.append((name, zero_of(field)))
+            elif "null" in (field.get("x-absent"), field.get("x-empty")):
+                fillers.append((name, None))
+        self._fillers = fillers
+        self._fields = {name: (_Name(name), _reader(f), "x-empty" not in f) for name, f in properties.items()}
+        return self._fields
 
 
-def _struct(value: Obj, schema: Obj, unknown: list[Path], path: Path) -> Obj:
-    fields, required = schema["properties"], schema.get("required", ())
-    clean = {}
-    for name, item in value.items():
-        field = fields.get(name)
-        if field is None:
-            unknown.append((*path, name))
-        elif item is not None:
-            item = conform(item, field, unknown, (*path, name))
-            is_collection = field.get("type") in ("array", "object")
-            if item or not is_collection or name in required:
-                clean[name] = item
-    for name, field in fields.items():
-        # A default marks what Go always writes: a struct held by value, a required scalar, or a true default.
-        default = field.get("default")
-        if default is not None and name not in clean and (default or default == {} or name in required):
-            clean[name] = conform(default, field, unknown, (*path, name))
-    return clean
+def _map_reader(schema: Obj) -> _Reader:
+    read, zero = _reader(schema["additionalProperties"]), zero_of(schema["additionalProperties"])
+
+    def read_map(value: Any, unknown: list[Path], path: Path) -> Obj:
+        if type(value) is not dict:
+            raise WrongType(path, value, "a mapping", _go_type(schema))
+        return {key: read(zero if item is None else item, unknown, (*path, key)) for key, item in value.items()}
+
+    return read_map
+
+
+def _list_reader(schema: Obj) -> _Reader:
+    read, zero = _reader(schema["items"]), zero_of(schema["items"])
+
+    def read_list(value: Any, unknown: list[Path], path: Path) -> list[Any]:
+        if type(value) is not list:
+            raise WrongType(path, value, "a list", _go_type(schema))
+        return [read(zero if item is None else item, unknown, (*path, i)) for i, item in enumerate(value)]
+
+    return read_list
+
+
+def _scalar_reader(title: str, go_type: str, *types: type) -> _Reader:
+    def read_scalar(value: Any, unknown: list[Path], path: Path) -> Any:
+        if type(value) not in types:
+            raise WrongType(path, value, title, go_type)
+        return value
+
+    return read_scalar
+
+
+def _integer_reader(go_type: str) -> _Reader:
+    limit = 2**31 if go_type == "int32" else 2**63
+
+    def read_integer(value: Any, unknown: list[Path], path: Path) -> int:
+        if type(value) is not int:
+            raise WrongType(path, value, "a whole number", go_type)
+        if not -limit <= value < limit:
+            raise WrongType(path, value, f"a whole number below {limit}", go_type)
+        return value
+
+    return read_integer
+
+
+def _read_bytes(value: Any, unknown: list[Path], path: Path) -> str:
+    if type(value) is not str:
+        raise WrongType(path, value, "base64 text", "[]uint8")
+    try:
+        return b64encode(b64decode(value.replace("\n", "").replace("\r", ""), validate=True)).decode()
+    except ValueError:
+        raise Mismatch(path, "illegal base64 data") from None
+
+
+def _read_int_or_string(value: Any, unknown: list[Path], path: Path) -> int | str:
+    if type(value) is str or (type(value) is int and -(2**31) <= value < 2**31):
+        return value
+    raise WrongType(path, value, "a whole number or text", "int32")
+
+
+class NoQuantity(Mismatch):
+    @property
+    def go_text(self) -> str:
+        return f"quantities must match the regular expression '{_QUANTITY_GRAMMAR}'"
+
+
+def _read_quantity(value: Any, unknown: list[Path], path: Path) -> str:
+    if type(value) not in (str, int, float):
+        raise NoQuantity(path, f"expected a quantity, found {json.dumps(value, default=repr)[:60]}")
+    try:
+        return quantity.canonical(value)
+    except ValueError as error:
+        raise NoQuantity(path, str(error)) from None
+
+
+def _time_reader(spell: Callable[[float], str]) -> _Reader:
+    def read_time(value: Any, unknown: list[Path], path: Path) -> str:
+        if type(value) is not str:
+            raise WrongType(path, value, "a timestamp", "string")
+        if value[10:11] == "T":  # Python reads more forms of ISO 8601 than Go does.
+            with suppress(ValueError, OverflowError):
+                return spell(times.parse_timestamp(value))
+        raise Mismatch(path, f"{value!r} is not a timestamp; write it like 2026-01-31T12:00:00Z")
+
+    return read_time
+
+
+_SPECIAL: dict[str, _Reader] = {
+    tables.QUANTITY: _read_quantity,
+    tables.INT_OR_STRING: _read_int_or_string,
+    tables.TIME: _time_reader(times.timestamp),
+    tables.MICRO_TIME: _time_reader(times.micro_timestamp),
+    tables.RAW_EXTENSION: lambda value, unknown, path: value,
+}
+
+
+def _go_type(schema: Obj) -> str:
+    if name := schema.get("$ref"):
+        return ".".join(name.split(".")[-2:])
+    if schema["type"] == "array":
+        return f"[]{_go_type(schema['items'])}"
+    if schema["type"] == "object":
+        return f"map[string]{_go_type(schema['additionalProperties'])}"
+    return _GO_SCALARS.get(schema["type"]) or str(schema.get("format"))

@@ -2,9 +2,12 @@
 
 import asyncio
 import json
+from pathlib import Path
 from typing import Any
 
+from fakecluster.real import binaries
 from fakecluster.real.plane import control_plane
+from fakecluster.schema.go_types import GoTypes
 from fakecluster.schema.tables import FOLDER
 from schedcore.kube.api import Api, group_path
 from schedcore.kube.discovery import group_versions
@@ -36,6 +39,11 @@ def _one_entry_a_line(table: dict[str, Any]) -> str:
     return "{\n" + ",\n".join(lines) + "\n}\n"
 
 
+def _is_version(key: str) -> bool:
+    """Whether a field of `/version` tells the release, and not the build."""
+    return key == "gitVersion" or key.lower().endswith(("major", "minor"))
+
+
 async def tables(api: Api) -> dict[str, str]:
     """The text of each table, by file name. The server must have no custom resources."""
     resources: Obj = {}
@@ -44,11 +52,14 @@ async def tables(api: Api) -> dict[str, str]:
         resources[version] = (await api.request("GET", group_path(version)))["resources"]
         document = await api.request("GET", f"/openapi/v3{group_path(version)}")
         types |= {name: _compact(schema) for name, schema in document["components"]["schemas"].items()}
+    go_types = GoTypes(Path(binaries.require("kube-apiserver")["kube-apiserver"]).read_bytes())
+    for name, schema in types.items():
+        go_types.annotate(name, schema)
     build = await api.request("GET", "/version")
     return {
         "resources.json": _one_entry_a_line(resources),
         "types.json": _one_entry_a_line(dict(sorted(types.items()))),
-        "version.json": _one_entry_a_line({key: build[key] for key in ("major", "minor", "gitVersion")}),
+        "version.json": _one_entry_a_line({key: value for key, value in build.items() if _is_version(key)}),
     }
 
 

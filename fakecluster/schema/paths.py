@@ -24,6 +24,11 @@ class Mismatch(ValueError):
         self.path = path
         self.cause = cause
 
+    @property
+    def go_text(self) -> str:
+        """What the API server says. The error's own text is for people, and may say more."""
+        return str(self)
+
 
 class Missing(Mismatch):
     """A required field that is absent."""

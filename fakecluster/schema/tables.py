@@ -1,4 +1,11 @@
-"""The generated tables, each loaded when first needed."""
+"""The generated tables, each loaded when first needed.
+
+Types are the server's OpenAPI schemas without descriptions. A property has up to three keys of our own:
+
+- `x-protobuf`: its field number, after those of the embedded structs that it is in.
+- `x-empty`: what JSON shows for an empty or zero value, if not that value: `omitted` or `null`.
+- `x-absent`: what JSON shows if it was not given, if anything: `zero` or `null`.
+"""
 
 from functools import cache
 from pathlib import Path
@@ -10,6 +17,10 @@ from schedcore.model.objects import Obj
 
 FOLDER = Path(__file__).parent
 META = "io.k8s.apimachinery.pkg.apis.meta.v1."
+TIME, MICRO_TIME = f"{META}Time", f"{META}MicroTime"
+QUANTITY = "io.k8s.apimachinery.pkg.api.resource.Quantity"
+INT_OR_STRING = "io.k8s.apimachinery.pkg.util.intstr.IntOrString"
+RAW_EXTENSION = "io.k8s.apimachinery.pkg.runtime.RawExtension"
 
 
 @cache

@@ -8,6 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from fakecluster.api import watches
+from fakecluster.api.request import Message
 from fakecluster.api.server import ApiServer
 from fakecluster.store.store import Compacted, Store
 from schedcore.model.objects import Key
@@ -53,7 +54,7 @@ def test_a_fork_goes_its_own_way():
 
 
 def watch(server, **query):
-    return aclosing(server.handle("GET", "/api/v1/namespaces", {"watch": "1", **query}, b"", "").chunks())
+    return aclosing(server.handle(Message("GET", "/api/v1/namespaces", {"watch": "1", **query})).chunks())
 
 
 async def server_with(names, **options):
@@ -70,7 +71,8 @@ async def test_a_watch_from_before_the_log_has_expired():
 
 
 async def test_a_streamed_list_ends_with_a_bookmark():
-    async with watch(await server_with("ab"), sendInitialEvents="true") as chunks:
+    options = {"sendInitialEvents": "true", "resourceVersionMatch": "NotOlderThan", "allowWatchBookmarks": "true"}
+    async with watch(await server_with("ab"), **options) as chunks:
         *added, last = map(json.loads, (await anext(chunks)).splitlines())
     assert ([event["type"] for event in added], last["type"]) == (["ADDED"] * 2, "BOOKMARK")
     assert last["object"]["metadata"] == {"resourceVersion": "2", "annotations": {"k8s.io/initial-events-end": "true"}}

@@ -100,6 +100,9 @@ class Rest:
     def get(self, obj):
         return self.ok("GET", url(obj))
 
+    def put(self, obj, subresource="", **query):
+        return self.call("PUT", url(obj, subresource), obj, **query)
+
     def patch(self, obj, patch, subresource="", form=MERGE):
         return self.ok("PATCH", url(obj, subresource), patch, form)
 
@@ -120,10 +123,10 @@ class Rest:
             eventually(lambda node=node: "not-ready" not in str(self.get(node)["spec"]))
 
     @contextmanager
-    def watch(self, path, **query):
+    def watch(self, path, headers=None, **query):
         """An iterator over the events."""
         address = self._url(path, {"watch": "true", **query})
-        response = self._pool.request("GET", address, headers=self._headers, preload_content=False)
+        response = self._pool.request("GET", address, headers=self._headers | (headers or {}), preload_content=False)
         try:
             assert response.status == 200
             yield map(json.loads, response)

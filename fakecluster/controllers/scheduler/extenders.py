@@ -8,7 +8,7 @@ import aiohttp
 import msgspec
 
 from fakecluster.controllers.scheduler.config import ExtenderConfig
-from fakecluster.kinds import podspec
+from fakecluster.kinds.pods import podspec
 from schedcore.extender.caller import FilterReply, bind_request, offer_request, read_bind_error, read_scores
 from schedcore.extender.messages import BadMessage
 from schedcore.model.nodes import NodeState

@@ -1,7 +1,7 @@
 """What kube-scheduler does and the simulation does not. A pod that needs it is told so, and not placed."""
 
 from fakecluster.controllers.scheduler.cycle import NoFit, histogram
-from fakecluster.kinds import podspec
+from fakecluster.kinds.pods import podspec
 from schedcore.kube.view import View
 from schedcore.model import pods
 from schedcore.model.indexes import PODS_BY_NODE

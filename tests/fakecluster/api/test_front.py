@@ -9,9 +9,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from fakecluster import loop
+from fakecluster.api.request import Message
 from fakecluster.api.server import ApiServer
 from fakecluster.store.store import Store
-from schedcore.kube.api import ApiError
 from tests.support.objects import claim, config_map, deployment, idle_pod, manifest, namespace, node
 from tests.support.rest import JSON_PATCH, MERGE, STRATEGIC, collection, url
 
@@ -64,14 +64,11 @@ def test_what_is_not_modelled_is_refused_by_name(fake):
     obj = fake.create(idle_pod())
     for word, answer in {
         "pods/exec": fake.call("POST", url(obj, "exec")),
-        "server-side apply": fake.call("PATCH", url(obj), obj, "application/apply-patch+yaml"),
-        "Foreground": fake.call("DELETE", url(obj), {"propagationPolicy": "Foreground"}),
         "protobuf": fake.call("POST", MAPS, b"k8s\0", "application/vnd.kubernetes.protobuf"),
-        "OpenAPI": fake.call("GET", "/openapi/v3"),
     }.items():
         assert 400 <= answer.code < 500
         assert word in answer.body["message"]
-    assert "StatefulSet controller" in fake.post(manifest("apps/v1", "StatefulSet", "db")).warnings[0]
+    assert "quota" in fake.post(manifest("v1", "ResourceQuota", "db")).warnings[0]
 
 
 def test_a_field_name_cannot_break_out_of_its_header(fake):
@@ -98,10 +95,7 @@ def test_no_request_breaks_the_server(obj, section, value, selector):
     server = ApiServer(Store(), time.time, random.Random(0))
 
     def send(method, path, body, form="application/json", **query):
-        try:
-            return server.handle(method, path, query, json.dumps(body).encode(), form).code
-        except ApiError as error:
-            return error.code
+        return server.handle(Message(method, path, query, json.dumps(body).encode(), form)).code
 
     async def codes():
         assert send("POST", "/api/v1/namespaces", namespace("default")) == send("POST", collection(obj), obj) == 201

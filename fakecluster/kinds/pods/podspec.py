@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from fakecluster.kinds import names
 from fakecluster.kinds.kind import fill
 from fakecluster.refusals import Cause, duplicate, invalid_value, required, unsupported_value
+from fakecluster.validation import names
 from schedcore.model import pods, quantity
 from schedcore.model.objects import Obj
 
@@ -12,7 +12,7 @@ _RESTART_POLICIES = ("Always", "OnFailure", "Never")
 
 
 def containers(spec: Obj) -> list[Obj]:
-    return [*spec.get("initContainers", ()), *spec.get("containers", ())]
+    return [*spec.get("initContainers", ()), *(spec["containers"] or ())]
 
 
 def default(spec: Obj) -> None:
@@ -54,7 +54,7 @@ def validate(spec: Obj, field: str) -> Iterator[Cause]:
         yield required(f"{field}.containers")
     seen: set[str] = set()
     for group in ("containers", "initContainers"):
-        for i, container in enumerate(spec.get(group, ())):
+        for i, container in enumerate(spec.get(group) or ()):
             yield from _unique_name(container["name"], seen, f"{field}.{group}[{i}].name")
             if not container.get("image"):
                 yield required(f"{field}.{group}[{i}].image")
@@ -69,7 +69,7 @@ def _unique_name(name: str, seen: set[str], field: str) -> Iterator[Cause]:
     elif name in seen:
         yield duplicate(field, name)
     else:
-        yield from names.LABEL.check(field, name)
+        yield from (invalid_value(field, name, fault) for fault in names.label(name))
     seen.add(name)
 
 

@@ -20,8 +20,8 @@ def revision(obj):
     return obj["metadata"]["resourceVersion"]
 
 
-def test_label_selectors(kube):
-    kube.create(
+def test_label_selectors(api):
+    api.create(
         idle_pod("c"),
         idle_pod("b", metadata={"labels": {"tier": "db", "size": "10"}}),
         idle_pod("a", metadata={"labels": {"tier": "web", "size": "2", "empty": ""}}),
@@ -39,13 +39,13 @@ def test_label_selectors(kube):
         "size<10": "a",
         "empty=": "a",
     }
-    assert {text: "".join(names(kube.list(pod(), labelSelector=text))) for text in expected} == expected
+    assert {text: "".join(names(api.list(pod(), labelSelector=text))) for text in expected} == expected
     for text in ("tier in web", "=web", "tier=a b", "size>big", "tier,", "tier=(web)", "-tier"):
-        assert kube.call("GET", collection(pod()), labelSelector=text).code == 400, text
+        assert api.call("GET", collection(pod()), labelSelector=text).code == 400, text
 
 
-def test_field_selectors(kube):
-    kube.create(idle_pod("a"), pod("b", nodeName="n"))
+def test_field_selectors(api):
+    api.create(idle_pod("a"), pod("b", nodeName="n"))
     expected = {
         "metadata.name=a": "a",
         "metadata.name!=a": "b",
@@ -53,36 +53,36 @@ def test_field_selectors(kube):
         "spec.nodeName==n,status.phase!=Failed": "b",
         "metadata.namespace=other": "",
     }
-    assert {text: "".join(names(kube.list(pod(), fieldSelector=text))) for text in expected} == expected
-    answer = kube.call("GET", collection(pod()), fieldSelector="spec.priority=0")
+    assert {text: "".join(names(api.list(pod(), fieldSelector=text))) for text in expected} == expected
+    answer = api.call("GET", collection(pod()), fieldSelector="spec.priority=0")
     assert (answer.code, answer.body["message"]) == (400, "field label not supported: spec.priority")
 
 
-def test_a_list_across_namespaces(kube):
+def test_a_list_across_namespaces(api):
     mine = {"mine": "yes"}
-    kube.create(namespace("a"), config_map("z", namespace="a", labels=mine), config_map("y", labels=mine))
-    listing = kube.ok("GET", "/api/v1/configmaps", labelSelector="mine")
+    api.create(namespace("a"), config_map("z", namespace="a", labels=mine), config_map("y", labels=mine))
+    listing = api.ok("GET", "/api/v1/configmaps", labelSelector="mine")
     assert (listing["kind"], names(listing["items"])) == ("ConfigMapList", ["z", "y"])
     assert "kind" not in listing["items"][0]
 
 
-def test_pages_come_from_one_snapshot(kube):
-    kube.create(*map(idle_pod, "acd"))
-    first = kube.ok("GET", collection(pod()), limit=1)
-    kube.create(idle_pod("b"))
-    kube.delete(pod("c"))
-    second = kube.ok("GET", collection(pod()), limit=5, **{"continue": first["metadata"]["continue"]})
+def test_pages_come_from_one_snapshot(api):
+    api.create(*map(idle_pod, "acd"))
+    first = api.ok("GET", collection(pod()), limit=1)
+    api.create(idle_pod("b"))
+    api.delete(pod("c"))
+    second = api.ok("GET", collection(pod()), limit=5, **{"continue": first["metadata"]["continue"]})
     assert (names(first["items"]), names(second["items"])) == (["a"], ["c", "d"])
     assert revision(second) == revision(first)
     assert "continue" not in second["metadata"]
 
 
-def test_a_watch_resumes_after_a_revision(kube):
-    start = kube.create(config_map("before"))
-    kube.create(config_map("a"))
-    changed = kube.patch(config_map("a"), {"data": {"a": "2"}})
-    with kube.watch(MAPS, resourceVersion=revision(start)) as events:
-        kube.delete(config_map("a"))
+def test_a_watch_resumes_after_a_revision(api):
+    start = api.create(config_map("before"))
+    api.create(config_map("a"))
+    changed = api.patch(config_map("a"), {"data": {"a": "2"}})
+    with api.watch(MAPS, resourceVersion=revision(start)) as events:
+        api.delete(config_map("a"))
         added, modified, deleted = islice(events, 3)
     assert [event["type"] for event in (added, modified, deleted)] == ["ADDED", "MODIFIED", "DELETED"]
     assert modified["object"] == changed
@@ -90,21 +90,21 @@ def test_a_watch_resumes_after_a_revision(kube):
     assert int(revision(deleted["object"])) > int(revision(changed))
 
 
-def test_a_watch_from_zero_starts_with_what_exists(kube):
-    kube.create(config_map("a"))
-    with kube.watch(MAPS, resourceVersion="0", fieldSelector="metadata.name=a") as events:
+def test_a_watch_from_zero_starts_with_what_exists(api):
+    api.create(config_map("a"))
+    with api.watch(MAPS, resourceVersion="0", fieldSelector="metadata.name=a") as events:
         assert summary(events, 1) == [("ADDED", "a")]
 
 
-def test_objects_enter_and_leave_a_selector(kube):
-    obj = kube.create(config_map("a"))
-    with kube.watch(MAPS, resourceVersion=revision(obj), labelSelector="in=yes") as events:
-        kube.create(config_map("other"))
+def test_objects_enter_and_leave_a_selector(api):
+    obj = api.create(config_map("a"))
+    with api.watch(MAPS, resourceVersion=revision(obj), labelSelector="in=yes") as events:
+        api.create(config_map("other"))
         for value in ("yes", "no", "still-no", "yes"):
-            kube.patch(obj, {"metadata": {"labels": {"in": value}}})
+            api.patch(obj, {"metadata": {"labels": {"in": value}}})
         assert summary(events, 3) == [("ADDED", "a"), ("DELETED", "a"), ("ADDED", "a")]
 
 
-def test_a_watch_ends_at_its_time_out(kube):
-    with kube.watch(MAPS, resourceVersion=revision(kube.create(config_map())), timeoutSeconds=1) as events:
+def test_a_watch_ends_at_its_time_out(api):
+    with api.watch(MAPS, resourceVersion=revision(api.create(config_map())), timeoutSeconds=1) as events:
         assert list(events) == []

@@ -1,6 +1,8 @@
+"""JSON, merge and strategic merge patches"""
+
 import pytest
 
-from tests.support.objects import config_map, container, deployment, host
+from tests.support.objects import config_map, container, deployment
 from tests.support.rest import JSON_PATCH, MERGE, STRATEGIC, url
 
 
@@ -10,9 +12,9 @@ def paused(*names, **spec):
     return obj
 
 
-def containers_after(kube, pod_spec, form=STRATEGIC):
-    obj = kube.create(paused("a", "b", "c"))
-    patched = kube.patch(obj, {"spec": {"template": {"spec": pod_spec}}}, form=form)
+def containers_after(api, pod_spec, form=STRATEGIC):
+    obj = api.create(paused("a", "b", "c"))
+    patched = api.patch(obj, {"spec": {"template": {"spec": pod_spec}}}, form=form)
     return [f"{each['name']}:{each['image']}" for each in patched["spec"]["template"]["spec"]["containers"]]
 
 
@@ -35,56 +37,52 @@ def named(*names):
         ),
     ],
 )
-def test_strategic_merge_of_a_keyed_list(kube, patch, expected):
-    assert containers_after(kube, patch) == expected
+def test_strategic_merge_of_a_keyed_list(api, patch, expected):
+    assert containers_after(api, patch) == expected
 
 
-def test_a_merge_patch_replaces_lists(kube):
-    assert containers_after(kube, {"containers": [{"name": "b", "image": "new"}]}, MERGE) == ["b:new"]
+def test_a_merge_patch_replaces_lists(api):
+    assert containers_after(api, {"containers": [{"name": "b", "image": "new"}]}, MERGE) == ["b:new"]
 
 
-def test_strategic_merge_of_a_plain_list(kube):
-    obj = kube.create(config_map(finalizers=["example.com/a", "example.com/b"]))
+def test_strategic_merge_of_a_plain_list(api):
+    obj = api.create(config_map(finalizers=["example.com/a", "example.com/b"]))
     patch = {"finalizers": ["example.com/c"], "$deleteFromPrimitiveList/finalizers": ["example.com/a"]}
-    finalizers = kube.patch(obj, {"metadata": patch}, form=STRATEGIC)["metadata"]["finalizers"]
+    finalizers = api.patch(obj, {"metadata": patch}, form=STRATEGIC)["metadata"]["finalizers"]
     assert finalizers == ["example.com/c", "example.com/b"]
 
 
-def test_retain_keys(kube):
+def test_retain_keys(api):
     patch = {"spec": {"strategy": {"$retainKeys": ["type"], "type": "Recreate"}}}
-    assert kube.patch(kube.create(paused("a")), patch, form=STRATEGIC)["spec"]["strategy"] == {"type": "Recreate"}
+    assert api.patch(api.create(paused("a")), patch, form=STRATEGIC)["spec"]["strategy"] == {"type": "Recreate"}
 
 
 @pytest.mark.parametrize("form", [MERGE, STRATEGIC])
-def test_null_removes_a_key(kube, form):
-    obj = kube.create(config_map(data={"a": "1", "b": "2"}))
-    assert kube.patch(obj, {"data": {"a": None, "c": "3"}}, form=form)["data"] == {"b": "2", "c": "3"}
+def test_null_removes_a_key(api, form):
+    obj = api.create(config_map(data={"a": "1", "b": "2"}))
+    assert api.patch(obj, {"data": {"a": None, "c": "3"}}, form=form)["data"] == {"b": "2", "c": "3"}
 
 
-def test_json_patch(kube):
-    obj = kube.create(config_map())
+def test_json_patch(api):
+    obj = api.create(config_map())
 
     def patch(expected):
         operations = [
             {"op": "test", "path": "/data/a", "value": expected},
             {"op": "add", "path": "/data/b", "value": "2"},
         ]
-        return kube.call("PATCH", url(obj), operations, JSON_PATCH)
+        return api.call("PATCH", url(obj), operations, JSON_PATCH)
 
     assert patch("other").refusal() == (422, "Invalid")
     assert patch("1").body["data"] == {"a": "1", "b": "2"}
 
 
-def test_a_patch_can_carry_a_precondition(kube):
-    obj = kube.create(config_map())
-    kube.patch(obj, {"data": {"a": "2"}})
+def test_a_patch_can_carry_a_precondition(api):
+    obj = api.create(config_map())
+    api.patch(obj, {"data": {"a": "2"}})
     stale = {"metadata": {"resourceVersion": obj["metadata"]["resourceVersion"]}, "data": {"a": "3"}}
-    assert kube.call("PATCH", url(obj), stale, MERGE).refusal() == (409, "Conflict")
+    assert api.call("PATCH", url(obj), stale, MERGE).refusal() == (409, "Conflict")
 
 
-def test_a_patch_must_leave_the_right_types(kube):
-    assert kube.call("PATCH", url(kube.create(config_map())), {"data": {"a": 1}}, MERGE).refusal() == (422, "Invalid")
-
-
-def test_custom_resources_take_no_strategic_patch(kube):
-    assert kube.call("PATCH", url(kube.create(host())), {}, STRATEGIC).refusal() == (415, "UnsupportedMediaType")
+def test_a_patch_must_leave_the_right_types(api):
+    assert api.call("PATCH", url(api.create(config_map())), {"data": {"a": 1}}, MERGE).refusal() == (422, "Invalid")

@@ -3,12 +3,14 @@
 from collections.abc import Iterable
 from typing import Any
 
-from fakecluster.kinds.kind import Kind, fill, immutable
+from fakecluster.kinds.kind import Call, fill
+from fakecluster.kinds.legacy import LegacyKind, immutable
 from fakecluster.refusals import Cause, invalid_value, required, unsupported_value
 from fakecluster.schema.custom import CustomSchema
 from fakecluster.schema.paths import Missing, spell
-from schedcore.kube.view import View
-from schedcore.model.objects import Obj, dig, name_of
+from schedcore.kube.api import path_of
+from schedcore.model.objects import Obj, dig, key_of, name_of
+from schedcore.model.resources import Resource
 
 _SCOPES = ("Cluster", "Namespaced")
 
@@ -17,12 +19,12 @@ def schema_of(version: Obj) -> CustomSchema:
     return CustomSchema(dig(version, "schema", "openAPIV3Schema") or {})
 
 
-class Definition(Kind):
+class Definition(LegacyKind):
     def default(self, obj: Obj) -> None:
         names = fill(obj["spec"], conversion={"strategy": "None"})["names"]
         fill(names, singular=names["kind"].lower(), listKind=f"{names['kind']}List")
 
-    def admit(self, obj: Obj, cluster: View, now: str) -> None:
+    def admit(self, obj: Obj, call: Call) -> None:
         # A real server establishes a definition a moment later, in a controller.
         conditions = [
             ("NamesAccepted", "NoConflicts", "no conflicts found"),
@@ -30,12 +32,12 @@ class Definition(Kind):
         ]
         obj["status"] = {
             "acceptedNames": dict(obj["spec"]["names"]),
-            "storedVersions": [version["name"] for version in obj["spec"].get("versions", ()) if version["storage"]],
+            "storedVersions": [version["name"] for version in obj["spec"]["versions"] or () if version["storage"]],
             "conditions": [
                 {
                     "type": kind,
                     "status": "True",
-                    "lastTransitionTime": now,
+                    "lastTransitionTime": call.now,
                     "reason": reason,
                     "message": message,
                 }
@@ -43,9 +45,9 @@ class Definition(Kind):
             ],
         }
 
-    def validate(self, obj: Obj) -> Iterable[Cause]:
+    def causes(self, obj: Obj) -> Iterable[Cause]:
         spec = obj["spec"]
-        versions = spec.get("versions", [])
+        versions = spec["versions"] or []
         if name_of(obj) != f"{spec['names']['plural']}.{spec['group']}":
             yield invalid_value("metadata.name", name_of(obj), 'must be spec.names.plural+"."+spec.group')
         if "." not in spec["group"]:
@@ -66,10 +68,10 @@ class Definition(Kind):
             except ValueError as error:
                 yield invalid_value(field, "object", str(error).partition("\n")[0])
 
-    def validate_update(self, obj: Obj, old: Obj) -> Iterable[Cause]:
+    def update_causes(self, obj: Obj, old: Obj) -> Iterable[Cause]:
         return immutable(obj, old, "spec.scope", "spec.names.kind")
 
-    def warnings(self, obj: Obj) -> Iterable[str]:
+    def warnings(self, obj: Obj, old: Obj | None) -> Iterable[str]:
         if any(schema_of(version).has_rules() for version in obj["spec"]["versions"]):
             yield "fakecluster does not model x-kubernetes-validations: the rules are not evaluated"
         if obj["spec"]["conversion"]["strategy"] != "None":
@@ -78,13 +80,25 @@ class Definition(Kind):
     def generation_basis(self, obj: Obj) -> Any:
         return obj["spec"]
 
+    def begin_deletion(self, obj: Obj, grace: int | None, call: Call) -> int | None:
+        spec = obj["spec"]
+        resource = Resource(
+            f"{spec['group']}/{spec['versions'][0]['name']}", spec["names"]["plural"], "", spec["scope"] == "Namespaced"
+        )
+        for each in call.cluster.all(resource):
+            call.send("DELETE", path_of(resource, *key_of(each)), None)
+        return None
 
-class CustomKind(Kind):
+
+class CustomKind(LegacyKind):
+    updates_need_revision = True
+    kept_by_status = ("labels", "annotations", "finalizers", "ownerReferences")
+
     def __init__(self, schema: CustomSchema, has_status: bool) -> None:
         self._schema = schema
         self._uncounted = ("metadata", "status") if has_status else ("metadata",)
 
-    def validate(self, obj: Obj) -> Iterable[Cause]:
+    def causes(self, obj: Obj) -> Iterable[Cause]:
         for mismatch in self._schema.mismatches(obj):
             field = spell(mismatch.path)
             if isinstance(mismatch, Missing):

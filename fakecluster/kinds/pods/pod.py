@@ -1,18 +1,18 @@
 """Pods, and their binding to a node."""
 
 from collections.abc import Iterable, Mapping
-from typing import Any, ClassVar
+from typing import Any
 
 from fakecluster import refusals
-from fakecluster.kinds import podspec
-from fakecluster.kinds.kind import Kind, fill
+from fakecluster.kinds.kind import Call, fill
+from fakecluster.kinds.legacy import LegacyKind
+from fakecluster.kinds.pods import podspec
 from fakecluster.refusals import Cause
 from schedcore.kube.view import View
 from schedcore.model import nodes, pods
-from schedcore.model.objects import Key, Obj, annotations_of, is_deleting, name_of
-from schedcore.model.resources import PODS, PRIORITY_CLASSES, Resource
+from schedcore.model.objects import Key, Obj, name_of
+from schedcore.model.resources import PODS, PRIORITY_CLASSES
 
-_BINDINGS = Resource("v1", "pods/binding", "Binding")
 _MUTABLE = ("activeDeadlineSeconds", "tolerations", "terminationGracePeriodSeconds", "schedulingGates")
 _ONLY_THESE = (
     "pod updates may not change fields other than `spec.containers[*].image`,`spec.initContainers[*].image`,"
@@ -21,8 +21,8 @@ _ONLY_THESE = (
 )
 
 
-class Pod(Kind):
-    selectable: ClassVar[Mapping[str, str]] = {
+class Pod(LegacyKind):
+    selectable: Mapping[str, str] = {
         "spec.nodeName": "",
         "spec.restartPolicy": "",
         "spec.schedulerName": "",
@@ -42,9 +42,9 @@ class Pod(Kind):
             if limits := resources.get("limits"):
                 resources["requests"] = limits | resources.get("requests", {})
 
-    def admit(self, obj: Obj, cluster: View, now: str) -> None:
+    def admit(self, obj: Obj, call: Call) -> None:
         spec = obj["spec"]
-        _admit_priority(obj, cluster)
+        _admit_priority(obj, call.cluster)
         for key in (nodes.NOT_READY, nodes.UNREACHABLE):
             taint = {"key": key, "effect": "NoExecute"}
             if not nodes.tolerates(obj, taint):
@@ -56,13 +56,13 @@ class Pod(Kind):
                 "message": "Scheduling is blocked due to non-empty scheduling gates",
             }
             obj["status"]["conditions"] = [
-                {"type": "PodScheduled", "status": "False", "lastTransitionTime": now} | gated
+                {"type": "PodScheduled", "status": "False", "lastTransitionTime": call.now} | gated
             ]
 
-    def validate(self, obj: Obj) -> Iterable[Cause]:
+    def causes(self, obj: Obj) -> Iterable[Cause]:
         return podspec.validate(obj["spec"], "spec")
 
-    def validate_update(self, obj: Obj, old: Obj) -> Iterable[Cause]:
+    def update_causes(self, obj: Obj, old: Obj) -> Iterable[Cause]:
         gated = bool(old["spec"].get("schedulingGates"))
         if _fixed_part(obj["spec"], gated) != _fixed_part(old["spec"], gated):
             yield refusals.forbidden_field("spec", _ONLY_THESE)
@@ -70,32 +70,11 @@ class Pod(Kind):
     def generation_basis(self, obj: Obj) -> Any:
         return obj["spec"]
 
-    def begin_deletion(self, obj: Obj, grace: int | None) -> int:
+    def begin_deletion(self, obj: Obj, grace: int | None, call: Call) -> int | None:
         if not pods.is_placed(obj):
             return 0
         seconds: int = obj["spec"]["terminationGracePeriodSeconds"] if grace is None else grace
         return 1 if seconds < 0 else seconds
-
-
-def bind(pod: Obj, binding: Obj, now: str) -> None:
-    """Apply a Binding to its pod. Raises ApiError."""
-    name, node = name_of(pod), binding["target"].get("name")
-    if not node:
-        raise refusals.invalid(_BINDINGS, name, [refusals.required("target.name")])
-    if is_deleting(pod):
-        raise refusals.conflict(_BINDINGS, name, f"pod {name} is being deleted, cannot be assigned to a host")
-    if present := pods.node_of(pod):
-        raise refusals.conflict(_BINDINGS, name, f'pod {name} is already assigned to node "{present}"')
-    if pod["spec"].get("schedulingGates"):
-        raise refusals.conflict(_BINDINGS, name, f"pod {name} has non-empty .spec.schedulingGates")
-    pod["spec"]["nodeName"] = node
-    if annotations := annotations_of(binding):
-        pod["metadata"]["annotations"] = annotations_of(pod) | annotations
-    others = [c for c in pod["status"].get("conditions", ()) if c["type"] != "PodScheduled"]
-    pod["status"]["conditions"] = [
-        *others,
-        {"type": "PodScheduled", "status": "True", "lastTransitionTime": now},
-    ]
 
 
 def _admit_priority(pod: Obj, cluster: View) -> None:
@@ -139,5 +118,5 @@ def _fixed_part(spec: Obj, gated: bool) -> Obj:
     mutable = (*_MUTABLE, "nodeSelector", "affinity") if gated else _MUTABLE
     fixed = {field: value for field, value in spec.items() if field not in mutable}
     for group in ("containers", "initContainers"):
-        fixed[group] = [container | {"image": ""} for container in spec.get(group, ())]
+        fixed[group] = [container | {"image": ""} for container in spec.get(group) or ()]
     return fixed

@@ -1,0 +1,190 @@
+"""Admits, validates and stores objects that are already decoded. Every write ends here."""
+
+import random
+import uuid
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+
+import msgspec
+
+from fakecluster import refusals
+from fakecluster.api.request import Request
+from fakecluster.kinds.kind import Call
+from fakecluster.store.records import Record
+from fakecluster.store.store import Store
+from fakecluster.store.view import StoreView
+from fakecluster.validation.field import Field
+from fakecluster.validation.metadata import validate_metadata, validate_metadata_update
+from schedcore.kube.api import ApiError
+from schedcore.model.objects import Key, Obj, is_deleting, key_of, name_of, uid_of
+from schedcore.model.resources import NAMESPACES
+from schedcore.model.times import timestamp
+
+MAX_OBJECT_BYTES = 3 * 2**19
+"""etcd's default limit."""
+_NAME_ALPHABET = "bcdfghjklmnpqrstvwxz2456789"
+_SET_BY_SERVER = ("uid", "creationTimestamp", "deletionTimestamp", "deletionGracePeriodSeconds", "selfLink")
+_MODIFIED = "the object has been modified; please apply your changes to the latest version and try again"
+
+
+@dataclass(frozen=True)
+class Registry:
+    """Methods take and give objects as the request's version shows them, and raise ApiError."""
+
+    store: Store
+    now: Callable[[], float]
+    rng: random.Random
+    service_accounts: bool
+    send: Callable[[str, str, Obj | None], Obj]
+
+    @cached_property
+    def view(self) -> StoreView:
+        return StoreView(self.store)
+
+    def call(self, request: Request) -> Call:
+        now = timestamp(self.now())
+        return Call(self.view, now, self.rng, request.subresource, request.warnings, self.service_accounts, self.send)
+
+    def find(self, request: Request) -> Record | None:
+        return self.store.get(request.served.table, request.key)
+
+    def get(self, request: Request) -> Record:
+        record = self.find(request)
+        if record is None:
+            raise refusals.not_found(request.served.resource, request.key.name)
+        return record
+
+    def create(self, request: Request, obj: Obj) -> Obj:
+        served, kind, call = request.served, request.served.kind, self.call(request)
+        self._require_namespace(request, obj)
+        if served.has_status and not kind.keeps_status_on_create and obj.get("status") != {}:
+            obj = {name: value for name, value in obj.items() if name != "status"}
+            if not served.is_custom:
+                obj = served.conform(obj, [])
+                kind.default(obj)
+        metadata = obj["metadata"]
+        for name in _SET_BY_SERVER:
+            metadata.pop(name, None)
+        metadata["uid"] = str(uuid.UUID(int=self.rng.getrandbits(128), version=4))
+        metadata["creationTimestamp"] = call.now
+        if not metadata.get("name") and metadata.get("generateName"):
+            metadata["name"] = self._free_name(request, metadata["generateName"])
+        kind.admit(obj, call)
+        if kind.generation_basis(obj) is not None:
+            obj["metadata"]["generation"] = 1
+        self._validate(request, obj, None)
+        kind.confirm(obj, None, call)
+        request.warnings.extend(kind.warnings(obj, None))
+        if obj["metadata"].get("resourceVersion", "0") != "0" and not _is_dry_run(request):
+            raise ApiError(500, "", "resourceVersion should not be set on objects to be created")
+        if self.store.get(served.table, key_of(obj)):
+            raise refusals.already_exists(served.resource, name_of(obj))
+        return self.put(request, obj, None)
+
+    def update(self, request: Request, obj: Obj, old: Obj) -> Obj:
+        """`obj` may come to share parts with `old`."""
+        kind, call = request.served.kind, self.call(request)
+        _check_identity(request, obj, old)
+        obj = _within_reach(request, obj, old)
+        metadata, before = obj["metadata"], old["metadata"]
+        for name in ("resourceVersion", "generation", "creationTimestamp", "selfLink"):
+            metadata.pop(name, None)
+        obj["metadata"] = {name: before[name] for name in (*_SET_BY_SERVER, "generation") if name in before} | metadata
+        obj["metadata"] |= {name: before[name] for name in ("resourceVersion", "deletionTimestamp") if name in before}
+        kind.admit_update(obj, old, call)
+        if request.subresource != "status" and kind.generation_basis(obj) != kind.generation_basis(old):
+            obj["metadata"]["generation"] = before.get("generation", 0) + 1
+        self._validate(request, obj, old)
+        kind.confirm(obj, old, call)
+        if not request.subresource:
+            request.warnings.extend(kind.warnings(obj, old))
+        if is_deleting(obj) and not obj["metadata"].get("deletionGracePeriodSeconds") and not kind.is_held(obj):
+            self.remove(request, old)
+            return obj
+        return self.put(request, obj, old)
+
+    def put(self, request: Request, obj: Obj, old: Obj | None) -> Obj:
+        """Store without any check. A write that changes nothing makes no revision."""
+        if obj == old or _is_dry_run(request):
+            return obj
+        served = request.served
+        stored = served.kind.to_storage(obj)
+        if len(request.message.body) > 2**16 and len(msgspec.json.encode(stored)) > MAX_OBJECT_BYTES:
+            raise ApiError(413, "RequestEntityTooLarge", "etcdserver: request is too large")
+        obj["metadata"]["resourceVersion"] = str(self.store.put(served.table, key_of(obj), stored).revision)
+        served.kind.after_write(obj, old, self.call(request))
+        return obj
+
+    def remove(self, request: Request, old: Obj) -> int:
+        """Returns the revision of the removal."""
+        if _is_dry_run(request):
+            return int(old["metadata"]["resourceVersion"])
+        self.store.delete(request.served.table, key_of(old))
+        revision = self.store.revision
+        request.served.kind.after_write(None, old, self.call(request))
+        return revision
+
+    def _free_name(self, request: Request, prefix: str) -> str:
+        while True:
+            name = prefix[:58] + "".join(self.rng.choices(_NAME_ALPHABET, k=5))
+            if not self.store.get(request.served.table, Key(request.key.namespace, name)):
+                return name
+
+    def _require_namespace(self, request: Request, obj: Obj) -> None:
+        home = request.key.namespace
+        if not home:
+            return
+        namespace = self.view.get(NAMESPACES, Key("", home))
+        if namespace is None:
+            raise refusals.not_found(NAMESPACES, home)
+        if is_deleting(namespace):
+            name = name_of(obj) or obj["metadata"].get("generateName", "Unknown")
+            why = f"unable to create new content in namespace {home} because it is being terminated"
+            cause = refusals.Cause(
+                "metadata.namespace", "NamespaceTerminating", f"namespace {home} is being terminated"
+            )
+            raise refusals.forbidden(request.served.resource, name, why, cause)
+
+    def _validate(self, request: Request, obj: Obj, old: Obj | None) -> None:
+        resource, kind = request.served.resource, request.served.kind
+        root = Field(resource.typed(obj))
+        validate_metadata(root["metadata"], kind.name_rule)
+        if old is None:
+            kind.validate(root)
+        else:
+            validate_metadata_update(root["metadata"], old["metadata"])
+            kind.validate_update(root, old, request.subresource)
+        if root.causes:
+            raise refusals.invalid(resource, name_of(obj), root.causes)
+
+
+def _is_dry_run(request: Request) -> bool:
+    return "dryRun" in request.query
+
+
+def _check_identity(request: Request, obj: Obj, old: Obj) -> None:
+    resource, name = request.served.resource, request.key.name
+    if request.verb == "update" and uid_of(obj) not in ("", uid_of(old)):
+        why = f"Precondition failed: UID in precondition: {uid_of(obj)}, UID in object meta: {uid_of(old)}"
+        raise refusals.conflict(resource, name, why)
+    revision = obj["metadata"].get("resourceVersion", "0")
+    if revision == "0" and request.served.kind.updates_need_revision:
+        field = Field(0, "metadata.resourceVersion")
+        field.invalid("must be specified for an update")
+        raise refusals.invalid_kind(resource.plural, name, field.causes, resource.group)
+    if revision not in ("0", old["metadata"]["resourceVersion"]):
+        raise refusals.conflict(resource, name, _MODIFIED)
+
+
+def _within_reach(request: Request, obj: Obj, old: Obj) -> Obj:
+    """`obj`, with the old values wherever this route may not write."""
+    for *parents, name in request.served.kind.out_of_reach(request.subresource, request.served.has_status, obj | old):
+        target, source = obj, old
+        for step in parents:
+            target, source = target[step], source[step]
+        if name in source:
+            target[name] = source[name]
+        else:
+            target.pop(name, None)
+    return obj

@@ -1,0 +1,42 @@
+"""From a method and a path to a resource and a verb."""
+
+from collections.abc import Sequence
+
+from fakecluster import refusals
+from fakecluster.api.catalog import Catalog
+from fakecluster.api.request import Message, Request
+from schedcore.model.objects import Key
+
+_ON_ONE = {"GET": "get", "PUT": "update", "PATCH": "patch", "DELETE": "delete", "POST": "create"}
+_ON_MANY = {"GET": "list", "POST": "create", "DELETE": "deletecollection"}
+
+
+def route(catalog: Catalog, message: Message, segments: Sequence[str]) -> Request:
+    """Raises ApiError."""
+    match segments:
+        case ["api", version, *rest]:
+            resources = catalog.versions.get(version, {})
+        case ["apis", group, version, *rest]:
+            resources = catalog.versions.get(f"{group}/{version}", {})
+        case _:
+            raise refusals.no_route()
+    by_watch_path = rest[:1] == ["watch"]  # Deprecated, but served.
+    if by_watch_path:
+        rest = rest[1:]
+    namespace = ""
+    if len(rest) > 2 and rest[0] == "namespaces" and rest[2] in resources:
+        _, namespace, *rest = rest
+    plural, name, subresource = [*rest, "", "", ""][:3]
+    served = resources.get(plural)
+    if served is None or subresource not in served.entries or (len(rest) > 3 and subresource != "proxy"):
+        raise refusals.no_route()
+    if (namespace or name) and bool(namespace) != served.resource.namespaced:
+        raise refusals.no_route()
+    verb = (_ON_ONE if name else _ON_MANY).get(message.method, "")
+    if (verb == "list" and message.flag("watch")) or (message.method == "GET" and by_watch_path):
+        verb = "watch"
+    across_namespaces = served.resource.namespaced and not namespace
+    misplaced = (verb == "create" and name and not subresource) or (across_namespaces and message.method != "GET")
+    if misplaced or verb not in served.entries[subresource]["verbs"]:
+        raise refusals.not_allowed()
+    return Request(message, verb, served, Key(namespace, name), subresource, [*served.warnings])

@@ -1,0 +1,1 @@
+"""Routes whose body or reply is not the object itself."""

@@ -1,0 +1,14 @@
+"""Kinds that are stored and served, though a real cluster would act on them."""
+
+from collections.abc import Iterable
+
+from fakecluster.kinds.kind import Kind, not_modelled
+from schedcore.model.objects import Obj
+
+
+class Inert(Kind):
+    def __init__(self, missing: str) -> None:
+        self._missing = missing
+
+    def warnings(self, obj: Obj, old: Obj | None) -> Iterable[str]:
+        yield not_modelled(self._missing)

@@ -1,0 +1,145 @@
+"""A place within an object under validation. Faults are reported to the place, which knows its path."""
+
+import json
+from collections.abc import Callable, Collection, Iterable, Iterator
+from typing import Any, TypeAlias
+
+from fakecluster.refusals import Cause
+
+Grammar: TypeAlias = Callable[[str], Iterable[str]]
+"""Gives what is wrong with a text."""
+
+_OWN: Any = object()
+
+
+class Field:
+    """`field["a"]["b"]` never fails: an absent field has the value None, and so has all below it.
+
+    A field is true when its value is, and iterates over the items of its list. The checks return whether they passed.
+    """
+
+    __slots__ = ("_parent", "_step", "causes", "value")
+
+    def __init__(self, value: Any, step: str = "", parent: "Field | None" = None) -> None:
+        self.value = value
+        self.causes: list[Cause] = [] if parent is None else parent.causes
+        """What was reported anywhere in the object."""
+        self._parent = parent
+        self._step = step
+
+    def __getitem__(self, name: str) -> "Field":
+        return Field(self.value.get(name) if type(self.value) is dict else None, f".{name}", self)
+
+    def __iter__(self) -> Iterator["Field"]:
+        return (Field(item, f"[{i}]", self) for i, item in enumerate(self.value or ()))
+
+    def __bool__(self) -> bool:
+        return bool(self.value)
+
+    @property
+    def is_set(self) -> bool:
+        """For a pointer in Go, where `{}`, 0 and false differ from absence."""
+        return self.value is not None
+
+    @property
+    def path(self) -> str:
+        return (self._step if self._parent is None else self._parent.path + self._step).removeprefix(".")
+
+    def key(self, key: str) -> "Field":
+        """The entry of a map, at the path `map[key]`."""
+        return Field((self.value or {}).get(key), f"[{key}]", self)
+
+    def entries(self) -> Iterator[tuple[str, "Field"]]:
+        return ((key, self.key(key)) for key in self.value or ())
+
+    def holding(self, value: Any) -> "Field":
+        """This path with another value, for where Kubernetes blames a path that is not the value's own."""
+        return Field(value, "", self)
+
+    # Reports
+
+    def report(self, reason: str, *parts: str) -> None:
+        self.causes.append(Cause(self.path, reason, ": ".join(part for part in parts if part)))
+
+    def missing(self, detail: str = "") -> None:
+        self.report("FieldValueRequired", "Required value", detail)
+
+    def invalid(self, detail: str, value: Any = _OWN) -> None:
+        self.report("FieldValueInvalid", "Invalid value", self._show(value), detail)
+
+    def forbidden(self, detail: str) -> None:
+        self.report("FieldValueForbidden", "Forbidden", detail)
+
+    def duplicate(self, value: Any = _OWN) -> None:
+        self.report("FieldValueDuplicate", "Duplicate value", self._show(value))
+
+    def not_found(self, value: Any = _OWN) -> None:
+        self.report("FieldValueNotFound", "Not found", self._show(value))
+
+    def unsupported(self, allowed: Iterable[str], value: Any = _OWN) -> None:
+        choices = ", ".join(map(show, allowed))
+        self.report("FieldValueNotSupported", "Unsupported value", self._show(value), f"supported values: {choices}")
+
+    def too_long(self, limit: int) -> None:
+        self.report("FieldValueTooLong", "Too long", f"may not be more than {limit} byte{'s' * (limit != 1)}")
+
+    def too_many(self, limit: int) -> None:
+        detail = f"must have at most {limit} item{'s' * (limit != 1)}"
+        self.report("FieldValueTooMany", "Too many", str(len(self.value)), detail)
+
+    # Checks
+
+    def require(self, detail: str = "") -> bool:
+        if not self.value:
+            self.missing(detail)
+        return bool(self.value)
+
+    def one_of(self, allowed: Collection[str]) -> bool:
+        """An absent field passes."""
+        passed = self.value is None or self.value in allowed
+        if not passed:
+            self.unsupported(allowed)
+        return passed
+
+    def matches(self, grammar: Grammar) -> bool:
+        """An absent field is taken for empty text."""
+        faults = list(grammar(self.value or ""))
+        for fault in faults:
+            self.invalid(fault, self.value or "")
+        return not faults
+
+    def at_least(self, minimum: int, detail: str = "") -> bool:
+        """An absent field passes."""
+        passed = self.value is None or self.value >= minimum
+        if not passed:
+            self.invalid(detail or f"must be greater than or equal to {minimum}")
+        return passed
+
+    def between(self, minimum: int, maximum: int) -> bool:
+        """An absent field passes."""
+        passed = self.value is None or minimum <= self.value <= maximum
+        if not passed:
+            self.invalid(f"must be between {minimum} and {maximum}, inclusive")
+        return passed
+
+    def unique_in(self, seen: set[Any]) -> bool:
+        """Adds the value to `seen`."""
+        passed = self.value not in seen
+        if not passed:
+            self.duplicate()
+        seen.add(self.value)
+        return passed
+
+    def immutable(self, old_value: Any) -> bool:
+        passed = bool(self.value == old_value)
+        if not passed:
+            self.invalid("field is immutable", "" if self.value is None and type(old_value) is str else self.value)
+        return passed
+
+    def _show(self, value: Any) -> str:
+        return show(self.value if value is _OWN else value)
+
+
+def show(value: Any) -> str:
+    """A value as error messages quote it."""
+    return json.dumps(value, ensure_ascii=False, separators=(",", ":"), sort_keys=True)

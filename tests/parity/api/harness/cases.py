@@ -1,0 +1,26 @@
+"""For writing cases as tables."""
+
+import re
+from copy import deepcopy
+
+import pytest
+
+
+def cases(names, table):
+    """Parametrizes a test from a mapping whose keys name the cases."""
+    return pytest.mark.parametrize(names, list(table.values()), ids=list(table))
+
+
+def edited(obj, changes):
+    """A copy with a value at each path, such as `spec.containers[0].name`. None removes what is there."""
+    obj = deepcopy(obj)
+    for path, value in changes.items():
+        *parents, last = (int(step) if step.isdigit() else step for step in re.findall(r"[^.\[\]]+", path))
+        target = obj
+        for step in parents:
+            target = target[step] if isinstance(step, int) else target.setdefault(step, {})
+        if value is None:
+            del target[last]
+        else:
+            target[last] = deepcopy(value)
+    return obj

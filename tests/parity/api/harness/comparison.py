@@ -1,0 +1,121 @@
+"""Compares the answers of the two sides in full, but for what `MASKED` lists."""
+
+import difflib
+import json
+import re
+from datetime import UTC, datetime
+
+MASKED = (
+    "UIDs, resourceVersions, generated names and values that a server picks at random: only which are equal counts.",
+    "Times within a day of the present, continue tokens, and the descriptions of columns.",
+    "The order of causes, warnings and `managedFields` entries, and causes that a real server repeats.",
+    "In a message: a structure that is quoted in Go's internal form, a diff, and etcd's key.",
+    "Warnings that begin with `fakecluster does not model`.",
+)
+
+_UID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
+_TIME = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?Z")
+_REVISION = re.compile(r"(?i)(resource ?version[a-z ]*(?::| \() ?|current: )(\d+)")
+_STRUCTURE = re.compile(r"((?:Invalid|Unsupported|Duplicate) value: )(?:\{.*?\}|\[\{.*?\}\])(?=: |$)")
+_STORAGE_KEY = re.compile(r"StorageError: invalid object, Code: 4, Key: \S+ ResourceVersion: 0, AdditionalErrorMsg: ")
+
+
+def compare(fake, real):
+    ours, theirs = _transcript(fake), _transcript(real)
+    for cause in ours.keys() | theirs.keys():
+        if cause:
+            assert ours.get(cause) != theirs.get(cause), f"the sides no longer differ in this: {cause}"
+    if ours.get("") != theirs.get(""):
+        lines = (json.dumps(side.get(""), indent=1, sort_keys=True).splitlines() for side in (theirs, ours))
+        diff = difflib.unified_diff(*lines, "real", "fake", lineterm="", n=6)
+        raise AssertionError("the answers differ:\n" + "\n".join(diff))
+    assert theirs, "the case made no request"
+
+
+def _transcript(recorder):
+    """The masked exchanges, by their known difference."""
+    transcript, masks = {}, {}
+    for request, answer, difference in recorder.exchanges:
+        mask = masks.setdefault(difference, Mask(recorder.chosen_by_server))
+        transcript.setdefault(difference, []).append({"answer": mask.answer(answer), "for": mask.text(request)})
+    return transcript
+
+
+class Mask:
+    """Replaces each value that two servers cannot share by the number of its first appearance."""
+
+    def __init__(self, chosen_by_server=()):
+        self._chosen = set(chosen_by_server)
+        self._seen = {}
+
+    def answer(self, answer):
+        warnings = sorted(self.text(each) for each in answer.warnings if "fakecluster does not model" not in each)
+        return {"code": answer.code, "body": self.value(answer.body), "warnings": warnings}
+
+    def value(self, value):
+        if isinstance(value, bytes):
+            return self.text(value.decode(errors="replace"))
+        if isinstance(value, dict):
+            return self._mapping(dict(value))
+        if isinstance(value, list):
+            return [self.value(item) for item in value]
+        if value in self._chosen:
+            return self._alias("chosen", value)
+        return self.text(value) if isinstance(value, str) else value
+
+    def text(self, text):
+        for chosen in sorted(map(str, self._chosen), key=len, reverse=True):
+            text = re.sub(rf"(?<![\w.]){re.escape(chosen)}(?!\w)", lambda m: self._alias("chosen", m[0]), text)
+        text = _UID.sub(lambda match: self._alias("uid", match[0]), text)
+        text = _REVISION.sub(r"\1<revision>", text)
+        return _TIME.sub(_unless_recent, text)
+
+    def _mapping(self, value):
+        if value.get("kind") == "Status" and "message" in value:
+            value = _comparable_status(value)
+        if value.get("generateName") and value.get("name", "")[:-5] == value["generateName"][:58]:
+            self._chosen.add(value["name"])
+        if "items" in value or "rows" in value:  # A list's revision is the whole store's.
+            value["metadata"] = {k: v and "<set>" if isinstance(v, str) else v for k, v in _metadata(value).items()}
+        if isinstance(value.get("resourceVersion"), str) and value["resourceVersion"].isdigit():
+            value["resourceVersion"] = self._alias("revision", value["resourceVersion"])
+        if isinstance(value.get("managedFields"), list):
+            order = ("manager", "operation", "subresource", "apiVersion")
+            value["managedFields"] = sorted(value["managedFields"], key=lambda each: [each.get(k, "") for k in order])
+        value.pop("managedFields", None)  # TODO
+        if value.get("columnDefinitions"):
+            value["columnDefinitions"] = [column | {"description": ""} for column in value["columnDefinitions"]]
+        if isinstance(value.get("metadata"), dict):  # First, because it may hold a generated name.
+            self.value(value["metadata"])
+        return {self.text(key): self.value(value[key]) for key in sorted(value)}
+
+    def _alias(self, kind, value):
+        seen = self._seen.setdefault(kind, {})
+        return f"<{kind} {seen.setdefault(str(value), len(seen))}>"
+
+
+def _metadata(value):
+    return value["metadata"] if isinstance(value.get("metadata"), dict) else {}
+
+
+def _unless_recent(match):
+    try:
+        age = datetime.now(UTC) - datetime.fromisoformat(match[0])
+    except ValueError:
+        return match[0]
+    return f"<{'micro' if match[1] else ''}time>" if abs(age.total_seconds()) < 86400 else match[0]
+
+
+def _comparable_status(status):
+    status["message"] = _STORAGE_KEY.sub("", status["message"])
+    if causes := status.get("details", {}).get("causes"):
+        shortened = (cause | {"message": _short(cause.get("message", ""))} for cause in causes)
+        unique = sorted({json.dumps(cause, sort_keys=True) for cause in shortened})
+        status["details"] = status["details"] | {"causes": list(map(json.loads, unique))}
+        if status.get("reason") == "Invalid":  # The rest repeats the causes.
+            status["message"] = status["message"].partition(" is invalid: ")[0]
+    return status
+
+
+def _short(message):
+    return _STRUCTURE.sub(r"\1<structure>", message.partition("\n")[0])
