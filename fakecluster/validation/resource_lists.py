@@ -1,0 +1,92 @@
+"""Rules for a ResourceList: the names of resources, and their quantities."""
+
+from collections.abc import Iterator
+from fractions import Fraction
+
+from fakecluster.validation import names
+from fakecluster.validation.field import Field
+from schedcore.model import quantity
+from schedcore.model.objects import Obj
+
+HUGE_PAGES = "hugepages-"
+OF_CONTAINERS = ("cpu", "memory", "ephemeral-storage")
+COUNTED = frozenset(
+    {"pods", "resourcequotas", "services", "replicationcontrollers", "secrets", "configmaps", "persistentvolumeclaims"}
+    | {"services.nodeports", "services.loadbalancers"}
+)
+_STANDARD = frozenset(
+    {f"{prefix}{name}" for prefix in ("", "requests.", "limits.") for name in OF_CONTAINERS}
+    | {"storage", "requests.storage"}
+    | COUNTED
+)
+
+
+def is_native(name: str) -> bool:
+    return "/" not in name or "kubernetes.io/" in name
+
+
+def is_extended(name: str) -> bool:
+    """Such as `example.com/gpu`. A quota must be able to name it, with a prefix."""
+    if is_native(name) or name.startswith("requests."):
+        return False
+    return names.allows(names.qualified_name, f"requests.{name}")
+
+
+def may_overcommit(name: str) -> bool:
+    """Whether a request may be below the limit."""
+    return is_native(name) and not name.startswith(HUGE_PAGES)
+
+
+def resource_name(text: str) -> Iterator[str]:
+    if text in _STANDARD:
+        return
+    faults = list(names.qualified_name(text))
+    yield from faults
+    if not faults and "/" not in text and not text.startswith((HUGE_PAGES, f"requests.{HUGE_PAGES}")):
+        yield "must be a standard resource type or fully qualified"
+
+
+def container_resource_name(text: str) -> Iterator[str]:
+    yield from resource_name(text)
+    if "/" not in text and text not in OF_CONTAINERS and not text.startswith(HUGE_PAGES):
+        yield "must be a standard resource for containers"
+    elif not is_native(text) and not is_extended(text):
+        yield "doesn't follow extended resource name standard"
+
+
+def validate_not_negative(amount: Field) -> None:
+    """An absent quantity passes."""
+    if amount and amount.value.startswith("-"):
+        amount.invalid("must be greater than or equal to 0")
+
+
+def validate_amount(name: str, amount: Field) -> None:
+    """The quantity of the resource `name`."""
+    validate_not_negative(amount)
+    if (name in COUNTED or is_extended(name)) and quantity.millis(amount.value) % 1000:
+        amount.invalid("must be an integer")
+
+
+def round_up(*resource_lists: Obj | None) -> None:
+    """The decoder's default for every ResourceList: nothing finer than a thousandth, rounded away from zero."""
+    for amounts in filter(None, resource_lists):
+        for name, text in amounts.items():
+            if quantity.parse(text).denominator > 1:
+                sign = -1 if text.startswith("-") else 1
+                amounts[name] = spell(Fraction(sign * quantity.millis(text.lstrip("-")), 1000), like=text)
+
+
+def spell(value: Fraction, like: str) -> str:
+    """The canonical text of a computed value, with a suffix of the same family as the quantity `like`."""
+    if like.endswith("i") and value % 1024 == 0:
+        return _canonical(value // 1024, "Ki")
+    if like.endswith("i") and value.denominator == 1 and abs(value) > 1024:
+        return str(value)
+    return _canonical(int(value * 10**9), "e-9" if "e" in like else "n")
+
+
+def _canonical(digits: int, suffix: str) -> str:
+    try:
+        return quantity.canonical(f"{digits}{suffix}")
+    except ValueError:  # More digits than a quantity may be written with.
+        return f"{digits}{suffix}"
