@@ -6,7 +6,7 @@ from contextlib import asynccontextmanager
 from dataclasses import dataclass
 
 from fakecluster import builders
-from fakecluster.access import Access, certificates, new_token
+from fakecluster.access import Access, certificates
 from fakecluster.api.http import HttpFront
 from fakecluster.api.server import ApiServer
 from fakecluster.controllers.controller import Context
@@ -46,15 +46,15 @@ async def run_instance(
     engine: Engine, controllers: Sequence[Factory], seed: int | str = 0, port: int = 0
 ) -> AsyncIterator[Instance]:
     """Serve a new cluster. Its controllers run until the engine stops."""
-    store, rng, token = Store(), random.Random(seed), new_token()
+    store, rng = Store(), random.Random(seed)
     server = ApiServer(store, engine.clock.now, rng, service_accounts=DefaultAccounts in controllers)
     for name in namespace.INITIAL:
         await server.create(NAMESPACES, builders.namespace(name))
     context = Context(server, StoreView(store), engine.clock, rng)
-    async with serve(HttpFront(server, token).handle, port=port, tls=certificates().server) as port:
+    async with serve(HttpFront(server).handle, port=port, tls=certificates().server) as port:
         for factory in controllers:
             engine.start(factory(context))
-        yield Instance(server, context, Access(port, token))
+        yield Instance(server, context, Access(port, server.token))
 
 
 async def _apply(api: Api, manifests: Sequence[Located]) -> list[Obj]:

@@ -16,7 +16,7 @@ from fakecluster.validation.field import Field
 from schedcore.errors import InputError
 from schedcore.files.reader import read_bytes
 from schedcore.kube.api import JSON, ApiError
-from schedcore.model.objects import Obj
+from schedcore.model.objects import Obj, dig
 
 YAML, PROTOBUF = "application/yaml", "application/vnd.kubernetes.protobuf"
 MAX_DEPTH = 100
@@ -95,7 +95,9 @@ def resource_object(request: Request, raw: Obj | None = None) -> Obj:
             f"Object 'Kind' is missing in '{msgspec.json.encode(raw)[:200].decode(errors='ignore')}'"
         )
     obj = _conform(request, raw, served.resource.api_version, served.resource.kind)
-    _address(request, obj["metadata"])
+    check_address(request, obj["metadata"])
+    if dig(raw, "metadata", "managedFields") == []:  # The one empty list that means something: it clears them.
+        obj["metadata"]["managedFields"] = []
     return obj
 
 
@@ -157,10 +159,12 @@ def _repeated_keys(value: Any, path: Path) -> Iterator[Path]:
             yield from _repeated_keys(item, (*path, step))
 
 
-def _address(request: Request, metadata: Obj) -> None:
+def check_address(request: Request, metadata: Obj) -> None:
     namespace, name = request.key
-    if name and metadata.get("name", "") != name:
-        given = metadata.get("name", "")
+    given = metadata.get("name")
+    if name and not given:
+        raise refusals.bad_request(f"the name of the object ({name} based on URL) was undeterminable: name must be provided")
+    if name and given != name:
         raise refusals.bad_request(f"the name of the object ({given}) does not match the name on the URL ({name})")
     if not namespace:
         metadata.pop("namespace", None)

@@ -39,7 +39,7 @@ def delete_one(registry: Registry, request: Request, chosen: Obj) -> tuple[Obj, 
     request = replace(request, message=request.message._replace(query={"dryRun": "All"} if "dryRun" in chosen else {}))
     served, record = request.served, registry.get(request)
     old, obj = served.load(record), served.load(record)
-    _check_preconditions(request, old, chosen.get("preconditions", {}))
+    check_preconditions(request, old, chosen.get("preconditions", {}))
     asked = chosen.get("gracePeriodSeconds")
     grace = served.kind.begin_deletion(obj, 1 if (asked or 0) < 0 else asked, registry.call(request))
     if grace is not None and not _grant(obj, grace, asked is not None, registry.now()):
@@ -99,7 +99,7 @@ def _set_propagation(request: Request, obj: Obj, chosen: Obj) -> None:
         metadata["finalizers"] = changed
 
 
-def _check_preconditions(request: Request, obj: Obj, expected: Obj) -> None:
+def check_preconditions(request: Request, obj: Obj, expected: Obj) -> None:
     for field, title, fate in (
         ("uid", "UID", "deleted and then recreated"),
         ("resourceVersion", "ResourceVersion", "modified"),

@@ -17,9 +17,9 @@ _MAX_WARNINGS, _MAX_WARNING_LENGTH = 32, 1024
 
 
 class HttpFront:
-    def __init__(self, server: ApiServer, token: str) -> None:
+    def __init__(self, server: ApiServer) -> None:
         self._server = server
-        self._token = token.encode()
+        self._token = server.token.encode()
 
     async def handle(self, request: web.BaseRequest) -> web.StreamResponse:
         try:

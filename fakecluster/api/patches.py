@@ -1,36 +1,38 @@
-"""Applies the body of a PATCH request."""
+"""Applies a JSON, merge or strategic merge patch."""
 
 from typing import Any
 
 import jsonpatch
-import jsonpointer
+import msgspec
+from jsonpointer import JsonPointer, JsonPointerException
 
 from fakecluster import refusals
 from fakecluster.api import bodies, strategic
+from fakecluster.api.options import APPLY_PATCH
 from fakecluster.api.request import Request
 from schedcore.kube.api import JSON_PATCH, MERGE_PATCH, STRATEGIC_PATCH, ApiError
 from schedcore.model.objects import Obj
 
+MAX_OPERATIONS = 10_000
+_MAX_COPIED_BYTES = 3 * 2**20
+_MALFORMED = (TypeError, LookupError, ValueError, AttributeError, RecursionError)
+_REJECTED = "the server rejected our request due to an error in our request"
+
 
 def check_form(request: Request) -> None:
-    forms = [JSON_PATCH, MERGE_PATCH] if request.served.is_custom else [JSON_PATCH, MERGE_PATCH, STRATEGIC_PATCH]
+    forms = [JSON_PATCH, MERGE_PATCH, *([] if request.served.is_custom else [STRATEGIC_PATCH]), APPLY_PATCH]
     if request.message.media_type not in forms:
         raise refusals.unsupported_media_type(forms)
 
 
 def patched(request: Request, current: Obj, schema: Obj) -> Obj:
     """The patched object, not yet checked. `current` is left as it is."""
-    patch = bodies.parse_json(request.message.body)
-    if request.message.media_type == JSON_PATCH:
-        return _json_patch(current, patch)
+    patch, form = bodies.parse_json(request.message.body), request.message.media_type
+    if form == JSON_PATCH:
+        return _json_patch(current, patch, request.warnings)
     if not isinstance(patch, dict):
         raise refusals.bad_request("a merge patch must be an object")
-    if request.message.media_type == MERGE_PATCH:
-        return _merge(current, patch)
-    try:
-        return strategic.merge(current, patch, schema)
-    except ValueError as error:
-        raise refusals.bad_request(str(error)) from None
+    return _merge(current, patch) if form == MERGE_PATCH else strategic.merge(current, patch, schema)
 
 
 def _merge(target: Any, patch: Obj) -> Obj:
@@ -43,13 +45,41 @@ def _merge(target: Any, patch: Obj) -> Obj:
     return merged
 
 
-def _json_patch(current: Obj, patch: Any) -> Obj:
+def _json_patch(current: Obj, patch: Any, warnings: list[str]) -> Obj:
     if not (isinstance(patch, list) and all(isinstance(operation, dict) for operation in patch)):
         raise refusals.bad_request("a JSON patch must be a list of operations")
-    try:
-        result = jsonpatch.apply_patch(current, patch)
-    except (jsonpatch.JsonPatchException, jsonpointer.JsonPointerException, TypeError, LookupError) as error:
-        raise ApiError(422, "Invalid", f"the JSON patch does not apply: {str(error)[:300]}", {}) from None
+    if len(patch) > MAX_OPERATIONS:
+        limit = f"The allowed maximum operations in a JSON patch is {MAX_OPERATIONS}, got {len(patch)}"
+        raise ApiError(413, "RequestEntityTooLarge", f"Request entity too large: {limit}")
+    result, copied = msgspec.json.decode(msgspec.json.encode(current)), 0
+    for i, operation in enumerate(patch):
+        try:
+            if operation.get("op") == "copy":  # Each copy can double the object.
+                copied += len(msgspec.json.encode(JsonPointer(operation["from"]).resolve(result)))
+            if copied > _MAX_COPIED_BYTES:
+                raise ValueError(f"it copies more than {_MAX_COPIED_BYTES} bytes")
+            result = jsonpatch.apply_patch(result, _as_go_reads(operation, result), in_place=True)
+        except (jsonpatch.JsonPatchException, JsonPointerException, *_MALFORMED) as error:
+            # A real server keeps the cause to itself. Our Status is the same, and a Warning gives the cause.
+            warnings.append(f"fakecluster: operation {i} of the JSON patch does not apply: {str(error)[:200]}")
+            raise ApiError(422, "Invalid", _REJECTED, {}) from None
     if not isinstance(result, dict):
         raise refusals.bad_request("the JSON patch does not leave an object")
+    bodies.check_depth(result)
     return result
+
+
+def _as_go_reads(operation: Obj, document: Any) -> list[Obj]:
+    """The server's library departs from RFC 6902: a missing key reads as null, and an index can count from the end."""
+    pointer = JsonPointer(operation["path"])
+    parent, last = JsonPointer.from_parts(pointer.parts[:-1]).resolve(document), "".join(pointer.parts[-1:])
+    kind = operation["op"]
+    if isinstance(parent, dict) and pointer.parts and last not in parent:
+        if kind == "replace":
+            return [{"value": None, **operation, "op": "add"}]
+        if kind == "test" and operation.get("value") is None:
+            return []
+    if isinstance(parent, list) and last[:1] == "-" and last[1:].isdecimal():
+        index = len(parent) + int(last) + (kind == "add")
+        operation = operation | {"path": JsonPointer.from_parts([*pointer.parts[:-1], index]).path}
+    return [{"value": None, **operation}]

@@ -11,6 +11,7 @@ import msgspec
 from fakecluster import refusals
 from fakecluster.api.request import Request
 from fakecluster.kinds.kind import Call
+from fakecluster.ownership.manager import differ_only_in_times
 from fakecluster.store.records import Record
 from fakecluster.store.store import Store
 from fakecluster.store.view import StoreView
@@ -24,7 +25,7 @@ from schedcore.model.times import timestamp
 MAX_OBJECT_BYTES = 3 * 2**19
 """etcd's default limit."""
 _NAME_ALPHABET = "bcdfghjklmnpqrstvwxz2456789"
-_SET_BY_SERVER = ("uid", "creationTimestamp", "deletionTimestamp", "deletionGracePeriodSeconds", "selfLink")
+SET_BY_SERVER = ("uid", "creationTimestamp", "deletionTimestamp", "deletionGracePeriodSeconds", "selfLink")
 _MODIFIED = "the object has been modified; please apply your changes to the latest version and try again"
 
 
@@ -64,7 +65,7 @@ class Registry:
                 obj = served.conform(obj, [])
                 kind.default(obj)
         metadata = obj["metadata"]
-        for name in _SET_BY_SERVER:
+        for name in SET_BY_SERVER:
             metadata.pop(name, None)
         metadata["uid"] = str(uuid.UUID(int=self.rng.getrandbits(128), version=4))
         metadata["creationTimestamp"] = call.now
@@ -90,7 +91,7 @@ class Registry:
         metadata, before = obj["metadata"], old["metadata"]
         for name in ("resourceVersion", "generation", "creationTimestamp", "selfLink"):
             metadata.pop(name, None)
-        obj["metadata"] = {name: before[name] for name in (*_SET_BY_SERVER, "generation") if name in before} | metadata
+        obj["metadata"] = {name: before[name] for name in (*SET_BY_SERVER, "generation") if name in before} | metadata
         obj["metadata"] |= {name: before[name] for name in ("resourceVersion", "deletionTimestamp") if name in before}
         kind.admit_update(obj, old, call)
         if request.subresource != "status" and kind.generation_basis(obj) != kind.generation_basis(old):
@@ -106,7 +107,9 @@ class Registry:
 
     def put(self, request: Request, obj: Obj, old: Obj | None) -> Obj:
         """Store without any check. A write that changes nothing makes no revision."""
-        if obj == old or _is_dry_run(request):
+        if old is not None and differ_only_in_times(obj, old):
+            return old
+        if _is_dry_run(request):
             return obj
         served = request.served
         stored = served.kind.to_storage(obj)
@@ -163,11 +166,18 @@ def _is_dry_run(request: Request) -> bool:
     return "dryRun" in request.query
 
 
+def check_preconditions(request: Request, obj: Obj, expected: Obj) -> None:
+    for field, title in (("uid", "UID"), ("resourceVersion", "ResourceVersion")):
+        found = obj["metadata"][field]
+        if expected.get(field, found) != found:
+            why = f"Precondition failed: {title} in precondition: {expected[field]}, {title} in object meta: {found}"
+            raise refusals.conflict(request.served.resource, request.key.name, why)
+
+
 def _check_identity(request: Request, obj: Obj, old: Obj) -> None:
     resource, name = request.served.resource, request.key.name
-    if request.verb == "update" and uid_of(obj) not in ("", uid_of(old)):
-        why = f"Precondition failed: UID in precondition: {uid_of(obj)}, UID in object meta: {uid_of(old)}"
-        raise refusals.conflict(resource, name, why)
+    if request.verb == "update" and uid_of(obj):
+        check_preconditions(request, old, {"uid": uid_of(obj)})
     revision = obj["metadata"].get("resourceVersion", "0")
     if revision == "0" and request.served.kind.updates_need_revision:
         field = Field(0, "metadata.resourceVersion")

@@ -8,6 +8,7 @@ import msgspec
 
 from fakecluster.columns.column import Column
 from fakecluster.kinds.kind import Kind
+from fakecluster.ownership.shapes import Shape
 from fakecluster.schema.paths import Path
 from fakecluster.store.records import Record
 from schedcore.model.objects import Obj
@@ -37,6 +38,15 @@ class Served:
     @property
     def has_status(self) -> bool:
         return "status" in self.entries
+
+    @cached_property
+    def shape(self) -> Shape:
+        return Shape.of_resource(self.schema)
+
+    @cached_property
+    def blank(self) -> Obj:
+        """The object of which nothing is set. Never change it."""
+        return {"metadata": {}} if self.is_custom else self.conform({}, [])
 
     def load(self, record: Record) -> Obj:
         """A stored object as this version shows it, but without kind and apiVersion."""

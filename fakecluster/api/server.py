@@ -7,13 +7,15 @@ from urllib.parse import unquote
 import msgspec
 
 from fakecluster import refusals
-from fakecluster.api import deletes, discovery, presentation, reads, writes
+from fakecluster.access import new_token
+from fakecluster.api import deletes, discovery, presentation, reads, reviews, writes
 from fakecluster.api.catalog import Catalog
 from fakecluster.api.registry import Registry
 from fakecluster.api.request import Message, Reply, Request
 from fakecluster.api.routes import route
-from fakecluster.api.subresources import binding
+from fakecluster.api.subresources import binding, eviction, logs, scale
 from fakecluster.api.watches import Watch
+from fakecluster.kinds.kind import not_modelled
 from fakecluster.store.store import Store
 from schedcore.kube.api import JSON, MERGE_PATCH, Api, ApiError
 from schedcore.model.objects import Obj
@@ -29,6 +31,7 @@ _VERBS: dict[str, Callable[[Registry, Request], Reply | Watch]] = {
     "delete": deletes.delete,
     "deletecollection": deletes.delete_collection,
 }
+_SUBRESOURCES = {"scale": scale.handle, "eviction": eviction.evict, "log": logs.read}
 _OF_THE_WHOLE_OBJECT = ("", "status", "finalize", "ephemeralcontainers", "resize", "approval")
 """The routes that take and give the object itself."""
 
@@ -40,6 +43,7 @@ class ApiServer(Api):
         self, store: Store, now: Callable[[], float], rng: random.Random, service_accounts: bool = False
     ) -> None:
         self.store = store
+        self.token = new_token()
         self.catalog = Catalog(store)
         self._registry = Registry(store, now, rng, service_accounts, self._send_own)
 
@@ -64,12 +68,20 @@ class ApiServer(Api):
             return Reply(error.code, msgspec.json.encode(error.to_status()), warnings)
 
     def _dispatch(self, request: Request) -> Reply | Watch:
-        name = request.served.entries[request.subresource]["name"]
+        served, registry = request.served, self._registry
+        name = served.entries[request.subresource]["name"]
+        if request.subresource in _OF_THE_WHOLE_OBJECT and "watch" in served.entries[""]["verbs"]:
+            return _VERBS[request.verb](registry, request)
+        if request.subresource in _SUBRESOURCES:
+            return _SUBRESOURCES[request.subresource](registry, request)
         if name in ("pods/binding", "bindings"):
-            return binding.bind(self._registry, request, self.catalog.of(PODS))
-        if request.subresource not in _OF_THE_WHOLE_OBJECT or "watch" not in request.served.entries[""]["verbs"]:
-            raise refusals.not_modelled(name)
-        return _VERBS[request.verb](self._registry, request)
+            return binding.bind(registry, request, self.catalog.of(PODS))
+        if name.endswith("reviews"):
+            return reviews.review(request, self.token)
+        if name == "componentstatuses":
+            request.warnings.append(not_modelled("component statuses", "there are none"))
+            return _VERBS[request.verb](registry, request)
+        raise refusals.not_modelled(f"the subresource {name}")
 
     def _answer(self, message: Message) -> bytes:
         reply = self.handle(message)

@@ -18,6 +18,7 @@ from schedcore.files.reader import read_file
 MERGE = "application/merge-patch+json"
 STRATEGIC = "application/strategic-merge-patch+json"
 JSON_PATCH = "application/json-patch+json"
+APPLY = "application/apply-patch+yaml"
 
 
 class Answer(NamedTuple):

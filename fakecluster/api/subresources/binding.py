@@ -4,9 +4,10 @@ from dataclasses import replace
 
 from fakecluster import refusals
 from fakecluster.api import bodies, options
-from fakecluster.api.registry import Registry
+from fakecluster.api.registry import Registry, check_preconditions
 from fakecluster.api.request import Reply, Request
 from fakecluster.api.served import Served
+from fakecluster.api.subresources.conditions import set_condition
 from fakecluster.validation.field import Field
 from schedcore.kube.api import ApiError
 from schedcore.model import pods
@@ -30,22 +31,19 @@ def bind(registry: Registry, request: Request, pods_served: Served) -> Reply:
     request = replace(request, served=pods_served, key=Key(request.key.namespace, name_of(binding)))
     record = registry.get(request)
     pod = record.load()
-    if why := _obstacle(pod, binding):
+    check_preconditions(request, pod, binding["metadata"])
+    if why := _obstacle(pod):
         raise refusals.conflict(_BINDINGS, name_of(pod), why)
     pod["spec"]["nodeName"] = target["name"].value
     if annotations := annotations_of(binding):
         pod["metadata"]["annotations"] = annotations_of(pod) | annotations
-    _mark_scheduled(pod, registry.call(request).now)
+    set_condition(pod, "PodScheduled", registry.call(request).now, lastProbeTime=None)
     registry.put(request, pod, record.load())
     return request.success(201, code=201)
 
 
-def _obstacle(pod: Obj, binding: Obj) -> str | None:
+def _obstacle(pod: Obj) -> str | None:
     name = name_of(pod)
-    for field, title in (("uid", "UID"), ("resourceVersion", "ResourceVersion")):
-        expected, found = binding["metadata"].get(field), pod["metadata"][field]
-        if expected not in (None, found):
-            return f"Precondition failed: {title} in precondition: {expected}, {title} in object meta: {found}"
     if is_deleting(pod):
         return f"pod {name} is being deleted, cannot be assigned to a host"
     if present := pods.node_of(pod):
@@ -53,10 +51,3 @@ def _obstacle(pod: Obj, binding: Obj) -> str | None:
     if pod["spec"].get("schedulingGates"):
         return f"pod {name} has non-empty .spec.schedulingGates"
     return None
-
-
-def _mark_scheduled(pod: Obj, now: str) -> None:
-    scheduled = {"type": "PodScheduled", "status": "True", "lastProbeTime": None, "lastTransitionTime": now}
-    conditions = pod["status"].setdefault("conditions", [])
-    place = next((i for i, each in enumerate(conditions) if each["type"] == "PodScheduled"), len(conditions))
-    conditions[place : place + 1] = [scheduled]

@@ -10,7 +10,7 @@ MASKED = (
     "Times within a day of the present, continue tokens, and the descriptions of columns.",
     "The order of causes, warnings and `managedFields` entries, and causes that a real server repeats.",
     "In a message: a structure that is quoted in Go's internal form, a diff, and etcd's key.",
-    "Warnings that begin with `fakecluster does not model`.",
+    "Warnings that begin with `fakecluster`.",
 )
 
 _UID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
@@ -49,7 +49,7 @@ class Mask:
         self._seen = {}
 
     def answer(self, answer):
-        warnings = sorted(self.text(each) for each in answer.warnings if "fakecluster does not model" not in each)
+        warnings = sorted(self.text(each) for each in answer.warnings if '"fakecluster' not in each)
         return {"code": answer.code, "body": self.value(answer.body), "warnings": warnings}
 
     def value(self, value):
@@ -82,7 +82,6 @@ class Mask:
         if isinstance(value.get("managedFields"), list):
             order = ("manager", "operation", "subresource", "apiVersion")
             value["managedFields"] = sorted(value["managedFields"], key=lambda each: [each.get(k, "") for k in order])
-        value.pop("managedFields", None)  # TODO
         if value.get("columnDefinitions"):
             value["columnDefinitions"] = [column | {"description": ""} for column in value["columnDefinitions"]]
         if isinstance(value.get("metadata"), dict):  # First, because it may hold a generated name.

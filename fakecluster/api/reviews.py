@@ -1,0 +1,36 @@
+"""The resources that are answered and not stored. There is one user, who may do everything."""
+
+import hmac
+
+from fakecluster.api import bodies, options
+from fakecluster.api.request import Reply, Request
+from fakecluster.kinds.kind import not_modelled
+from schedcore.model.objects import Obj
+
+_USER = {"username": "admin", "uid": "admin", "groups": ["system:masters", "system:authenticated"]}
+_EVERYTHING = {
+    "resourceRules": [{"verbs": ["*"], "apiGroups": ["*"], "resources": ["*"]}],
+    "nonResourceRules": [{"verbs": ["*"], "nonResourceURLs": ["*"]}],
+    "incomplete": False,
+}
+
+
+def review(request: Request, token: str) -> Reply:
+    options.check_write(request)
+    obj = bodies.resource_object(request)
+    return request.reply(201, request.served.resource.typed(obj | {"status": _verdict(request, obj, token)}))
+
+
+def _verdict(request: Request, obj: Obj, token: str) -> Obj:
+    match request.served.resource.kind:
+        case "SelfSubjectReview":
+            return {"userInfo": _USER}
+        case "SelfSubjectRulesReview":
+            return _EVERYTHING
+        case "TokenReview" if hmac.compare_digest(obj["spec"].get("token", "").encode(), token.encode()):
+            return {"authenticated": True, "user": _USER}
+        case "TokenReview":
+            return {"user": {}, "error": "invalid bearer token"}
+        case "SubjectAccessReview" | "LocalSubjectAccessReview":
+            request.warnings.append(not_modelled("RBAC", "everybody may do everything"))
+    return {"allowed": True}
