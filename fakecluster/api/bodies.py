@@ -163,7 +163,9 @@ def check_address(request: Request, metadata: Obj) -> None:
     namespace, name = request.key
     given = metadata.get("name")
     if name and not given:
-        raise refusals.bad_request(f"the name of the object ({name} based on URL) was undeterminable: name must be provided")
+        raise refusals.bad_request(
+            f"the name of the object ({name} based on URL) was undeterminable: name must be provided"
+        )
     if name and given != name:
         raise refusals.bad_request(f"the name of the object ({given}) does not match the name on the URL ({name})")
     if not namespace:

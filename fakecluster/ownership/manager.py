@@ -67,7 +67,9 @@ class FieldManager:
             disputed = fieldsets.difference(changes.written, self._left_by_kubectl(live))
             _refuse_conflicts({share.owner: fieldsets.intersection(share.fields, disputed) for share in others})
         ledger.take(changes)
-        ledger.give(Share(applier, claimed, self.now if old is None or _ownable(new) != _ownable(live) else previous.time))
+        ledger.give(
+            Share(applier, claimed, self.now if old is None or _ownable(new) != _ownable(live) else previous.time)
+        )
         new = new | {"metadata": dict(new["metadata"] or {})}
         if self.manager == "kubectl" and LAST_APPLIED in annotations_of(new):
             new["metadata"]["annotations"] = annotations_of(new) | {LAST_APPLIED: self._as_last_applied(configuration)}
