@@ -4,15 +4,17 @@ import itertools
 import math
 import tempfile
 import threading
-from collections.abc import Mapping
+from collections.abc import Awaitable, Callable, Mapping
 from contextlib import AsyncExitStack, ExitStack
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self, TypeAlias
+from typing import TYPE_CHECKING, Any, Self, TypeAlias, TypeVar
 
 from fakecluster import builders, loop
+from fakecluster.api.selection import parse_labels
 from fakecluster.controllers import registry
 from fakecluster.controllers.engine import SETTLE_SECONDS, Engine
+from fakecluster.controllers.kubelet.steering import Kubelet
 from fakecluster.controllers.scheduler.config import SchedulerConfig
 from fakecluster.instance import Instance, run_instance
 from fakecluster.schema.manifests import ManifestChecker
@@ -30,6 +32,7 @@ if TYPE_CHECKING:
     from kubernetes.client import ApiClient
 
 _Objects: TypeAlias = list[Obj]
+_Result = TypeVar("_Result")
 
 
 class Clock:
@@ -70,6 +73,7 @@ class FakeCluster:
         factories = registry.select(controllers, _scheduler_config(scheduler_config))
         self._engine = Engine(Timeline(frozen_clock))
         self.clock = Clock(self._engine)
+        self.kubelet = Kubelet(lambda work: self._call(lambda instance: work(instance.server)), parse_labels)
         self._on_loop = AsyncExitStack()
         self._off_loop = ExitStack()
         self._lock = threading.Lock()
@@ -128,7 +132,7 @@ class FakeCluster:
             nodes = [builders.node(next(names), cpu=cpu, memory=memory, pods=pods, labels=labels) for _ in range(count)]
             return await instance.apply([Located.of(node, "add_nodes") for node in nodes])
 
-        return loop.run(add(self._instance))
+        return self._call(add)
 
     def apply(self, source: Any) -> _Objects:
         """Create objects, or merge them into those that exist, and return them as stored.
@@ -140,20 +144,21 @@ class FakeCluster:
         checker = ManifestChecker()
         for manifest in manifests:
             checker.check(manifest)
-        return loop.run(self._instance.apply(manifests))
+        return self._call(lambda instance: instance.apply(manifests))
 
     def get(self, kind: str, name: str, namespace: str = "default") -> Obj:
         """One object. `kind` is spelt as for kubectl: `Pod`, `pods`, `po`. Raises LookupError."""
         resource = self._resource(kind)
         key = Key(namespace if resource.namespaced else "", name)
-        obj = loop.run(self._instance.server.find(resource, key))
+        obj = self._call(lambda instance: instance.server.find(resource, key))
         if obj is None:
             raise LookupError(f"{resource.kind} {key} not found")
         return obj
 
     def list(self, kind: str, namespace: str | None = None, *, labels: str = "") -> _Objects:
         """The objects of one namespace, or of all. `labels` is a selector such as `app=web`."""
-        return loop.run(self._instance.server.list(self._resource(kind), namespace or "", labelSelector=labels))
+        resource = self._resource(kind)
+        return self._call(lambda instance: instance.server.list(resource, namespace or "", labelSelector=labels))
 
     def settle(self, timeout: float = SETTLE_SECONDS) -> None:
         """Return when no controller has work. Raises TimeoutError, naming those that keep going."""
@@ -162,6 +167,16 @@ class FakeCluster:
     async def asettle(self, timeout: float = SETTLE_SECONDS) -> None:
         """`settle` for async tests. Their loop keeps running, so it can serve an extender meanwhile."""
         await loop.arun(self._engine.settle(timeout))
+
+    def _call(self, work: Callable[[Instance], Awaitable[_Result]]) -> _Result:
+        """Every call that reads or writes objects goes through here, which is what makes a frozen run repeat."""
+        instance = self._instance
+
+        async def in_turn() -> _Result:
+            await self._engine.finish_local_work()
+            return await work(instance)
+
+        return loop.run(in_turn())
 
     @property
     def _instance(self) -> Instance:

@@ -25,14 +25,14 @@ class Timeline:
     """Wall time plus an offset, or frozen. Only `now` may be called from outside the event loop."""
 
     def __init__(self, frozen: bool = False) -> None:
-        self._frozen = frozen
+        self.frozen = frozen
         self._offset = FROZEN_START if frozen else 0.0
         self._timers: list[Timer] = []
         self._order = itertools.count()
         self._alarm: asyncio.TimerHandle | None = None
 
     def now(self) -> float:
-        return self._offset if self._frozen else time.time() + self._offset
+        return self._offset if self.frozen else time.time() + self._offset
 
     def call_later(self, seconds: float, action: Callable[[], None]) -> Timer:
         timer = Timer(self.now() + seconds, next(self._order), action)
@@ -64,5 +64,5 @@ class Timeline:
     def _set_alarm(self) -> None:
         if self._alarm:
             self._alarm.cancel()
-        if not self._frozen and (due := self.next_due()) is not None:
+        if not self.frozen and (due := self.next_due()) is not None:
             self._alarm = asyncio.get_running_loop().call_later(due - self.now(), lambda: self._fire(self.now()))

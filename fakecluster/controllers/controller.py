@@ -1,13 +1,16 @@
 """What a controller is: a repeatable step from the present state to the wanted one."""
 
+import math
 import random
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from typing import NamedTuple
+from functools import cached_property
+from typing import ClassVar, NamedTuple
 
 from fakecluster.timeline import Timeline
 from schedcore.kube.api import Api
+from schedcore.kube.events import Correlator
 from schedcore.kube.view import View
 from schedcore.model.objects import Key, Obj, controller_of, key_of
 from schedcore.model.resources import Resource
@@ -32,11 +35,20 @@ class Trigger(NamedTuple):
     """Where to watch, if not in the controller's own cluster."""
 
 
+class AnyChange(NamedTuple):
+    """A trigger for all resources. Its function is first given the name of the one that changed."""
+
+    keys: Callable[[str, Obj | None, Obj | None], Iterable[Key]]
+
+
 class TryAgain(Exception):
     """Asks for another attempt after a back-off."""
 
 
 class Controller(ABC):
+    component: ClassVar[str] = ""
+    """The source that its events name."""
+
     def __init__(self, cluster: Context) -> None:
         self.api = cluster.api
         self.view = cluster.view
@@ -44,7 +56,7 @@ class Controller(ABC):
         self.rng = cluster.rng
 
     @abstractmethod
-    def triggers(self) -> Iterable[Trigger]: ...
+    def triggers(self) -> Iterable[Trigger | AnyChange]: ...
 
     @abstractmethod
     async def reconcile(self, key: Key) -> float | None:
@@ -56,6 +68,15 @@ class Controller(ABC):
     async def close(self) -> None:  # noqa: B027 (few controllers hold anything)
         """Release what the controller holds."""
 
+    @cached_property
+    def recorder(self) -> Correlator:
+        return Correlator(self.api, self.component, self.clock.now)
+
+
+def until_next(now: float, moments: Iterable[float]) -> float | None:
+    """The seconds until the first of the moments that is still to come, as `reconcile` returns them."""
+    return min((moment - now for moment in moments if now < moment < math.inf), default=None)
+
 
 def related(resource: Resource, keys: Callable[[Obj], Iterable[Key]]) -> Trigger:
     """Wake the keys that the object gives, both before and after its change."""
@@ -64,6 +85,17 @@ def related(resource: Resource, keys: Callable[[Obj], Iterable[Key]]) -> Trigger
 
 def itself(resource: Resource) -> Trigger:
     return related(resource, lambda obj: [key_of(obj)])
+
+
+def changed(resource: Resource, aspect: Callable[[Obj], object], keys: Callable[[Obj], Iterable[Key]]) -> Trigger:
+    """Like `related`, but only when the object comes, goes, or changes in this aspect."""
+    every = related(resource, keys).keys
+    return Trigger(resource, lambda old, new: () if old and new and aspect(old) == aspect(new) else every(old, new))
+
+
+def only(resource: Resource, matters: Callable[[Obj], object]) -> Trigger:
+    """Like `itself`, for a controller that has nothing to do for most objects."""
+    return Trigger(resource, lambda _, new: [key_of(new)] if new and matters(new) else ())
 
 
 def owner(resource: Resource, kind: str) -> Trigger:

@@ -3,17 +3,22 @@
 import asyncio
 import logging
 from collections import Counter, OrderedDict
+from collections.abc import Callable, Iterable
 from functools import partial
 
 from fakecluster.controllers.controller import Controller, Trigger, TryAgain
 from fakecluster.timeline import Timeline, Timer
 from schedcore.kube.api import ApiError
-from schedcore.model.objects import Key, Obj
+from schedcore.model.objects import Key
 
 log = logging.getLogger(__name__)
 
 SETTLE_SECONDS = 60.0
 _LONGEST_BACK_OFF = 10.0
+_LONGEST_AFTER_REFUSAL = 1000.0
+"""kube-controller-manager's. A write that is refused for good must not make a long advance slow."""
+_QUIET_TURNS = 16
+"""A step that has not ended after this many turns of the loop waits for something outside the process."""
 _KEYS_PER_TURN = 64
 """The changes of one turn wake an owner once. With a turn for each, a ReplicaSet would recount for every pod."""
 
@@ -37,14 +42,32 @@ class Engine:
         deadline = asyncio.get_running_loop().time() + timeout
         while True:
             self.raise_failure()
-            busy = {worker.task: worker for worker in self._workers if worker.task}
+            busy = [worker.task for worker in self._workers if worker.task]
             if not busy:
                 return
             left = deadline - asyncio.get_running_loop().time()
             if left <= 0:
-                names = ", ".join(f"{worker.name} on {worker.key}" for worker in busy.values())
-                raise TimeoutError(f"the cluster did not settle in {timeout:g} s; still working: {names}")
+                raise self._unsettled(timeout)
             await asyncio.wait(busy, timeout=left, return_when=asyncio.FIRST_COMPLETED)
+
+    async def finish_local_work(self) -> None:
+        """With a frozen clock, let the controllers get as far as they can without an answer from outside.
+
+        What the caller does next then meets the same state in every run. Unlike `settle` it never waits for an
+        extender, which may be the caller itself.
+        """
+        loop, quiet = asyncio.get_running_loop(), 0
+        deadline = loop.time() + SETTLE_SECONDS
+        while self.clock.frozen and quiet < _QUIET_TURNS and any(worker.task for worker in self._workers):
+            if loop.time() > deadline:
+                raise self._unsettled(SETTLE_SECONDS)
+            steps = [worker.steps for worker in self._workers]
+            await asyncio.sleep(0)
+            quiet = quiet + 1 if steps == [worker.steps for worker in self._workers] else 0
+
+    def _unsettled(self, seconds: float) -> TimeoutError:
+        names = ", ".join(f"{worker.name} on {worker.key}" for worker in self._workers if worker.task)
+        return TimeoutError(f"the cluster did not settle in {seconds:g} s; still working: {names}")
 
     async def advance(self, seconds: float) -> None:
         """Move the clock on, stopping to settle at each timer on the way."""
@@ -74,6 +97,7 @@ class _Worker:
         self.name = type(controller).__name__
         self.task: asyncio.Task[None] | None = None
         self.key: Key | None = None
+        self.steps = 0
         self.failure: Exception | None = None
         self._controller = controller
         self._queue: OrderedDict[Key, None] = OrderedDict()
@@ -81,7 +105,11 @@ class _Worker:
         self.attempts: Counter[Key] = Counter()
         self._stopped = False
         for trigger in controller.triggers():
-            (trigger.view or controller.view).subscribe(trigger.resource, partial(self._on_change, trigger))
+            if isinstance(trigger, Trigger):
+                handler = partial(self._on_change, trigger.resource.name, trigger.keys)
+                (trigger.view or controller.view).subscribe(trigger.resource, handler)
+            else:
+                controller.view.subscribe_all(partial(self._on_change, "every resource", trigger.keys))
 
     async def stop(self) -> None:
         self._stopped = True
@@ -90,12 +118,12 @@ class _Worker:
             await asyncio.wait([task])
         await self._controller.close()
 
-    def _on_change(self, trigger: Trigger, old: Obj | None, new: Obj | None) -> None:
+    def _on_change(self, watched: str, keys: Callable[..., Iterable[Key]], *change: object) -> None:
         try:
-            for key in trigger.keys(old, new):
+            for key in keys(*change):
                 self._wake(key)
         except Exception as error:  # The write that woke us has succeeded, and its client must hear so.
-            self._fail(error, f"watching {trigger.resource.name}")
+            self._fail(error, f"watching {watched}")
 
     def _wake(self, key: Key) -> None:
         if not self._stopped:
@@ -108,6 +136,7 @@ class _Worker:
                 for _ in range(min(len(self._queue), _KEYS_PER_TURN)):
                     self.key = self._queue.popitem(last=False)[0]
                     self._come_back(self.key, await self._step(self.key))
+                    self.steps += 1
                 await asyncio.sleep(0)  # In-process requests never yield, and others need their turn.
         finally:
             self.task = None
@@ -129,7 +158,8 @@ class _Worker:
             self.attempts[key] += 1
             if isinstance(error, ApiError) and error.is_stale:  # The fresh object is usually there already.
                 return min(0.005 * (2**earlier - 1), _LONGEST_BACK_OFF)
-            return min(2.0**earlier, _LONGEST_BACK_OFF)
+            refused = isinstance(error, ApiError) and error.code in (400, 403, 422)
+            return min(2.0**earlier, _LONGEST_AFTER_REFUSAL if refused else _LONGEST_BACK_OFF)
         except Exception as error:
             self._fail(error, f"reconciling {key}")
             return None

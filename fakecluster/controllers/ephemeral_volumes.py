@@ -2,16 +2,20 @@
 
 from collections.abc import Iterable
 
-from fakecluster.controllers.controller import Controller, Trigger, itself, owner
+from fakecluster.controllers.controller import Controller, Trigger, only, owner
 from fakecluster.controllers.edits import owned_by, with_fields
 from schedcore.model import volumes
-from schedcore.model.objects import Key, is_deleting
+from schedcore.model.objects import Key, Obj, is_deleting
 from schedcore.model.resources import CLAIMS, PODS
+
+
+def _has_templates(pod: Obj) -> bool:
+    return any("ephemeral" in volume for volume in pod["spec"].get("volumes", ()))
 
 
 class EphemeralClaims(Controller):
     def triggers(self) -> Iterable[Trigger]:
-        return itself(PODS), owner(CLAIMS, PODS.kind)
+        return only(PODS, _has_templates), owner(CLAIMS, PODS.kind)
 
     async def reconcile(self, key: Key) -> None:
         pod = self.view.get(PODS, key)

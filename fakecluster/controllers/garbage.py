@@ -1,44 +1,139 @@
-"""Deletes what the other controllers made, once its owners are gone."""
+"""Deletes objects whose owners are gone, and carries out the orphan and foreground policies, for every resource.
 
-from collections.abc import Iterable
-from functools import partial
+Its keys name the resource too, as kubectl does: `default/pods/web`.
+"""
 
-from fakecluster.controllers.controller import Context, Controller, Trigger
-from schedcore.model.indexes import Index
-from schedcore.model.objects import Key, Obj, dig, is_deleting, key_of, uid_of
-from schedcore.model.resources import CLAIMS, DEPLOYMENTS, PODS, REPLICA_SETS, Resource
+from collections.abc import Iterable, Iterator
+from enum import Enum, auto
+
+from fakecluster.controllers.controller import AnyChange, Context, Controller
+from fakecluster.controllers.edits import finalizers_of, owners_of, remove_finalizer, save, with_owners
+from fakecluster.controllers.lookups import Directory
+from schedcore.model.objects import Key, Obj, is_deleting, key_of, uid_of
+from schedcore.model.resources import CRDS, Resource
+
+_ORPHAN, _FOREGROUND = "orphan", "foregroundDeletion"
 
 
-def _owners(obj: Obj) -> list[Obj]:
-    return dig(obj, "metadata", "ownerReferences") or []
+class _Owner(Enum):
+    PRESENT = auto()
+    GONE = auto()
+    WAITING = auto()
+    """It is being deleted in the foreground."""
+    UNKNOWN = auto()
+    """The reference cannot be followed, so its holder is never collected."""
 
 
 class Collector(Controller):
-    """For one pair of resources. An object that also has owners of another kind is left alone."""
-
-    def __init__(self, owners: Resource, dependents: Resource, cluster: Context) -> None:
+    def __init__(self, cluster: Context) -> None:
         super().__init__(cluster)
-        self._owners = owners
-        self._by_owner = Index(dependents, lambda obj: [owner["uid"] for owner in _owners(obj)])
+        self._directory = Directory(self.api, self.view)
+        self._dependents: dict[str, dict[Key, bool]] = {}
+        """For an owner's UID: its dependents, and whether each blocks its deletion."""
+        self._waiting: dict[str, Key] = {}
+        self._gone: set[str] = set()
+        """Owners that were seen to go and still have dependents. Their kind may have gone with them."""
+        self._unresolved: dict[Key, None] = {}
 
-    def triggers(self) -> Iterable[Trigger]:
-        return [Trigger(self._owners, self._bereaved)]
+    def triggers(self) -> Iterable[AnyChange]:
+        return [AnyChange(self._on_change)]
 
-    def _bereaved(self, old: Obj | None, new: Obj | None) -> Iterable[Key]:
-        return map(key_of, self.view.find(self._by_owner, uid_of(old))) if old and not new else ()
+    def _on_change(self, resource: str, old: Obj | None, new: Obj | None) -> Iterator[Key]:
+        obj = new or old or {}
+        if (before := owners_of(old)) != (after := owners_of(new)):
+            yield from self._relink(_key(resource, obj), before, after)
+        if new is None:
+            self._waiting.pop(uid_of(obj), None)
+            if dependents := self._dependents.get(uid_of(obj)):
+                self._gone.add(uid_of(obj))
+                yield from dependents
+        elif is_deleting(new) and (policy := _policy(new)) != "Background":
+            if policy == "Foreground" and uid_of(new) not in self._waiting:
+                self._waiting[uid_of(new)] = _key(resource, new)
+                yield from self._dependents.get(uid_of(new), ())
+            yield _key(resource, new)
+        if resource == CRDS.name:
+            unresolved, self._unresolved = self._unresolved, {}
+            yield from unresolved
+
+    def _relink(self, key: Key, before: list[Obj], after: list[Obj]) -> Iterator[Key]:
+        kept = {reference["uid"]: bool(reference.get("blockOwnerDeletion")) for reference in after}
+        for uid, blocks in kept.items():
+            self._dependents.setdefault(uid, {})[key] = blocks
+        for uid in dict.fromkeys(reference["uid"] for reference in before):
+            if uid not in kept:
+                del self._dependents[uid][key]
+            if not self._dependents[uid]:
+                del self._dependents[uid]
+                self._gone.discard(uid)
+            if uid in self._waiting:
+                yield self._waiting[uid]
+        if after:
+            yield key
 
     async def reconcile(self, key: Key) -> None:
-        obj = self.view.get(self._by_owner.resource, key)
-        if obj and not is_deleting(obj) and _owners(obj) and all(self._is_gone(o, key) for o in _owners(obj)):
-            await self.api.delete(self._by_owner.resource, obj)
+        found = await self._load(key)
+        if found is None:
+            return
+        resource, obj = found
+        dependents = self._dependents.get(uid_of(obj), {})
+        if not is_deleting(obj):
+            await self._collect(key, resource, obj)
+        elif _policy(obj) == "Orphan":
+            for dependent in list(dependents):
+                await self._disown(dependent, uid_of(obj))
+            await remove_finalizer(self.api, resource, obj, _ORPHAN)
+        elif _policy(obj) == "Foreground" and not any(dependents.values()):
+            await remove_finalizer(self.api, resource, obj, _FOREGROUND)
 
-    def _is_gone(self, reference: Obj, dependent: Key) -> bool:
-        namesake = self.view.get(self._owners, Key(dependent.namespace, reference["name"]))
-        return bool(reference["kind"] == self._owners.kind and uid_of(namesake or {}) != reference["uid"])
+    async def _load(self, key: Key) -> tuple[Resource, Obj] | None:
+        resource_name, _, name = key.name.partition("/")
+        resource = await self._directory.named(resource_name)
+        obj = self.view.get(resource, Key(key.namespace, name)) if resource else None
+        return (resource, obj) if resource and obj else None
+
+    async def _disown(self, dependent: Key, uid: str) -> None:
+        if found := await self._load(dependent):
+            resource, obj = found
+            await save(
+                self.api, resource, obj, with_owners(obj, [each for each in owners_of(obj) if each["uid"] != uid])
+            )
+
+    async def _collect(self, key: Key, resource: Resource, obj: Obj) -> None:
+        references = owners_of(obj)
+        states = [await self._state_of(reference, key.namespace) for reference in references]
+        if _Owner.UNKNOWN in states:
+            self._unresolved[key] = None
+        elif _Owner.PRESENT in states:
+            present = [
+                reference for reference, state in zip(references, states, strict=True) if state is _Owner.PRESENT
+            ]
+            await save(self.api, resource, obj, with_owners(obj, present))
+        elif _Owner.WAITING in states and (dependents := self._dependents.get(uid_of(obj))):
+            if any(waiting in dependents for waiting in self._waiting.values()):  # A cycle would wait for ever.
+                unblocked = [reference | {"blockOwnerDeletion": False} for reference in references]
+                await save(self.api, resource, obj, with_owners(obj, unblocked))
+            await self.api.delete(resource, obj, propagationPolicy="Foreground")
+        elif states:
+            await self.api.delete(resource, obj, propagationPolicy=_policy(obj))
+
+    async def _state_of(self, reference: Obj, namespace: str) -> _Owner:
+        resource = await self._directory.of_reference(reference)
+        if resource is None:
+            return _Owner.GONE if reference["uid"] in self._gone else _Owner.UNKNOWN
+        if resource.namespaced and not namespace:
+            return _Owner.UNKNOWN
+        owner = self.view.get(resource, Key(namespace if resource.namespaced else "", reference["name"]))
+        if owner is None or uid_of(owner) != reference["uid"]:
+            return _Owner.GONE
+        return _Owner.WAITING if is_deleting(owner) and _policy(owner) == "Foreground" else _Owner.PRESENT
 
 
-COLLECTORS = (
-    partial(Collector, DEPLOYMENTS, REPLICA_SETS),
-    partial(Collector, REPLICA_SETS, PODS),
-    partial(Collector, PODS, CLAIMS),
-)
+def _key(resource: str, obj: Obj) -> Key:
+    namespace, name = key_of(obj)
+    return Key(namespace, f"{resource}/{name}")
+
+
+def _policy(obj: Obj) -> str:
+    finalizers = finalizers_of(obj)
+    return "Orphan" if _ORPHAN in finalizers else "Foreground" if _FOREGROUND in finalizers else "Background"

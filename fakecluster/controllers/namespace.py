@@ -1,48 +1,82 @@
 """Empties a terminating namespace, and then lets it go."""
 
+from collections import Counter
 from collections.abc import Iterable
 
-from fakecluster.controllers.controller import Context, Controller, Trigger, itself, related
-from fakecluster.controllers.edits import save, with_fields
+from fakecluster.controllers.controller import AnyChange, Context, Controller, Trigger, only
+from fakecluster.controllers.edits import finalizers_of, save, with_condition, with_fields
+from fakecluster.controllers.lookups import Directory
 from fakecluster.kinds.core.namespace import FINALIZER
-from schedcore.kube.api import path_of
-from schedcore.kube.discovery import all_resources
 from schedcore.model.objects import Key, Obj, is_deleting, key_of
-from schedcore.model.resources import CLAIMS, NAMESPACES, PODS
+from schedcore.model.resources import NAMESPACES, PODS, Resource
 
-_RECHECK_SECONDS = 1
+_CONTENT, _FINALIZERS = "NamespaceContentRemaining", "NamespaceFinalizersRemaining"
+_ALL_IS_WELL = {
+    "NamespaceDeletionDiscoveryFailure": ("ResourcesDiscovered", "All resources successfully discovered"),
+    "NamespaceDeletionGroupVersionParsingFailure": ("ParsedGroupVersions", "All legacy kube types successfully parsed"),
+    "NamespaceDeletionContentFailure": (
+        "ContentDeleted",
+        "All content successfully deleted, may be waiting on finalization",
+    ),
+    _CONTENT: ("ContentRemoved", "All content successfully removed"),
+    _FINALIZERS: ("ContentHasNoFinalizers", "All content-preserving finalizers finished"),
+}
 
 
 class Namespaces(Controller):
     def __init__(self, cluster: Context) -> None:
         super().__init__(cluster)
-        self._waiting: set[Key] = set()
+        self._directory = Directory(self.api, self.view)
+        self._waiting: set[str] = set()
 
-    def triggers(self) -> Iterable[Trigger]:
-        # Pods and claims linger for our own controllers. Objects with other finalizers are found by the timer.
-        return itself(NAMESPACES), related(PODS, self._waiting_home), related(CLAIMS, self._waiting_home)
+    def triggers(self) -> Iterable[Trigger | AnyChange]:
+        return only(NAMESPACES, is_deleting), AnyChange(self._waiting_home)
 
-    def _waiting_home(self, obj: Obj) -> Iterable[Key]:
-        return self._waiting & {Key("", key_of(obj).namespace)}
+    def _waiting_home(self, resource: str, old: Obj | None, new: Obj | None) -> list[Key]:
+        if self._waiting and (home := key_of(new or old or {}).namespace) in self._waiting:
+            return [Key("", home)]
+        return []
 
-    async def reconcile(self, key: Key) -> float | None:
-        self._waiting.discard(key)
+    async def reconcile(self, key: Key) -> None:
+        self._waiting.discard(key.name)
         namespace = self.view.get(NAMESPACES, key)
-        if namespace is None or not is_deleting(namespace):
-            return None
-        for resource in await all_resources(self.api, "deletecollection"):
-            if resource.namespaced:
-                await self.api.request("DELETE", path_of(resource, key.name))
-                if await self.api.list(resource, key.name, limit="1"):
-                    self._waiting.add(key)
-        if key in self._waiting:
-            return _RECHECK_SECONDS
-        others = [finalizer for finalizer in namespace["spec"].get("finalizers", ()) if finalizer != FINALIZER]
-        await save(
-            self.api,
-            NAMESPACES,
-            namespace,
-            with_fields(namespace, "spec", finalizers=others or None),
-            "finalize",
+        if namespace is None or not is_deleting(namespace) or FINALIZER not in namespace["spec"].get("finalizers", ()):
+            return
+        # Pods go first, so that none outlives the policies and the secrets that it runs under.
+        left = await self._empty(key.name, [PODS]) or await self._empty(key.name, await self._directory.resources())
+        if left:
+            self._waiting.add(key.name)
+        namespace = await save(self.api, NAMESPACES, namespace, _reported(namespace, left, self.clock.now()), "status")
+        if not left:
+            others = [finalizer for finalizer in namespace["spec"]["finalizers"] if finalizer != FINALIZER]
+            await self.api.update(NAMESPACES, with_fields(namespace, "spec", finalizers=others or None), "finalize")
+
+    async def _empty(self, namespace: str, resources: list[Resource]) -> dict[Resource, list[Obj]]:
+        """Returns what lingers."""
+        left = {}
+        for resource in resources:
+            if resource.namespaced and (found := await self.api.list(resource, namespace)):
+                for obj in found:
+                    if not is_deleting(obj):
+                        await self.api.delete(resource, obj, propagationPolicy="Background")
+                left[resource] = await self.api.list(resource, namespace)
+        return {resource: objects for resource, objects in left.items() if objects}
+
+
+def _reported(namespace: Obj, left: dict[Resource, list[Obj]], now: float) -> Obj:
+    held = Counter(finalizer for objects in left.values() for obj in objects for finalizer in finalizers_of(obj))
+    problems = {}
+    if left:
+        counts = sorted(
+            f"{each.plural}.{each.group} has {len(objects)} resource instances" for each, objects in left.items()
         )
-        return None
+        problems[_CONTENT] = "SomeResourcesRemain", f"Some resources are remaining: {', '.join(counts)}"
+    if held:
+        counts = sorted(f"{finalizer} in {count} resource instances" for finalizer, count in held.items())
+        problems[_FINALIZERS] = (
+            "SomeFinalizersRemain",
+            f"Some content in the namespace has finalizers remaining: {', '.join(counts)}",
+        )
+    for kind, (reason, message) in (_ALL_IS_WELL | problems).items():
+        namespace = with_condition(namespace, kind, kind in problems, now, reason=reason, message=message)
+    return namespace

@@ -5,12 +5,10 @@ from functools import partial
 from typing import TypeAlias
 
 from fakecluster.controllers import (
-    deployment,
     ephemeral_volumes,
     garbage,
     kubelet,
     namespace,
-    node_lifecycle,
     provisioner,
     replicaset,
     service_accounts,
@@ -18,6 +16,8 @@ from fakecluster.controllers import (
     volume_protection,
 )
 from fakecluster.controllers.controller import Context, Controller
+from fakecluster.controllers.deployment.controller import Deployments
+from fakecluster.controllers.nodes import eviction, monitor, taints
 from fakecluster.controllers.scheduler.config import SchedulerConfig
 from fakecluster.controllers.scheduler.scheduler import Scheduler
 from schedcore.errors import InputError
@@ -27,11 +27,17 @@ Factory: TypeAlias = Callable[[Context], Controller]
 
 def switches(scheduler_config: SchedulerConfig) -> dict[str, Iterable[Factory]]:
     return {
-        "node-lifecycle": [node_lifecycle.NodeTaints],
+        "node-lifecycle": [
+            monitor.NodeMonitor,
+            monitor.PodReadiness,
+            taints.SchedulingTaints,
+            taints.EvictionTaints,
+            eviction.TaintEviction,
+        ],
         "kubelet": [kubelet.NodeRegistration, kubelet.PodRunner],
-        "deployment": [deployment.Deployments],
+        "deployment": [Deployments],
         "replicaset": [replicaset.ReplicaSets],
-        "garbage-collector": garbage.COLLECTORS,
+        "garbage-collector": [garbage.Collector, eviction.StrandedPods],
         "namespace": [namespace.Namespaces],
         "service-account": [service_accounts.DefaultAccounts],
         "ephemeral-volume": [ephemeral_volumes.EphemeralClaims],

@@ -14,7 +14,7 @@ from schedcore.kube.api import Api
 from schedcore.kube.cache import Cache
 from schedcore.kube.client import HttpApi
 from schedcore.model.objects import Obj, revision_of
-from schedcore.model.resources import CLAIMS, HOSTS, NODES, PODS, STORAGE_CLASSES, VOLUMES, Resource
+from schedcore.model.resources import CLAIMS, HOSTS, NAMESPACES, NODES, PODS, STORAGE_CLASSES, VOLUMES, Resource
 
 _STAND_INS = (
     kubelet.NodeRegistration,
@@ -23,7 +23,7 @@ _STAND_INS = (
     provisioner.Provisioner,
     provisioner.Reclaimer,
 )
-_STAND_INS_FOLLOW = (NODES, PODS, CLAIMS, VOLUMES, STORAGE_CLASSES, HOSTS)
+_STAND_INS_FOLLOW = (NAMESPACES, NODES, PODS, CLAIMS, VOLUMES, STORAGE_CLASSES, HOSTS)
 
 
 class RemoteEngine(Engine):

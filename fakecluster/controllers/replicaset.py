@@ -1,75 +1,95 @@
 """Keeps each ReplicaSet at its number of pods."""
 
+import math
+import re
 from collections import Counter
-from collections.abc import Iterable
 
-from fakecluster.controllers.controller import Controller, Trigger, itself, owner
-from fakecluster.controllers.edits import owned_by, save, with_fields
+from fakecluster.controllers import lookups
+from fakecluster.controllers.controller import until_next
+from fakecluster.controllers.edits import save, with_condition, with_counts, with_fields, without_condition
+from fakecluster.controllers.workload import BURST, Workload, available_from, progress_of, ready_since, restarts_of
 from schedcore.kube.api import ApiError
-from schedcore.kube.events import Recorder
-from schedcore.model import pods, workloads
-from schedcore.model.indexes import PODS_BY_CONTROLLER
-from schedcore.model.objects import Key, Obj, has_condition, is_deleting, key_of, reference_to, uid_of
+from schedcore.model import pods
+from schedcore.model.indexes import REPLICA_SETS_BY_CONTROLLER
+from schedcore.model.objects import (
+    Key,
+    Obj,
+    annotations_of,
+    condition_of,
+    controller_of,
+    is_deleting,
+    labels_of,
+    uid_of,
+)
 from schedcore.model.resources import PODS, REPLICA_SETS
+from schedcore.model.times import parse_timestamp
 
-_BURST = 500
-"""The most pods that one step creates. Their arrival wakes the next step."""
+FAILURE = "ReplicaFailure"
+_DELETION_COST = "controller.kubernetes.io/pod-deletion-cost"
 
 
-class ReplicaSets(Controller):
-    def triggers(self) -> Iterable[Trigger]:
-        return itself(REPLICA_SETS), owner(PODS, REPLICA_SETS.kind)
+class ReplicaSets(Workload):
+    component = "replicaset-controller"
+    resource = REPLICA_SETS
 
-    async def reconcile(self, key: Key) -> None:
-        replica_set = self.view.get(REPLICA_SETS, key)
-        if replica_set is None or is_deleting(replica_set):
-            return
-        owned = self.view.find(PODS_BY_CONTROLLER, uid_of(replica_set))
-        active = [pod for pod in owned if pods.is_active(pod)]
-        ready = sum(has_condition(pod, "Ready") for pod in active)
-        counted = with_fields(
-            replica_set,
-            "status",
+    async def reconcile(self, key: Key) -> float | None:
+        replica_set, now = self.view.get(REPLICA_SETS, key), self.clock.now()
+        if replica_set is None:
+            return None
+        active = [pod for pod in await self.claim(replica_set, PODS) if pods.is_active(pod)]
+        available = [available_from(pod, replica_set) for pod in active]
+        labels = labels_of(replica_set["spec"]["template"]).items()
+        counted = with_counts(
+            with_fields(replica_set, "status", replicas=len(active)),
             observedGeneration=replica_set["metadata"]["generation"],
-            replicas=len(active),
-            fullyLabeledReplicas=len(active) or None,
-            readyReplicas=ready or None,
-            availableReplicas=ready or None,
-        )
-        await save(self.api, REPLICA_SETS, replica_set, counted, "status")
-        missing = replica_set["spec"]["replicas"] - len(active)
-        for _ in range(min(missing, _BURST)):
-            await self._create_pod(replica_set)
-        if missing < 0:
-            for pod in _most_dispensable_first(active)[:-missing]:
-                await self.api.delete(PODS, pod)
-
-    async def _create_pod(self, replica_set: Obj) -> None:
-        namespace, name = key_of(replica_set)
-        template = replica_set["spec"]["template"]
-        pod = with_fields(
-            template,
-            "metadata",
-            name=None,
-            generateName=f"{name}-",
-            namespace=namespace,
-            ownerReferences=owned_by(replica_set),
+            fullyLabeledReplicas=sum(labels <= labels_of(pod).items() for pod in active),
+            readyReplicas=sum(moment < math.inf for moment in available),
+            availableReplicas=sum(moment <= now for moment in available),
         )
         try:
-            await self.api.create(PODS, pod)
+            if not is_deleting(replica_set):
+                await self._scale(replica_set, active)
         except ApiError as error:
-            events = Recorder(self.api, "replicaset-controller", self.clock.now)
-            await events.warning(reference_to(replica_set), "FailedCreate", f"Error creating: {error}")
+            if condition_of(counted, FAILURE) is None:
+                reason = "FailedCreate" if len(active) < replica_set["spec"]["replicas"] else "FailedDelete"
+                counted = with_condition(counted, FAILURE, True, now, reason=reason, message=error.message)
+            await save(self.api, REPLICA_SETS, replica_set, counted, "status")
             raise
+        await save(self.api, REPLICA_SETS, replica_set, without_condition(counted, FAILURE), "status")
+        return until_next(now, available)
+
+    async def _scale(self, replica_set: Obj, active: list[Obj]) -> None:
+        missing = replica_set["spec"]["replicas"] - len(active)
+        pod = self.new_pod(replica_set, replica_set["spec"]["template"])
+        for _ in range(min(missing, BURST)):
+            await self.create_pod(replica_set, pod)
+        if missing < 0:
+            crowd, now = self._crowding(replica_set), self.clock.now()
+            for pod in sorted(active, key=lambda pod: _worth(pod, crowd, now))[:-missing]:
+                await self.delete_pod(replica_set, pod)
+
+    def _crowding(self, replica_set: Obj) -> Counter[str]:
+        """The pods of the whole Deployment on each node. As upstream, a ReplicaSet on its own counts none."""
+        parent = controller_of(replica_set)
+        siblings = self.view.find(REPLICA_SETS_BY_CONTROLLER, parent["uid"]) if parent else []
+        related = (pod for sibling in siblings for pod in lookups.controlled(self.view, PODS, sibling))
+        return Counter(pods.node_of(pod) for pod in related if pods.is_active(pod))
 
 
-def _most_dispensable_first(active: list[Obj]) -> list[Obj]:
-    """Unplaced before pending before unready; then those that share a node; then the newest."""
-    crowd = Counter(map(pods.node_of, active))
+def _worth(pod: Obj, crowd: Counter[str], now: float) -> tuple[object, ...]:
+    """The pod with the least goes first."""
 
-    def rank(pod: Obj) -> tuple[bool, bool, bool, int]:
-        node = pods.node_of(pod)
-        return bool(node), pod["status"].get("phase") == "Running", has_condition(pod, "Ready"), -crowd[node]
+    def age(moment: float) -> int:
+        """Ages count by their power of two in nanoseconds, so that among pods of about one age the UID decides."""
+        return int(max(now - moment, 0) * 1e9).bit_length()
 
-    newest_first = workloads.oldest_first(active)[::-1]
-    return sorted(newest_first, key=rank)
+    cost = annotations_of(pod).get(_DELETION_COST, "")
+    return (
+        progress_of(pod),
+        int(cost) if re.fullmatch("-?[0-9]{1,10}", cost) else 0,
+        -crowd[pods.node_of(pod)],
+        age(ready_since(pod)),
+        -max(restarts_of(pod), default=0),
+        age(parse_timestamp(pod["metadata"]["creationTimestamp"])),
+        uid_of(pod),
+    )

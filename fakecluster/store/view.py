@@ -1,8 +1,10 @@
 """The store as controllers read it."""
 
+from functools import partial
+
 from fakecluster.store.records import Change
 from fakecluster.store.store import Store
-from schedcore.kube.view import Handler
+from schedcore.kube.view import AnyHandler, Handler
 from schedcore.model.indexes import Index
 from schedcore.model.objects import Key, Obj
 from schedcore.model.resources import Resource
@@ -13,6 +15,7 @@ class StoreView:
 
     def __init__(self, store: Store) -> None:
         self._store = store
+        self._handlers: dict[Resource, list[Handler]] = {}
 
     def get(self, resource: Resource, key: Key) -> Obj | None:
         record = self._store.get(resource.name, key)
@@ -26,9 +29,19 @@ class StoreView:
         return [index.resource.typed(record.load()) for record in records]
 
     def subscribe(self, resource: Resource, handler: Handler) -> None:
-        def listener(change: Change, old: Obj | None, new: Obj | None) -> None:
-            handler(old and resource.typed(old), new and resource.typed(new))
-
         for obj in self.all(resource):
             handler(None, obj)
-        self._store.listen(resource.name, listener)
+        if resource not in self._handlers:
+            self._store.listen(resource.name, partial(self._tell, resource))
+        self._handlers.setdefault(resource, []).append(handler)
+
+    def subscribe_all(self, handler: AnyHandler) -> None:
+        for table in self._store.tables():
+            for record in self._store.records(table).values():
+                handler(table, None, record.load())
+        self._store.listen_all(lambda change, old, new: handler(change.table, old, new))
+
+    def _tell(self, resource: Resource, change: Change, old: Obj | None, new: Obj | None) -> None:
+        old, new = old and resource.typed(old), new and resource.typed(new)
+        for handler in self._handlers[resource]:
+            handler(old, new)

@@ -5,11 +5,12 @@ import logging
 from collections.abc import Callable, Mapping
 from contextlib import aclosing
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Self
 
 from schedcore.kube.api import ApiError
 from schedcore.kube.client import HttpApi
-from schedcore.kube.view import Handler
+from schedcore.kube.view import AnyHandler, Handler
 from schedcore.model.indexes import Index, Postings
 from schedcore.model.objects import Key, Obj, key_of, revision_of, uid_of
 from schedcore.model.resources import Resource
@@ -71,6 +72,10 @@ class Cache:
         self._mirrors[resource].handlers.append(handler)
         for obj in self.all(resource):
             handler(None, obj)
+
+    def subscribe_all(self, handler: AnyHandler) -> None:
+        for resource in self._mirrors:
+            self.subscribe(resource, partial(handler, resource.name))
 
     def follows(self, resource: Resource) -> bool:
         return resource in self._mirrors

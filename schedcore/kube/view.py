@@ -9,6 +9,8 @@ from schedcore.model.resources import Resource
 
 Handler: TypeAlias = Callable[[Obj | None, Obj | None], None]
 """Takes an object before and after a change. The first is None for an addition, the second for a removal."""
+AnyHandler: TypeAlias = Callable[[str, Obj | None, Obj | None], None]
+"""A Handler that is first given the name of the resource. The objects may lack their apiVersion and kind."""
 
 
 class View(Protocol):
@@ -22,3 +24,6 @@ class View(Protocol):
 
     def subscribe(self, resource: Resource, handler: Handler) -> None:
         """Call `handler` for each object that is there now, and then for each change."""
+
+    def subscribe_all(self, handler: AnyHandler) -> None:
+        """Like `subscribe`, for every resource that the view holds or comes to hold."""

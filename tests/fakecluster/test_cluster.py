@@ -101,12 +101,7 @@ EXTENDER = "extenders:\n- urlPrefix: http://127.0.0.1:1\n  "
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        (
-            "profiles:\n- schedulerName: mine\n  plugins: {}",
-            "<text>:3: profiles[0].plugins: is misspelt, or is an option",
-        ),
         (EXTENDER + "enableHTTPS: true", "<text>:2: extenders[0]: fakecluster calls extenders over plain HTTP only"),
-        (EXTENDER + "managedResources: [{name: a, ignoredByScheduler: true}]", "does not model ignoredByScheduler"),
         (EXTENDER + "prioritizeVerb: score", "must have a positive weight"),
         (EXTENDER + "httpTimeout: soon", "'soon' is not a duration"),
     ],

@@ -1,0 +1,1 @@
+"""Runs a pod of each DaemonSet on every node that suits it."""

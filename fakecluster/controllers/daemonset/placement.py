@@ -1,0 +1,59 @@
+"""Which nodes a daemon pod belongs on, and how it is tied to one."""
+
+from fakecluster.controllers.edits import with_fields
+from fakecluster.controllers.nodes.taints import NETWORK_UNAVAILABLE, PRESSURES, taints_of
+from schedcore.model import nodes, pods, selectors
+from schedcore.model.objects import Obj, dig, labels_of, name_of
+
+_REQUIRED = "requiredDuringSchedulingIgnoredDuringExecution"
+
+
+def with_tolerations(template: Obj) -> Obj:
+    """A daemon stays on a node that is unwell or cordoned."""
+    spec = template["spec"]
+    barring = [*PRESSURES.values(), nodes.UNSCHEDULABLE, *([NETWORK_UNAVAILABLE] if spec.get("hostNetwork") else [])]
+    effects = dict.fromkeys((nodes.NOT_READY, nodes.UNREACHABLE), "NoExecute") | dict.fromkeys(barring, "NoSchedule")
+    tolerations = list(spec.get("tolerations", ()))
+    for key, effect in effects.items():
+        added = {"key": key, "operator": "Exists", "effect": effect}
+        tolerations = [added if added.items() <= each.items() else each for each in tolerations]
+        if added not in tolerations:
+            tolerations.append(added)
+    return with_fields(template, "spec", tolerations=tolerations)
+
+
+def should_start(template: Obj, node: Obj) -> bool:
+    return _suits(template, node, ("NoSchedule", "NoExecute"))
+
+
+def may_stay(template: Obj, node: Obj) -> bool:
+    return _suits(template, node, ("NoExecute",))
+
+
+def _suits(template: Obj, node: Obj, effects: tuple[str, ...]) -> bool:
+    name, labels, required = (
+        name_of(node),
+        labels_of(node),
+        dig(template, "spec", "affinity", "nodeAffinity", _REQUIRED),
+    )
+    return (
+        pods.node_of(template) in ("", name)
+        and template["spec"].get("nodeSelector", {}).items() <= labels.items()
+        and (required is None or selectors.matches_node(required, name, labels))
+        and all(nodes.tolerates(template, taint) for taint in taints_of(node) if taint["effect"] in effects)
+    )
+
+
+def tied_to(pod: Obj, node: str) -> Obj:
+    """The node's name replaces the required affinity, which the node is known to meet. The scheduler does the rest."""
+    term = {"matchFields": [{"key": "metadata.name", "operator": "In", "values": [node]}]}
+    affinity = with_fields(
+        pod["spec"].get("affinity", {}), "nodeAffinity", **{_REQUIRED: {"nodeSelectorTerms": [term]}}
+    )
+    return with_fields(pod, "spec", affinity=affinity)
+
+
+def target_of(pod: Obj) -> str:
+    terms = dig(pod, "spec", "affinity", "nodeAffinity", _REQUIRED, "nodeSelectorTerms") or ()
+    named = (each["values"][0] for term in terms for each in term.get("matchFields", ()) if each["operator"] == "In")
+    return pods.node_of(pod) or next(named, "")

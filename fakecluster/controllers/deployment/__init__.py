@@ -1,0 +1,1 @@
+"""Moves each Deployment's pods to a ReplicaSet of its present template."""

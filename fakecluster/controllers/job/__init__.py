@@ -1,0 +1,1 @@
+"""Runs the pods of each Job until it has succeeded or failed."""

@@ -1,0 +1,54 @@
+"""What is left to do when a Job is over or gone."""
+
+from collections.abc import Iterable
+
+from fakecluster.controllers import lookups
+from fakecluster.controllers.controller import Controller, Trigger, changed, only, until_next
+from fakecluster.controllers.edits import remove_finalizer
+from fakecluster.controllers.job.controller import ending_of, is_ours
+from fakecluster.controllers.job.tally import TRACKING, is_tracked
+from schedcore.model.objects import Key, Obj, controller_of, is_deleting, key_of, uid_of
+from schedcore.model.resources import JOBS, PODS
+from schedcore.model.times import parse_timestamp
+
+
+class StrayPods(Controller):
+    """Takes the tracking finalizer from pods that no Job will count."""
+
+    def triggers(self) -> Iterable[Trigger]:
+        return only(PODS, is_tracked), changed(JOBS, _counts_no_more, self._pods_of)
+
+    def _pods_of(self, job: Obj) -> Iterable[Key]:
+        return map(key_of, lookups.controlled(self.view, PODS, job))
+
+    async def reconcile(self, key: Key) -> None:
+        pod = self.view.get(PODS, key)
+        if pod is None or not is_tracked(pod):
+            return
+        reference = controller_of(pod)
+        job = self.view.get(JOBS, Key(key.namespace, reference["name"])) if reference else None
+        if not (job and reference and uid_of(job) == reference["uid"]) or _counts_no_more(job):
+            await remove_finalizer(self.api, PODS, pod, TRACKING)
+
+
+def _counts_no_more(job: Obj) -> bool:
+    return is_ours(job) and bool(ending_of(job) or is_deleting(job))
+
+
+class ExpiredJobs(Controller):
+    """Deletes a Job, with its pods, `ttlSecondsAfterFinished` after its end."""
+
+    def triggers(self) -> Iterable[Trigger]:
+        return [only(JOBS, ending_of)]
+
+    async def reconcile(self, key: Key) -> float | None:
+        job, now = self.view.get(JOBS, key), self.clock.now()
+        if job is None or is_deleting(job) or "ttlSecondsAfterFinished" not in job["spec"]:
+            return None
+        ended = (ending_of(job) or {}).get("lastTransitionTime")
+        if not ended:
+            return None
+        expiry = parse_timestamp(ended) + job["spec"]["ttlSecondsAfterFinished"]
+        if expiry <= now:
+            await self.api.delete(JOBS, job, propagationPolicy="Foreground")
+        return until_next(now, [expiry])

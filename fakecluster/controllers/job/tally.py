@@ -1,0 +1,147 @@
+"""Counts a Job's pods, and judges from the counts whether it is over.
+
+A pod is counted exactly once, even if it is deleted: a finalizer holds it until the status lists it as uncounted, and
+it moves from that list to the count when the finalizer is gone.
+"""
+
+import math
+from typing import NamedTuple
+
+from fakecluster.controllers.edits import finalizers_of, with_counts, with_fields
+from fakecluster.controllers.job import failures, indexes
+from fakecluster.controllers.workload import restarts_of
+from schedcore.model import pods
+from schedcore.model.objects import Obj, condition_of, dig, has_condition, is_deleting, uid_of
+from schedcore.model.times import parse_timestamp
+
+TRACKING = "batch.kubernetes.io/job-tracking"
+SUCCEEDING, FAILING = "SuccessCriteriaMet", "FailureTarget"
+
+
+class Outcome(NamedTuple):
+    """The condition that a Job has from when its end is certain, before its pods have stopped."""
+
+    kind: str
+    reason: str
+    message: str
+
+
+def is_tracked(pod: Obj) -> bool:
+    return TRACKING in finalizers_of(pod)
+
+
+def deadline_of(job: Obj) -> float:
+    seconds, start = job["spec"].get("activeDeadlineSeconds"), job["status"].get("startTime")
+    return (
+        math.inf
+        if seconds is None or not start or job["spec"].get("suspend")
+        else parse_timestamp(start) + int(seconds)
+    )
+
+
+class Tally:
+    def __init__(self, job: Obj, owned: list[Obj]) -> None:
+        self._job, self._owned = job, owned
+        spec, status = job["spec"], job["status"]
+        self.active = [pod for pod in owned if pods.is_active(pod)]
+        self.terminating = [pod for pod in owned if is_deleting(pod) and not pods.is_finished(pod)]
+        tracked = [pod for pod in owned if is_tracked(pod)]
+        self.ended = [pod for pod in tracked if failures.has_succeeded(pod) or failures.has_failed(pod, job)]
+        self._rulings = {
+            uid_of(pod): failures.ruling_on(pod, job) for pod in self.ended if not failures.has_succeeded(pod)
+        }
+        self._held = set(map(uid_of, tracked))
+        self._listed = {
+            "succeeded": [
+                uid_of(pod) for pod in self.ended if failures.has_succeeded(pod) and not indexes.is_indexed(job)
+            ],
+            "failed": [uid for uid, ruling in self._rulings.items() if ruling.action != "Ignore"],
+        }
+        for field, uids in self._listed.items():
+            self._listed[field] = [*dict.fromkeys([*(dig(status, "uncountedTerminatedPods", field) or ()), *uids])]
+        self.completed = indexes.parse(status.get("completedIndexes", ""), spec.get("completions", 0))
+        self.given_up = indexes.parse(status.get("failedIndexes", ""), spec.get("completions", 0))
+        if indexes.is_indexed(job):
+            self._count_indexes()
+        self.succeeded: int = len(self.completed) if indexes.is_indexed(job) else self._total("succeeded")
+
+    def _total(self, field: str) -> int:
+        return int(self._job["status"].get(field, 0)) + len(self._listed[field])
+
+    def _count_indexes(self) -> None:
+        valid = [pod for pod in self.ended if 0 <= indexes.index_of(pod) < self._job["spec"]["completions"]]
+        self.completed |= {indexes.index_of(pod) for pod in valid if failures.has_succeeded(pod)} - self.given_up
+        limit = self._job["spec"].get("backoffLimitPerIndex")
+        for pod in valid if limit is not None else ():
+            action = self._rulings[uid_of(pod)].action if uid_of(pod) in self._rulings else "Ignore"
+            spent = action == "FailIndex" or (action != "Ignore" and indexes.noted(pod, indexes.FAILURES) >= limit)
+            if spent and indexes.index_of(pod) not in self.completed:
+                self.given_up.add(indexes.index_of(pod))
+
+    def is_open(self, index: int) -> bool:
+        return (
+            0 <= index < self._job["spec"]["completions"] and index not in self.completed and index not in self.given_up
+        )
+
+    @property
+    def is_quiet(self) -> bool:
+        """Whether every pod has stopped and is counted."""
+        return not (self.active or self.terminating or self._held)
+
+    def counted(self, job: Obj) -> Obj:
+        uncounted = {field: [uid for uid in uids if uid in self._held] for field, uids in self._listed.items()}
+        job = with_fields(
+            job,
+            "status",
+            ready=sum(has_condition(pod, "Ready") for pod in self.active),
+            terminating=len(self.terminating),
+            uncountedTerminatedPods={field: uids for field, uids in uncounted.items() if uids},
+            completedIndexes=indexes.compressed(self.completed) or None,
+            failedIndexes=indexes.compressed(self.given_up) if "backoffLimitPerIndex" in job["spec"] else None,
+        )
+        return with_counts(
+            job,
+            active=len(self.active),
+            succeeded=self.succeeded - len(uncounted["succeeded"]),
+            failed=self._total("failed") - len(uncounted["failed"]),
+        )
+
+    def outcome(self, job: Obj, now: float) -> Outcome | None:
+        for kind in (SUCCEEDING, FAILING):
+            if (settled := condition_of(job, kind)) and settled["status"] == "True":
+                return Outcome(kind, settled.get("reason", ""), settled.get("message", ""))
+        if failure := self._failure(job, now):
+            return Outcome(FAILING, *failure)
+        for number, rule in enumerate(dig(job, "spec", "successPolicy", "rules") or ()):
+            if self._meets(rule):
+                return Outcome(SUCCEEDING, "SuccessPolicy", f"Matched rules at index {number}")
+        if self.succeeded >= job["spec"].get("completions", 1) and not self.active:
+            return Outcome(SUCCEEDING, "CompletionsReached", "Reached expected number of succeeded pods")
+        return None
+
+    def _failure(self, job: Obj, now: float) -> tuple[str, str] | None:
+        spec = job["spec"]
+        for ruling in self._rulings.values():
+            if ruling.action == "FailJob":
+                return "PodFailurePolicy", ruling.message
+        if self._total("failed") > spec["backoffLimit"] or self._restarts() >= max(spec["backoffLimit"], 1):
+            return "BackoffLimitExceeded", "Job has reached the specified backoff limit"
+        if deadline_of(job) <= now:
+            return "DeadlineExceeded", "Job was active longer than specified deadline"
+        if len(self.given_up) > spec.get("maxFailedIndexes", math.inf):
+            return "MaxFailedIndexesExceeded", "Job has exceeded the specified maximal number of failed indexes"
+        if self.given_up and len(self.given_up) + len(self.completed) >= spec["completions"]:
+            return "FailedIndexes", "Job has failed indexes"
+        return None
+
+    def _restarts(self) -> int:
+        if self._job["spec"]["template"]["spec"]["restartPolicy"] != "OnFailure":
+            return 0
+        running = (pod for pod in self._owned if not pods.is_finished(pod))
+        return sum(sum(restarts_of(pod)) + sum(restarts_of(pod, "initContainerStatuses")) for pod in running)
+
+    def _meets(self, rule: Obj) -> bool:
+        if "succeededIndexes" not in rule:
+            return bool(len(self.completed) >= rule["succeededCount"])
+        named = indexes.parse(rule["succeededIndexes"], self._job["spec"]["completions"])
+        return bool(named and len(named & self.completed) >= rule.get("succeededCount", len(named)))

@@ -1,0 +1,166 @@
+"""One step of a StatefulSet: fill the gaps, remove the surplus, and then replace one outdated pod."""
+
+import math
+from collections.abc import Iterable
+from itertools import islice
+from typing import NamedTuple
+
+from fakecluster.controllers import lookups
+from fakecluster.controllers.controller import Trigger, until_next
+from fakecluster.controllers.edits import owners_of, save, with_counts, with_fields, with_labels
+from fakecluster.controllers.history import REVISION_LABEL, Versioned, revision_label, template_in
+from fakecluster.controllers.statefulset import members
+from fakecluster.controllers.workload import BURST, available_from
+from schedcore.kube.api import ApiError
+from schedcore.model import pods
+from schedcore.model.objects import Key, Obj, dig, is_deleting, key_of, name_of, reference_to
+from schedcore.model.resources import CLAIMS, PODS, STATEFUL_SETS
+
+
+class _Revisions(NamedTuple):
+    current: Obj
+    """The one that all pods last had."""
+    update: Obj
+
+
+class StatefulSets(Versioned):
+    component = "statefulset-controller"
+    resource = STATEFUL_SETS
+
+    def triggers(self) -> Iterable[Trigger]:
+        return *super().triggers(), Trigger(CLAIMS, self._may_need), Trigger(PODS, self._may_need)
+
+    def _may_need(self, old: Obj | None, new: Obj | None) -> Iterable[Key]:
+        """A member may have been waiting for the name of this claim or pod to be free."""
+        if new or not old or not name_of(old).rpartition("-")[2].isdecimal():
+            return ()
+        stem = name_of(old).rpartition("-")[0]
+        neighbours = lookups.in_namespace(self.view, STATEFUL_SETS, key_of(old).namespace)
+        return [key_of(each) for each in neighbours if stem.endswith(name_of(each))]
+
+    def describe(self, verb: str, workload: Obj, pod: Obj, error: ApiError | None = None) -> str:
+        outcome = f"failed error: {error}" if error else "successful"
+        return f"{verb} Pod {name_of(pod)} in StatefulSet {name_of(workload)} {outcome}"
+
+    async def reconcile(self, key: Key) -> float | None:
+        stateful_set, now = self.view.get(STATEFUL_SETS, key), self.clock.now()
+        if stateful_set is None or is_deleting(stateful_set):
+            return None
+        history = await self.history(stateful_set, "controller.kubernetes.io/hash")
+        current = (each for each in history if name_of(each) == stateful_set["status"].get("currentRevision"))
+        revisions = _Revisions(next(current, history[-1]), history[-1])
+        owned = await self.claim(stateful_set, PODS, lambda pod: members.ordinal_of(stateful_set, pod) >= 0)
+        await save(self.api, STATEFUL_SETS, stateful_set, _counted(stateful_set, owned, revisions, now), "status")
+        by_ordinal = {members.ordinal_of(stateful_set, pod): pod for pod in owned}
+        for ordinal, pod in by_ordinal.items():
+            by_ordinal[ordinal] = await self._maintain(stateful_set, pod, ordinal)
+        await self._advance(stateful_set, by_ordinal, revisions, now)
+        used = {*map(name_of, revisions), *map(revision_label, owned)}
+        await self.trim(stateful_set, [each for each in history if name_of(each) not in used])
+        return until_next(now, (available_from(pod, stateful_set) for pod in owned))
+
+    async def _advance(self, stateful_set: Obj, present: dict[int, Obj], revisions: _Revisions, now: float) -> None:
+        wanted = members.ordinals(stateful_set)
+        ordered = stateful_set["spec"]["podManagementPolicy"] != "Parallel"
+        healthy = {n for n, pod in present.items() if pods.is_active(pod) and available_from(pod, stateful_set) <= now}
+        gaps = list(islice((n for n in wanted if n not in healthy), 1 if ordered else len(present) + BURST))
+        for ordinal in gaps:
+            await self._fill(stateful_set, ordinal, present.get(ordinal), revisions)
+        surplus = sorted((n for n in present if n not in wanted), reverse=True)
+        if ordered and (gaps or surplus):
+            # The last one goes if it is healthy, or if all before it are.
+            if not gaps and (surplus[0] in healthy or healthy.issuperset(surplus[1:])):
+                await self._remove(stateful_set, present[surplus[0]])
+            return
+        for ordinal in surplus:
+            await self._remove(stateful_set, present[ordinal])
+        strategy = stateful_set["spec"]["updateStrategy"]
+        if strategy["type"] == "RollingUpdate":
+            for ordinal in reversed(wanted[dig(strategy, "rollingUpdate", "partition") or 0 :]):
+                pod = present.get(ordinal)
+                if pod and revision_label(pod) != name_of(revisions.update) and not pods.is_finished(pod):
+                    await self._remove(stateful_set, pod)
+                    break
+                if ordinal not in healthy:
+                    break
+
+    async def _fill(self, stateful_set: Obj, ordinal: int, pod: Obj | None, revisions: _Revisions) -> None:
+        """Do what can be done for a member that is missing or unhealthy."""
+        if pod is None:
+            if not self._has_doomed_claim(stateful_set, ordinal):
+                revision = revisions.current if _is_held_back(stateful_set, ordinal) else revisions.update
+                pod = with_labels(
+                    self.new_pod(stateful_set, template_in(revision)), {REVISION_LABEL: name_of(revision)}
+                )
+                await self._create_claims(stateful_set, ordinal)
+                await self.create_pod(stateful_set, members.as_member(pod, stateful_set, ordinal))
+        elif pods.is_finished(pod):
+            await self._remove(stateful_set, pod)
+        elif pod["status"].get("phase") == "Pending":
+            await self._create_claims(stateful_set, ordinal)
+
+    async def _remove(self, stateful_set: Obj, pod: Obj) -> None:
+        if not is_deleting(pod):
+            await self.delete_pod(stateful_set, pod)
+
+    async def _maintain(self, stateful_set: Obj, pod: Obj, ordinal: int) -> Obj:
+        """Keep a pod's labels, and the owners of its claims, as they should be."""
+        for claim in self._stored_claims(stateful_set, ordinal):
+            await save(self.api, CLAIMS, claim, members.retained(claim, stateful_set, pod))
+        return await save(self.api, PODS, pod, members.labelled(pod, ordinal))
+
+    def _stored_claims(self, stateful_set: Obj, ordinal: int) -> list[Obj]:
+        keys = map(key_of, members.claims_of(stateful_set, ordinal).values())
+        return [claim for key in keys if (claim := self.view.get(CLAIMS, key))]
+
+    def _has_doomed_claim(self, stateful_set: Obj, ordinal: int) -> bool:
+        """Whether a claim of the last pod of this name is on its way out."""
+        predecessor = ("Pod", f"{name_of(stateful_set)}-{ordinal}")
+        return any(
+            is_deleting(claim) or predecessor in [(each["kind"], each["name"]) for each in owners_of(claim)]
+            for claim in self._stored_claims(stateful_set, ordinal)
+        )
+
+    async def _create_claims(self, stateful_set: Obj, ordinal: int) -> None:
+        name, about = name_of(stateful_set), reference_to(stateful_set)
+        for claim in members.claims_of(stateful_set, ordinal).values():
+            if self.view.get(CLAIMS, key_of(claim)) is None:
+                what = f"create Claim {name_of(claim)}"
+                try:
+                    await self.api.create(CLAIMS, claim)
+                except ApiError as error:
+                    message = f"{what} for Pod {name}-{ordinal} in StatefulSet {name} failed error: {error}"
+                    await self.recorder.warning(about, "FailedCreate", message)
+                    raise
+                await self.recorder.normal(
+                    about, "SuccessfulCreate", f"{what} Pod {name}-{ordinal} in StatefulSet {name} success"
+                )
+
+
+def _is_held_back(stateful_set: Obj, ordinal: int) -> bool:
+    """Whether a new pod gets the current revision. With no partition, those that a rollout has not reached do."""
+    strategy = stateful_set["spec"]["updateStrategy"]
+    unreached = stateful_set["status"].get("currentReplicas", 0) if strategy["type"] == "RollingUpdate" else 0
+    return ordinal in members.ordinals(stateful_set)[: strategy.get("rollingUpdate", {}).get("partition", unreached)]
+
+
+def _counted(stateful_set: Obj, owned: list[Obj], revisions: _Revisions, now: float) -> Obj:
+    spec, (current, update) = stateful_set["spec"], map(name_of, revisions)
+    available = [available_from(pod, stateful_set) for pod in owned]
+    ready = sum(moment < math.inf for moment in available)
+    labels = [revision_label(pod) for pod in owned if not is_deleting(pod)]
+    if spec["updateStrategy"]["type"] == "RollingUpdate" and min(labels.count(update), ready) >= spec["replicas"]:
+        current = update
+    counted = with_fields(
+        stateful_set,
+        "status",
+        observedGeneration=stateful_set["metadata"]["generation"],
+        replicas=len(owned),
+        availableReplicas=sum(moment <= now for moment in available),
+        currentRevision=current,
+        updateRevision=update,
+        collisionCount=stateful_set["status"].get("collisionCount", 0),
+    )
+    return with_counts(
+        counted, readyReplicas=ready, currentReplicas=labels.count(current), updatedReplicas=labels.count(update)
+    )

@@ -1,0 +1,149 @@
+"""What the controllers of workloads share: claiming their dependents, and making and deleting pods."""
+
+import math
+import zlib
+from collections.abc import Callable, Iterable
+from typing import ClassVar
+
+import msgspec
+
+from fakecluster.controllers import lookups
+from fakecluster.controllers.controller import Context, Controller, Trigger, changed, itself, owner
+from fakecluster.controllers.edits import finalizers_of, owned_by, owners_of, with_fields, with_owners
+from schedcore.kube.api import ApiError
+from schedcore.model.objects import (
+    Key,
+    Obj,
+    condition_of,
+    controller_of,
+    dig,
+    is_deleting,
+    key_of,
+    labels_of,
+    name_of,
+    reference_to,
+    uid_of,
+)
+from schedcore.model.resources import PODS, PRIORITY_CLASSES, SERVICE_ACCOUNTS, Resource
+from schedcore.model.times import parse_timestamp
+
+BURST = 500
+"""The most pods that one step creates. Their arrival wakes the next step."""
+_HASH_ALPHABET = "456789bcdf"
+
+
+class Workload(Controller):
+    resource: ClassVar[Resource]
+    dependents: ClassVar[tuple[Resource, ...]] = (PODS,)
+    pod_finalizers: ClassVar[tuple[str, ...]] = ()
+
+    def __init__(self, cluster: Context) -> None:
+        super().__init__(cluster)
+        self._refused: dict[Key, None] = {}
+
+    def triggers(self) -> Iterable[Trigger]:
+        yield itself(self.resource)
+        for dependent in self.dependents:
+            yield owner(dependent, self.resource.kind)
+            yield changed(dependent, lambda obj: (labels_of(obj), owners_of(obj)), self._would_adopt)
+        for needed in (SERVICE_ACCOUNTS, PRIORITY_CLASSES):
+            yield Trigger(needed, self._retry_refused)
+
+    def _retry_refused(self, old: Obj | None, new: Obj | None) -> Iterable[Key]:
+        """A real controller tries again within milliseconds, which `settle` would not wait for."""
+        refused, self._refused = self._refused, {}
+        return refused
+
+    def _would_adopt(self, obj: Obj) -> Iterable[Key]:
+        return () if controller_of(obj) else map(key_of, lookups.selecting(self.view, self.resource, obj))
+
+    async def claim(self, workload: Obj, resource: Resource, is_member: Callable[[Obj], bool] = bool) -> list[Obj]:
+        """The workload's dependents, after it has adopted the orphans that it selects and released the strays."""
+        owned = lookups.controlled(self.view, resource, workload)
+        if is_deleting(workload):
+            return owned
+        kept = []
+        for obj in owned:
+            if lookups.selects(workload, obj) and is_member(obj):
+                kept.append(obj)
+            else:
+                await self.api.update(resource, with_owners(obj, _other_owners(obj, workload)))
+        for obj in lookups.selected(self.view, resource, workload, orphans=True):
+            if not is_deleting(obj) and is_member(obj):
+                adopted = with_owners(obj, _other_owners(obj, workload) + owned_by(workload))
+                kept.append(await self.api.update(resource, self._with_finalizers(adopted)))
+        return kept
+
+    def new_pod(self, workload: Obj, template: Obj) -> Obj:
+        """A pod of the template, yet to be created."""
+        namespace, name = key_of(workload)
+        inherited = {field: dig(template, "metadata", field) for field in ("labels", "annotations", "finalizers")}
+        pod = with_fields(
+            {"spec": template["spec"]}, "metadata", generateName=f"{name}-", namespace=namespace, **inherited
+        )
+        return self._with_finalizers(with_owners(pod, owned_by(workload)))
+
+    async def create_pod(self, workload: Obj, pod: Obj) -> None:
+        try:
+            created = await self.api.create(PODS, pod)
+        except ApiError as error:
+            self._refused[key_of(workload)] = None
+            await self.recorder.warning(
+                reference_to(workload), "FailedCreate", self.describe("create", workload, pod, error)
+            )
+            raise
+        await self.recorder.normal(
+            reference_to(workload), "SuccessfulCreate", self.describe("create", workload, created)
+        )
+
+    async def delete_pod(self, workload: Obj, pod: Obj) -> None:
+        await self.api.delete(PODS, pod)
+        await self.recorder.normal(reference_to(workload), "SuccessfulDelete", self.describe("delete", workload, pod))
+
+    def describe(self, verb: str, workload: Obj, pod: Obj, error: ApiError | None = None) -> str:
+        """The message of the event for a pod that was created or deleted, or could not be created."""
+        return f"Error creating: {error}" if error else f"{verb.title()}d pod: {name_of(pod)}"
+
+    def _with_finalizers(self, obj: Obj) -> Obj:
+        return with_fields(
+            obj, "metadata", finalizers=[*dict.fromkeys([*finalizers_of(obj), *self.pod_finalizers])] or None
+        )
+
+
+def _other_owners(obj: Obj, workload: Obj) -> list[Obj]:
+    return [reference for reference in owners_of(obj) if reference["uid"] != uid_of(workload)]
+
+
+def template_hash(workload: Obj) -> str:
+    """It has the look of the real one, but not its value, which comes from the layout of Go's types."""
+    basis = workload["spec"]["template"], workload["status"].get("collisionCount", 0)
+    return "".join(_HASH_ALPHABET[int(digit)] for digit in str(zlib.crc32(msgspec.json.encode(basis, order="sorted"))))
+
+
+def after_collision(workload: Obj) -> Obj:
+    """A copy whose template has another hash."""
+    return with_fields(workload, "status", collisionCount=workload["status"].get("collisionCount", 0) + 1)
+
+
+def ready_since(pod: Obj) -> float:
+    """Infinity if the pod is not ready."""
+    ready = condition_of(pod, "Ready")
+    if ready is None or ready["status"] != "True":
+        return math.inf
+    return parse_timestamp(ready.get("lastTransitionTime") or pod["metadata"]["creationTimestamp"])
+
+
+def available_from(pod: Obj, workload: Obj) -> float:
+    """When the pod has been ready for the workload's minReadySeconds."""
+    since, seconds = ready_since(pod), int(workload["spec"].get("minReadySeconds", 0))
+    return since + seconds if seconds or since == math.inf else -math.inf
+
+
+def progress_of(pod: Obj) -> tuple[bool, int, bool]:
+    """Orders pods by how little is lost with them: unplaced before pending before unready."""
+    phase = {"Unknown": 1, "Running": 2}.get(pod["status"].get("phase"), 0)
+    return "nodeName" in pod["spec"], phase, ready_since(pod) < math.inf
+
+
+def restarts_of(pod: Obj, field: str = "containerStatuses") -> list[int]:
+    return [status.get("restartCount", 0) for status in pod["status"].get(field, ())]
