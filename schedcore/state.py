@@ -1,13 +1,26 @@
 """Everything that the rules know of a cluster, kept current one change at a time."""
 
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
+
 from schedcore.inventory.addresses import AddressBook
 from schedcore.inventory.catalog import Catalog
 from schedcore.inventory.settings import Settings
 from schedcore.inventory.storage import StorageBook
-from schedcore.model import pods, resources
+from schedcore.model import pods, resources, selectors
+from schedcore.model.affinity import Term
+from schedcore.model.census import Census, PerNode
+from schedcore.model.footprints import Footprint
+from schedcore.model.images import ImageBook
 from schedcore.model.nodes import Load, NodeState
-from schedcore.model.objects import Obj, key_of, uid_of
+from schedcore.model.objects import Key, Obj, controller_of, dig, key_of, labels_of, uid_of
 from schedcore.model.resources import Resource
+from schedcore.model.selectors import Selector
+
+_SPREADING_OWNERS = {
+    (owner.api_version, owner.kind): owner
+    for owner in (resources.REPLICATION_CONTROLLERS, resources.REPLICA_SETS, resources.STATEFUL_SETS)
+}
 
 
 class ClusterState:
@@ -18,15 +31,69 @@ class ClusterState:
         self.catalog = Catalog()
         self.addresses = AddressBook(self.catalog, self.settings)
         self.storage = StorageBook(self.settings)
+        self.census = Census()
+        self.images = ImageBook()
         self.nodes: dict[str, Obj] = {}
+        self.node_states: dict[str, NodeState] = {}
         self.storage_classes: dict[str, Obj] = {}
+        self.nominees: dict[str, dict[str, Footprint]] = {}
+        """For a node, the waiting pods that preemption has promised it to."""
+        self._others: dict[Resource, dict[str, dict[str, Obj]]] = {}
         self._loads: dict[str, Load] = {}
-        self._placed: dict[str, tuple[str, pods.Amounts]] = {}
+        self._placed: dict[str, tuple[str, Footprint]] = {}
         self._assumed: set[str] = set()
 
     def node(self, name: str, obj: Obj | None = None) -> NodeState:
         """The named node with its load. `obj` stands in for the cached Node."""
-        return NodeState(name, obj or self.nodes.get(name), self._loads.get(name) or Load())
+        known = None if obj else self.node_states.get(name)
+        return known or NodeState(name, obj, self._loads.get(name) or Load())
+
+    def named(self, resource: Resource, namespace: str = "") -> Mapping[str, Obj]:
+        """The objects of one namespace, for a resource that has no attribute of its own here."""
+        return self._others.get(resource, {}).get(namespace, {})
+
+    def every(self, resource: Resource) -> Iterator[Obj]:
+        """Like `named`, across namespaces."""
+        return (obj for objects in self._others.get(resource, {}).values() for obj in objects.values())
+
+    def covers(self, term: Term, namespace: str) -> bool:
+        return term.covers(namespace, labels_of(self.named(resources.NAMESPACES).get(namespace, {})))
+
+    def selects(self, term: Term, namespace: str, labels: Mapping[str, str]) -> bool:
+        return selectors.matches_all(term.selector, labels) and self.covers(term, namespace)
+
+    def selected_by(self, *terms: Term) -> PerNode:
+        """The placed pods that all of the terms select."""
+        total: PerNode = Counter()
+        for cohort, per_node in self.census.select(tuple(each for term in terms for each in term.selector)):
+            if all(self.covers(term, cohort.namespace) for term in terms):
+                total.update(per_node)
+        return total
+
+    def by_domain(self, amounts: Iterable[tuple[str, Mapping[str, int], int]]) -> dict[str, Counter[str]]:
+        """Sum up counts by node into counts by label and value. Each entry is a label, the counts, and a factor."""
+        sums: dict[str, Counter[str]] = {}
+        for label, per_node, factor in amounts:
+            by_value = sums.setdefault(label, Counter())
+            for name, count in per_node.items():
+                if (node := self.node_states.get(name)) and label in node.labels:
+                    by_value[node.labels[label]] += count * factor
+        return {label: by_value for label, by_value in sums.items() if by_value}
+
+    def siblings(self, pod: Obj) -> Selector:
+        """Selects the pods that share all of this one's Services and its controller. Empty if it has neither."""
+        namespace, labels = key_of(pod).namespace, labels_of(pod)
+        shared: dict[str, str] = {}
+        for service in self.named(resources.SERVICES, namespace).values():
+            if (wanted := dig(service, "spec", "selector")) and wanted.items() <= labels.items():
+                shared |= wanted
+        reference = controller_of(pod) or {}
+        resource = _SPREADING_OWNERS.get((reference.get("apiVersion", ""), reference.get("kind", "")))
+        owner = self.named(resource, namespace).get(reference["name"]) if resource else None
+        selector = dig(owner, "spec", "selector") or {}
+        if resource == resources.REPLICATION_CONTROLLERS:
+            return selectors.equalities(shared | selector)
+        return selectors.equalities(shared) + selectors.label_selector(selector)
 
     def observe(self, resource: Resource, old: Obj | None, new: Obj | None) -> None:
         """Take in one change. `old` is None for an addition, and `new` for a removal."""
@@ -34,6 +101,8 @@ class ClusterState:
         match resource:
             case resources.PODS:
                 self._observe_pod(old, new)
+            case resources.NODES:
+                self._observe_node(key.name, new)
             case resources.HOSTS:
                 self.catalog.set_host(key.name, new)
             case resources.NETWORKS:
@@ -42,12 +111,10 @@ class ClusterState:
                 self.storage.set_claim(key, new)
             case resources.VOLUMES:
                 self.storage.set_volume(key, new)
-            case resources.NODES | resources.STORAGE_CLASSES:
-                objects = self.nodes if resource == resources.NODES else self.storage_classes
-                if new:
-                    objects[key.name] = new
-                else:
-                    objects.pop(key.name, None)
+            case resources.STORAGE_CLASSES:
+                _set(self.storage_classes, key.name, new)
+            case _:
+                self._observe_other(resource, key, new)
 
     def assume(self, pod: Obj) -> None:
         """Count a pod as placed on its `spec.nodeName` before the cluster says so.
@@ -64,34 +131,68 @@ class ClusterState:
         if _identity(pod) in self._assumed:
             self._remove(pod)
 
+    def _observe_other(self, resource: Resource, key: Key, obj: Obj | None) -> None:
+        by_namespace = self._others.setdefault(resource, {})
+        _set(by_namespace.setdefault(key.namespace, {}), key.name, obj)
+        if not by_namespace[key.namespace]:
+            del by_namespace[key.namespace]
+
+    def _observe_node(self, name: str, node: Obj | None) -> None:
+        self.images.observe_node(self.nodes.get(name), node)
+        _set(self.nodes, name, node)
+        if node:
+            self.node_states[name] = NodeState(name, node, self._loads.setdefault(name, Load()))
+        elif self.node_states.pop(name, None):
+            self._drop_idle_load(name)
+
     def _observe_pod(self, old: Obj | None, new: Obj | None) -> None:
+        if old:
+            self._withdraw_nomination(old)
         if old and (new is None or _identity(old) != _identity(new)):
             self._remove(old)
         if new and pods.is_finished(new):
             self._remove(new)
         elif new and pods.node_of(new):
             self._place(new)
+        elif new and pods.nominated_node(new) and _identity(new) not in self._placed:
+            self.nominees.setdefault(pods.nominated_node(new), {})[_identity(new)] = Footprint.of(new)
+
+    def _withdraw_nomination(self, pod: Obj) -> None:
+        node = pods.nominated_node(pod)
+        if self.nominees.get(node, {}).pop(_identity(pod), None) and not self.nominees[node]:
+            del self.nominees[node]
 
     def _place(self, pod: Obj) -> None:
+        node, resident = pods.node_of(pod), Footprint.of(pod)
         self._remove(pod)
-        node, requests = pods.node_of(pod), pods.requests(pod)
-        load = self._loads.setdefault(node, Load())
-        load.pod_count += 1
-        load.requested += requests
-        self._placed[_identity(pod)] = node, requests
+        self._withdraw_nomination(pod)
+        if node not in self._loads:
+            self._loads[node] = Load()
+        self._loads[node].add(resident)
+        self.census.count(resident, node, 1)
+        self._placed[_identity(pod)] = node, resident
         self.addresses.hold(_identity(pod), pod)
 
     def _remove(self, pod: Obj) -> None:
         identity = _identity(pod)
         self._assumed.discard(identity)
         if placement := self._placed.pop(identity, None):
-            node, requests = placement
-            load = self._loads[node]
-            load.pod_count -= 1
-            load.requested -= requests
-            if not load.pod_count:
-                del self._loads[node]
+            node, resident = placement
+            self._loads[node].remove(resident)
+            self._drop_idle_load(node)
+            self.census.count(resident, node, -1)
             self.addresses.release(identity)
+
+    def _drop_idle_load(self, node: str) -> None:
+        if node not in self.nodes and not self._loads[node].pod_count:
+            del self._loads[node]
+
+
+def _set(objects: dict[str, Obj], name: str, obj: Obj | None) -> None:
+    if obj:
+        objects[name] = obj
+    else:
+        objects.pop(name, None)
 
 
 def _identity(pod: Obj) -> str:

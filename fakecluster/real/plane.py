@@ -3,6 +3,7 @@
 import asyncio
 import json
 import socket
+import sys
 import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
@@ -21,6 +22,7 @@ from schedcore.serving import LOOPBACK
 USER_AGENT = "fakecluster"
 """The API server records it as the manager of whatever is written through `ControlPlane.api`."""
 
+_SCHEDULER = "kube-scheduler"
 _START_SECONDS = 120
 _SYSTEM_NAMESPACES = ("default", "kube-system", "kube-public", "kube-node-lease")
 # etcd has no authentication, so it listens on sockets in our private folder. It wants a port even there.
@@ -33,6 +35,14 @@ class ControlPlane:
     api: HttpApi
     kubeconfig: Path
     workspace: Workspace
+
+    def start_scheduler(self, *flags: str) -> None:
+        """For a plane without `controllers`. It reads the cluster as it is now before it tries its first pod."""
+        program = binaries.require(_SCHEDULER)[_SCHEDULER]
+        self.workspace.spawn(_SCHEDULER, [program, *_flags(self.access.port)[_SCHEDULER], *flags])
+
+    def scheduler_log(self) -> str:
+        return self.workspace.log_tail(_SCHEDULER, lines=sys.maxsize)
 
 
 @asynccontextmanager
@@ -56,7 +66,7 @@ async def control_plane(
                 workspace.spawn(name, [programs[name], *flags[name]])
             await _until_served(plane, "kube-apiserver", "/readyz")
             if controllers:
-                for name in ("kube-scheduler", "kube-controller-manager"):
+                for name in (_SCHEDULER, "kube-controller-manager"):
                     workspace.spawn(name, [programs[name], *flags[name]])
                 for namespace in _SYSTEM_NAMESPACES:
                     for path in ("serviceaccounts/default", "configmaps/kube-root-ca.crt"):
@@ -108,7 +118,7 @@ def _flags(port: int) -> dict[str, list[str]]:
             "--service-cluster-ip-range=198.51.100.0/24",
             "--allow-privileged",
         ],
-        "kube-scheduler": ["--config=scheduler.json", "--secure-port=0"],
+        _SCHEDULER: ["--config=scheduler.json", "--secure-port=0"],
         "kube-controller-manager": [
             "--kubeconfig=kubeconfig",
             "--secure-port=0",

@@ -1,6 +1,6 @@
 """The protocol from the scheduler's side: requests to send, and replies to read."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import msgspec
@@ -21,6 +21,19 @@ def offer_request(pod: Obj, nodes: Sequence[Obj], by_name: bool) -> Obj:
 def bind_request(pod: Obj, node: str) -> Obj:
     namespace, name = key_of(pod)
     return {"PodName": name, "PodNamespace": namespace, "PodUID": uid_of(pod), "Node": node}
+
+
+def preempt_request(pod: Obj, victims: Mapping[str, tuple[Sequence[Obj], int]], by_name: bool) -> Obj:
+    """`victims` has, for each node, the pods to delete and how many of them a disruption budget protects."""
+    listed = {
+        node: {"Pods": [{"UID": uid_of(p)} if by_name else _embedded(p) for p in pods], "NumPDBViolations": violations}
+        for node, (pods, violations) in victims.items()
+    }
+    return {
+        "Pod": _embedded(pod),
+        "NodeNameToVictims": None if by_name else listed,
+        "NodeNameToMetaVictims": listed if by_name else None,
+    }
 
 
 def _embedded(obj: Obj) -> Obj:
@@ -55,6 +68,16 @@ def read_scores(body: bytes) -> dict[str, int]:
     """Raises BadMessage."""
     entries = [Message(entry, "a score") for entry in decode(body, list[msgspec.Raw] | None, "the reply") or ()]
     return {entry.require("Host", str): entry.get("Score", int) or 0 for entry in entries}
+
+
+def read_victims(body: bytes) -> dict[str, tuple[list[str], int]]:
+    """For each node, the UIDs of the victims and how many of them a budget protects. Raises BadMessage."""
+    victims = {}
+    for node, raw in (Message(body, "the reply").get("NodeNameToMetaVictims", dict[str, msgspec.Raw]) or {}).items():
+        entry = Message(raw, "the victims")
+        uids = [Message(pod, "a victim").require("UID", str) for pod in entry.get("Pods", list[msgspec.Raw]) or ()]
+        victims[node] = uids, entry.get("NumPDBViolations", int) or 0
+    return victims
 
 
 def read_bind_error(body: bytes) -> str:

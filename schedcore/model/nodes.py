@@ -1,13 +1,17 @@
 """A node as the rules see it."""
 
 from collections import Counter
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 
 from schedcore.model import pods
+from schedcore.model.footprints import Footprint
 from schedcore.model.objects import Obj, dig, labels_of
 
 HOSTNAME = "kubernetes.io/hostname"
+ZONE, REGION = "topology.kubernetes.io/zone", "topology.kubernetes.io/region"
+OLDER_LABELS = {"failure-domain.beta.kubernetes.io/zone": ZONE, "failure-domain.beta.kubernetes.io/region": REGION}
 NOT_READY = "node.kubernetes.io/not-ready"
 UNREACHABLE = "node.kubernetes.io/unreachable"
 UNSCHEDULABLE = "node.kubernetes.io/unschedulable"
@@ -15,10 +19,40 @@ UNSCHEDULABLE = "node.kubernetes.io/unschedulable"
 
 @dataclass
 class Load:
-    """What the pods on one node hold of it."""
+    """What the pods on one node hold of it. The dicts are sets that keep their order."""
 
     pod_count: int = 0
     requested: pods.Amounts = field(default_factory=Counter)
+    presumed: pods.Amounts = field(default_factory=Counter)
+    """The requests as scores count them."""
+    by_priority: dict[int, dict[Footprint, None]] = field(default_factory=dict)
+    holders: dict[Footprint, None] = field(default_factory=dict)
+    """The few pods that hold a host port or a volume."""
+
+    def add(self, resident: Footprint) -> None:
+        self.pod_count += 1
+        self.requested.update(resident.requests)
+        self.presumed.update(resident.presumed)
+        self.by_priority.setdefault(resident.priority, {})[resident] = None
+        if resident.ports or resident.disks or resident.claims:
+            self.holders[resident] = None
+
+    def remove(self, resident: Footprint) -> None:
+        self.pod_count -= 1
+        self.requested.subtract(resident.requests)
+        self.presumed.subtract(resident.presumed)
+        del self.by_priority[resident.priority][resident]
+        if not self.by_priority[resident.priority]:
+            del self.by_priority[resident.priority]
+        self.holders.pop(resident, None)
+
+    def below(self, priority: int) -> list[Footprint]:
+        """The pods of lower priority."""
+        return [resident for level, peers in self.by_priority.items() if level < priority for resident in peers]
+
+    def copy(self) -> "Load":
+        by_priority = {level: peers.copy() for level, peers in self.by_priority.items()}
+        return Load(self.pod_count, self.requested.copy(), self.presumed.copy(), by_priority, self.holders.copy())
 
 
 @dataclass(frozen=True)
@@ -27,14 +61,31 @@ class NodeState:
     node: Obj | None
     """None when only the name is known."""
     load: Load
+    shifts: Mapping[Footprint, int] = field(default_factory=dict)
+    """The pods that are supposed to have come (1) or gone (-1). A rule that counts across nodes allows for them."""
 
-    @property
+    @cached_property
     def labels(self) -> dict[str, str]:
         return labels_of(self.node) if self.node else {HOSTNAME: self.name}
 
     @cached_property
     def allocatable(self) -> pods.Amounts:
         return pods.amounts(dig(self.node, "status", "allocatable"))
+
+    @cached_property
+    def taints(self) -> list[Obj]:
+        return dig(self.node, "spec", "taints") or []
+
+    def supposing(self, *, added: Iterable[Footprint] = (), removed: Iterable[Footprint] = ()) -> "NodeState":
+        """The node as it would be with other pods on it. A check that was prepared for the real one can judge it."""
+        load, shifts = self.load.copy(), Counter(self.shifts)
+        for resident in removed:
+            load.remove(resident)
+            shifts[resident] -= 1
+        for resident in added:
+            load.add(resident)
+            shifts[resident] += 1
+        return NodeState(self.name, self.node, load, {resident: shift for resident, shift in shifts.items() if shift})
 
 
 def tolerates(pod: Obj, taint: Obj) -> bool:
@@ -43,4 +94,11 @@ def tolerates(pod: Obj, taint: Obj) -> bool:
         and toleration.get("key", "") in ("", taint.get("key"))
         and (toleration.get("operator") == "Exists" or toleration.get("value", "") == taint.get("value", ""))
         for toleration in dig(pod, "spec", "tolerations") or ()
+    )
+
+
+def repels(node: NodeState, pod: Obj) -> bool:
+    """Whether the node has a NoSchedule or NoExecute taint that the pod does not tolerate."""
+    return any(
+        taint.get("effect") in ("NoSchedule", "NoExecute") and not tolerates(pod, taint) for taint in node.taints
     )

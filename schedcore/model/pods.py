@@ -1,6 +1,7 @@
 """What a pod asks for, and where it is in its life."""
 
 from collections import Counter
+from collections.abc import Mapping
 from typing import TypeAlias
 
 from schedcore.model import quantity
@@ -63,21 +64,61 @@ def _requests(holder: Obj) -> Amounts:
     return amounts(dig(holder, "resources", "requests"))
 
 
-def requests(pod: Obj) -> Amounts:
-    """The room that the pod needs. Resources that it asks none of are left out."""
+def requests(pod: Obj, unstated: Mapping[str, int] | None = None) -> Amounts:
+    """The room that the pod needs. Resources that it asks none of are left out.
+
+    `unstated` gives the amounts to count for each container that does not mention a resource.
+    """
     spec = pod.get("spec") or {}
+    granted = _granted(pod)
+    infeasible = bool(granted) and dig(condition_of(pod, "PodResizePending"), "reason") == "Infeasible"
+
+    def need(container: Obj) -> Amounts:
+        wanted = _requests(container)
+        if (held := granted.get(container.get("name"))) is not None:
+            wanted = held if infeasible else wanted | held
+        return Counter({**unstated, **wanted}) if unstated else wanted
+
     sidecars: Amounts = Counter()
     start_up: Amounts = Counter()
     for container in spec.get("initContainers") or ():
-        if container.get("restartPolicy") == "Always":
-            sidecars += _requests(container)
+        if is_sidecar(container):
+            sidecars += need(container)
         else:  # It runs beside the sidecars that are listed before it.
-            start_up |= sidecars + _requests(container)
-    total = sum(map(_requests, spec.get("containers") or ()), sidecars) | start_up
+            start_up |= sidecars + need(container)
+    total = sum(map(need, spec.get("containers") or ()), sidecars) | start_up
     for name, amount in _requests(spec).items():
         if name in ("cpu", "memory") or name.startswith("hugepages-"):
             total[name] = amount
     return total + amounts(spec.get("overhead"))
+
+
+def _granted(pod: Obj) -> dict[str | None, Amounts]:
+    """What the kubelet says that each container holds. During a resize, that can be more than its spec asks."""
+    status = pod.get("status") or {}
+    return {
+        each.get("name"): _requests(each) | amounts(each.get("allocatedResources"))
+        for each in (*(status.get("initContainerStatuses") or ()), *(status.get("containerStatuses") or ()))
+        if dig(each, "resources", "requests")
+    }
+
+
+def is_sidecar(init_container: Obj) -> bool:
+    return init_container.get("restartPolicy") == "Always"
+
+
+def all_containers(pod: Obj) -> list[Obj]:
+    """Init containers first. Ephemeral containers hold nothing, and are left out."""
+    return [*(dig(pod, "spec", "initContainers") or ()), *(dig(pod, "spec", "containers") or ())]
+
+
+def priority_of(pod: Obj) -> int:
+    return dig(pod, "spec", "priority") or 0
+
+
+def nominated_node(pod: Obj) -> str:
+    """The node that preemption is clearing for the pod."""
+    return dig(pod, "status", "nominatedNodeName") or ""
 
 
 def same_template(first: Obj, second: Obj) -> bool:

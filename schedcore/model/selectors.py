@@ -1,7 +1,7 @@
 """Label selectors and node selectors, as objects carry them."""
 
-from collections.abc import Iterable, Mapping
-from typing import NamedTuple
+from collections.abc import Callable, Iterable, Mapping
+from typing import NamedTuple, TypeAlias
 
 from schedcore.model.objects import Obj
 
@@ -31,8 +31,21 @@ class Requirement(NamedTuple):
         return False
 
 
+Selector: TypeAlias = tuple[Requirement, ...]
+"""A label selector that has been read once. It can be a key, and the empty one matches everything."""
+
+NOTHING: Selector = (Requirement("", "In"),)
+
+NodeTest: TypeAlias = Callable[[str, Mapping[str, str]], bool]
+"""Takes a node's name and labels."""
+
+
 def matches_all(requirements: Iterable[Requirement], labels: Mapping[str, str]) -> bool:
     return all(requirement.matches(labels) for requirement in requirements)
+
+
+def equalities(labels: Mapping[str, str] | None) -> Selector:
+    return tuple(Requirement(key, "In", (value,)) for key, value in (labels or {}).items())
 
 
 def expressions(entries: Iterable[Obj] | None) -> list[Requirement]:
@@ -43,23 +56,41 @@ def expressions(entries: Iterable[Obj] | None) -> list[Requirement]:
     ]
 
 
-def matches_labels(selector: Obj | None, labels: Mapping[str, str]) -> bool:
-    """Evaluate a LabelSelector. An empty one matches everything, and an absent one nothing."""
+def label_selector(selector: Obj | None) -> Selector:
+    """Read a LabelSelector. An empty one matches everything, and an absent one nothing."""
     if selector is None:
-        return False
-    exact = selector.get("matchLabels") or {}
-    return exact.items() <= labels.items() and matches_all(expressions(selector.get("matchExpressions")), labels)
+        return NOTHING
+    return (*equalities(selector.get("matchLabels")), *expressions(selector.get("matchExpressions")))
+
+
+def keyed_selector(entry: Obj, own: Mapping[str, str]) -> Selector:
+    """The `labelSelector` of an affinity term or a spread constraint, narrowed by its label keys and the pod's labels.
+
+    An API server writes the keys into the selector when the pod is created. Those that it has written stand.
+    """
+    selector = label_selector(entry.get("labelSelector"))
+    written = {requirement.key for requirement in selector}
+    return selector + tuple(
+        Requirement(key, operator, (own[key],))
+        for field, operator in (("matchLabelKeys", "In"), ("mismatchLabelKeys", "NotIn"))
+        for key in entry.get(field) or ()
+        if key in own and key not in written
+    )
+
+
+def matches_labels(selector: Obj | None, labels: Mapping[str, str]) -> bool:
+    return matches_all(label_selector(selector), labels)
+
+
+def node_test(terms: Iterable[Obj] | None) -> NodeTest:
+    """Read the terms of a NodeSelector. One term is enough, and an empty term matches nothing."""
+    read = [(expressions(term.get("matchExpressions")), expressions(term.get("matchFields"))) for term in terms or ()]
+    usable = [(on_labels, on_fields) for on_labels, on_fields in read if on_labels or on_fields]
+    return lambda name, labels: any(
+        matches_all(on_labels, labels) and matches_all(on_fields, {"metadata.name": name})
+        for on_labels, on_fields in usable
+    )
 
 
 def matches_node(selector: Obj, name: str, labels: Mapping[str, str]) -> bool:
-    """Evaluate a NodeSelector. One term is enough, and an empty term matches nothing."""
-    for term in selector.get("nodeSelectorTerms") or ():
-        on_labels = expressions(term.get("matchExpressions"))
-        on_fields = expressions(term.get("matchFields"))
-        if (
-            (on_labels or on_fields)
-            and matches_all(on_labels, labels)
-            and matches_all(on_fields, {"metadata.name": name})
-        ):
-            return True
-    return False
+    return node_test(selector.get("nodeSelectorTerms"))(name, labels)

@@ -25,6 +25,11 @@ def claims_of(pod: Obj) -> Iterator[tuple[Key, Obj | None]]:
     yield from claims.items()
 
 
+def named_claims(pod: Obj) -> list[Key]:
+    """The claims that the pod names, which leaves out the ephemeral ones."""
+    return [key for key, template in claims_of(pod) if template is None]
+
+
 def class_of(claim_or_volume: Obj) -> str | None:
     """The storage class. None when absent, which for a claim differs from the empty name."""
     return annotations_of(claim_or_volume).get(_BETA_CLASS, dig(claim_or_volume, "spec", "storageClassName"))
@@ -78,6 +83,7 @@ def can_serve(volume: Obj, claim: Obj) -> bool:
         and (class_of(volume) or "") == (class_of(claim) or "")
         and capacity_bytes(volume) >= requested_bytes(claim)
         and offered.get("volumeMode") == wanted.get("volumeMode")
+        and (offered.get("volumeAttributesClassName") or "") == (wanted.get("volumeAttributesClassName") or "")
         and set(wanted.get("accessModes", ())) <= set(offered.get("accessModes", ()))
         and selectors.matches_labels(wanted.get("selector", {}), metadata.get("labels", {}))
     )

@@ -1,23 +1,23 @@
 """The node must match the pod's node selector and its required node affinity."""
 
-from schedcore.model import selectors
+from schedcore.model import affinity
 from schedcore.model.nodes import NodeState
-from schedcore.model.objects import Obj, dig
+from schedcore.model.objects import Obj
+from schedcore.model.selectors import NodeTest
 from schedcore.predicates.verdict import FITS, Check, Verdict, unresolvable
 from schedcore.state import ClusterState
 
 _REFUSAL = unresolvable("node(s) didn't match Pod's node affinity/selector")
+_ENFORCED = unresolvable("node(s) didn't match scheduler-enforced node affinity")
 
 
-def prepare(pod: Obj, state: ClusterState) -> Check | Verdict:
-    wanted = dig(pod, "spec", "nodeSelector") or {}
-    required = dig(pod, "spec", "affinity", "nodeAffinity", "requiredDuringSchedulingIgnoredDuringExecution")
-    if not wanted and required is None:
-        return FITS
+def prepare(pod: Obj, state: ClusterState, *, enforced: NodeTest | None = None) -> Check | Verdict:
+    """`enforced` is a requirement that the scheduler adds to every pod."""
+    required = affinity.node_requirement(pod)
 
     def check(node: NodeState) -> Verdict:
-        labels = node.labels
-        affine = required is None or selectors.matches_node(required, node.name, labels)
-        return FITS if affine and wanted.items() <= labels.items() else _REFUSAL
+        if enforced and not enforced(node.name, node.labels):
+            return _ENFORCED
+        return _REFUSAL if required and not required(node.name, node.labels) else FITS
 
-    return check
+    return check if required or enforced else FITS

@@ -1,17 +1,24 @@
-"""Every predicate, by the name that settings use."""
+"""Every predicate: by the name that the extender's settings use, and by the name of kube-scheduler's plugin."""
 
 from collections.abc import Iterable
 
 from schedcore.errors import InputError
 from schedcore.predicates import (
     cordon,
+    host_ports,
     host_status,
     local_volume,
     network,
     node_affinity,
+    node_name,
+    pod_affinity,
     resource_fit,
     taints,
+    topology_spread,
     volume_binding,
+    volume_limits,
+    volume_restrictions,
+    volume_zone,
 )
 from schedcore.predicates.verdict import Predicate
 
@@ -27,6 +34,22 @@ PREDICATES: dict[str, Predicate] = {
 }
 
 EXTENDER_DEFAULT = ("host-status", "network", "local-volume")
+
+FILTERS: dict[str, Predicate] = {
+    "NodeUnschedulable": cordon.prepare,
+    "NodeName": node_name.prepare,
+    "TaintToleration": taints.prepare,
+    "NodeAffinity": node_affinity.prepare,
+    "NodePorts": host_ports.prepare,
+    "NodeResourcesFit": resource_fit.prepare,
+    "VolumeRestrictions": volume_restrictions.prepare,
+    "NodeVolumeLimits": volume_limits.prepare,
+    "VolumeBinding": volume_binding.prepare,
+    "VolumeZone": volume_zone.prepare,
+    "PodTopologySpread": topology_spread.prepare,
+    "InterPodAffinity": pod_affinity.prepare,
+}
+"""In kube-scheduler's order. Where a plugin has arguments, its function takes them as keywords."""
 
 
 def select(names: Iterable[str]) -> list[Predicate]:

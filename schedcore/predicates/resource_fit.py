@@ -1,5 +1,7 @@
 """The node must have a pod slot, and enough left of each resource that the pod requests."""
 
+from collections.abc import Container
+
 from schedcore.model import pods
 from schedcore.model.nodes import NodeState
 from schedcore.model.objects import Obj
@@ -9,10 +11,17 @@ from schedcore.state import ClusterState
 _REPORTED_FIRST = ("cpu", "memory", "ephemeral-storage")
 
 
-def prepare(pod: Obj, state: ClusterState) -> Check:
+def prepare(
+    pod: Obj, state: ClusterState, *, ignored: Container[str] = (), ignored_groups: Container[str] = ()
+) -> Check:
+    """Only an extended resource can be ignored. Its group is the part before the slash."""
     requests = pods.requests(pod)
     names = [name for name in _REPORTED_FIRST if name in requests]
-    names += sorted(requests.keys() - names)
+    names += [
+        name
+        for name in sorted(requests.keys() - names)
+        if not (_is_extended(name) and (name in ignored or name.partition("/")[0] in ignored_groups))
+    ]
 
     def check(node: NodeState) -> Verdict:
         if node.node is None:
@@ -27,3 +36,7 @@ def prepare(pod: Obj, state: ClusterState) -> Check:
         return unresolvable(*reasons) if too_big else unfit(*reasons)
 
     return check
+
+
+def _is_extended(name: str) -> bool:
+    return "/" in name and "kubernetes.io/" not in name

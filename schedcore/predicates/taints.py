@@ -1,16 +1,15 @@
 """The pod must tolerate each NoSchedule and NoExecute taint of the node."""
 
-from schedcore.model.nodes import NodeState, tolerates
-from schedcore.model.objects import Obj, dig
+from schedcore.model.nodes import NodeState, repels
+from schedcore.model.objects import Obj
 from schedcore.predicates.verdict import FITS, Check, Verdict, unresolvable
 from schedcore.state import ClusterState
+
+_REFUSAL = unresolvable("node(s) had untolerated taint(s)")
 
 
 def prepare(pod: Obj, state: ClusterState) -> Check:
     def check(node: NodeState) -> Verdict:
-        for taint in dig(node.node, "spec", "taints") or ():
-            if taint.get("effect") in ("NoSchedule", "NoExecute") and not tolerates(pod, taint):
-                return unresolvable("node(s) had untolerated taint(s)")
-        return FITS
+        return _REFUSAL if node.taints and repels(node, pod) else FITS
 
     return check

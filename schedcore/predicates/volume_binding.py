@@ -1,12 +1,23 @@
 """The node must reach the pod's volumes, and its unbound claims must be able to get one there."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from typing import TypeAlias
 
-from schedcore.model import volumes
+from schedcore.model import disks, quantity, selectors, volumes
 from schedcore.model.nodes import NodeState
-from schedcore.model.objects import Key, Obj, annotations_of, dig, is_deleting, key_of, name_of
+from schedcore.model.objects import Key, Obj, annotations_of, controller_of, dig, is_deleting, key_of, name_of, uid_of
+from schedcore.model.resources import CSI_DRIVERS, CSI_NODES, STORAGE_CAPACITIES
+from schedcore.model.selectors import NodeTest, Selector
 from schedcore.predicates.verdict import FITS, Check, Verdict, unresolvable
 from schedcore.state import ClusterState
+
+Plan: TypeAlias = dict[Key, Obj | None]
+"""For each claim, the existing volume that it would take, or None to have one made."""
+
+_OUT_OF_REACH = "node(s) didn't match PersistentVolume's node affinity"
+_NO_VOLUME = "node(s) didn't find available persistent volumes to bind"
+_NO_SPACE = "node(s) did not have enough free storage"
+_VOLUME_GONE = "node(s) unavailable due to one or more pvc(s) bound to non-existent pv(s)"
 
 
 def prepare(pod: Obj, state: ClusterState) -> Check | Verdict:
@@ -16,70 +27,125 @@ def prepare(pod: Obj, state: ClusterState) -> Check | Verdict:
         if claim is None:
             waiting = f'waiting for ephemeral volume controller to create the persistentvolumeclaim "{key.name}"'
             return unresolvable(waiting if template else f'persistentvolumeclaim "{key.name}" not found')
-        if dig(claim, "status", "phase") == "Lost":
-            lost = f'bound to non-existent persistentvolume "{volumes.volume_name_of(claim)}"'
-            return unresolvable(f'persistentvolumeclaim "{key.name}" {lost}')
-        if is_deleting(claim):
-            return unresolvable(f'persistentvolumeclaim "{key.name}" is being deleted')
+        if fault := _fault(claim, owner=pod if template else None):
+            return unresolvable(fault)
         claims.append(claim)
     if not claims:
         return FITS
-    bound = [state.storage.volume_of(claim) for claim in claims if volumes.is_bound(claim)]
     unbound = [claim for claim in claims if not volumes.is_bound(claim)]
     if any(volumes.volume_name_of(c) or not volumes.waits_for_consumer(_class(c, state)) for c in unbound):
         return unresolvable("pod has unbound immediate PersistentVolumeClaims")
+    bound = [state.storage.volume_of(claim) for claim in claims if volumes.is_bound(claim)]
+    reaches = [_bound_reach(volume, state) if volume else None for volume in bound]
+    needs = _needs(unbound, state)
 
     def check(node: NodeState) -> Verdict:
-        reasons = []
-        if any(volume and not volumes.is_reachable(volume, node.name, node.labels) for volume in bound):
-            reasons.append("node(s) didn't match PersistentVolume's node affinity")
-        if plan(unbound, node, state) is None:
-            reasons.append("node(s) didn't find available persistent volumes to bind")
-        if None in bound:
-            reasons.append("node(s) unavailable due to one or more pvc(s) bound to non-existent pv(s)")
+        # Only the first bound claim that is in trouble is reported.
+        trouble = [reach for reach in reaches if reach is None or not reach(node.name, node.labels)][:1]
+        reasons = [_OUT_OF_REACH] if any(trouble) else []
+        if isinstance(outcome := _plan(needs, node), str):
+            reasons.append(outcome)
+        if None in trouble:
+            reasons.append(_VOLUME_GONE)
         return unresolvable(*reasons) if reasons else FITS
 
     return check
 
 
-def plan(unbound: Iterable[Obj], node: NodeState, state: ClusterState) -> dict[Key, Obj | None] | None:
-    """For each claim, the existing volume that it would take on this node, or None to have one made.
+def plan(unbound: Iterable[Obj], node: NodeState, state: ClusterState) -> Plan | None:
+    """How the claims would get their volumes on this node. None if one of them cannot."""
+    outcome = _plan(_needs(unbound, state), node)
+    return None if isinstance(outcome, str) else outcome
 
-    The whole answer is None if some claim can get neither.
-    """
-    choices: dict[Key, Obj | None] = {}
-    for claim in sorted(unbound, key=volumes.requested_bytes):
-        marked = annotations_of(claim).get(volumes.SELECTED_NODE)
-        if marked not in (None, node.name):
-            return None
-        chosen = {name_of(volume) for volume in choices.values() if volume}
-        existing = [
-            volume
-            for volume in (() if marked else state.storage.volumes.values())
-            if (volumes.is_reserved_for(volume, claim) or volumes.can_serve(volume, claim))
-            and name_of(volume) not in chosen
-            and volumes.is_reachable(volume, node.name, node.labels)
-        ]
-        if not existing and not _can_provision(_class(claim, state) or {}, node):
-            return None
-        choices[key_of(claim)] = min(
-            existing, key=lambda v: (volumes.claimant_of(v) is None, volumes.capacity_bytes(v)), default=None
+
+def _fault(claim: Obj, owner: Obj | None) -> str | None:
+    name = name_of(claim)
+    if dig(claim, "status", "phase") == "Lost":
+        return (
+            f'persistentvolumeclaim "{name}" bound to non-existent persistentvolume "{volumes.volume_name_of(claim)}"'
         )
+    if is_deleting(claim):
+        return f'persistentvolumeclaim "{name}" is being deleted'
+    if owner and dig(controller_of(claim), "uid") != uid_of(owner):
+        return f"PVC {key_of(claim)} was not created for pod {key_of(owner)} (pod is not owner)"
+    return None
+
+
+class _Need:
+    """An unbound claim, with all that could satisfy it anywhere."""
+
+    def __init__(self, claim: Obj, state: ClusterState) -> None:
+        self.key = key_of(claim)
+        self.marked = annotations_of(claim).get(volumes.SELECTED_NODE)
+        self.offers = [] if self.marked else [(volume, _reach(volume)) for volume in _offers(claim, state)]
+        self._class = _class(claim, state) or {}
+        self._pools = _pools(claim, self._class, state)
+
+    def why_not_provisioned(self, node: NodeState) -> str | None:
+        topologies = [term.get("matchLabelExpressions") for term in self._class.get("allowedTopologies") or ()]
+        allowed = not topologies or any(
+            rules and all(node.labels.get(rule["key"]) in rule.get("values", ()) for rule in rules)
+            for rules in topologies
+        )
+        if not allowed or self._class.get("provisioner") == volumes.NO_PROVISIONER:
+            return _NO_VOLUME
+        if self._pools is not None and not any(selectors.matches_all(pool, node.labels) for pool in self._pools):
+            return _NO_SPACE
+        return None
+
+
+def _needs(unbound: Iterable[Obj], state: ClusterState) -> list[_Need]:
+    return [_Need(claim, state) for claim in sorted(unbound, key=volumes.requested_bytes)]
+
+
+def _plan(needs: Sequence[_Need], node: NodeState) -> Plan | str:
+    """The plan, or the reason why there is none."""
+    if any(need.marked not in (None, node.name) for need in needs):
+        return _NO_VOLUME
+    choices: Plan = {}
+    for need in needs:
+        free = (volume for volume, reach in need.offers if reach(node.name, node.labels))
+        choices[need.key] = next((volume for volume in free if volume not in choices.values()), None)
+        if choices[need.key] is None and (reason := need.why_not_provisioned(node)):
+            return reason
     return choices
+
+
+def _offers(claim: Obj, state: ClusterState) -> list[Obj]:
+    """The volume that is reserved for the claim, or else the free ones that would serve, smallest first."""
+    reserved = state.storage.volume_of(claim)
+    if reserved and not is_deleting(reserved) and volumes.capacity_bytes(reserved) >= volumes.requested_bytes(claim):
+        return [reserved]
+    available = (volume for volume in state.storage.volumes.values() if dig(volume, "status", "phase") == "Available")
+    return sorted((volume for volume in available if volumes.can_serve(volume, claim)), key=volumes.capacity_bytes)
+
+
+def _pools(claim: Obj, storage_class: Obj, state: ClusterState) -> list[Selector] | None:
+    """Selects the nodes where the driver reports room for the claim. None if it does not track its capacity."""
+    if not dig(state.named(CSI_DRIVERS).get(storage_class.get("provisioner", "")), "spec", "storageCapacity"):
+        return None
+    return [
+        selectors.label_selector(pool.get("nodeTopology"))
+        for pool in state.every(STORAGE_CAPACITIES)
+        if pool.get("storageClassName") == name_of(storage_class)
+        and quantity.units(pool.get("maximumVolumeSize") or pool.get("capacity") or 0) >= volumes.requested_bytes(claim)
+    ]
+
+
+def _reach(volume: Obj) -> NodeTest:
+    affinity = volumes.affinity_of(volume)
+    return selectors.node_test(affinity.get("nodeSelectorTerms")) if affinity else lambda name, labels: True
+
+
+def _bound_reach(volume: Obj, state: ClusterState) -> NodeTest:
+    """On a node that has handed its kind of disk over to a driver, the volume's zone goes by the driver's label."""
+    plain, disk = _reach(volume), disks.in_tree_disk(volume)
+    terms = disks.affinity_under_driver(volume, disk) if disk else None
+    if disk is None or terms is None:
+        return plain
+    migrated, csi_nodes = selectors.node_test(terms), state.named(CSI_NODES)
+    return lambda name, labels: (migrated if disks.is_migrated(disk, csi_nodes.get(name, {})) else plain)(name, labels)
 
 
 def _class(claim: Obj, state: ClusterState) -> Obj | None:
     return state.storage_classes.get(volumes.class_of(claim) or "")
-
-
-def _can_provision(storage_class: Obj, node: NodeState) -> bool:
-    topologies = storage_class.get("allowedTopologies")
-    return storage_class.get("provisioner") != volumes.NO_PROVISIONER and (
-        not topologies
-        or any(
-            all(
-                node.labels.get(rule["key"]) in rule.get("values", ()) for rule in term.get("matchLabelExpressions", ())
-            )
-            for term in topologies
-        )
-    )

@@ -1,6 +1,6 @@
 """What a priority is, and how several make one score."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from fractions import Fraction
 from typing import TypeAlias
 
@@ -13,6 +13,20 @@ Score: TypeAlias = Callable[[NodeState], Fraction]
 
 Priority: TypeAlias = Callable[[Obj, ClusterState], Score | None]
 """Does the work that depends only on the pod. None means that it has no opinion on this pod."""
+
+Ranking: TypeAlias = Callable[[Obj, ClusterState, Sequence[NodeState]], list[int] | None]
+"""One of kube-scheduler's scores: 0 to `TOP` for each of the nodes that the pod fits, or None to sit this pod out.
+
+It takes the nodes together because most of these scores are relative to the best of them.
+"""
+
+TOP = 100
+
+
+def relative(points: Sequence[int]) -> list[int]:
+    """Scaled so that the highest gets `TOP`, unless it is 0."""
+    highest = max(points, default=0) or 1
+    return [TOP * each // highest for each in points]
 
 
 def share(part: int, whole: int) -> Fraction:

@@ -1,73 +1,82 @@
-"""One scheduling cycle: filter the nodes, score them, and choose one."""
+"""One scheduling cycle: filter the nodes, and score those that are left. It changes nothing."""
 
-import random
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 
 from fakecluster.controllers.scheduler.extenders import ExtenderClient, ExtenderError
+from fakecluster.controllers.scheduler.filters import Filters, Refusal
+from fakecluster.controllers.scheduler.profile import Profile
 from schedcore.extender.messages import MAX_SCORE
 from schedcore.model.nodes import NodeState
 from schedcore.model.objects import Obj
-from schedcore.predicates import registry
-from schedcore.predicates.verdict import Verdict, all_of
-from schedcore.priorities import least_allocated
-from schedcore.priorities.score import mean
+from schedcore.priorities.score import TOP
 from schedcore.state import ClusterState
 
-_FILTERS = registry.select(["cordon", "taints", "node-affinity", "resources", "volume-binding"])
-_TOP_SCORE = 100
+
+class Cycle:
+    def __init__(self, pod: Obj, state: ClusterState, profile: Profile, extenders: Iterable[ExtenderClient]) -> None:
+        self.pod = pod
+        self.state = state
+        self.profile = profile
+        self.extenders = [extender for extender in extenders if extender.is_interested(pod)]
+        self.filters = Filters(pod, state, profile)
+        self.node_count = len(state.nodes)
+        self.refusals: dict[str, Refusal] = {}
+
+    async def feasible(self, candidates: Iterable[NodeState], enough: int | None = None) -> list[NodeState]:
+        """The nodes that take the pod. The search ends when `enough` pass the filters. Raises ExtenderError."""
+        nodes = []
+        for node in candidates:
+            if refusal := self.filters.judge(node):
+                self.refusals[node.name] = refusal
+            else:
+                nodes.append(node)
+                if len(nodes) == enough:
+                    break
+        for extender in self.extenders:
+            if nodes and extender.config.filter_verb:
+                with extender.excused():
+                    nodes, verdicts = await extender.filter(self.pod, nodes)
+                    self.refusals |= {name: Refusal(extender.name, verdict) for name, verdict in verdicts.items()}
+        return nodes
+
+    async def scores(self, nodes: Sequence[NodeState]) -> dict[str, list[int]]:
+        """For each plugin and extender that has an opinion, the weighted score of each node."""
+        columns = {
+            name: [weight * score for score in scores]
+            for name, (rank, weight) in self.profile.rankings.items()
+            if (scores := rank(self.pod, self.state, nodes)) is not None
+        }
+        for extender in self.extenders:
+            if extender.config.prioritize_verb:
+                with suppress(ExtenderError):  # kube-scheduler does without scores that it cannot get.
+                    given = await extender.prioritize(self.pod, nodes)
+                    factor = extender.config.weight * TOP // MAX_SCORE
+                    earlier = columns.get(extender.name, [0] * len(nodes))  # Several entries may have one URL.
+                    columns[extender.name] = [
+                        score + factor * given.get(node.name, 0) for node, score in zip(nodes, earlier, strict=True)
+                    ]
+        return columns
+
+    async def best(self, nodes: Sequence[NodeState]) -> list[str]:
+        """The names of the nodes with the highest total. A single node is not scored."""
+        columns = await self.scores(nodes) if len(nodes) > 1 else {}
+        totals = [sum(row) for row in zip(*columns.values(), strict=True)] or [0] * len(nodes)
+        highest = max(totals)
+        return [node.name for node, total in zip(nodes, totals, strict=True) if total == highest]
+
+    def summary(self) -> str:
+        """Why no node took the pod."""
+        if self.filters.for_all:
+            return unavailable(self.node_count, self.filters.for_all.verdict.reason)
+        reasons = (reason for refusal in self.refusals.values() for reason in refusal.verdict.reasons)
+        return unavailable(self.node_count, histogram(reasons))
 
 
-class NoFit(Exception):
-    """No node takes the pod."""
-
-    def __init__(self, node_count: int, refusals: dict[str, Verdict], for_all: str = "") -> None:
-        self.node_count = node_count
-        self.refusals = refusals
-        self.before_filtering = bool(for_all)
-        reasons = for_all or histogram(reason for verdict in refusals.values() for reason in verdict.reasons)
-        super().__init__(f"0/{node_count} nodes are available:{f' {reasons}.' if reasons else ''}")
+def unavailable(node_count: int, reasons: str) -> str:
+    return f"0/{node_count} nodes are available:{f' {reasons}.' if reasons else ''}"
 
 
 def histogram(reasons: Iterable[str]) -> str:
     return ", ".join(sorted(f"{count} {reason}" for reason, count in Counter(reasons).items()))
-
-
-async def choose_node(pod: Obj, state: ClusterState, extenders: Sequence[ExtenderClient], rng: random.Random) -> str:
-    """Raises NoFit or ExtenderError."""
-    nodes = await _feasible(pod, state, extenders)
-    if len(nodes) == 1:
-        return nodes[0].name
-    own_score = mean([least_allocated.prepare], pod, state, _TOP_SCORE)
-    totals = {node.name: own_score(node) for node in nodes}
-    for extender in extenders:
-        if extender.config.prioritize_verb:
-            with suppress(ExtenderError):  # kube-scheduler does without scores that it cannot get.
-                scores = await extender.prioritize(pod, nodes)
-                for name in totals:
-                    totals[name] += scores.get(name, 0) * extender.config.weight * _TOP_SCORE // MAX_SCORE
-    best = max(totals.values())
-    return rng.choice([name for name, total in totals.items() if total == best])
-
-
-async def _feasible(pod: Obj, state: ClusterState, extenders: Sequence[ExtenderClient]) -> list[NodeState]:
-    candidates = [state.node(name) for name in state.nodes]
-    prepared = [predicate(pod, state) for predicate in _FILTERS]
-    for step in prepared:
-        if isinstance(step, Verdict) and not step.fits:
-            raise NoFit(len(candidates), {}, for_all=step.reason)
-    check = all_of(prepared)
-    refusals = {node.name: verdict for node in candidates if not (verdict := check(node)).fits}
-    nodes = [node for node in candidates if node.name not in refusals]
-    for extender in extenders:
-        if nodes and extender.config.filter_verb:
-            try:
-                nodes, explained = await extender.filter(pod, nodes)
-                refusals |= explained
-            except ExtenderError:
-                if not extender.config.ignorable:
-                    raise
-    if not nodes:
-        raise NoFit(len(candidates), refusals)
-    return nodes

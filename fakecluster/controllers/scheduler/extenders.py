@@ -1,6 +1,7 @@
 """Calls an extender over HTTP, as kube-scheduler does."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import AbstractContextManager, nullcontext, suppress
 from functools import partial
 from typing import TypeVar
 
@@ -8,13 +9,25 @@ import aiohttp
 import msgspec
 
 from fakecluster.controllers.scheduler.config import ExtenderConfig
-from fakecluster.kinds.pods import podspec
-from schedcore.extender.caller import FilterReply, bind_request, offer_request, read_bind_error, read_scores
+from fakecluster.controllers.scheduler.victims import Candidate
+from schedcore.extender.caller import (
+    FilterReply,
+    bind_request,
+    offer_request,
+    preempt_request,
+    read_bind_error,
+    read_scores,
+    read_victims,
+)
 from schedcore.extender.messages import BadMessage
+from schedcore.kube.view import View
+from schedcore.model import pods
 from schedcore.model.nodes import NodeState
-from schedcore.model.objects import Obj
+from schedcore.model.objects import Obj, dig
+from schedcore.model.resources import PODS
 from schedcore.model.times import parse_duration
-from schedcore.predicates.verdict import Verdict, unfit, unresolvable
+from schedcore.predicates.verdict import Outcome, Verdict, unfit, unresolvable
+from schedcore.state import ClusterState
 
 _Reply = TypeVar("_Reply")
 
@@ -26,18 +39,23 @@ class ExtenderError(Exception):
 class ExtenderClient:
     def __init__(self, config: ExtenderConfig, session: Callable[[], aiohttp.ClientSession]) -> None:
         self.config = config
+        self.name = config.url_prefix
         self._session = session
+
+    def excused(self) -> AbstractContextManager[None]:
+        """Passes over a failure, if the extender is ignorable."""
+        return suppress(ExtenderError) if self.config.ignorable else nullcontext()
 
     def is_interested(self, pod: Obj) -> bool:
         managed = {resource.name for resource in self.config.managed_resources}
         return not managed or any(
-            managed & container["resources"].get(section, {}).keys()
-            for container in podspec.containers(pod["spec"])
+            managed.intersection(dig(container, "resources", section) or ())
+            for container in pods.all_containers(pod)
             for section in ("requests", "limits")
         )
 
     async def filter(self, pod: Obj, nodes: Sequence[NodeState]) -> tuple[list[NodeState], dict[str, Verdict]]:
-        """The nodes that pass, and the refusals that the extender explains."""
+        """The nodes that pass, and the refusal of each other one, which may have no reason."""
         read = partial(FilterReply.decode, by_name=self.config.node_cache_capable)
         reply = await self._call(self.config.filter_verb, self._offer(pod, nodes), read)
         if reply.error:
@@ -47,12 +65,37 @@ class ExtenderClient:
             if name not in offered:
                 claim = f'extender "{self.config.url_prefix}" claims a filtered node "{name}"'
                 raise ExtenderError(f"{claim} which is not found in the input node list")
-        refusals = {name: unfit(reason) for name, reason in reply.failed.items()}
+        refusals = dict.fromkeys(offered, Verdict(Outcome.UNRESOLVABLE))
+        refusals |= {name: unfit(reason) for name, reason in reply.failed.items()}
         refusals |= {name: unresolvable(reason) for name, reason in reply.unresolvable.items()}
-        return [offered[name] for name in reply.passed], refusals
+        passed = {name: offered[name] for name in reply.passed}
+        return list(passed.values()), {name: verdict for name, verdict in refusals.items() if name not in passed}
 
     async def prioritize(self, pod: Obj, nodes: Sequence[NodeState]) -> dict[str, int]:
         return await self._call(self.config.prioritize_verb, self._offer(pod, nodes), read_scores)
+
+    async def preempt(
+        self, pod: Obj, candidates: Sequence[Candidate], state: ClusterState, view: View
+    ) -> list[Candidate]:
+        """The extender may drop nodes, and choose other victims."""
+        proposed = {
+            each.node: ([obj for victim in each.victims if (obj := view.get(PODS, victim.key))], each.violations)
+            for each in candidates
+        }
+        request = preempt_request(pod, proposed, self.config.node_cache_capable)
+        accepted = []
+        for node, (uids, violations) in (await self._call(self.config.preempt_verb, request, read_victims)).items():
+            if node not in state.node_states:
+                raise ExtenderError(f'nodeinfo not found for node name "{node}"')
+            residents = {each.uid: each for peers in state.node(node).load.by_priority.values() for each in peers}
+            if stranger := next((uid for uid in uids if uid not in residents), None):
+                claim = f"extender: {self.name} claims to preempt pod (UID: {stranger}) on node: {node}"
+                raise ExtenderError(f"{claim}, but the pod is not found on that node")
+            if uids:
+                accepted.append(Candidate(node, [residents[uid] for uid in uids], violations))
+            elif not self.config.ignorable:
+                raise ExtenderError(f'expected at least one victim pod on node "{node}"')
+        return accepted
 
     async def bind(self, pod: Obj, node: str) -> None:
         if error := await self._call(self.config.bind_verb, bind_request(pod, node), read_bind_error):
@@ -78,3 +121,19 @@ class ExtenderClient:
             raise ExtenderError(f'Post "{url}": context deadline exceeded') from None
         except (aiohttp.ClientError, BadMessage) as error:
             raise ExtenderError(f'Post "{url}": {error}') from None
+
+
+class Extenders:
+    """The clients of a configuration. They share connections, which are opened on first use."""
+
+    def __init__(self, configs: Iterable[ExtenderConfig]) -> None:
+        self.clients = [ExtenderClient(config, self._http) for config in configs]
+        self._session: aiohttp.ClientSession | None = None
+
+    def _http(self) -> aiohttp.ClientSession:
+        self._session = self._session or aiohttp.ClientSession()
+        return self._session
+
+    async def close(self) -> None:
+        if self._session:
+            await self._session.close()

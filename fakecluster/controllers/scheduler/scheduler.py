@@ -1,176 +1,191 @@
-"""Takes pending pods through a cycle, their volumes, and the bind."""
+"""Takes pending pods, by priority, through a cycle, their volumes, and the bind."""
 
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Hashable, Iterable
+from contextlib import suppress
 from functools import partial
+from typing import NamedTuple
 
-import aiohttp
-
-from fakecluster.controllers.controller import Context, Controller, Trigger, TryAgain
-from fakecluster.controllers.edits import with_annotations, with_condition, with_fields
-from fakecluster.controllers.scheduler import limits
+from fakecluster.controllers.controller import Context, Controller, Trigger
+from fakecluster.controllers.edits import with_fields
+from fakecluster.controllers.scheduler import claims, limits, preemption, wakeups
 from fakecluster.controllers.scheduler.config import SchedulerConfig
-from fakecluster.controllers.scheduler.cycle import NoFit, choose_node
-from fakecluster.controllers.scheduler.extenders import ExtenderClient, ExtenderError
+from fakecluster.controllers.scheduler.cycle import Cycle
+from fakecluster.controllers.scheduler.extenders import ExtenderError, Extenders
+from fakecluster.controllers.scheduler.profile import Profile
+from fakecluster.controllers.scheduler.queue import Hopes, Queue
+from fakecluster.controllers.scheduler.reports import Reports
+from fakecluster.controllers.scheduler.sampling import Tour, sample_size
 from schedcore.kube.api import ApiError
-from schedcore.kube.events import Recorder
 from schedcore.model import pods, volumes
-from schedcore.model.objects import (
-    Key,
-    Obj,
-    annotations_of,
-    dig,
-    key_of,
-    name_of,
-    reference_to,
-    uid_of,
-)
-from schedcore.model.resources import CLAIMS, NODES, PODS, STORAGE_CLASSES, VOLUMES, Resource
-from schedcore.predicates import volume_binding
+from schedcore.model.nodes import NodeState
+from schedcore.model.objects import Key, Obj, key_of, labels_of, uid_of
+from schedcore.model.resources import NODES, PODS, Resource
 from schedcore.state import ClusterState
 
 _UNPROMPTED_RETRY_SECONDS = 300
 """kube-scheduler tries a refused pod again after this long, even if nothing that it watches has changed."""
+_QUEUE = Key("", "its queue")
+"""The only key that the engine sees, because the engine's own order is that of arrival."""
+_PODS_PER_TURN = 64
 
 
-class _VolumeError(Exception):
-    pass
+class _Reservation(NamedTuple):
+    """A pod that has its node, and may still wait for its volumes."""
+
+    pod: Obj
+    deadline: float
 
 
 class Scheduler(Controller):
     def __init__(self, cluster: Context, config: SchedulerConfig) -> None:
         super().__init__(cluster)
-        self._names = config.names
+        self._config = config
         self._state = ClusterState()
-        self._session: aiohttp.ClientSession | None = None
-        self._extenders = [ExtenderClient(extender, self._http) for extender in config.extenders]
-        self._refused: dict[Key, None] = {}
-        self._reserved: dict[Key, Obj] = {}
-        """Pods that have their node, and wait for their volumes."""
-
-    def _http(self) -> aiohttp.ClientSession:
-        self._session = self._session or aiohttp.ClientSession()
-        return self._session
+        self._tour = Tour(self._state)
+        self._queue = Queue()
+        self._extenders = Extenders(config.extenders)
+        self._reports = Reports(cluster)
+        self._reserved: dict[Key, _Reservation] = {}
+        self._errors: Counter[Key] = Counter()
+        self._changes = 0
+        """Counts the changes that could help some pod, so that none is missed during a call to an extender."""
 
     async def close(self) -> None:
-        if self._session:
-            await self._session.close()
+        await self._extenders.close()
 
     def triggers(self) -> Iterable[Trigger]:
-        resources = (NODES, STORAGE_CLASSES, VOLUMES, CLAIMS, PODS)
-        return [Trigger(resource, partial(self._on_change, resource)) for resource in resources]
+        return [Trigger(resource, partial(self._on_change, resource)) for resource in wakeups.FOLLOWED]
 
     def _on_change(self, resource: Resource, old: Obj | None, new: Obj | None) -> list[Key]:
         self._state.observe(resource, old, new)
-        keys = []
         if resource == PODS:
-            if _without_status(old) != _without_status(new):
-                keys.append(key_of(new or old or {}))
-            may_help = pods.is_placed(old or {}) != pods.is_placed(new or {})
-        elif resource == NODES:
-            may_help = _without_status(old) != _without_status(new)
-        else:
-            keys += self._reserved
-            may_help = True
-        if may_help:
-            keys += self._refused
-            self._refused.clear()
-        return keys
+            self._on_pod_change(old, new)
+        for cause in wakeups.causes_in(resource, old, new):
+            self._wake(cause)
+        return [_QUEUE] if self._queue.has_work else []
 
-    async def reconcile(self, key: Key) -> float | None:
-        self._refused.pop(key, None)
-        pod = self.view.get(PODS, key)
-        if pod is None or not self._is_ours(pod) or uid_of(self._reserved.get(key, pod)) != uid_of(pod):
-            self._release(key)
-        if pod is None or not self._is_ours(pod):
-            return None
-        if limit := limits.unmodelled_constraint(pod):
-            await self._report(pod, "SchedulerError", limit)
-            return None
-        try:
-            if key not in self._reserved:
-                await self._reserve(pod)
-            if self._volumes_are_bound(self._reserved[key]):
-                await self._bind(self._reserved[key])
-        except NoFit as no_fit:
-            message = f"{no_fit} {limits.preemption_note(pod, no_fit, self.view)}"
-            await self._report(
-                pod, "Unschedulable", message if no_fit.node_count else "no nodes available to schedule pods"
-            )
-            return _UNPROMPTED_RETRY_SECONDS
-        except (ExtenderError, _VolumeError, ApiError) as error:
-            self._refused.pop(key, None)
-            self._release(key)
-            await self._report(pod, "SchedulerError", str(error))
-            raise TryAgain(str(error)) from None
-        return None
+    def _on_pod_change(self, old: Obj | None, new: Obj | None) -> None:
+        key = key_of(new or old or {})
+        is_ours = new is not None and self._is_ours(new)
+        if old and not (new and is_ours and uid_of(old) == uid_of(new)):
+            self._queue.drop(key)
+            self._errors.pop(key, None)
+            self._release(key, is_bound=bool(new and pods.node_of(new)))
+        if new and is_ours and wakeups.is_news(old, new):
+            self._queue.add(key, pods.priority_of(new))
+        elif new and wakeups.is_arrival(old, new):
+            self._changes += 1
+            self._queue.wake_for_arrival(labels_of(new))
+
+    def _wake(self, cause: Hashable) -> None:
+        self._changes += 1
+        self._queue.wake(cause)
+        if cause == NODES:
+            self._tour.nodes_changed()
 
     def _is_ours(self, pod: Obj) -> bool:
-        spec = pod["spec"]
-        return pods.awaits_node(pod) and not spec.get("schedulingGates") and spec["schedulerName"] in self._names
+        return pods.awaits_node(pod) and not self._config.why_not_tried(pod)
 
-    def _interested(self, pod: Obj) -> list[ExtenderClient]:
-        return [extender for extender in self._extenders if extender.is_interested(pod)]
+    def _profile(self, pod: Obj) -> Profile:
+        return self._config.profile(pod["spec"]["schedulerName"])
 
-    async def _reserve(self, pod: Obj) -> None:
-        """Choose a node, count the pod there, and ask for its volumes."""
+    async def reconcile(self, key: Key) -> float | None:
+        for _ in range(_PODS_PER_TURN):
+            next_key = self._queue.pop(self.clock.now())
+            if next_key is None:
+                due = self._queue.next_due()
+                return None if due is None else max(due - self.clock.now(), 0)
+            if pod := self.view.get(PODS, next_key):
+                try:
+                    await self._attend(pod)
+                except (ExtenderError, claims.VolumeError, ApiError) as error:
+                    await self._back_off(pod, str(error))
+        return 0
+
+    async def _attend(self, pod: Obj) -> None:
         key = key_of(pod)
-        self._refused[key] = None  # From now, so that a change during a call to an extender is not missed.
-        node = await choose_node(pod, self._state, self._interested(pod), self.rng)
-        self._refused.pop(key, None)
-        self._reserved[key] = with_fields(pod, "spec", nodeName=node)
-        self._state.assume(self._reserved[key])
-        unbound = {key_of(claim): claim for claim in self._claims(pod) if not volumes.is_bound(claim)}
-        plan = volume_binding.plan(unbound.values(), self._state.node(node), self._state)
-        if plan is None:
-            raise _VolumeError(f"the volumes of the pod can no longer be bound on node {node}")
-        for claim_key, volume in plan.items():
-            claim = unbound[claim_key]
-            if volume:
-                await self.api.update(VOLUMES, with_fields(volume, "spec", claimRef=reference_to(claim)))
-            else:
-                await self.api.update(CLAIMS, with_annotations(claim, {volumes.SELECTED_NODE: node}))
-
-    def _release(self, key: Key) -> None:
-        if reserved := self._reserved.pop(key, None):
-            self._state.forget(reserved)
-
-    def _claims(self, pod: Obj) -> list[Obj]:
-        try:
-            return [self._state.storage.claims[key] for key, _ in volumes.claims_of(pod)]
-        except KeyError as missing:
-            raise _VolumeError(f'persistentvolumeclaim "{missing.args[0].name}" not found') from None
-
-    def _volumes_are_bound(self, pod: Obj) -> bool:
-        unbound = [claim for claim in self._claims(pod) if not volumes.is_bound(claim)]
-        for claim in unbound:
-            marked = annotations_of(claim).get(volumes.SELECTED_NODE) == pods.node_of(pod)
-            if not marked and self._state.storage.volume_of(claim) is None:
-                failure = f'provisioning failed for PVC "{name_of(claim)}"'
-                raise _VolumeError(f'running PreBind plugin "VolumeBinding": binding volumes: {failure}')
-        return not unbound
-
-    async def _bind(self, pod: Obj) -> None:
-        node = pods.node_of(pod)
-        binder = next((extender for extender in self._interested(pod) if extender.config.bind_verb), self.api)
-        await binder.bind(pod, node)
-        del self._reserved[key_of(pod)]
-        await self._events(pod).normal(reference_to(pod), "Scheduled", f"Successfully assigned {key_of(pod)} to {node}")
-
-    async def _report(self, attempted: Obj, reason: str, message: str) -> None:
-        pod = self.view.get(PODS, key_of(attempted))
-        if pod is None or uid_of(pod) != uid_of(attempted) or pods.node_of(pod):
+        if limit := limits.unmodelled_constraint(pod):
+            await self._reports.failed(pod, "SchedulerError", limit)
             return
-        told = with_condition(pod, "PodScheduled", False, self.clock.now(), reason=reason, message=message)
-        if told != pod:
-            await self.api.update(PODS, told, "status")
-            await self._events(pod).warning(reference_to(pod), "FailedScheduling", message)
+        if key not in self._reserved and (node := await self._choose(pod)):
+            await self._reserve(pod, node)
+        if key in self._reserved:
+            await self._bind_when_ready(self._reserved[key])
 
-    def _events(self, pod: Obj) -> Recorder:
-        return Recorder(self.api, pod["spec"]["schedulerName"], self.clock.now)
-
-
-def _without_status(obj: Obj | None) -> object:
-    """What a scheduler reads of a pod or a node, so that a heartbeat or our own report wakes nothing."""
-    if obj is None:
+    async def _choose(self, pod: Obj) -> str | None:
+        """A node for the pod. If there is none, the pod is told why, and may preempt."""
+        changes = self._changes
+        cycle = Cycle(pod, self._state, self._profile(pod), self._extenders.clients)
+        if nodes := await self._feasible(cycle):
+            return self.rng.choice(await cycle.best(nodes))
+        setback = await preemption.after_refusal(cycle, self.view, self.rng)
+        key = key_of(pod)
+        self._errors.pop(key, None)
+        if changes == self._changes:
+            hopes = wakeups.hopes_of(pod, dict.fromkeys(refusal.by for refusal in cycle.refusals.values()))
+            self._queue.park(key, self.clock.now() + _UNPROMPTED_RETRY_SECONDS, hopes)
+        else:
+            self._queue.activate(key)
+        await self._reports.failed(pod, "Unschedulable", setback.message, setback.nominee)
+        if setback.candidate and self._still_waits(pod):
+            nominees = self._state.nominees.get(setback.nominee, {}).values()
+            outranked = [each for each in nominees if each.priority < pods.priority_of(pod)]
+            await self._reports.preempt(pod, setback.candidate, outranked)
         return None
-    return obj["metadata"] | {"resourceVersion": ""}, obj["spec"], dig(obj, "status", "allocatable")
+
+    async def _feasible(self, cycle: Cycle) -> list[NodeState]:
+        """The node that was promised to the pod if it now fits, and otherwise a sample of those that do."""
+        if promised := self._state.node_states.get(pods.nominated_node(cycle.pod)):
+            with suppress(ExtenderError):
+                if nodes := await cycle.feasible([promised]):
+                    return nodes
+        return await cycle.feasible(self._tour, sample_size(cycle.node_count, cycle.profile.sample_percent))
+
+    def _still_waits(self, pod: Obj) -> bool:
+        """It may have gone while an extender was thinking."""
+        current = self.view.get(PODS, key_of(pod)) if self._extenders.clients else pod
+        return current is not None and uid_of(current) == uid_of(pod) and pods.awaits_node(current)
+
+    async def _reserve(self, pod: Obj, node: str) -> None:
+        """Count the pod on the node, and ask for its volumes."""
+        if not self._still_waits(pod):
+            return
+        profile, placed = self._profile(pod), with_fields(pod, "spec", nodeName=node)
+        self._reserved[key_of(pod)] = _Reservation(placed, self.clock.now() + profile.volume_seconds)
+        self._state.assume(placed)
+        if profile.runs("VolumeBinding", "preBind"):
+            await claims.ask_for_volumes(placed, self._state, self.api)
+
+    async def _bind_when_ready(self, reservation: _Reservation) -> None:
+        pod, deadline = reservation
+        if self._profile(pod).runs("VolumeBinding", "preBind") and not claims.are_bound(pod, self._state):
+            if self.clock.now() >= deadline:
+                raise claims.VolumeError("context deadline exceeded")
+            self._queue.park(key_of(pod), deadline, Hopes((NODES, *(key for key, _ in volumes.claims_of(pod)))))
+            return
+        binders = (each for each in self._extenders.clients if each.config.bind_verb and each.is_interested(pod))
+        try:
+            await next(binders, self.api).bind(pod, pods.node_of(pod))
+        except ApiError as error:
+            raise ApiError(error.code, error.reason, f'running Bind plugin "DefaultBinder": {error}') from None
+        # An extender may write the binding later, so the pod stays counted on its node.
+        self._reserved.pop(key_of(pod), None)
+        self._queue.drop(key_of(pod))
+        await self._reports.scheduled(pod)
+
+    def _release(self, key: Key, is_bound: bool = False) -> None:
+        if (reservation := self._reserved.pop(key, None)) and not is_bound:
+            self._state.forget(reservation.pod)
+            self._wake(wakeups.ROOM)
+
+    async def _back_off(self, pod: Obj, message: str) -> None:
+        key = key_of(pod)
+        self._release(key)
+        if not self._still_waits(pod):
+            return
+        seconds = min(self._config.first_back_off * 2 ** min(self._errors[key], 32), self._config.longest_back_off)
+        self._errors[key] += 1
+        self._queue.park(key, self.clock.now() + seconds, Hopes())
+        with suppress(ApiError):  # The next attempt reports again.
+            await self._reports.failed(pod, "SchedulerError", message)

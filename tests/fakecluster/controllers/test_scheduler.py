@@ -209,5 +209,5 @@ def test_an_extender_binds(cluster, extender):
 
 def test_a_constraint_that_is_not_modelled_is_named(fake):
     fake.add_nodes(node("a"))
-    obj = fake.create(pod(containers=[container(ports=[{"containerPort": 80, "hostPort": 80}])]))
-    expect_message(fake, obj, "fakecluster does not model host ports", "SchedulerError")
+    obj = fake.create(pod(resourceClaims=[{"name": "gpu", "resourceClaimName": "gpu"}]))
+    expect_message(fake, obj, "fakecluster does not model resource claims", "SchedulerError")

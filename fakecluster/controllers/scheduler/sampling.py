@@ -1,0 +1,42 @@
+"""In a large cluster, kube-scheduler stops looking once it has found some nodes that fit."""
+
+from collections.abc import Iterator
+from itertools import zip_longest
+
+from schedcore.model.nodes import REGION, ZONE, NodeState
+from schedcore.state import ClusterState
+
+_FEWEST_NODES, _LOWEST_PERCENT = 100, 5
+
+
+def sample_size(node_count: int, percent: int) -> int:
+    """A `percent` of 0 stands for one that falls as the cluster grows."""
+    percent = percent or max(50 - node_count // 125, _LOWEST_PERCENT)
+    return max(node_count * percent // 100, _FEWEST_NODES)
+
+
+class Tour:
+    """Visits the zones in turn, and takes up where the last search ended, so that every node gets its chance."""
+
+    def __init__(self, state: ClusterState) -> None:
+        self._state = state
+        self._order: list[str] = []
+        self._next = 0
+
+    def nodes_changed(self) -> None:
+        self._order = []
+
+    def __iter__(self) -> Iterator[NodeState]:
+        """Each node once. The state must not change meanwhile."""
+        nodes = self._state.node_states
+        self._order = order = self._order or self._plan()
+        for _ in order:
+            index = self._next % len(order)
+            self._next = index + 1
+            yield nodes[order[index]]
+
+    def _plan(self) -> list[str]:
+        zones: dict[tuple[str | None, str | None], list[str]] = {}
+        for node in self._state.node_states.values():
+            zones.setdefault((node.labels.get(REGION), node.labels.get(ZONE)), []).append(node.name)
+        return [name for names in zip_longest(*zones.values()) for name in names if name]

@@ -1,0 +1,28 @@
+"""Prefer the node that already has the pod's images."""
+
+from collections.abc import Sequence
+
+from schedcore.model import pods
+from schedcore.model.nodes import NodeState
+from schedcore.model.objects import Obj
+from schedcore.model.quantity import MIB
+from schedcore.priorities.score import TOP
+from schedcore.state import ClusterState
+
+_LEAST, _MOST_PER_CONTAINER = 23 * MIB, 1000 * MIB
+
+
+def rank(pod: Obj, state: ClusterState, nodes: Sequence[NodeState]) -> list[int]:
+    containers = pods.all_containers(pod)
+    present = [sizes for container in containers if (sizes := state.images.sizes(container.get("image", "")))]
+    if not present:
+        return [0] * len(nodes)
+    # An image that few nodes have counts for less, or its pods would pile up on them.
+    worths = [(sizes, int(next(iter(sizes.values())) * (len(sizes) / len(state.nodes)))) for sizes in present]
+    most = _MOST_PER_CONTAINER * len(containers)
+
+    def score(node: NodeState) -> int:
+        worth = sum(worth for holders, worth in worths if node.name in holders)
+        return TOP * (min(max(worth, _LEAST), most) - _LEAST) // (most - _LEAST)
+
+    return list(map(score, nodes))

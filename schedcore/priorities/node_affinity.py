@@ -1,0 +1,18 @@
+"""Prefer the node that matches the greatest weight of the pod's preferred node affinity."""
+
+from collections.abc import Sequence
+
+from schedcore.model import affinity, selectors
+from schedcore.model.nodes import NodeState
+from schedcore.model.objects import Obj
+from schedcore.priorities.score import relative
+from schedcore.state import ClusterState
+
+
+def rank(pod: Obj, state: ClusterState, nodes: Sequence[NodeState], *, added: Sequence[Obj] = ()) -> list[int] | None:
+    """`added` are preferences that the scheduler gives to every pod."""
+    entries = [*added, *(affinity.node_affinity_of(pod).get(affinity.PREFERRED) or ())]
+    if not entries:
+        return None
+    wishes = [(selectors.node_test([entry.get("preference") or {}]), entry.get("weight", 0)) for entry in entries]
+    return relative([sum(weight for test, weight in wishes if test(node.name, node.labels)) for node in nodes])

@@ -1,0 +1,39 @@
+"""Weigh the pod's preferences about other pods, and their wishes about it."""
+
+from collections.abc import Sequence
+
+from schedcore.model import affinity
+from schedcore.model.nodes import NodeState
+from schedcore.model.objects import Obj, key_of, labels_of
+from schedcore.priorities.score import TOP
+from schedcore.state import ClusterState
+
+
+def rank(
+    pod: Obj,
+    state: ClusterState,
+    nodes: Sequence[NodeState],
+    *,
+    required_weight: int = 1,
+    only_with_preferences: bool = False,
+) -> list[int] | None:
+    """`required_weight` is the pull of a placed pod whose required affinity selects this one."""
+    own = affinity.terms_of(pod).preferred
+    if only_with_preferences and not own:
+        return None
+    theirs = [(term, per_node, weight) for (term, weight), per_node in state.census.preferred.items()]
+    theirs += [(term, per_node, required_weight) for term, per_node in state.census.near.items() if required_weight]
+    namespace, labels = key_of(pod).namespace, labels_of(pod)
+    pulls = [(term, state.selected_by(term), weight) for term, weight in own]
+    pulls += [pull for pull in theirs if state.selects(pull[0], namespace, labels)]
+    sums = state.by_domain((term.topology_key, per_node, weight) for term, per_node, weight in pulls)
+    if not sums:
+        return None
+    points = [
+        sum(by_value.get(node.labels[label], 0) for label, by_value in sums.items() if label in node.labels)
+        for node in nodes
+    ]
+    least = min(points)
+    span = max(points) - least or 1
+    # In floating point, as kube-scheduler does it: 29 of 100 scores 28.
+    return [int(TOP * ((each - least) / span)) for each in points]

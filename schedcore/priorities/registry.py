@@ -1,0 +1,23 @@
+"""kube-scheduler's scores, by the name of their plugin."""
+
+from schedcore.priorities import (
+    balanced_allocation,
+    image_locality,
+    node_affinity,
+    pod_affinity,
+    resource_fit,
+    taints,
+    topology_spread,
+)
+from schedcore.priorities.score import Ranking
+
+SCORES: dict[str, Ranking] = {
+    "TaintToleration": taints.rank,
+    "NodeAffinity": node_affinity.rank,
+    "NodeResourcesFit": resource_fit.rank,
+    "PodTopologySpread": topology_spread.rank,
+    "InterPodAffinity": pod_affinity.rank,
+    "NodeResourcesBalancedAllocation": balanced_allocation.rank,
+    "ImageLocality": image_locality.rank,
+}
+"""Where a plugin has arguments, its function takes them as keywords."""
