@@ -67,6 +67,9 @@ class Field:
     def invalid(self, detail: str, value: Any = _OWN) -> None:
         self.report("FieldValueInvalid", "Invalid value", self._show(value), detail)
 
+    def invalid_unquoted(self, detail: str) -> None:
+        self.report("FieldValueInvalid", "Invalid value", detail)
+
     def forbidden(self, detail: str) -> None:
         self.report("FieldValueForbidden", "Forbidden", detail)
 
