@@ -5,15 +5,16 @@ from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
 
-from fakecluster import builders
 from fakecluster.access import Access, certificates
+from fakecluster.api import bootstrap
+from fakecluster.api.faults import Faults
 from fakecluster.api.http import HttpFront
 from fakecluster.api.server import ApiServer
+from fakecluster.api.traffic import RequestLog
 from fakecluster.controllers.controller import Context
 from fakecluster.controllers.engine import Engine
 from fakecluster.controllers.registry import Factory
 from fakecluster.controllers.service_accounts import DefaultAccounts
-from fakecluster.kinds.core import namespace
 from fakecluster.schema.manifests import blaming
 from fakecluster.store.store import Store
 from fakecluster.store.view import StoreView
@@ -21,7 +22,6 @@ from schedcore.files.documents import Located
 from schedcore.kube.api import Api
 from schedcore.kube.discovery import Applier
 from schedcore.model.objects import Obj
-from schedcore.model.resources import NAMESPACES
 from schedcore.serving import serve
 
 
@@ -30,6 +30,8 @@ class Instance:
     server: ApiServer
     context: Context
     access: Access
+    faults: Faults
+    requests: RequestLog
 
     async def apply(self, manifests: Sequence[Located]) -> list[Obj]:
         """Write all of the manifests, or none. Raises InputError.
@@ -48,13 +50,13 @@ async def run_instance(
     """Serve a new cluster. Its controllers run until the engine stops."""
     store, rng = Store(), random.Random(seed)
     server = ApiServer(store, engine.clock.now, rng, service_accounts=DefaultAccounts in controllers)
-    for name in namespace.INITIAL:
-        await server.create(NAMESPACES, builders.namespace(name))
+    bootstrap.populate(server)
+    front = HttpFront(server, engine.clock)
     context = Context(server, StoreView(store), engine.clock, rng)
-    async with serve(HttpFront(server).handle, port=port, tls=certificates().server) as port:
+    async with serve(front.handle, port=port, tls=certificates().server) as port:
         for factory in controllers:
             engine.start(factory(context))
-        yield Instance(server, context, Access(port, server.token))
+        yield Instance(server, context, Access(port, server.token), Faults(server, front.injector), front.requests)
 
 
 async def _apply(api: Api, manifests: Sequence[Located]) -> list[Obj]:

@@ -1,55 +1,120 @@
-"""The API server's HTTP face."""
+"""The API server's HTTP face: credentials, limits, the request log and faults."""
 
 import hmac
 import json
+import logging
+import re
+from collections.abc import Iterable
 from contextlib import aclosing, suppress
 
 from aiohttp import web
 
-from fakecluster.api.request import Message
+from fakecluster.api.faults import Disconnect, Injector
+from fakecluster.api.request import Message, Reply
 from fakecluster.api.server import ApiServer
+from fakecluster.api.traffic import LoggedRequest, RequestLog
 from fakecluster.api.watches import Watch
+from fakecluster.kinds.kind import not_modelled
+from fakecluster.timeline import Timeline
 from schedcore.kube.api import JSON, ApiError
-from schedcore.serving import json_response, read_body
+from schedcore.serving import read_body
+
+log = logging.getLogger(__name__)
 
 MAX_BODY_BYTES = 3 * 2**20
-_MAX_WARNINGS, _MAX_WARNING_LENGTH = 32, 1024
+_MAX_WARNINGS, _MAX_WARNING_LENGTH = 64, 1024
+"""Python's own HTTP client gives up on a reply with over 100 headers."""
+_PUBLIC = re.compile("/(healthz|livez|readyz|version/?)")
+"""What a real server tells anybody."""
 
 
 class HttpFront:
-    def __init__(self, server: ApiServer) -> None:
+    def __init__(self, server: ApiServer, clock: Timeline) -> None:
+        self.requests = RequestLog(server.catalog)
+        self.injector = Injector(clock)
         self._server = server
-        self._token = server.token.encode()
 
     async def handle(self, request: web.BaseRequest) -> web.StreamResponse:
         try:
-            scheme, _, token = request.headers.get("Authorization", "").partition(" ")
-            if scheme.lower() != "bearer" or not hmac.compare_digest(token.encode(errors="replace"), self._token):
-                raise ApiError(401, "Unauthorized", "Unauthorized")
-            body = await read_body(request, MAX_BODY_BYTES)
-            if body is None:
-                raise ApiError(413, "RequestEntityTooLarge", f"Request entity too large: limit is {MAX_BODY_BYTES}")
-            media_type = request.content_type if "Content-Type" in request.headers else JSON
+            message = await self._read(request)
         except ApiError as error:
-            return json_response(error.to_status(), error.code)
-        accept, agent = request.headers.get("Accept", ""), request.headers.get("User-Agent", "")
-        path = request.rel_url.raw_path
-        reply = self._server.handle(Message(request.method, path, request.query, body, media_type, accept, agent))
+            return _response(Reply.of_error(error))
+        logged = LoggedRequest.of(message, self._server.locate(message))
+        self.requests._append(logged)
+        try:
+            reply = await self._serve(message, logged)
+        except Disconnect:
+            if request.transport:
+                request.transport.abort()
+            return web.Response()
+        finally:
+            logged.shed_large_body()
         if isinstance(reply, Watch):
-            return await _stream(request, reply)
-        # Warnings quote field names, which are the client's text. JSON escapes keep them within the header.
-        warnings = [("Warning", f"299 - {json.dumps(w[:_MAX_WARNING_LENGTH])}") for w in reply.warnings[:_MAX_WARNINGS]]
-        return web.Response(body=reply.body, status=reply.code, content_type=reply.media_type, headers=warnings)
+            logged.code = 200
+            return await self._stream(request, reply, logged)
+        logged.code = reply.code
+        if "Impersonate-User" in request.headers:
+            reply = reply._replace(
+                warnings=[*reply.warnings, not_modelled("impersonation", "you are the administrator")]
+            )
+        return _response(reply)
+
+    async def _read(self, request: web.BaseRequest) -> Message:
+        headers, path = request.headers, request.rel_url.raw_path
+        scheme, _, token = headers.get("Authorization", "").partition(" ")
+        is_known = scheme.lower() == "bearer" and hmac.compare_digest(_bytes(token), self._server.token.encode())
+        if not is_known and (scheme or not _PUBLIC.fullmatch(path)):
+            raise ApiError(401, "Unauthorized", "Unauthorized")
+        body = await read_body(request, MAX_BODY_BYTES)
+        if body is None:
+            raise ApiError(413, "RequestEntityTooLarge", f"Request entity too large: limit is {MAX_BODY_BYTES}")
+        media_type = request.content_type if headers.get("Content-Type") else JSON
+        accept, agent = (_bytes(headers.get(name, "")).decode() for name in ("Accept", "User-Agent"))
+        return Message(request.method, path, request.query, body, media_type, accept, agent)
+
+    async def _serve(self, message: Message, logged: LoggedRequest) -> Reply | Watch:
+        try:
+            loses_reply = await self.injector.before(logged)
+        except ApiError as error:
+            return Reply.of_error(error)
+        try:
+            reply = self._server.handle(message)
+        except Exception as error:
+            log.exception("%s %s failed", message.method, message.path)
+            reply = Reply.of_error(ApiError(500, "InternalError", f"a bug in fakecluster: {error!r}"))
+        if loses_reply:
+            raise Disconnect
+        return reply
+
+    async def _stream(self, request: web.BaseRequest, watch: Watch, logged: LoggedRequest) -> web.StreamResponse:
+        response = web.StreamResponse(headers=[("Content-Type", JSON), *_warning_headers(watch.request.warnings)])
+        self.injector.watches[watch] = logged
+        try:
+            with suppress(ConnectionError):
+                async with aclosing(watch.chunks()) as chunks:
+                    async for chunk in chunks:
+                        # The headers go out only now, so a client that has them can miss no change.
+                        if not response.prepared:
+                            await response.prepare(request)
+                        if chunk:
+                            await response.write(chunk)
+        finally:
+            self.injector.watches.pop(watch, None)
+        return response
 
 
-async def _stream(request: web.BaseRequest, watch: Watch) -> web.StreamResponse:
-    response = web.StreamResponse(headers={"Content-Type": JSON})
-    with suppress(ConnectionError):
-        async with aclosing(watch.chunks()) as chunks:
-            async for chunk in chunks:
-                # The headers go out only now, so a client that has them can miss no change.
-                if not response.prepared:
-                    await response.prepare(request)
-                if chunk:
-                    await response.write(chunk)
-    return response
+def _bytes(header: str) -> bytes:
+    return header.encode(errors="replace")
+
+
+def _response(reply: Reply) -> web.Response:
+    headers = [("Content-Type", reply.media_type), *_warning_headers(reply.warnings)]
+    if reply.retry_after:
+        headers.append(("Retry-After", str(reply.retry_after)))
+    return web.Response(body=reply.body, status=reply.code, headers=headers)
+
+
+def _warning_headers(warnings: Iterable[str]) -> list[tuple[str, str]]:
+    """Warnings quote the client's text. JSON's escapes keep it within the header."""
+    texts = list(dict.fromkeys(warnings))[:_MAX_WARNINGS]
+    return [("Warning", f"299 - {json.dumps(text[:_MAX_WARNING_LENGTH])}") for text in texts]

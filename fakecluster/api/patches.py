@@ -10,6 +10,7 @@ from fakecluster import refusals
 from fakecluster.api import bodies, strategic
 from fakecluster.api.options import APPLY_PATCH
 from fakecluster.api.request import Request
+from fakecluster.api.served import Served
 from schedcore.kube.api import JSON_PATCH, MERGE_PATCH, STRATEGIC_PATCH, ApiError
 from schedcore.model.objects import Obj
 
@@ -19,10 +20,13 @@ _MALFORMED = (TypeError, LookupError, ValueError, AttributeError, RecursionError
 _REJECTED = "the server rejected our request due to an error in our request"
 
 
+def forms_of(served: Served) -> list[str]:
+    return [JSON_PATCH, MERGE_PATCH, *([] if served.is_custom else [STRATEGIC_PATCH]), APPLY_PATCH]
+
+
 def check_form(request: Request) -> None:
-    forms = [JSON_PATCH, MERGE_PATCH, *([] if request.served.is_custom else [STRATEGIC_PATCH]), APPLY_PATCH]
-    if request.message.media_type not in forms:
-        raise refusals.unsupported_media_type(forms)
+    if request.message.media_type not in forms_of(request.served):
+        raise refusals.unsupported_media_type(forms_of(request.served))
 
 
 def patched(request: Request, current: Obj, schema: Obj) -> Obj:

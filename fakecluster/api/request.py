@@ -3,12 +3,13 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
+from urllib.parse import unquote
 
 import msgspec
 
 from fakecluster import refusals
 from fakecluster.api.served import Served
-from schedcore.kube.api import JSON
+from schedcore.kube.api import JSON, ApiError
 from schedcore.model.objects import Key, Obj
 
 
@@ -21,6 +22,10 @@ class Message(NamedTuple):
     accept: str = ""
     agent: str = ""
     """The User-Agent."""
+
+    @property
+    def segments(self) -> list[str]:
+        return [unquote(segment) for segment in self.path.split("/") if segment]
 
     def flag(self, name: str) -> bool:
         return self.query.get(name, "false").lower() not in ("false", "0")
@@ -40,6 +45,12 @@ class Reply(NamedTuple):
     body: bytes
     warnings: Sequence[str] = ()
     media_type: str = JSON
+    retry_after: int = 0
+
+    @classmethod
+    def of_error(cls, error: ApiError, warnings: Sequence[str] = ()) -> "Reply":
+        seconds = (error.details or {}).get("retryAfterSeconds", 0)
+        return cls(error.code, msgspec.json.encode(error.to_status()), warnings, retry_after=seconds)
 
 
 @dataclass(frozen=True)

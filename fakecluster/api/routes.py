@@ -1,6 +1,5 @@
 """From a method and a path to a resource and a verb."""
 
-from collections.abc import Sequence
 
 from fakecluster import refusals
 from fakecluster.api.catalog import Catalog
@@ -11,9 +10,9 @@ _ON_ONE = {"GET": "get", "PUT": "update", "PATCH": "patch", "DELETE": "delete", 
 _ON_MANY = {"GET": "list", "POST": "create", "DELETE": "deletecollection"}
 
 
-def route(catalog: Catalog, message: Message, segments: Sequence[str]) -> Request:
+def route(catalog: Catalog, message: Message) -> Request:
     """Raises ApiError."""
-    match segments:
+    match message.segments:
         case ["api", version, *rest]:
             resources = catalog.versions.get(version, {})
         case ["apis", group, version, *rest]:

@@ -1,78 +1,18 @@
-"""Label and field selectors, as a query string carries them."""
+"""The objects that a list, a watch or a delete-collection is about."""
 
-import re
 from dataclasses import dataclass
 
 from fakecluster import refusals
 from fakecluster.api.request import Request
+from fakecluster.api.selector_syntax import parse_fields, parse_labels
 from fakecluster.api.served import Served
 from fakecluster.store.records import Record
-from fakecluster.validation import names
 from schedcore.model.objects import Key, labels_of
 from schedcore.model.selectors import Requirement, matches_all
-
-_WORD = r"[^\s,()!=<>]"
-_LABEL_TERM = re.compile(
-    rf"""\s*+(?:
-        !\s*+(?P<absent>{_WORD}++)
-      | (?P<key>{_WORD}++)(?:
-            \s*+(?P<operator>==|=|!=|<|>)\s*+(?P<value>{_WORD}*+)
-          | \s++(?P<set>in|notin)\s*+\((?P<values>[^()]*+)\)
-        )?
-    )\s*+(?:,(?!\s*$)|$)""",
-    re.VERBOSE,
-)
-_OPERATORS = {"=": "In", "==": "In", "!=": "NotIn", ">": "Gt", "<": "Lt", "in": "In", "notin": "NotIn"}
-_FIELD_TERM = re.compile(r"([^=!,]*+)(==|=|!=)((?:[^\\,=]|\\[\\,=])*+)(?:,++|$)")
-
-
-def parse_labels(text: str) -> list[Requirement]:
-    """Raises ValueError."""
-    requirements = []
-    text, position = text.strip(), 0
-    while position < len(text):
-        term = _LABEL_TERM.match(text, position)
-        if term is None:
-            raise ValueError(f"unable to parse requirement: {text[position:]!r}")
-        requirements.append(_requirement(term))
-        position = term.end()
-    return requirements
-
-
-def _requirement(term: re.Match[str]) -> Requirement:
-    key = term["absent"] or term["key"]
-    if term["set"]:
-        requirement = Requirement(key, _OPERATORS[term["set"]], tuple(map(str.strip, term["values"].split(","))))
-    elif term["operator"]:
-        requirement = Requirement(key, _OPERATORS[term["operator"]], (term["value"],))
-    else:
-        requirement = Requirement(key, "DoesNotExist" if term["absent"] else "Exists")
-    numeric = requirement.operator in ("Gt", "Lt")
-    if not names.allows(names.qualified_name, key):
-        raise ValueError(f"unable to parse requirement: {key!r} is not a label key")
-    for value in requirement.values:
-        if not names.allows(names.label_value, value) or (numeric and not value.isdigit()):
-            raise ValueError(f"unable to parse requirement: {value!r} is not a value for {key!r}")
-    return requirement
-
-
-def parse_fields(text: str) -> list[Requirement]:
-    """Raises ValueError."""
-    requirements = []
-    text, position = text.lstrip(","), 0
-    while position < len(text):
-        term = _FIELD_TERM.match(text, position)
-        if term is None:
-            raise ValueError(f"invalid selector: {text!r}; can't understand {text[position:]!r}")
-        requirements.append(Requirement(term[1], _OPERATORS[term[2]], (re.sub(r"\\(.)", r"\1", term[3]),)))
-        position = term.end()
-    return requirements
 
 
 @dataclass(frozen=True)
 class Selection:
-    """The objects that a list, a watch or a delete-collection is about."""
-
     served: Served
     scope: Key
     labels: list[Requirement]
@@ -89,7 +29,7 @@ class Selection:
         selectable = {"metadata.name": "", "metadata.namespace": "", **request.served.kind.selectable}
         for requirement in fields:
             if requirement.key not in selectable:
-                raise refusals.bad_request(f"field label not supported: {requirement.key}")
+                raise refusals.bad_request(_unsupported(requirement.key, request.served))
         return cls(request.served, request.key, labels, fields, {field.key: selectable[field.key] for field in fields})
 
     @property
@@ -107,6 +47,12 @@ class Selection:
         obj, value_of = self.served.load(record), self.served.kind.field_value
         values = {field: _text(value_of(obj, field), absent) for field, absent in self.absent_values.items()}
         return matches_all(self.labels, labels_of(obj)) and matches_all(self.fields, values)
+
+
+def _unsupported(field: str, served: Served) -> str:
+    if served.kind.selectable or served.is_custom:
+        return f"field label not supported: {field}"
+    return f'"{field}" is not a known field selector: only "metadata.name", "metadata.namespace"'
 
 
 def _text(value: object, absent: str) -> str:

@@ -2,7 +2,6 @@
 
 import random
 from collections.abc import Callable, Mapping
-from urllib.parse import unquote
 
 import msgspec
 
@@ -45,7 +44,7 @@ class ApiServer(Api):
         self.store = store
         self.token = new_token()
         self.catalog = Catalog(store)
-        self._registry = Registry(store, now, rng, service_accounts, self._send_own)
+        self._registry = Registry(store, now, rng, service_accounts, self.send_own)
 
     def fork(self) -> "ApiServer":
         """A server on a copy of the store, with randomness of its own."""
@@ -54,18 +53,31 @@ class ApiServer(Api):
     async def send(self, method: str, path: str, query: Mapping[str, str], body: bytes, media_type: str) -> bytes:
         return self._answer(Message(method, path, query, body, media_type, agent="fakecluster"))
 
+    def send_own(self, method: str, path: str, body: Obj | None) -> Obj:
+        """A request of the server's own."""
+        data = b"" if body is None else msgspec.json.encode(body)
+        message = Message(method, path, {}, data, MERGE_PATCH if method == "PATCH" else JSON, agent="kube-apiserver")
+        reply: Obj = msgspec.json.decode(self._answer(message))
+        return reply
+
     def handle(self, message: Message) -> Reply | Watch:
-        segments = [unquote(segment) for segment in message.path.split("/") if segment]
         warnings: list[str] = []
         try:
-            if message.method == "GET" and (reply := discovery.answer(self.catalog, message, segments)):
+            if message.method == "GET" and (reply := discovery.answer(self.catalog, message)):
                 return reply
-            request = route(self.catalog, message, segments)
+            request = route(self.catalog, message)
             warnings = request.warnings
             presentation.check(request)
             return self._dispatch(request)
         except ApiError as error:
-            return Reply(error.code, msgspec.json.encode(error.to_status()), warnings)
+            return Reply.of_error(error, warnings)
+
+    def locate(self, message: Message) -> Request | None:
+        """What the message asks for, if it is about a resource."""
+        try:
+            return route(self.catalog, message)
+        except ApiError:
+            return None
 
     def _dispatch(self, request: Request) -> Reply | Watch:
         served, registry = request.served, self._registry
@@ -89,9 +101,3 @@ class ApiServer(Api):
         if reply.code >= 300:
             raise ApiError.from_status(msgspec.json.decode(reply.body))
         return reply.body
-
-    def _send_own(self, method: str, path: str, body: Obj | None) -> Obj:
-        data = b"" if body is None else msgspec.json.encode(body)
-        message = Message(method, path, {}, data, MERGE_PATCH if method == "PATCH" else JSON, agent="kube-apiserver")
-        reply: Obj = msgspec.json.decode(self._answer(message))
-        return reply

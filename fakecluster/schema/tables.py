@@ -17,6 +17,7 @@ from schedcore.model.objects import Obj
 
 FOLDER = Path(__file__).parent
 META = "io.k8s.apimachinery.pkg.apis.meta.v1."
+OWN_KEYS = ("x-protobuf", "x-empty", "x-absent")
 TIME, MICRO_TIME = f"{META}Time", f"{META}MicroTime"
 QUANTITY = "io.k8s.apimachinery.pkg.api.resource.Quantity"
 INT_OR_STRING = "io.k8s.apimachinery.pkg.util.intstr.IntOrString"

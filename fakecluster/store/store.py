@@ -89,8 +89,9 @@ class Store:
         return [table for table, records in self._tables.items() if records]
 
     def compact(self) -> None:
-        """Forget the event log, so that no earlier revision can be listed or watched from."""
+        """Forget the event log, and move on by one revision, so that none so far can be listed or watched from."""
         self._log.clear()
+        self.revision += 1
 
     def fork(self) -> "Store":
         """An independent store that shares the records. It has no log and no listeners."""

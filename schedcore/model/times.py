@@ -1,7 +1,7 @@
 """Timestamps and durations in the forms that Kubernetes uses. Values are seconds."""
 
 import re
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 
 _UNITS = {"ns": 1e-9, "us": 1e-6, "µs": 1e-6, "ms": 1e-3, "s": 1, "m": 60, "h": 3600}
 _PART = re.compile(r"([0-9]+(?:\.[0-9]*)?|\.[0-9]+)(ns|us|µs|ms|s|m|h)")
@@ -17,6 +17,16 @@ def parse_duration(text: str) -> float:
     seconds = sum(float(number) * _UNITS[unit] for number, unit in _PART.findall(text))
     if seconds > _LONGEST:
         raise ValueError(f"{text!r} is longer than the longest duration, 292 years")
+    return seconds
+
+
+def seconds_of(duration: str | float | timedelta) -> float:
+    """A length of time as the Python API takes it: `"6m"`, seconds or a timedelta. Raises ValueError."""
+    if isinstance(duration, str):
+        return parse_duration(duration)
+    seconds = duration.total_seconds() if isinstance(duration, timedelta) else duration
+    if not 0 <= seconds <= _LONGEST:
+        raise ValueError(f"{duration} is not a length of time")
     return seconds
 
 

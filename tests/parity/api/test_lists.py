@@ -1,9 +1,12 @@
-"""Lists, selectors and watches."""
+"""Lists, selectors and watches"""
 
 from itertools import islice
 
-from tests.support.objects import config_map, idle_pod, namespace, pod
-from tests.support.rest import collection
+import pytest
+
+from tests.parity.api.harness.cases import UNREADABLE, cases
+from tests.support.objects import config_map, idle_pod, manifest, namespace, pod
+from tests.support.rest import collection, url
 
 MAPS = collection(config_map())
 
@@ -108,3 +111,141 @@ def test_objects_enter_and_leave_a_selector(api):
 def test_a_watch_ends_at_its_time_out(api):
     with api.watch(MAPS, resourceVersion=revision(api.create(config_map())), timeoutSeconds=1) as events:
         assert list(events) == []
+
+
+@pytest.mark.parametrize(
+    "selector",
+    [
+        *("a in ()", "a in (,)", "a in (b,)", "a in (,b)", "a notin (b , c)", "! a", "a=,b", "in in (in)", " a , b "),
+        *(
+            "a in (b",
+            "a in (b c)",
+            "a in (b,=)",
+            "a in (=)",
+            "a b",
+            "!",
+            "!a=b",
+            ",",
+            "a,,b",
+            "a>",
+            "a>1.5",
+            "a=-",
+            "a/b/c",
+        ),
+    ],
+)
+def test_the_grammar_of_label_selectors(api, selector):
+    api.create(config_map("empty", labels={"a": "", "b": "1"}), config_map("b", labels={"a": "b"}), config_map("none"))
+    assert api.call("GET", MAPS, labelSelector=selector).code in (200, 400)
+
+
+@pytest.mark.parametrize(
+    ("selector", "code"),
+    [
+        (",metadata.name=a,,metadata.name==a,", 200),
+        (r"metadata.name=a\,b", 200),
+        ("metadata.name=", 200),
+        ("metadata.name", 400),
+        ("metadata.name=a=b", 400),
+        (r"metadata.name=a\b", 400),
+        ("metadata.name in (a)", 400),
+        ("data.a=1", 400),
+    ],
+)
+def test_the_grammar_of_field_selectors(api, selector, code):
+    api.create(config_map("a"))
+    assert api.call("GET", MAPS, fieldSelector=selector).code == code
+
+
+def test_pages_under_a_selector(api):
+    api.create(*(config_map(name, labels={"odd": str(i % 2)}) for i, name in enumerate("abcdef")))
+    first = api.ok("GET", MAPS, limit=2, labelSelector="odd=1")
+    second = api.ok("GET", MAPS, limit=2, labelSelector="odd=1", **{"continue": first["metadata"]["continue"]})
+    assert (names(first["items"]), names(second["items"])) == (["b", "d"], ["f"])
+
+
+def test_a_list_at_an_earlier_revision(api):
+    first = api.create(config_map("a"))
+    api.create(config_map("b"))
+    assert names(api.list(first, resourceVersion=revision(first), resourceVersionMatch="Exact")) == ["a"]
+    assert names(api.list(first, resourceVersion=revision(first), limit=5)) == ["a"]
+
+
+def test_a_list_from_the_cache_has_no_pages(api):
+    api.create(config_map("a"), config_map("b"))
+    assert api.eventually(lambda: len(api.list(config_map(), resourceVersion="0", limit=1)) == 2)
+
+
+@cases(
+    ("query", "code"),
+    {
+        "a match without a revision": ({"resourceVersionMatch": "Exact"}, 422),
+        "an unknown match": ({"resourceVersionMatch": "Newest", "resourceVersion": "1"}, 422),
+        "exactly zero": ({"resourceVersionMatch": "Exact", "resourceVersion": "0"}, 422),
+        "initial events in a list": ({"sendInitialEvents": "true"}, 422),
+        "initial events without a match": ({"watch": "true", "sendInitialEvents": "true"}, 422),
+        "a match in a plain watch": ({"watch": "true", "resourceVersionMatch": "NotOlderThan"}, 422),
+        "a limit that is no number": ({"limit": "many"}, 400),
+        "a negative limit": ({"limit": "-1"}, 200),
+    },
+)
+def test_list_options(api, query, code):
+    assert api.call("GET", MAPS, **query).code == code
+
+
+def test_a_revision_from_the_future(api):
+    assert api.call("GET", MAPS, resourceVersion="999999999").code == 504
+
+
+def test_a_broken_continue_token(api):
+    with api.differs(UNREADABLE):
+        assert api.call("GET", MAPS, **{"continue": "nonsense"}).refusal() == (400, "BadRequest")
+
+
+def test_a_watch_of_one_name_by_the_old_path(api):
+    start = api.create(config_map("before"))
+    with api.watch("/api/v1/watch/namespaces/default/configmaps/b", resourceVersion=revision(start)) as events:
+        api.create(config_map("a"), config_map("b"))
+        assert summary(events, 1) == [("ADDED", "b")]
+
+
+def test_a_pod_enters_a_field_selector_when_it_is_bound(api):
+    obj = api.create(idle_pod())
+    with api.watch(collection(obj), resourceVersion=revision(obj), fieldSelector="spec.nodeName=a") as events:
+        api.ok("POST", url(obj, "binding"), manifest("v1", "Binding", "web", target={"name": "a"}))
+        api.delete(obj, gracePeriodSeconds=0)
+        assert [kind for kind, _ in summary(events, 3)] == ["ADDED", "MODIFIED", "DELETED"]
+
+
+def test_a_write_that_changes_nothing_is_no_event(api):
+    obj = api.create(config_map("a"))
+    with api.watch(MAPS, resourceVersion=revision(obj)) as events:
+        api.put(obj)
+        api.create(config_map("b"))
+        assert summary(events, 1) == [("ADDED", "b")]
+
+
+def test_a_bookmark_comes_before_the_time_out(api):
+    start = revision(api.create(config_map()))
+    with (
+        api.uncompared(),
+        api.watch(MAPS, resourceVersion=start, allowWatchBookmarks="true", timeoutSeconds=4) as events,
+    ):
+        api.create(config_map("elsewhere", namespace="kube-public"))
+        bookmark = next(events)
+    assert (bookmark["type"], bookmark["object"]["kind"]) == ("BOOKMARK", "ConfigMap")
+    assert bookmark["object"]["metadata"].keys() == {"resourceVersion"}
+    assert int(revision(bookmark["object"])) > int(start)
+
+
+def test_a_streaming_list(api):
+    api.create(config_map("a"))
+    streaming = {"sendInitialEvents": "true", "resourceVersionMatch": "NotOlderThan", "allowWatchBookmarks": "true"}
+    cause = "etcd 3.4.16 cannot report a watch's progress, so the real server refuses streaming lists. The fake serves them."
+    with api.differs(cause), api.watch(MAPS, **streaming) as events:
+        if api.is_real:
+            assert "RequestWatchProgress is disabled" in next(events)["object"]["message"]
+        else:
+            added, end = islice(events, 2)
+            assert (added["type"], end["type"]) == ("ADDED", "BOOKMARK")
+            assert end["object"]["metadata"]["annotations"] == {"k8s.io/initial-events-end": "true"}

@@ -1,4 +1,4 @@
-"""Create, read, update and delete, on the fake and on kube-apiserver."""
+"""Create, read and update"""
 
 import re
 

@@ -5,6 +5,8 @@ from copy import deepcopy
 
 import pytest
 
+UNREADABLE = "For a body or token that cannot be parsed, the code and reason agree, but the text is our parser's."
+
 
 def cases(names, table):
     """Parametrizes a test from a mapping whose keys name the cases."""

@@ -16,7 +16,9 @@ MASKED = (
 _UID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 _TIME = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?Z")
 _REVISION = re.compile(r"(?i)(resource ?version[a-z ]*(?::| \() ?|current: )(\d+)")
-_STRUCTURE = re.compile(r"((?:Invalid|Unsupported|Duplicate) value: )(?:\{.*?\}|\[\{.*?\}\])(?=: |$)")
+_STRUCTURE = re.compile(
+    r"((?:Invalid|Unsupported|Duplicate) value: )(?:\{.*?\}|\"(?:\{|map\[|\[\{).*?[]}]\"|\[\{.*?\}\])(?=: |$)"
+)
 _STORAGE_KEY = re.compile(r"StorageError: invalid object, Code: 4, Key: \S+ ResourceVersion: 0, AdditionalErrorMsg: ")
 
 

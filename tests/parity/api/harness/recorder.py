@@ -60,6 +60,11 @@ class Recorder(Rest):
 
         return eventually(attempt, seconds=30 if self.is_real else 0)
 
+    def note(self, value):
+        """Adds a value of the case's choosing to what is compared, and returns it."""
+        self._note("NOTE", Answer(0, value, []))
+        return value
+
     def varies(self, *texts):
         """Declares values that a server chose at random, such as an address. Only their places are compared."""
         self.chosen_by_server.update(texts)

@@ -1,0 +1,178 @@
+"""Makes the server misbehave on demand. Only clients on its port are affected, never the cluster's own controllers."""
+
+import asyncio
+import math
+from collections.abc import Collection
+from dataclasses import dataclass
+from datetime import timedelta
+from http import HTTPStatus
+from typing import Literal, Self, TypedDict, Unpack
+
+from fakecluster import loop
+from fakecluster.api.server import ApiServer
+from fakecluster.api.traffic import Aim, LoggedRequest
+from fakecluster.api.watches import Watch
+from fakecluster.timeline import Timeline
+from schedcore.kube.api import ApiError
+from schedcore.model.times import seconds_of
+
+_REASONS = {410: "Expired", 413: "RequestEntityTooLarge", 422: "Invalid", 500: "InternalError", 504: "Timeout"}
+"""Where Kubernetes' name for a code is not HTTP's."""
+
+
+class Target(TypedDict, total=False):
+    """Which requests a fault hits. What is left out matches all, but a fault with no `times` hits once."""
+
+    verb: str | Collection[str] | None
+    resource: str | None
+    name: str | None
+    namespace: str | None
+    times: int | None
+    """None for every match, until the fault is removed."""
+    after: int
+    """How many matching requests to spare first."""
+
+
+@dataclass(eq=False)
+class Fault:
+    """In force until it is used up or removed. As a context manager it is removed at the end of the block."""
+
+    _effect: ApiError | float | Literal["drop", "lose reply"]
+    _aim: Aim
+    _times: float
+    _spared: int
+    hits: int = 0
+    """How many requests it has hit."""
+
+    def remove(self) -> None:
+        self._times = 0
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exc_info: object) -> None:
+        self.remove()
+
+
+class Disconnect(Exception):
+    """The connection is to be closed without an answer."""
+
+
+class Injector:
+    """The server's side of the faults."""
+
+    def __init__(self, clock: Timeline) -> None:
+        self.faults: list[Fault] = []
+        self.watches: dict[Watch, LoggedRequest] = {}
+        self._clock = clock
+
+    async def before(self, request: LoggedRequest) -> bool:
+        """Whether the reply is to be lost. Raises ApiError or Disconnect, for a request that must not be served.
+
+        Delays add up. Of the other faults, the oldest that matches is the only one to hit.
+        """
+        self.faults = [fault for fault in self.faults if fault.hits < fault._times]
+        for fault in list(self.faults):
+            if fault.hits >= fault._times or not fault._aim.covers(request):
+                continue
+            if fault._spared:
+                fault._spared -= 1
+                continue
+            fault.hits += 1
+            match fault._effect:
+                case ApiError() as error:
+                    raise ApiError(error.code, error.reason, error.message, error.details)
+                case "drop":
+                    raise Disconnect
+                case "lose reply":
+                    return True
+                case seconds:
+                    await self._wait(seconds)
+        return False
+
+    async def _wait(self, seconds: float) -> None:
+        over = asyncio.Event()
+        timer = self._clock.call_later(seconds, over.set)
+        try:
+            await over.wait()
+        finally:
+            timer.cancel()
+
+
+class Faults:
+    """Thread-safe. A misspelt verb or resource raises ValueError or LookupError."""
+
+    def __init__(self, server: ApiServer, injector: Injector) -> None:
+        self._server = server
+        self._injector = injector
+
+    def fail(
+        self, code: int = 500, *, reason: str = "", message: str = "", retry_after: int = 0, **target: Unpack[Target]
+    ) -> Fault:
+        """Answer with this status, and do nothing else."""
+        if not 400 <= code <= 599:
+            raise ValueError(f"{code} is no failure; choose a code from 400 to 599")
+        phrase = HTTPStatus(code).phrase if code in set(HTTPStatus) else ""
+        reason = reason or _REASONS.get(code) or phrase.replace(" ", "")
+        details = {"retryAfterSeconds": retry_after} if retry_after else None
+        return self._add(ApiError(code, reason, message or "a fault that the test injected", details), target)
+
+    def delay(self, duration: str | float | timedelta, **target: Unpack[Target]) -> Fault:
+        """Hold the request for this long on the cluster's clock, and then serve it."""
+        return self._add(seconds_of(duration), target)
+
+    def drop(self, **target: Unpack[Target]) -> Fault:
+        """Close the connection without serving the request."""
+        return self._add("drop", target)
+
+    def lose_reply(self, **target: Unpack[Target]) -> Fault:
+        """Serve the request, and then close the connection without answering."""
+        return self._add("lose reply", target)
+
+    def outage(self, code: int | None = None) -> Fault:
+        """Cut every watch, and until the fault is removed drop every request, or answer it with `code`."""
+        fault = self.drop(times=None) if code is None else self.fail(code, times=None)
+        self.cut_watches()
+        return fault
+
+    def cut_watches(self, resource: str | None = None, namespace: str | None = None) -> int:
+        """End the open watches, as a restarting server would, and return how many there were."""
+        aim = Aim.of(self._server.catalog, None, resource, None, namespace)
+
+        async def cut() -> int:
+            chosen = [watch for watch, request in self._injector.watches.items() if aim.covers(request)]
+            for watch in chosen:
+                watch.end()
+                del self._injector.watches[watch]
+            return len(chosen)
+
+        return loop.run(cut())
+
+    def compact(self) -> None:
+        """Forget all history, so that a watch or a page from any revision so far gets 410."""
+
+        async def compact() -> None:
+            self._server.store.compact()
+
+        loop.run(compact())
+
+    def clear(self) -> None:
+        """Remove every fault."""
+        for fault in self._injector.faults:
+            fault.remove()
+
+    def _add(self, effect: ApiError | float | Literal["drop", "lose reply"], target: Target) -> Fault:
+        if unknown := target.keys() - Target.__annotations__.keys():
+            raise TypeError(f"a fault has no option {min(unknown)!r}; it has {', '.join(Target.__annotations__)}")
+        times, after = target.get("times", 1), target.get("after", 0)
+        if (times is not None and times < 1) or after < 0:
+            raise ValueError("times must be at least 1, or None, and after at least 0")
+        verb, resource = target.get("verb"), target.get("resource")
+        aim = Aim.of(self._server.catalog, verb, resource, target.get("name"), target.get("namespace"))
+        fault = Fault(effect, aim, times or math.inf, after)
+
+        async def add() -> None:
+            self._injector.faults.append(fault)
+
+        loop.run(add())
+        return fault
