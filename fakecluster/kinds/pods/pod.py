@@ -1,122 +1,143 @@
-"""Pods, and their binding to a node."""
+"""The Pod kind."""
 
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from fakecluster import refusals
-from fakecluster.kinds.kind import Call, fill
-from fakecluster.kinds.legacy import LegacyKind
-from fakecluster.kinds.pods import podspec
-from fakecluster.refusals import Cause
-from schedcore.kube.view import View
-from schedcore.model import nodes, pods
-from schedcore.model.objects import Key, Obj, name_of
-from schedcore.model.resources import PODS, PRIORITY_CLASSES
+from fakecluster.kinds.kind import Call, Kind
+from fakecluster.kinds.pods import defaults, feature_gates, podspec, profiles, resize, status, totals, updates
+from fakecluster.kinds.pods.admission import limit_ranger, priority, runtime_classes, service_accounts, tolerations
+from fakecluster.kinds.pods.rules.annotations import validate_annotation_changes, validate_pod_annotations
+from fakecluster.kinds.pods.rules.spec import validate_new_pod, validate_pod
+from fakecluster.kinds.pods.warnings import template_warnings
+from fakecluster.validation import names
+from fakecluster.validation.field import Field
+from schedcore.model import pods
+from schedcore.model.objects import Obj, annotations_of, name_of
 
-_MUTABLE = ("activeDeadlineSeconds", "tolerations", "terminationGracePeriodSeconds", "schedulingGates")
-_ONLY_THESE = (
-    "pod updates may not change fields other than `spec.containers[*].image`,`spec.initContainers[*].image`,"
-    "`spec.activeDeadlineSeconds`,`spec.tolerations` (only additions to existing tolerations),"
-    "`spec.terminationGracePeriodSeconds` (allow it to be set to 1 if it was previously negative)"
-)
+_GATED = {
+    "type": "PodScheduled",
+    "status": "False",
+    "lastProbeTime": None,
+    "reason": "SchedulingGated",
+    "message": "Scheduling is blocked due to non-empty scheduling gates",
+}
+_KEPT_BY_SPEC_ROUTES = ("labels", "annotations", "finalizers", "ownerReferences", "deletionTimestamp")
 
 
-class Pod(LegacyKind):
+class Pod(Kind):
     selectable: Mapping[str, str] = {
         "spec.nodeName": "",
+        "spec.host": "",
         "spec.restartPolicy": "",
         "spec.schedulerName": "",
         "spec.serviceAccountName": "",
         "spec.hostNetwork": "false",
         "status.phase": "",
         "status.podIP": "",
+        "status.podIPs": "",
         "status.nominatedNodeName": "",
     }
     returns_deleted_object = True
+    kept_by_status = ("ownerReferences", "deletionTimestamp")
 
     def default(self, obj: Obj) -> None:
-        spec = fill(obj["spec"], enableServiceLinks=True)
-        podspec.default(spec)
-        for container in podspec.containers(spec):
-            resources = container["resources"]
-            if limits := resources.get("limits"):
-                resources["requests"] = limits | resources.get("requests", {})
+        defaults.default_pod(obj)
 
     def admit(self, obj: Obj, call: Call) -> None:
         spec = obj["spec"]
-        _admit_priority(obj, call.cluster)
-        for key in (nodes.NOT_READY, nodes.UNREACHABLE):
-            taint = {"key": key, "effect": "NoExecute"}
-            if not nodes.tolerates(obj, taint):
-                spec.setdefault("tolerations", []).append(taint | {"operator": "Exists", "tolerationSeconds": 300})
-        obj["status"] = {"phase": "Pending", "qosClass": _qos_class(spec)}
-        if spec.get("schedulingGates"):
-            gated = {
-                "reason": "SchedulingGated",
-                "message": "Scheduling is blocked due to non-empty scheduling gates",
-            }
-            obj["status"]["conditions"] = [
-                {"type": "PodScheduled", "status": "False", "lastTransitionTime": call.now} | gated
-            ]
+        limit_ranger.admit_pod(obj, call)
+        if call.service_accounts:
+            service_accounts.admit_pod(obj, call)
+        priority.admit_pod(obj, call)
+        tolerations.add_defaults(spec)
+        runtime_classes.admit_pod(obj, call)
+        obj["status"] = {"phase": "Pending", "qosClass": totals.qos_class(spec)}
+        if "schedulingGates" in spec:
+            obj["status"]["conditions"] = [_GATED | {"lastTransitionTime": call.now}]
+        feature_gates.drop_from_spec(spec)
+        _merge_label_keys(obj)
+        profiles.adopt_apparmor_annotations(obj)
 
-    def causes(self, obj: Obj) -> Iterable[Cause]:
-        return podspec.validate(obj["spec"], "spec")
+    def admit_update(self, obj: Obj, old: Obj, call: Call) -> None:
+        match call.subresource:
+            case "status":
+                status.admit_status(obj["status"], old["status"])
+                return
+            case "resize":
+                limit_ranger.admit_pod(obj, call)
+                obj["spec"] = resize.resized_spec(obj["spec"], old["spec"])
+                podspec.put_or_drop(obj["metadata"], "annotations", annotations_of(old))
+            case "ephemeralcontainers":
+                asked, obj["spec"] = obj["spec"], dict(old["spec"])
+                podspec.put_or_drop(obj["spec"], "ephemeralContainers", asked.get("ephemeralContainers"))
+            case _:
+                priority.keep_on_update(obj["spec"], old["spec"])
+                tolerations.add_defaults(obj["spec"])
+        feature_gates.drop_from_spec(obj["spec"])
 
-    def update_causes(self, obj: Obj, old: Obj) -> Iterable[Cause]:
-        gated = bool(old["spec"].get("schedulingGates"))
-        if _fixed_part(obj["spec"], gated) != _fixed_part(old["spec"], gated):
-            yield refusals.forbidden_field("spec", _ONLY_THESE)
+    def validate(self, obj: Field) -> None:
+        validate_new_pod(obj)
+
+    def validate_update(self, obj: Field, old: Obj, subresource: str) -> None:
+        validate_annotation_changes(obj["metadata"]["annotations"], annotations_of(old))
+        if subresource == "status":
+            if obj["metadata"]["annotations"]:
+                validate_pod_annotations(obj["metadata"]["annotations"], old["spec"])
+            status.validate_status(obj["status"], old)
+            return
+        validate_pod(obj)
+        if subresource == "resize":
+            resize.validate_resize(obj, old)
+        elif subresource == "ephemeralcontainers":
+            updates.validate_ephemeral_change(obj, old)
+        else:
+            updates.validate_spec_change(obj["spec"], old["spec"])
+
+    def confirm(self, obj: Obj, old: Obj | None, call: Call) -> None:
+        if old is None or call.subresource == "resize":
+            limit_ranger.confirm_pod(obj, call)
+        if call.service_accounts and call.subresource == "ephemeralcontainers":
+            service_accounts.confirm_ephemeral_containers(obj, call)
+        if old is None:
+            runtime_classes.confirm_pod(obj, call)
+            defaults.default_pod_resources(obj["spec"])  # Reading from storage defaults what admission has added.
+        elif call.subresource == "status":
+            call.warnings.extend(status.status_warnings(Field(obj)["status"]))
+
+    def warnings(self, obj: Obj, old: Obj | None) -> Iterable[str]:
+        if old is not None:
+            return
+        if faults := " ".join(names.label(name_of(obj))):
+            risk = "this is used in the Pod's hostname, which can result in surprising behavior"
+            yield f"metadata.name: {risk}; a DNS label is recommended: [{faults}]"
+        yield from template_warnings(Field(obj))
 
     def generation_basis(self, obj: Obj) -> Any:
-        return obj["spec"]
+        return updates.by_value(obj["spec"])
 
     def begin_deletion(self, obj: Obj, grace: int | None, call: Call) -> int | None:
         if not pods.is_placed(obj):
             return 0
         seconds: int = obj["spec"]["terminationGracePeriodSeconds"] if grace is None else grace
-        return 1 if seconds < 0 else seconds
+        return seconds
+
+    def out_of_reach(self, subresource: str, has_status: bool, sections: Iterable[str]) -> list[tuple[str, ...]]:
+        if subresource in ("resize", "ephemeralcontainers"):
+            return [("status",), *(("metadata", name) for name in _KEPT_BY_SPEC_ROUTES)]
+        return super().out_of_reach(subresource, has_status, sections)
+
+    def field_value(self, obj: Obj, field: str) -> Any:
+        if field == "status.podIPs":  # A selector may name it, but a real server gives it no value.
+            return None
+        return super().field_value(obj, "spec.nodeName" if field == "spec.host" else field)
 
 
-def _admit_priority(pod: Obj, cluster: View) -> None:
-    spec = pod["spec"]
-    if name := spec.get("priorityClassName"):
-        chosen = cluster.get(PRIORITY_CLASSES, Key("", name))
-        if chosen is None:
-            raise refusals.forbidden(PODS, name_of(pod), f"no PriorityClass with name {name} was found")
-    else:
-        defaults = [each for each in cluster.all(PRIORITY_CLASSES) if each.get("globalDefault")]
-        chosen = min(defaults, key=lambda each: each["value"], default={})
-        if chosen:
-            spec["priorityClassName"] = name_of(chosen)
-    priority = chosen.get("value", 0)
-    if spec.setdefault("priority", priority) != priority:
-        why = (
-            f"the integer value of priority ({spec['priority']}) must not be provided in pod spec; "
-            f"priority admission controller computed {priority} from the given PriorityClass name"
-        )
-        raise refusals.forbidden(PODS, name_of(pod), why)
-    fill(spec, preemptionPolicy=chosen.get("preemptionPolicy", "PreemptLowerPriority"))
-
-
-def _qos_class(spec: Obj) -> str:
-    holders = [spec] if spec.get("resources") else podspec.containers(spec)
-    pairs = [
-        (
-            pods.amounts(holder["resources"].get("requests"))[name],
-            pods.amounts(holder["resources"].get("limits"))[name],
-        )
-        for holder in holders
-        for name in ("cpu", "memory")
-    ]
-    if not any(request or limit for request, limit in pairs):
-        return "BestEffort"
-    return "Guaranteed" if all(limit and request == limit for request, limit in pairs) else "Burstable"
-
-
-def _fixed_part(spec: Obj, gated: bool) -> Obj:
-    """The spec without what an update may change. A gated pod may still narrow its choice of nodes."""
-    mutable = (*_MUTABLE, "nodeSelector", "affinity") if gated else _MUTABLE
-    fixed = {field: value for field, value in spec.items() if field not in mutable}
-    for group in ("containers", "initContainers"):
-        fixed[group] = [container | {"image": ""} for container in spec.get(group) or ()]
-    return fixed
+def _merge_label_keys(pod: Obj) -> None:
+    """Turn `matchLabelKeys` and `mismatchLabelKeys` into requirements on the values that the pod has now."""
+    spec, labels = Field(pod["spec"]), pod["metadata"].get("labels", {})
+    for term in (each.value for each in (*podspec.affinity_terms(spec), *spec["topologySpreadConstraints"])):
+        for listed, operator in (("matchLabelKeys", "In"), ("mismatchLabelKeys", "NotIn")):
+            for key in term.get(listed, ()) if "labelSelector" in term else ():
+                if key in labels:
+                    requirement = {"key": key, "operator": operator, "values": [labels[key]]}
+                    term["labelSelector"].setdefault("matchExpressions", []).append(requirement)

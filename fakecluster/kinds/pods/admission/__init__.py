@@ -1,0 +1,1 @@
+"""The admission plugins that act on pods by default, and the kinds that configure them."""

@@ -1,0 +1,1 @@
+"""Validation of a pod spec, a subject a file. `spec` puts them together."""
