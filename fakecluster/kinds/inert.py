@@ -7,6 +7,8 @@ from schedcore.model.objects import Obj
 
 
 class Inert(Kind):
+    """Every create and update gets a Warning that names what is `missing`."""
+
     def __init__(self, missing: str) -> None:
         self._missing = missing
 

@@ -41,6 +41,16 @@ def parse_cidr(text: str) -> Block | None:
     return ip_interface((address, length)) if 0 <= length <= address.max_prefixlen else None
 
 
+def family_of(text: str) -> str | None:
+    address = parse_ip(text)
+    return f"IPv{address.version}" if address else None
+
+
+def is_dual_stack(cidrs: list[str]) -> bool:
+    """Whether there is one of each family, and nothing else."""
+    return sorted(block.version if block else 0 for block in map(parse_cidr, cidrs)) == [4, 6]
+
+
 def loose_ip(text: str) -> Iterator[str]:
     if parse_ip(text) is None:
         yield "must be a valid IP address, (e.g. 10.9.8.7 or 2001:db8::ffff)"

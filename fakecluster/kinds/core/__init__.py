@@ -1,28 +1,54 @@
 """Nodes, namespaces, configuration, networking, storage and the rest."""
 
-from fakecluster.kinds.core import namespace, node, simple, storage
-from fakecluster.kinds.inert import Inert
+from fakecluster.kinds.core import accounts, config, devices, events, lease, namespace, node, quota
+from fakecluster.kinds.core.control import api_services, flow, policies, rbac, signing, webhooks
+from fakecluster.kinds.core.network import endpoints, ingress, policy, ranges
+from fakecluster.kinds.core.services import service
+from fakecluster.kinds.core.storage import claim, classes, csi, volume
 from fakecluster.kinds.kind import Kind
 
-_ADMISSION = "admissionregistration.k8s.io"
-_RBAC = "rbac.authorization.k8s.io"
+_ALLOCATION = "dynamic resource allocation"
 
 KINDS: dict[str, Kind] = {
-    "events": simple.Event(),
+    "configmaps": config.ConfigMap(),
+    "endpoints": endpoints.Endpoints(),
+    "events": events.CoreEvent(),
     "namespaces": namespace.Namespace(),
     "nodes": node.Node(),
-    "persistentvolumeclaims": storage.Claim(),
-    "persistentvolumes": storage.Volume(),
-    "secrets": simple.Secret(),
-    "storageclasses.storage.k8s.io": storage.StorageClass(),
-    "apiservices.apiregistration.k8s.io": Inert("API aggregation"),
-    "resourcequotas": Inert("quota enforcement"),
-    "services": Inert("cluster IPs and endpoints"),
-    f"mutatingwebhookconfigurations.{_ADMISSION}": Inert("admission webhooks"),
-    f"validatingwebhookconfigurations.{_ADMISSION}": Inert("admission webhooks"),
-    f"validatingadmissionpolicies.{_ADMISSION}": Inert("admission policies"),
-    **{
-        f"{plural}.{_RBAC}": simple.AccessRule("RBAC")
-        for plural in ("clusterroles", "clusterrolebindings", "roles", "rolebindings")
-    },
+    "persistentvolumeclaims": claim.Claim(),
+    "persistentvolumes": volume.Volume(),
+    "resourcequotas": quota.ResourceQuota("quota enforcement"),
+    "secrets": config.Secret(),
+    "serviceaccounts": accounts.ServiceAccount(),
+    "services": service.Service(),
+    "mutatingwebhookconfigurations.admissionregistration.k8s.io": webhooks.MutatingWebhooks("admission webhooks"),
+    "validatingadmissionpolicies.admissionregistration.k8s.io": policies.Policy("admission policies"),
+    "validatingadmissionpolicybindings.admissionregistration.k8s.io": policies.PolicyBinding("admission policies"),
+    "validatingwebhookconfigurations.admissionregistration.k8s.io": webhooks.ValidatingWebhooks("admission webhooks"),
+    "apiservices.apiregistration.k8s.io": api_services.APIService("API aggregation"),
+    "certificatesigningrequests.certificates.k8s.io": signing.SigningRequest("certificate signing"),
+    "leases.coordination.k8s.io": lease.Lease(),
+    "endpointslices.discovery.k8s.io": endpoints.EndpointSlice(),
+    "events.events.k8s.io": events.Event(),
+    "flowschemas.flowcontrol.apiserver.k8s.io": flow.FlowSchema("flow control"),
+    "prioritylevelconfigurations.flowcontrol.apiserver.k8s.io": flow.PriorityLevel("flow control"),
+    "ingressclasses.networking.k8s.io": ingress.IngressClass(),
+    "ingresses.networking.k8s.io": ingress.Ingress(),
+    "ipaddresses.networking.k8s.io": ranges.IPAddress(),
+    "networkpolicies.networking.k8s.io": policy.NetworkPolicy(),
+    "servicecidrs.networking.k8s.io": ranges.ServiceCIDR(),
+    "clusterrolebindings.rbac.authorization.k8s.io": rbac.Binding("RBAC"),
+    "clusterroles.rbac.authorization.k8s.io": rbac.Role("RBAC"),
+    "rolebindings.rbac.authorization.k8s.io": rbac.Binding("RBAC"),
+    "roles.rbac.authorization.k8s.io": rbac.Role("RBAC"),
+    "deviceclasses.resource.k8s.io": devices.DeviceClass(_ALLOCATION),
+    "resourceclaims.resource.k8s.io": devices.ResourceClaim(_ALLOCATION),
+    "resourceclaimtemplates.resource.k8s.io": devices.ResourceClaimTemplate(_ALLOCATION),
+    "resourceslices.resource.k8s.io": devices.ResourceSlice(_ALLOCATION),
+    "csidrivers.storage.k8s.io": csi.CSIDriver(),
+    "csinodes.storage.k8s.io": csi.CSINode(),
+    "csistoragecapacities.storage.k8s.io": csi.CSIStorageCapacity(),
+    "storageclasses.storage.k8s.io": classes.StorageClass(),
+    "volumeattachments.storage.k8s.io": csi.VolumeAttachment(),
+    "volumeattributesclasses.storage.k8s.io": classes.VolumeAttributesClass(),
 }

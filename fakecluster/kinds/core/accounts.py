@@ -1,0 +1,24 @@
+"""Service accounts."""
+
+from collections.abc import Iterable
+
+from fakecluster.kinds.kind import Call, Kind
+from schedcore.model.objects import Obj, annotations_of
+
+_ENFORCE = "kubernetes.io/enforce-mountable-secrets"
+
+
+class ServiceAccount(Kind):
+    returns_deleted_object = True
+
+    def admit(self, obj: Obj, call: Call) -> None:
+        if "secrets" in obj:
+            obj["secrets"] = [{"name": secret["name"]} if "name" in secret else {} for secret in obj["secrets"]]
+
+    def admit_update(self, obj: Obj, old: Obj, call: Call) -> None:
+        self.admit(obj, call)
+
+    def warnings(self, obj: Obj, old: Obj | None) -> Iterable[str]:
+        if _ENFORCE in annotations_of(obj) and _ENFORCE not in annotations_of(old or {}):
+            advice = "prefer separate namespaces to isolate access to mounted secrets"
+            yield f"metadata.annotations[{_ENFORCE}]: deprecated in v1.32+; {advice}"

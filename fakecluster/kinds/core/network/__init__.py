@@ -1,0 +1,1 @@
+"""Endpoints, ingresses, network policies and address ranges."""

@@ -1,0 +1,1 @@
+"""Services: their life, their rules, and the addresses and ports that they are given."""
