@@ -1,91 +1,106 @@
-"""The schema of one version of a custom resource."""
+"""Reads a custom object as its schema has it: pruned, and with its defaults."""
 
-from collections.abc import Iterator
-from copy import deepcopy
-from functools import cached_property
 from typing import Any
 
-import jsonschema_rs
-
 from fakecluster.schema import builtin, tables
-from fakecluster.schema.paths import Mismatch, Missing, Path
+from fakecluster.schema.paths import Mismatch, Path, spell
+from fakecluster.schema.structure import EMBEDDED, HEAD, PRESERVE, field_schema
+from fakecluster.validation.field import show
 from schedcore.model.objects import Obj
 
 _METADATA = {"$ref": f"{tables.META}ObjectMeta"}
+_ANYTHING = {PRESERVE: True}
 
 
-class CustomSchema:
-    def __init__(self, schema: Obj) -> None:
-        self._schema = schema
+class _BadHead(Mismatch):
+    """The apiVersion, kind or metadata of an embedded resource."""
 
-    def conform(self, obj: Obj, unknown: list[Path]) -> Obj:
-        """A pruned and defaulted copy. Dropped fields are added to `unknown`. Raises Mismatch."""
-        head: Obj = {key: obj[key] for key in ("apiVersion", "kind") if key in obj}
-        head["metadata"] = builtin.conform(obj.get("metadata") or {}, _METADATA, unknown, ("metadata",))
-        body = {key: value for key, value in obj.items() if key not in ("apiVersion", "kind", "metadata")}
-        return dict(_prune(body, self._schema, unknown, ()), **head)
+    def __init__(self, path: Path, value: Any, cause: str) -> None:
+        super().__init__(path, cause)
+        self._value = value
 
-    def mismatches(self, obj: Obj) -> Iterator[Mismatch]:
-        for error in self._validator.iter_errors(obj):
-            if isinstance(error.kind, jsonschema_rs.ValidationErrorKind.Required):
-                yield Missing((*error.instance_path, error.kind.property), "Required value")
-            else:
-                yield Mismatch(tuple(error.instance_path), error.message)
-
-    def check(self) -> None:
-        """Raises ValueError if this is no usable schema."""
-        self._validator.is_valid({})
-
-    def has_rules(self) -> bool:
-        """Whether the schema holds CEL rules, which are not evaluated."""
-        return any("x-kubernetes-validations" in schema for schema in _walk(self._schema))
-
-    @cached_property
-    def _validator(self) -> jsonschema_rs.Draft4Validator:
-        translated = deepcopy(self._schema)
-        for schema in _walk(translated):
-            if "$ref" in schema:  # The validator would fetch it.
-                raise ValueError("$ref is not supported")
-            types = ["integer", "string"] if schema.get("x-kubernetes-int-or-string") else [schema.get("type")]
-            if all(types):
-                schema["type"] = [*types, "null"] if schema.get("nullable") else types
-            for keyword in ("$schema", "id"):
-                schema.pop(keyword, None)
-        return jsonschema_rs.Draft4Validator(translated, validate_formats=False, retriever=_no_retrieval)
+    @property
+    def go_text(self) -> str:
+        return f"{spell(self.path)}: Invalid value: {show(self._value)}: {self.cause}"
 
 
-def _no_retrieval(uri: str) -> Any:
-    raise ValueError(f"{uri} is not fetched")
+def conform(obj: Obj, schema: Obj, unknown: list[Path]) -> Obj:
+    """A pruned copy of a whole object. Dropped fields are added to `unknown`. Raises Mismatch."""
+    head: Obj = {name: obj[name] for name in ("apiVersion", "kind") if name in obj}
+    metadata = obj.get("metadata")
+    head["metadata"] = builtin.conform({} if metadata is None else metadata, _METADATA, unknown, ("metadata",))
+    body = {name: value for name, value in obj.items() if name not in HEAD}
+    return head | _prune_fields(body, schema, unknown, (), bool(schema.get(PRESERVE)))
 
 
-def _walk(schema: Any) -> Iterator[Obj]:
-    if isinstance(schema, dict):
-        yield schema
-        children = [schema.get(keyword) for keyword in ("items", "additionalProperties", "not")]
-        for keyword in ("allOf", "anyOf", "oneOf"):
-            children += schema.get(keyword) or ()
-        for child in (*children, *(schema.get("properties") or {}).values()):
-            yield from _walk(child)
+def prune(value: Any, schema: Obj, unknown: list[Path], path: Path = (), preserves: bool = False) -> Any:
+    """The same for any part of an object. The items of a list that preserves unknown fields do so too."""
+    kind = type(value)
+    if kind is dict:
+        return _prune_fields(value, schema, unknown, path, preserves or PRESERVE in schema)
+    if kind is list:
+        items, preserves = schema.get("items", {}), preserves or PRESERVE in schema
+        return [prune(item, items, unknown, (*path, i), preserves) for i, item in enumerate(value)]
+    if kind is float and value.is_integer() and abs(value) < 2**63:  # Go writes 1.0 as 1.
+        return int(value)
+    if kind is int and not -(2**63) <= value < 2**63:
+        return _as_double(value, path)
+    return value
 
 
-def _prune(value: Any, schema: Obj, unknown: list[Path], path: Path) -> Any:
-    if isinstance(value, list) and isinstance(schema.get("items"), dict):
-        return [_prune(item, schema["items"], unknown, (*path, i)) for i, item in enumerate(value)]
-    if not isinstance(value, dict):
-        return value
-    fields, others = schema.get("properties") or {}, schema.get("additionalProperties")
-    embedded = ("apiVersion", "kind", "metadata") if schema.get("x-kubernetes-embedded-resource") else ()
+def apply_defaults(value: Any, schema: Obj) -> None:
+    """In place. A null that the schema does not allow counts as absent."""
+    if type(value) is dict:
+        for name, field in schema.get("properties", {}).items():
+            if "default" in field and name not in value:
+                value[name] = _default_of(field)
+        steps: Any = ((name, field_schema(schema, name)) for name in value)
+    elif type(value) is list:
+        steps = ((i, schema.get("items")) for i in range(len(value)))
+    else:
+        return
+    for step, inner in steps:
+        if inner:
+            if value[step] is None and "default" in inner and not inner.get("nullable"):
+                value[step] = _default_of(inner)
+            apply_defaults(value[step], inner)
+
+
+def _default_of(schema: Obj) -> Any:
+    return prune(schema["default"], schema, [])
+
+
+def _prune_fields(value: Obj, schema: Obj, unknown: list[Path], path: Path, preserves: bool) -> Obj:
     clean = {}
+    is_resource = EMBEDDED in schema
     for name, item in value.items():
-        field = None if name in embedded else fields.get(name, others)
-        if isinstance(field, dict):
-            if item is not None or field.get("nullable"):
-                clean[name] = _prune(item, field, unknown, (*path, name))
-        elif field or name in embedded or schema.get("x-kubernetes-preserve-unknown-fields"):
-            clean[name] = item
+        field = field_schema(schema, name)
+        if item is None and field is not None and not field.get("nullable") and "default" not in field:
+            continue
+        if is_resource and name in HEAD:
+            clean[name] = _embedded_head(item, unknown, (*path, name))
+        elif field is not None:
+            clean[name] = item if type(item) is str else prune(item, field, unknown, (*path, name))
+        elif preserves or "additionalProperties" in schema:
+            clean[name] = prune(item, _ANYTHING if preserves else {}, unknown, (*path, name))
         else:
             unknown.append((*path, name))
-    for name, field in fields.items():
-        if name not in clean and "default" in field:
-            clean[name] = _prune(deepcopy(field["default"]), field, [], (*path, name))
     return clean
+
+
+def _embedded_head(value: Any, unknown: list[Path], path: Path) -> Any:
+    if path[-1] != "metadata":
+        if type(value) is not str:
+            raise _BadHead(path, value, "must be a string")
+        return value
+    try:
+        return builtin.conform({} if value is None else value, _METADATA, unknown, path)
+    except Mismatch as error:
+        raise _BadHead(path, value, error.go_text) from None
+
+
+def _as_double(number: int, path: Path) -> float:
+    try:
+        return float(number)
+    except OverflowError:
+        raise Mismatch(path, "the number is too large") from None

@@ -5,9 +5,9 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from fakecluster.schema import builtin, tables
-from fakecluster.schema.custom import CustomSchema
-from fakecluster.schema.paths import Mismatch, Missing, Path, parse_path, spell
+from fakecluster.schema import builtin, custom, tables
+from fakecluster.schema.constraints import NO_FIELD, violations
+from fakecluster.schema.paths import Mismatch, Path, parse_path, spell
 from schedcore.files.documents import Located
 from schedcore.kube.api import ApiError
 from schedcore.model.objects import Obj, dig
@@ -18,9 +18,7 @@ class ManifestChecker:
 
     def __init__(self, definitions: Iterable[Obj] = ()) -> None:
         self._custom = {
-            (f"{spec['group']}/{version['name']}", spec["names"]["kind"]): CustomSchema(
-                version["schema"]["openAPIV3Schema"]
-            )
+            (f"{spec['group']}/{version['name']}", spec["names"]["kind"]): version["schema"]["openAPIV3Schema"]
             for spec in (definition["spec"] for definition in definitions)
             for version in spec["versions"]
         }
@@ -35,11 +33,10 @@ class ManifestChecker:
         try:
             if schema:
                 builtin.conform(obj, schema, unknown)
-            elif custom := self._custom.get(kind):
-                mismatches = custom.mismatches(custom.conform(obj, unknown))
-                mismatch = next((each for each in mismatches if not isinstance(each, Missing)), None)
+            elif schema := self._custom.get(kind):
+                _check_values(custom.conform(obj, schema, unknown), schema)
             else:
-                CustomSchema({}).conform(obj, [])  # At least its metadata is of a known shape.
+                custom.conform(obj, {}, [])  # At least its metadata is of a known shape.
         except Mismatch as error:
             mismatch = error
         if unknown:
@@ -48,6 +45,12 @@ class ManifestChecker:
             raise manifest.nearest(*path).error(f'{obj["kind"]} has no field "{spell(path)}"{hint}')
         if mismatch:
             raise manifest.nearest(*mismatch.path).error(f"{obj['kind']} {mismatch}")
+
+
+def _check_values(obj: Obj, schema: Obj) -> None:
+    for field, reason, message in violations(obj, schema):
+        if reason != "FieldValueRequired" and field != NO_FIELD:
+            raise Mismatch(parse_path(field), message)
 
 
 def suggestion(word: str, known: Iterable[str]) -> str:

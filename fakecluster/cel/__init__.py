@@ -1,0 +1,5 @@
+"""The Common Expression Language, as the rules of a CustomResourceDefinition use it. `program` is the way in.
+
+It is our own because the `common-expression-language` package ends the process on a long expression, has no cost
+limit, no type checker and no optional syntax, counts bytes in `size()`, and lacks Kubernetes' functions.
+"""
