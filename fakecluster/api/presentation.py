@@ -10,6 +10,7 @@ import yaml
 from fakecluster import refusals
 from fakecluster.api.bodies import PROTOBUF, YAML
 from fakecluster.api.request import Reply, Request
+from fakecluster.columns.registry import row_conditions
 from fakecluster.kinds.kind import not_modelled
 from fakecluster.store.records import Record
 from schedcore.kube.api import JSON, ApiError
@@ -124,7 +125,8 @@ def _table(request: Request, form: Form, objects: list[Obj], metadata: Obj, now:
         stored = served.kind.to_storage(obj)
         whole = served.resource.typed(obj) if included == "Object" else _metadata_only(obj, form)
         cells = [column.cell(stored, now) for column in served.columns]
-        return {"cells": cells, "object": None if included == "None" else whole}
+        marks = {"conditions": conditions} if (conditions := row_conditions(served.table, stored)) else {}
+        return {"cells": cells, **marks, "object": None if included == "None" else whole}
 
     headings = [{name: value for name, value in each._asdict().items() if name != "cell"} for each in served.columns]
     rows = list(map(row, objects))

@@ -1,7 +1,7 @@
 """One column of a Table, and the two that nearly every kind has."""
 
-from collections.abc import Callable
-from typing import Any, NamedTuple
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple, TypeAlias
 
 from schedcore.model.objects import Obj, name_of
 from schedcore.model.times import parse_timestamp
@@ -30,6 +30,10 @@ class Column(NamedTuple):
     priority: int = 0
     """Columns above 0 appear only with `-o wide`."""
     description: str = ""
+
+
+Columns: TypeAlias = dict[str, Sequence[Column]]
+"""By the name of a resource. Cells are given the object as it is stored."""
 
 
 def duration(seconds: float) -> str:

@@ -2,10 +2,16 @@
 
 from collections.abc import Sequence
 
+from fakecluster.columns import cluster, control, networking, pods, storage, workloads
 from fakecluster.columns.column import CREATED_AT, NAME, Column
+from schedcore.model.objects import Obj
 
-_COLUMNS: dict[str, Sequence[Column]] = {}
+_COLUMNS = cluster.COLUMNS | control.COLUMNS | networking.COLUMNS | pods.COLUMNS | storage.COLUMNS | workloads.COLUMNS
 
 
 def columns_of(resource_name: str) -> Sequence[Column]:
     return _COLUMNS.get(resource_name, (NAME, CREATED_AT))
+
+
+def row_conditions(resource_name: str, obj: Obj) -> list[Obj]:
+    return pods.row_conditions(obj) if resource_name == "pods" else []

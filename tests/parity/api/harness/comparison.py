@@ -7,12 +7,13 @@ from datetime import UTC, datetime
 
 MASKED = (
     "UIDs, resourceVersions, generated names and values that a server picks at random: only which are equal counts.",
-    "Times within a day of the present, continue tokens, and the descriptions of columns.",
+    "Times within a day of the present, ages below a minute, continue tokens, and the descriptions of columns.",
     "The order of causes, warnings and `managedFields` entries, and causes that a real server repeats.",
     "In a message: a structure that is quoted in Go's internal form, a diff, and etcd's key.",
     "Warnings that begin with `fakecluster`.",
 )
 
+_AGE_COLUMNS = ("Age", "First Seen", "Last Seen")
 _UID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 _TIME = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?Z")
 _REVISION = re.compile(r"(?i)(resource ?version[a-z ]*(?::| \() ?|current: )(\d+)")
@@ -84,6 +85,8 @@ class Mask:
         if isinstance(value.get("managedFields"), list):
             order = ("manager", "operation", "subresource", "apiVersion")
             value["managedFields"] = sorted(value["managedFields"], key=lambda each: [each.get(k, "") for k in order])
+        if value.get("rows"):
+            value["rows"] = [_without_fresh_ages(row, value.get("columnDefinitions")) for row in value["rows"]]
         if value.get("columnDefinitions"):
             value["columnDefinitions"] = [column | {"description": ""} for column in value["columnDefinitions"]]
         if isinstance(value.get("metadata"), dict):  # First, because it may hold a generated name.
@@ -97,6 +100,16 @@ class Mask:
 
 def _metadata(value):
     return value["metadata"] if isinstance(value.get("metadata"), dict) else {}
+
+
+def _without_fresh_ages(row, columns):
+    """Only the first Table of a watch names its columns, so in the others any cell may be an age."""
+
+    def is_fresh(position, cell):
+        is_age = not columns or columns[position]["name"] in _AGE_COLUMNS or columns[position]["type"] == "date"
+        return is_age and re.fullmatch(r"[1-5]?\ds", str(cell))
+
+    return row | {"cells": ["<age>" if is_fresh(i, cell) else cell for i, cell in enumerate(row["cells"])]}
 
 
 def _unless_recent(match):
