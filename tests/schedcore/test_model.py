@@ -68,6 +68,14 @@ def test_pod_requests(spec, millicores):
     assert pods.requests(pod(**{"containers": [cpu(1)]} | spec))["cpu"] == millicores
 
 
+@pytest.mark.parametrize(
+    ("asked", "reason", "millicores"), [(1, None, 2000), (3, "Deferred", 3000), (3, "Infeasible", 2000)]
+)
+def test_a_pod_that_is_being_resized(asked, reason, millicores):
+    status = {"containerStatuses": [cpu(2)], "conditions": [{"type": "PodResizePending", "reason": reason}]}
+    assert pods.requests(pod(containers=[cpu(asked)]) | {"status": status})["cpu"] == millicores
+
+
 def test_label_selectors():
     assert selectors.matches_labels({}, {})
     assert not selectors.matches_labels(None, {})

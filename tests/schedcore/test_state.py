@@ -1,5 +1,7 @@
-from schedcore.model.resources import PODS
-from tests.support.objects import pod, state_of
+from schedcore.model.resources import NODES, PODS
+from schedcore.model.selectors import equalities
+from tests.support.objects import node, pod, state_of
+from tests.support.rules import away, member, near, term
 
 
 def on(node, uid="1"):
@@ -33,3 +35,31 @@ def test_a_pod_that_is_replaced_under_its_name_counts_once():
     state = state_of(on("a"))
     state.observe(PODS, on("a"), on("b", uid="2"))
     assert millicores(state) == [0, 1000]
+
+
+def test_pods_outlast_their_node_and_are_there_when_it_returns():
+    state = state_of(node("a"), on("a"))
+    state.observe(NODES, node("a"), None)
+    state.observe(NODES, None, node("a"))
+    assert state.node_states["a"].load.requested["cpu"] == 1000
+
+
+def test_a_nomination_ends_when_the_pod_is_assumed():
+    nominee = on("") | {"status": {"nominatedNodeName": "a"}}
+    state = state_of(nominee)
+    assert list(state.nominees) == ["a"]
+    state.assume(nominee | {"spec": on("a")["spec"]})
+    state.observe(PODS, nominee, nominee)
+    assert state.nominees == {}
+
+
+def test_nothing_is_kept_of_pods_that_have_gone():
+    wishes = near(term("db")) | away(term("web"))
+    residents = [member("web", name, claims=["data"], affinity=wishes) for name in "ab"]
+    relabelled = member("db", "a", name="web-a")
+    state = state_of(*residents)
+    state.observe(PODS, residents[0], relabelled)
+    assert [dict(per_node) for _, per_node in state.census.select(equalities({"app": "web"}))] == [{"b": 1}]
+    for each in (relabelled, residents[1]):
+        state.observe(PODS, each, None)
+    assert not any(vars(state.census).values())

@@ -9,6 +9,10 @@ BY_NODES, BY_NAMES, IGNORABLE, IMPATIENT = (
     f"example.com/{name}" for name in ("nodes", "names", "ignorable", "impatient")
 )
 """A pod that requests one of these resources is sent to the extender, under the configuration of that name."""
+UNCOUNTED = "example.com/uncounted"
+"""The same, and the scheduler leaves it to the extender whether a node has any."""
+PACKER = "packer"
+"""The name of a profile that prefers the fullest node."""
 
 
 class ScriptedExtender(ThreadingHTTPServer):
@@ -35,13 +39,20 @@ class ScriptedExtender(ThreadingHTTPServer):
         def entry(resource, **options):
             return {"urlPrefix": self.url, "filterVerb": "filter", "managedResources": [{"name": resource}], **options}
 
+        packing = {"name": "NodeResourcesFit", "args": {"scoringStrategy": {"type": "MostAllocated"}}}
+        only_fit = {"score": {"disabled": [{"name": "*"}], "enabled": [{"name": "NodeResourcesFit"}]}}
         return {
+            "profiles": [
+                {"schedulerName": "default-scheduler"},
+                {"schedulerName": PACKER, "plugins": only_fit, "pluginConfig": [packing]},
+            ],
             "extenders": [
-                entry(BY_NODES, prioritizeVerb="prioritize", weight=10),
-                entry(BY_NAMES, nodeCacheCapable=True, bindVerb="bind"),
-                entry(IGNORABLE, ignorable=True),
+                entry(BY_NODES, prioritizeVerb="prioritize", weight=10, preemptVerb="preempt"),
+                entry(BY_NAMES, nodeCacheCapable=True, bindVerb="bind", preemptVerb="preempt"),
+                entry(IGNORABLE, ignorable=True, preemptVerb="preempt"),
                 entry(IMPATIENT, httpTimeout="100ms"),
-            ]
+                entry(UNCOUNTED, managedResources=[{"name": UNCOUNTED, "ignoredByScheduler": True}]),
+            ],
         }
 
 

@@ -48,10 +48,7 @@ class Reports:
 
     def _with_condition(self, pod: Obj, kind: str, status: bool, reason: str, message: str) -> Obj:
         fields = {"reason": reason, "message": message, "observedGeneration": pod["metadata"]["generation"]}
-        new = with_condition(pod, kind, status, self._cluster.clock.now(), **fields)
-        # The API server may spell the same condition with a null or two more.
-        unchanged = (condition_of(new, kind) or {}).items() <= (condition_of(pod, kind) or {}).items()
-        return pod if unchanged else new
+        return with_condition(pod, kind, status, self._cluster.clock.now(), **fields)
 
     def _current(self, key: Key, uid: str) -> Obj | None:
         pod = self._cluster.view.get(PODS, key)

@@ -1,49 +1,30 @@
 """The simulated scheduler beside kube-scheduler: the same placements, messages and calls to extenders."""
 
 import itertools
+import threading
 
 import pytest
 
-from tests.support.extender import BY_NAMES, BY_NODES, IGNORABLE, IMPATIENT
-from tests.support.objects import claim, container, manifest, node, pod, storage_class, volume
+from tests.support.extender import BY_NAMES, BY_NODES, IGNORABLE, IMPATIENT, PACKER, UNCOUNTED
+from tests.support.objects import claim, node, pod, storage_class, volume
 from tests.support.rest import eventually, url
-
-NO_VICTIMS, NO_HELP = "No preemption victims found for incoming pod", "Preemption is not helpful for scheduling"
-
-
-def refusal(reasons, preemption):
-    none = "0/2 nodes are available"
-    return f"{none}: {reasons}no new claims to deallocate, preemption: {none}: {preemption}."
+from tests.support.scheduling import (
+    NO_HELP,
+    NO_VICTIMS,
+    create,
+    events_of,
+    expect_message,
+    extended,
+    node_of,
+    priority_class,
+    refusal,
+    with_two_nodes,
+)
 
 
 @pytest.fixture
 def cluster(kube):
-    nodes = [node(name, cpu=2, pods=3, labels={"zone": name}) for name in "ab"]
-    for each in nodes:
-        each["status"]["allocatable"] |= dict.fromkeys((BY_NAMES, BY_NODES, IGNORABLE, IMPATIENT), 9)
-    kube.add_nodes(*nodes)
-    # A real scheduler learns of nodes a moment later. Its verdict on a probe shows when it has.
-    probe = kube.create(pod("probe", nodeSelector={"zone": "none"}))
-    expect_message(kube, probe, refusal("2 node(s) didn't match Pod's node affinity/selector. ", f"2 {NO_HELP}"))
-    kube.delete(probe)
-    return kube
-
-
-def extended(resource):
-    return pod(containers=[container(resources={"limits": {resource: 1}})])
-
-
-def expect_message(kube, obj, message, reason="Unschedulable"):
-    def check():
-        (condition,) = kube.get(obj)["status"]["conditions"]
-        assert (condition["reason"], condition["message"]) == (reason, message)
-        return True
-
-    eventually(check, seconds=20)
-
-
-def node_of(kube, obj):
-    return eventually(lambda: kube.get(obj)["spec"]["nodeName"])
+    return with_two_nodes(kube)
 
 
 def test_no_nodes(kube):
@@ -69,9 +50,8 @@ def test_a_pod_larger_than_any_node(cluster):
 
 
 def test_a_pod_that_may_not_preempt(cluster):
-    cluster.create(manifest("scheduling.k8s.io/v1", "PriorityClass", "polite", value=1, preemptionPolicy="Never"))
-    obj = pod(requests={"cpu": 3}, priorityClassName="polite")
-    eventually(lambda: cluster.post(obj).code == 201)
+    cluster.create(priority_class("polite", 1, preemptionPolicy="Never"))
+    obj = create(cluster, pod(requests={"cpu": 3}, priorityClassName="polite"))
     tail = "no new claims to deallocate, preemption: not eligible due to preemptionPolicy=Never."
     expect_message(cluster, obj, f"0/2 nodes are available: 2 Insufficient cpu. {tail}")
 
@@ -205,6 +185,80 @@ def test_an_extender_binds(cluster, extender):
     )
     uid = obj["metadata"]["uid"]
     assert extender.requests["bind"] == {"PodName": "web", "PodNamespace": "default", "PodUID": uid, "Node": "b"}
+
+
+def test_a_resource_that_is_left_to_an_extender(cluster, extender):
+    extender.replies["filter"] = lambda request: {"Nodes": request["Nodes"]}
+    assert node_of(cluster, cluster.create(extended(UNCOUNTED)))
+
+
+def test_pods_are_tried_by_priority_and_then_by_arrival(cluster, extender):
+    cluster.create(priority_class("low", -1), priority_class("high", 1))
+    rounds = itertools.count()
+
+    def order_of_attempts():
+        tried, all_sent, prefix = [], threading.Event(), f"round{next(rounds)}-"
+
+        def hold_the_first(request):
+            tried.append(request["Pod"]["metadata"]["name"].removeprefix(prefix))
+            all_sent.wait(4)
+            return {"Nodes": request["Nodes"]}
+
+        extender.replies["filter"] = hold_the_first
+        sent = [cluster.create(extended(BY_NODES, f"{prefix}first"))]
+        eventually(lambda: tried)
+        for name, priority in (("low", "low"), ("plain", None), ("later", None), ("high", "high")):
+            sent.append(create(cluster, extended(BY_NODES, prefix + name, priorityClassName=priority)))
+        all_sent.set()
+        eventually(lambda: len(tried) >= len(sent))
+        for each in sent:
+            cluster.delete(each, gracePeriodSeconds=0)
+        return tried[: len(sent)]
+
+    # A real scheduler may not have heard of the last pod when it is let go. Order of arrival would never pass.
+    eventually(lambda: order_of_attempts() == ["first", "high", "plain", "later", "low"])
+
+
+def test_a_profile_is_chosen_by_name(cluster):
+    full = node_of(cluster, cluster.create(pod("resident", {"cpu": 1, "memory": "4Gi"})))
+    stray = cluster.create(pod("stray", schedulerName="nobody"))
+    assert node_of(cluster, cluster.create(pod("spread"))) != full
+    packed = cluster.create(pod("packed", schedulerName=PACKER))
+    assert node_of(cluster, packed) == full
+    (event,) = eventually(lambda: events_of(cluster, packed, "Scheduled"))
+    assert (event["message"], event["reportingComponent"]) == (
+        f"Successfully assigned default/packed to {full}",
+        PACKER,
+    )
+    assert "conditions" not in cluster.get(stray)["status"]
+
+
+def test_a_refusal_is_an_event_too(cluster):
+    obj = cluster.create(pod(requests={"cpu": 3}))
+    event = eventually(lambda: events_of(cluster, obj, "FailedScheduling"))[0]
+    assert (event["type"], event["message"]) == ("Warning", refusal("2 Insufficient cpu. ", f"2 {NO_HELP}"))
+    assert cluster.get(obj)["status"]["conditions"][0]["observedGeneration"] == 1
+
+
+def test_a_pod_waits_for_its_company(cluster):
+    term = {"labelSelector": {"matchLabels": {"app": "db"}}, "topologyKey": "zone"}
+    obj = cluster.create(pod(affinity={"podAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": [term]}}))
+    expect_message(cluster, obj, refusal("2 node(s) didn't match pod affinity rules. ", f"2 {NO_HELP}"))
+    cluster.create(pod("db", metadata={"labels": {"app": "db"}}, nodeSelector={"zone": "b"}))
+    assert node_of(cluster, obj) == "b"
+
+
+def test_a_pod_waits_for_the_emptiest_zone_to_fill(cluster):
+    def member(name, **spec):
+        return pod(name, metadata={"labels": {"app": "web"}}, **spec)
+
+    rule = {"topologyKey": "zone", "maxSkew": 1, "whenUnsatisfiable": "DoNotSchedule", "nodeAffinityPolicy": "Ignore"}
+    rule["labelSelector"] = {"matchLabels": {"app": "web"}}
+    node_of(cluster, cluster.create(member("first", nodeSelector={"zone": "a"})))
+    obj = cluster.create(member("second", nodeSelector={"zone": "a"}, topologySpreadConstraints=[rule]))
+    eventually(lambda: "1 node(s) didn't match pod topology spread constraints." in str(cluster.get(obj)["status"]))
+    cluster.create(member("third", nodeSelector={"zone": "b"}))
+    assert node_of(cluster, obj) == "a"
 
 
 def test_a_constraint_that_is_not_modelled_is_named(fake):
