@@ -1,21 +1,23 @@
 """The synchronous, thread-safe face of a fake cluster."""
 
 import itertools
-import math
+import re
 import tempfile
 import threading
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from contextlib import AsyncExitStack, ExitStack
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, TypeAlias, TypeVar
 
 from fakecluster import builders, loop
-from fakecluster.api.selection import parse_labels
+from fakecluster.api.selector_syntax import parse_labels
 from fakecluster.controllers import registry
 from fakecluster.controllers.engine import SETTLE_SECONDS, Engine
 from fakecluster.controllers.kubelet.steering import Kubelet
 from fakecluster.controllers.scheduler.config import SchedulerConfig
+from fakecluster.controllers.scheduler.explain import explain
+from fakecluster.controllers.scheduler.explanation import Explanation
 from fakecluster.instance import Instance, run_instance
 from fakecluster.schema.manifests import ManifestChecker
 from fakecluster.sources import documents_of
@@ -26,13 +28,14 @@ from schedcore.files.manifests import objects_in
 from schedcore.model.objects import Key, Obj
 from schedcore.model.quantity import Quantity
 from schedcore.model.resources import NODES, Resource
-from schedcore.model.times import parse_duration
+from schedcore.model.times import seconds_of
 
 if TYPE_CHECKING:
     from kubernetes.client import ApiClient
 
 _Objects: TypeAlias = list[Obj]
 _Result = TypeVar("_Result")
+_POD_NAME = re.compile(r"(?:([a-z0-9-]+)/)?([a-z0-9.-]+)(?<!\.yaml)(?<!\.yml)(?<!\.json)")
 
 
 class Clock:
@@ -46,12 +49,7 @@ class Clock:
 
     def advance(self, duration: str | float | timedelta) -> None:
         """Move on by `"6m"`, seconds or a timedelta. What falls due happens in order, and the cluster settles."""
-        if isinstance(duration, timedelta):
-            duration = duration.total_seconds()
-        seconds = parse_duration(duration) if isinstance(duration, str) else duration
-        if not 0 <= seconds < math.inf:
-            raise ValueError(f"the clock cannot advance by {duration} s")
-        loop.run(self._engine.advance(seconds))
+        loop.run(self._engine.advance(seconds_of(duration)))
 
 
 class FakeCluster:
@@ -70,7 +68,8 @@ class FakeCluster:
         frozen_clock: bool = False,
         port: int = 0,
     ) -> None:
-        factories = registry.select(controllers, _scheduler_config(scheduler_config))
+        self._scheduler_config = _scheduler_config(scheduler_config)
+        factories = registry.select(controllers, self._scheduler_config)
         self._engine = Engine(Timeline(frozen_clock))
         self.clock = Clock(self._engine)
         self.kubelet = Kubelet(lambda work: self._call(lambda instance: work(instance.server)), parse_labels)
@@ -82,6 +81,8 @@ class FakeCluster:
             self._on_loop.enter_async_context(run_instance(self._engine, factories, seed, port))
         )
         self._on_loop.push_async_callback(self._engine.stop)
+        self.faults = self._instance.faults
+        self.requests = self._instance.requests
 
     def __enter__(self) -> Self:
         return self
@@ -159,6 +160,18 @@ class FakeCluster:
         """The objects of one namespace, or of all. `labels` is a selector such as `app=web`."""
         resource = self._resource(kind)
         return self._call(lambda instance: instance.server.list(resource, namespace or "", labelSelector=labels))
+
+    def explain(self, pod: Any, namespace: str = "default") -> Explanation:
+        """What the scheduler makes of a pod on each node. Nothing is written.
+
+        `pod` is the name of a stored pod, or one manifest in any form that `apply` takes.
+        """
+        subject: Key | Sequence[Located]
+        if isinstance(pod, str) and (match := _POD_NAME.fullmatch(pod)):
+            subject = Key(match[1] or namespace, match[2])
+        else:
+            subject = documents_of(pod)
+        return self._call(lambda instance: explain(instance.context, self._scheduler_config, subject))
 
     def settle(self, timeout: float = SETTLE_SECONDS) -> None:
         """Return when no controller has work. Raises TimeoutError, naming those that keep going."""

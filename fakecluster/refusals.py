@@ -1,8 +1,7 @@
 """The API server's errors, with Kubernetes' codes, reasons and texts."""
 
-import json
 from collections.abc import Iterable, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from schedcore.kube.api import ApiError
 from schedcore.model.objects import Obj
@@ -15,31 +14,6 @@ class Cause(NamedTuple):
     field: str
     reason: str
     message: str
-
-
-def required(field: str, detail: str = "") -> Cause:
-    return Cause(field, "FieldValueRequired", f"Required value: {detail}" if detail else "Required value")
-
-
-def invalid_value(field: str, value: Any, detail: str) -> Cause:
-    return Cause(field, "FieldValueInvalid", f"Invalid value: {json.dumps(value)}: {detail}")
-
-
-def unsupported_value(field: str, value: Any, allowed: Iterable[str]) -> Cause:
-    choices = ", ".join(map(json.dumps, allowed))
-    return Cause(
-        field,
-        "FieldValueNotSupported",
-        f"Unsupported value: {json.dumps(value)}: supported values: {choices}",
-    )
-
-
-def duplicate(field: str, value: Any) -> Cause:
-    return Cause(field, "FieldValueDuplicate", f"Duplicate value: {json.dumps(value)}")
-
-
-def forbidden_field(field: str, detail: str) -> Cause:
-    return Cause(field, "FieldValueForbidden", f"Forbidden: {detail}")
 
 
 def details(resource: Resource, name: str) -> Obj:
@@ -81,7 +55,8 @@ def conflict(resource: Resource, name: str, why: str) -> ApiError:
 
 def forbidden(resource: Resource, name: str, why: str, cause: Cause | None = None) -> ApiError:
     about = details(resource, name) | ({"causes": [cause._asdict()]} if cause else {})
-    return ApiError(403, "Forbidden", f'{resource.name} "{name}" is forbidden: {why}', about)
+    subject = f'{resource.name} "{name}"' if name else resource.name
+    return ApiError(403, "Forbidden", f"{subject} is forbidden: {why}", about)
 
 
 def bad_request(message: str) -> ApiError:

@@ -1,10 +1,9 @@
 """The resources that one server offers: the built-in ones, and those of its definitions."""
 
-import re
 from collections.abc import Iterator
 from functools import cache
 
-from fakecluster.api.defined import defined_by
+from fakecluster.api.defined import defined_by, version_rank
 from fakecluster.api.served import Served
 from fakecluster.columns.registry import columns_of
 from fakecluster.kinds.registry import kind_of
@@ -43,16 +42,9 @@ class Catalog:
         self._custom[name_of(new or old or {})] = list(defined_by(new)) if new else []
         versions = {version: dict(resources) for version, resources in _built_in().items()}
         defined = [served for each in self._custom.values() for served in each]
-        for served in sorted(defined, key=lambda each: (each.resource.group, _rank(each.resource.version))):
+        for served in sorted(defined, key=lambda each: (each.resource.group, version_rank(each.resource.version))):
             versions.setdefault(served.resource.api_version, {}).setdefault(served.resource.plural, served)
         self.versions = versions  # In one step, because `find` is called from other threads.
-
-
-def _rank(version: str) -> tuple[int, int, int, str]:
-    """Stable before beta before alpha, and higher numbers first."""
-    if match := re.fullmatch(r"v([0-9]{1,9})(?:(beta|alpha)([0-9]{1,9}))?", version):
-        return (None, "beta", "alpha").index(match[2]), -int(match[1]), -int(match[3] or 0), ""
-    return 3, 0, 0, version
 
 
 @cache

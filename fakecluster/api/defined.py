@@ -1,29 +1,70 @@
 """The resources that a CustomResourceDefinition adds to a server."""
 
+import re
 from collections.abc import Iterator
 
 from fakecluster.api.served import Served
-from fakecluster.columns.column import AGE, NAME
-from fakecluster.kinds.custom import definition as custom
-from schedcore.model.objects import Obj
+from fakecluster.columns.custom import columns_for
+from fakecluster.kinds.custom import life
+from fakecluster.kinds.custom.resource import CustomKind
+from fakecluster.kinds.custom.versions import schema_of
+from fakecluster.schema import custom
+from fakecluster.schema.paths import Path
+from schedcore.model.objects import Obj, is_deleting
 from schedcore.model.resources import Resource
 
 _VERBS = ["delete", "deletecollection", "get", "list", "patch", "create", "update", "watch"]
+_VERBS_OF_A_PART = ["get", "patch", "update"]
 
 
 def defined_by(definition: Obj) -> Iterator[Served]:
-    spec, names = definition["spec"], definition["spec"]["names"]
-    for version in spec["versions"]:
-        if not version["served"]:
-            continue
-        namespaced = spec["scope"] == "Namespaced"
-        resource = Resource(f"{spec['group']}/{version['name']}", names["plural"], names["kind"], namespaced)
-        entry = {"name": resource.plural, "singularName": "", "namespaced": namespaced, "kind": resource.kind}
-        extras = {field: names[field] for field in ("shortNames", "categories") if field in names}
-        entries = {"": entry | extras | {"singularName": names["singular"], "verbs": _VERBS}}
-        if "status" in version.get("subresources", ()):
-            entries["status"] = entry | {"name": f"{resource.plural}/status", "verbs": ["get", "patch", "update"]}
-        schema = custom.schema_of(version)
-        kind = custom.CustomKind(schema, "status" in entries)
-        raw = version["schema"]["openAPIV3Schema"]
-        yield Served(resource, kind, entries, raw, schema.conform, (NAME, AGE), names["listKind"], is_custom=True)
+    for version in definition["spec"]["versions"] if life.is_established(definition) else ():
+        # The objects of a terminating definition are deleted through the API, so some version must be served.
+        if version["served"] or (version["storage"] and is_deleting(definition)):
+            yield _serve(definition, version)
+
+
+def version_rank(version: str) -> tuple[int, int, int, str]:
+    """Stable before beta before alpha, and higher numbers first."""
+    if match := re.fullmatch(r"v([0-9]{1,9})(?:(beta|alpha)([0-9]{1,9}))?", version):
+        return (None, "beta", "alpha").index(match[2]), -int(match[1]), -int(match[3] or 0), ""
+    return 3, 0, 0, version
+
+
+def _serve(definition: Obj, version: Obj) -> Served:
+    spec, names, schema = definition["spec"], definition["status"]["acceptedNames"], schema_of(version)
+    resource = Resource(
+        f"{spec['group']}/{version['name']}", names["plural"], names["kind"], spec["scope"] == "Namespaced"
+    )
+
+    def conform(obj: Obj, unknown: list[Path]) -> Obj:
+        return custom.conform(obj, schema, unknown)
+
+    return Served(
+        resource,
+        CustomKind(definition, version),
+        _entries(resource, names, version.get("subresources", {})),
+        schema,
+        conform,
+        columns_for(version),
+        names["listKind"],
+        is_custom=True,
+        warnings=[_deprecation(resource, version, spec["versions"])] if version.get("deprecated") else [],
+    )
+
+
+def _entries(resource: Resource, names: Obj, subresources: Obj) -> dict[str, Obj]:
+    common = {"name": resource.plural, "singularName": "", "namespaced": resource.namespaced, "kind": resource.kind}
+    aliases = {field: names[field] for field in ("shortNames", "categories") if field in names}
+    entries = {"": common | aliases | {"singularName": names["singular"], "verbs": _VERBS}}
+    for name, own in (("status", {}), ("scale", {"group": "autoscaling", "version": "v1", "kind": "Scale"})):
+        if name in subresources:
+            entries[name] = common | own | {"name": f"{resource.plural}/{name}", "verbs": _VERBS_OF_A_PART}
+    return entries
+
+
+def _deprecation(resource: Resource, version: Obj, versions: list[Obj]) -> str:
+    current = [each["name"] for each in versions if each["served"] and not each.get("deprecated")]
+    best = min([version["name"], *current], key=version_rank)
+    advice = "" if best == version["name"] else f"; use {resource.group}/{best} {resource.kind}"
+    return str(version.get("deprecationWarning", f"{resource.api_version} {resource.kind} is deprecated{advice}"))

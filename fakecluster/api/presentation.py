@@ -122,7 +122,7 @@ def _table(request: Request, form: Form, objects: list[Obj], metadata: Obj, now:
     served, included = request.served, request.query.get("includeObject")
 
     def row(obj: Obj) -> Obj:
-        stored = served.kind.to_storage(obj)
+        stored = obj if served.is_custom else served.kind.to_storage(obj)
         whole = served.resource.typed(obj) if included == "Object" else _metadata_only(obj, form)
         cells = [column.cell(stored, now) for column in served.columns]
         marks = {"conditions": conditions} if (conditions := row_conditions(served.table, stored)) else {}

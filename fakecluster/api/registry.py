@@ -115,9 +115,10 @@ class Registry:
         stored = served.kind.to_storage(obj)
         if len(request.message.body) > 2**16 and len(msgspec.json.encode(stored)) > MAX_OBJECT_BYTES:
             raise ApiError(413, "RequestEntityTooLarge", "etcdserver: request is too large")
-        obj["metadata"]["resourceVersion"] = str(self.store.put(served.table, key_of(obj), stored).revision)
+        record = self.store.put(served.table, key_of(obj), stored)
+        obj["metadata"]["resourceVersion"] = str(record.revision)
         served.kind.after_write(obj, old, self.call(request))
-        return obj
+        return served.load(record) if served.kind.stored_as else obj
 
     def remove(self, request: Request, old: Obj) -> int:
         """Returns the revision of the removal."""

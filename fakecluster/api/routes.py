@@ -1,6 +1,5 @@
 """From a method and a path to a resource and a verb."""
 
-
 from fakecluster import refusals
 from fakecluster.api.catalog import Catalog
 from fakecluster.api.request import Message, Request

@@ -146,7 +146,7 @@ def _identifier(field: Obj) -> Callable[[Any], Hashable]:
 
 
 def _hashable(value: Any) -> Hashable:
-    return _go(value) if type(value) in (dict, list) else value  # type: ignore[no-any-return]
+    return _go(value) if type(value) in (dict, list) else value
 
 
 def _unknown_directive(patch: Obj) -> ApiError:

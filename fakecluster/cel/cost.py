@@ -43,7 +43,7 @@ _BY_SIZES: dict[str, Callable[..., int]] = {
     **dict.fromkeys(("matches", "find", "findAll"), lambda text, pattern, *_: search(text, pattern)),
     **dict.fromkeys(("startsWith", "endsWith"), lambda text, part: scan(part)),
     **dict.fromkeys(("lowerAscii", "upperAscii", "substring", "trim", "format"), lambda text, *_: scan(text)),
-    **dict.fromkeys(("url", "cidr", "isCIDR", "isIP", "quantity", "isQuantity"), scan),
+    **dict.fromkeys(("url", "cidr", "isCIDR", "isIP", "quantity", "isQuantity"), lambda text, *_: scan(text)),
     **dict.fromkeys(("replace", "split"), lambda text, *_: scan(2 * text)),
     **dict.fromkeys(("sets.contains", "sets.intersects"), lambda left, right: 1 + left * right),
     "sets.equivalent": lambda left, right: 1 + 2 * left * right,

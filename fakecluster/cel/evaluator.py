@@ -62,7 +62,11 @@ class Evaluator:
         if not is_optional and node.kind in ("select", "index"):
             return _member(target, key)
         try:
-            found = NONE if is_optional and not target.value else some(_member(target.value[0] if is_optional else target, key))
+            found = (
+                NONE
+                if is_optional and not target.value
+                else some(_member(target.value[0] if is_optional else target, key))
+            )
         except _Absent:
             found = NONE
         return bool(found.value) if node.kind == "has" else found

@@ -27,7 +27,7 @@ def _service_ports(ports: list[Obj] | None) -> str:
 
 
 def _endpoints(subsets: list[Obj] | None) -> str:
-    texts = []
+    texts: list[str] = []
     for subset in subsets or ():
         addresses = [each["ip"] for each in subset.get("addresses", ())]
         hosts = [f"[{address}]" if ":" in address else address for address in addresses]

@@ -5,6 +5,7 @@ from functools import partial
 from typing import TypeAlias
 
 from fakecluster.controllers import (
+    disruption,
     ephemeral_volumes,
     garbage,
     kubelet,
@@ -16,10 +17,14 @@ from fakecluster.controllers import (
     volume_protection,
 )
 from fakecluster.controllers.controller import Context, Controller
+from fakecluster.controllers.daemonset.controller import DaemonSets
 from fakecluster.controllers.deployment.controller import Deployments
+from fakecluster.controllers.job.cleanup import ExpiredJobs, StrayPods
+from fakecluster.controllers.job.controller import Jobs
 from fakecluster.controllers.nodes import eviction, monitor, taints
 from fakecluster.controllers.scheduler.config import SchedulerConfig
 from fakecluster.controllers.scheduler.scheduler import Scheduler
+from fakecluster.controllers.statefulset.controller import StatefulSets
 from schedcore.errors import InputError
 
 Factory: TypeAlias = Callable[[Context], Controller]
@@ -37,6 +42,10 @@ def switches(scheduler_config: SchedulerConfig) -> dict[str, Iterable[Factory]]:
         "kubelet": [kubelet.NodeRegistration, kubelet.PodRunner],
         "deployment": [Deployments],
         "replicaset": [replicaset.ReplicaSets],
+        "statefulset": [StatefulSets],
+        "daemonset": [DaemonSets],
+        "job": [Jobs, StrayPods, ExpiredJobs],
+        "disruption": [disruption.Budgets],
         "garbage-collector": [garbage.Collector, eviction.StrandedPods],
         "namespace": [namespace.Namespaces],
         "service-account": [service_accounts.DefaultAccounts],

@@ -70,7 +70,7 @@ class FieldManager:
         ledger.give(
             Share(applier, claimed, self.now if old is None or _ownable(new) != _ownable(live) else previous.time)
         )
-        new = new | {"metadata": dict(new["metadata"] or {})}
+        new = {**new, "metadata": dict(new["metadata"] or {})}
         if self.manager == "kubectl" and LAST_APPLIED in annotations_of(new):
             new["metadata"]["annotations"] = annotations_of(new) | {LAST_APPLIED: self._as_last_applied(configuration)}
         _attach(new, ledger)

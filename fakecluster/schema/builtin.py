@@ -216,7 +216,13 @@ def _time_reader(spell: Callable[[float], str]) -> _Reader:
     return read_time
 
 
+def _schema_or_else(value: Any, unknown: list[Path], path: Path) -> Any:
+    """A definition's `items` and `additionalProperties` are a schema or something simpler."""
+    return conform(value, {"$ref": tables.JSON_SCHEMA}, unknown, path) if type(value) is dict else value
+
+
 _SPECIAL: dict[str, _Reader] = {
+    **{f"{tables.JSON_SCHEMA}Or{other}": _schema_or_else for other in ("Array", "Bool", "StringArray")},
     tables.QUANTITY: _read_quantity,
     tables.INT_OR_STRING: _read_int_or_string,
     tables.TIME: _time_reader(times.timestamp),

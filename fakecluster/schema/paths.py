@@ -28,7 +28,3 @@ class Mismatch(ValueError):
     def go_text(self) -> str:
         """What the API server says. The error's own text is for people, and may say more."""
         return str(self)
-
-
-class Missing(Mismatch):
-    """A required field that is absent."""

@@ -17,8 +17,7 @@ MAGIC = b"k8s\0"
 _VARINT, _FIXED_64, _LENGTH, _FIXED_32 = 0, 1, 2, 5
 _MAX_DEPTH = 100
 _NOTHING = memoryview(b"")
-_EXTENSIONS = "io.k8s.apiextensions-apiserver.pkg.apis.apiextensions.v1."
-_SCHEMA = {"$ref": f"{_EXTENSIONS}JSONSchemaProps"}
+_SCHEMA = {"$ref": tables.JSON_SCHEMA}
 
 _Raw: TypeAlias = int | memoryview
 
@@ -171,8 +170,8 @@ _SPECIAL: dict[str, Callable[[_Message], Any]] = {
     tables.INT_OR_STRING: lambda m: _text(m.last(3)) if m.last(1, 0) else _integer(m.last(2, 0)),
     tables.RAW_EXTENSION: _json,
     f"{tables.META}FieldsV1": _json,
-    f"{_EXTENSIONS}JSON": _json,
-    f"{_EXTENSIONS}JSONSchemaPropsOrArray": _schema_or(1, lambda m: [_value(r, _SCHEMA, m.depth) for r in m.fields[2]]),
-    f"{_EXTENSIONS}JSONSchemaPropsOrBool": _schema_or(2, lambda m: bool(m.last(1, 0))),
-    f"{_EXTENSIONS}JSONSchemaPropsOrStringArray": _schema_or(1, lambda m: list(map(_text, m.fields[2]))),
+    tables.ANY_JSON: _json,
+    f"{tables.JSON_SCHEMA}OrArray": _schema_or(1, lambda m: [_value(r, _SCHEMA, m.depth) for r in m.fields[2]]),
+    f"{tables.JSON_SCHEMA}OrBool": _schema_or(2, lambda m: bool(m.last(1, 0))),
+    f"{tables.JSON_SCHEMA}OrStringArray": _schema_or(1, lambda m: list(map(_text, m.fields[2]))),
 }

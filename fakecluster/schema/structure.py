@@ -5,6 +5,7 @@ from typing import Any
 
 import msgspec
 
+from fakecluster.validation.field import Field
 from schedcore.model.objects import Obj
 
 EMBEDDED = "x-kubernetes-embedded-resource"
@@ -37,6 +38,12 @@ def subschemas(schema: Obj) -> Iterator[Obj]:
     """The schemas of the fields, entries or items."""
     yield from schema.get("properties", {}).values()
     yield from (schema[name] for name in ("items", "additionalProperties") if type(schema.get(name)) is dict)
+
+
+def inner_fields(schema: Field) -> Iterator[Field]:
+    """The same, for a schema under validation."""
+    yield from (field for _, field in schema["properties"].entries())
+    yield from (schema[name] for name in ("items", "additionalProperties") if type(schema[name].value) is dict)
 
 
 def item_key(item: Any, schema: Obj) -> Obj:

@@ -82,7 +82,7 @@ class Rest:
         data = body if body is None or isinstance(body, bytes) else json.dumps(body)
         headers = self._headers | {"Content-Type": content_type} | (headers or {})
         response = self._pool.request(method, self._url(path, query), body=data, headers=headers)
-        is_json = "json" in response.headers.get("Content-Type", "")
+        is_json = response.data and ("json" in response.headers.get("Content-Type", "") or path == "/openapi/v3")
         return Answer(
             response.status, response.json() if is_json else response.data, response.headers.getlist("Warning")
         )

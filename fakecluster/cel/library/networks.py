@@ -57,7 +57,10 @@ def _address(text: str) -> _Address:
 
 def _prefix(text: str) -> _Prefix:
     head, _, bits = text.rpartition("/")
-    if not (re.fullmatch("0|[1-9][0-9]{0,2}", bits) and succeeds(_address)(head)) or int(bits) > _address(head).max_prefixlen:
+    if (
+        not (re.fullmatch("0|[1-9][0-9]{0,2}", bits) and succeeds(_address)(head))
+        or int(bits) > _address(head).max_prefixlen
+    ):
         raise ValueError(f'network address parse error during conversion from string: "{text}" is not a CIDR')
     return _Prefix(_address(head), int(bits))
 

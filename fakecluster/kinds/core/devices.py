@@ -119,7 +119,9 @@ def _validate_claim(claim: Field) -> None:
         if not (request["exactly"] or request["firstAvailable"]):
             request.missing("exactly one of `exactly` or `firstAvailable` is required")
         elif request["exactly"] and request["firstAvailable"]:
-            request.invalid("exactly one of `exactly` or `firstAvailable` is required, but multiple fields are set", None)
+            request.invalid(
+                "exactly one of `exactly` or `firstAvailable` is required, but multiple fields are set", None
+            )
     for request in _concrete_requests(claim):
         require_matching(request["deviceClassName"], names.subdomain)
         _validate_selectors(request["selectors"])

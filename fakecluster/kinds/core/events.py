@@ -54,7 +54,8 @@ class Event(Kind):
     stored_as = EVENTS
 
     def to_storage(self, obj: Obj) -> Obj:
-        stored = dict.fromkeys(_REPORTER, "") | {_STORED_NAMES.get(name, name): value for name, value in obj.items()}
+        stored: Obj = dict.fromkeys(_REPORTER, "")
+        stored |= {_STORED_NAMES.get(name, name): value for name, value in obj.items()}
         if "series" in stored and not stored["series"]["count"]:
             stored["series"] = {"lastObservedTime": stored["series"]["lastObservedTime"]}
         return stored
@@ -94,11 +95,8 @@ def _validate_shared(event: Field, reporter: str) -> None:
     """An event with an `eventTime` is of the newer sort, and must say more."""
     home, about = event["metadata"]["namespace"].value, event["involvedObject"]["namespace"]
     is_newer = bool(event["eventTime"])
-    if about:
-        is_at_home = is_newer or about.value == home
-    else:
-        is_at_home = home == "default" or (is_newer and home == "kube-system")
-    if not is_at_home:
+    homes = [about.value or "default", *(["kube-system"] if is_newer else ())]
+    if home not in homes and not (is_newer and about):
         about.invalid("does not match event.namespace", about.value or "")
     if not is_newer:
         return

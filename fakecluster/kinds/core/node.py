@@ -94,7 +94,9 @@ def _validate_pod_ranges(ranges: Field) -> None:
     if len(ranges.value or ()) > 1:
         blocks = [addresses.parse_cidr(text) for text in ranges.value]
         if None in blocks:
-            fault = f"invalid CIDR[{blocks.index(None)}]: <nil> (invalid CIDR address: {ranges.value[blocks.index(None)]})"
+            fault = (
+                f"invalid CIDR[{blocks.index(None)}]: <nil> (invalid CIDR address: {ranges.value[blocks.index(None)]})"
+            )
             ranges.report("InternalError", "Internal error", "failed to check for dual stack with error:" + fault)
         if not addresses.is_dual_stack(ranges.value):
             ranges.invalid("may specify no more than one CIDR for each IP family")

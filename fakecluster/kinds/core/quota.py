@@ -89,8 +89,8 @@ def _validate_scope_selector(expressions: Field, limited: list[str]) -> None:
         scope, operator, values = each["scopeName"], expression["operator"], expression["values"]
         if scope in _SCOPES and not scope.endswith("Class") and operator.value != "Exists":
             operator.invalid(
-                "must be 'Exists' when scope is any of ResourceQuotaScopeTerminating, ResourceQuotaScopeNotTerminating, "
-                "ResourceQuotaScopeBestEffort, ResourceQuotaScopeNotBestEffort or "
+                "must be 'Exists' when scope is any of ResourceQuotaScopeTerminating, "
+                "ResourceQuotaScopeNotTerminating, ResourceQuotaScopeBestEffort, ResourceQuotaScopeNotBestEffort or "
                 "ResourceQuotaScopeCrossNamespacePodAffinity"
             )
         if operator.value in ("In", "NotIn"):

@@ -1,110 +1,165 @@
-"""CustomResourceDefinitions, and the resources that they define."""
+"""CustomResourceDefinitions."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any
 
-from fakecluster.kinds.kind import Call, fill
-from fakecluster.kinds.legacy import LegacyKind, immutable
-from fakecluster.refusals import Cause, invalid_value, required, unsupported_value
-from fakecluster.schema.custom import CustomSchema
-from fakecluster.schema.paths import Missing, spell
-from schedcore.kube.api import path_of
-from schedcore.model.objects import Obj, dig, key_of, name_of
-from schedcore.model.resources import Resource
+from fakecluster.kinds.core.control.webhooks import validate_client
+from fakecluster.kinds.custom import life, rules, versions
+from fakecluster.kinds.kind import Call, Kind, add_finalizer, fill, not_modelled
+from fakecluster.schema.formats import parse_url
+from fakecluster.validation import names
+from fakecluster.validation.field import Field, Grammar
+from schedcore.model.objects import Obj, annotations_of, dig, is_deleting, name_of
 
-_SCOPES = ("Cluster", "Namespaced")
-
-
-def schema_of(version: Obj) -> CustomSchema:
-    return CustomSchema(dig(version, "schema", "openAPIV3Schema") or {})
+_APPROVAL_GUIDE = "see https://github.com/kubernetes/enhancements/pull/1111"
 
 
-class Definition(LegacyKind):
+class Definition(Kind):
+    updates_need_revision = True
+
     def default(self, obj: Obj) -> None:
-        names = fill(obj["spec"], conversion={"strategy": "None"})["names"]
-        fill(names, singular=names["kind"].lower(), listKind=f"{names['kind']}List")
+        spec = fill(obj["spec"], conversion={"strategy": "None"})
+        if kind := spec["names"]["kind"]:
+            fill(spec["names"], singular=kind.lower(), listKind=f"{kind}List")
+        if service := dig(spec, "conversion", "webhook", "clientConfig", "service"):
+            fill(service, port=443)
+        if not obj["status"].get("storedVersions"):
+            obj["status"]["storedVersions"] = _storage_versions(obj)[:1] or None
 
-    def admit(self, obj: Obj, call: Call) -> None:
-        # A real server establishes a definition a moment later, in a controller.
-        conditions = [
-            ("NamesAccepted", "NoConflicts", "no conflicts found"),
-            ("Established", "InitialNamesAccepted", "the initial names have been accepted"),
-        ]
-        obj["status"] = {
-            "acceptedNames": dict(obj["spec"]["names"]),
-            "storedVersions": [version["name"] for version in obj["spec"]["versions"] or () if version["storage"]],
-            "conditions": [
-                {
-                    "type": kind,
-                    "status": "True",
-                    "lastTransitionTime": call.now,
-                    "reason": reason,
-                    "message": message,
-                }
-                for kind, reason, message in conditions
-            ],
-        }
+    def admit_update(self, obj: Obj, old: Obj, call: Call) -> None:
+        if not call.subresource:
+            stored = [*(old["status"]["storedVersions"] or ()), *_storage_versions(obj)[:1]]
+            obj["status"] = obj["status"] | {"storedVersions": list(dict.fromkeys(stored))}
 
-    def causes(self, obj: Obj) -> Iterable[Cause]:
+    def validate(self, obj: Field) -> None:
         spec = obj["spec"]
-        versions = spec["versions"] or []
-        if name_of(obj) != f"{spec['names']['plural']}.{spec['group']}":
-            yield invalid_value("metadata.name", name_of(obj), 'must be spec.names.plural+"."+spec.group')
-        if "." not in spec["group"]:
-            yield invalid_value("spec.group", spec["group"], "should be a domain with at least one dot")
-        if not spec["names"]["kind"]:
-            yield required("spec.names.kind")
-        if spec["scope"] not in _SCOPES:
-            yield unsupported_value("spec.scope", spec["scope"], _SCOPES)
-        if sum(version["storage"] for version in versions) != 1:
-            detail = "must have exactly one version marked as storage version"
-            yield invalid_value("spec.versions", [version["name"] for version in versions], detail)
-        for i, version in enumerate(versions):
-            field = f"spec.versions[{i}].schema.openAPIV3Schema"
-            if dig(version, "schema", "openAPIV3Schema") is None:
-                yield required(field)
-            try:
-                schema_of(version).check()
-            except ValueError as error:
-                yield invalid_value(field, "object", str(error).partition("\n")[0])
+        if name_of(obj.value) != f"{spec['names']['plural'].value}.{spec['group'].value}":
+            obj["metadata"]["name"].invalid('must be spec.names.plural+"."+spec.group')
+        if (
+            spec["group"].require()
+            and _validate_joined(spec["group"], names.subdomain)
+            and "." not in spec["group"].value
+        ):
+            spec["group"].invalid("should be a domain with at least one dot")
+        if spec["scope"].require():
+            spec["scope"].one_of(("Cluster", "Namespaced"))
+        if spec["preserveUnknownFields"]:
+            advice = "set x-kubernetes-preserve-unknown-fields to true in spec.versions[*].schema instead"
+            spec["preserveUnknownFields"].invalid(f"cannot set to true, {advice}")
+        _validate_names(spec["names"])
+        versions.validate_versions(spec)
+        _validate_conversion(spec["conversion"])
+        _validate_stored_versions(obj)
+        _validate_approval(obj)
 
-    def update_causes(self, obj: Obj, old: Obj) -> Iterable[Cause]:
-        return immutable(obj, old, "spec.scope", "spec.names.kind")
+    def validate_update(self, obj: Field, old: Obj, subresource: str) -> None:
+        if subresource:
+            return
+        self.validate(obj)
+        spec, before = obj["spec"], old["spec"]
+        spec["group"].immutable(before["group"])
+        spec["names"]["plural"].immutable(before["names"]["plural"])
+        if life.is_established(old):
+            spec["scope"].immutable(before["scope"])
+            spec["names"]["kind"].immutable(before["names"]["kind"])
 
     def warnings(self, obj: Obj, old: Obj | None) -> Iterable[str]:
-        if any(schema_of(version).has_rules() for version in obj["spec"]["versions"]):
-            yield "fakecluster does not model x-kubernetes-validations: the rules are not evaluated"
+        for version in obj["spec"]["versions"]:
+            yield from versions.format_warnings(version)
+            for feature in rules.lacking(versions.schema_of(version)):
+                yield not_modelled(feature, "the rules that need it are not evaluated")
         if obj["spec"]["conversion"]["strategy"] != "None":
-            yield "fakecluster does not model conversion webhooks: only apiVersion is converted"
+            yield not_modelled("conversion webhooks", "only apiVersion is converted")
+
+    def after_write(self, obj: Obj | None, old: Obj | None, call: Call) -> None:
+        life.reconcile(obj or old or {}, call)
 
     def generation_basis(self, obj: Obj) -> Any:
         return obj["spec"]
 
     def begin_deletion(self, obj: Obj, grace: int | None, call: Call) -> int | None:
-        spec = obj["spec"]
-        resource = Resource(
-            f"{spec['group']}/{spec['versions'][0]['name']}", spec["names"]["plural"], "", spec["scope"] == "Namespaced"
-        )
-        for each in call.cluster.all(resource):
-            call.send("DELETE", path_of(resource, *key_of(each)), None)
+        if not is_deleting(obj):
+            add_finalizer(obj, life.CLEAN_UP)
+            obj["metadata"]["deletionTimestamp"] = call.now
+            life.mark_terminating(obj, call.now)
         return None
 
 
-class CustomKind(LegacyKind):
-    updates_need_revision = True
-    kept_by_status = ("labels", "annotations", "finalizers", "ownerReferences")
+def _storage_versions(definition: Obj) -> list[str]:
+    return [version["name"] for version in definition["spec"]["versions"] or () if version["storage"]]
 
-    def __init__(self, schema: CustomSchema, has_status: bool) -> None:
-        self._schema = schema
-        self._uncounted = ("metadata", "status") if has_status else ("metadata",)
 
-    def causes(self, obj: Obj) -> Iterable[Cause]:
-        for mismatch in self._schema.mismatches(obj):
-            field = spell(mismatch.path)
-            if isinstance(mismatch, Missing):
-                yield required(field)
-            else:
-                yield Cause(field, "FieldValueInvalid", f"Invalid value: {mismatch.cause}")
+def _validate_joined(field: Field, grammar: Grammar) -> bool:
+    """Definitions report all the faults of a name as one."""
+    if faults := ",".join(grammar(field.value)):
+        field.invalid(faults)
+    return not faults
 
-    def generation_basis(self, obj: Obj) -> Any:
-        return {field: value for field, value in obj.items() if field not in self._uncounted}
+
+def _kind_name(text: str) -> Iterator[str]:
+    if faults := ",".join(names.letter_label(text.lower())):
+        yield f"may have mixed case, but should otherwise match: {faults}"
+
+
+def _validate_names(given: Field) -> None:
+    for name in ("plural", "singular", "kind", "listKind"):
+        if given[name].require():
+            _validate_joined(given[name], _kind_name if name in ("kind", "listKind") else names.letter_label)
+    for alias in (*given["shortNames"], *given["categories"]):
+        _validate_joined(alias, names.letter_label)
+    if given["kind"] and given["kind"].value == given["listKind"].value:
+        given["listKind"].invalid("kind and listKind may not be the same")
+
+
+def _validate_conversion(conversion: Field) -> None:
+    """The paths are those of the server's internal type, in which `webhook` is spread out."""
+    client = conversion["webhookClientConfig"].holding(conversion["webhook"]["clientConfig"].value)
+    reviews = conversion["conversionReviewVersions"].holding(conversion["webhook"]["conversionReviewVersions"].value)
+    if conversion["strategy"].require():
+        conversion["strategy"].one_of(("None", "Webhook"))
+    if conversion["strategy"].value != "Webhook":
+        for field in (client, reviews):
+            if field.is_set:
+                field.forbidden("should not be set when strategy is not set to Webhook")
+        return
+    if client.is_set:
+        validate_client(client)
+    else:
+        client.missing("required when strategy is set to Webhook")
+    if reviews.require() and not {"v1", "v1beta1"} & set(reviews.value):
+        reviews.invalid("must include at least one of v1, v1beta1")
+
+
+def _validate_stored_versions(definition: Field) -> None:
+    stored, offered = definition["status"]["storedVersions"], definition["spec"]["versions"].value or ()
+    if not stored:
+        stored.invalid("must have at least one stored version")
+        return
+    for name in _storage_versions(definition.value):
+        if name not in stored.value:
+            stored.invalid(f"must have the storage version {name}")
+    for version in stored:
+        if version.value not in (each["name"] for each in offered):
+            history = f"{version.value} was previously a storage version, and must remain in spec.versions"
+            until = f"until a storage migration ensures no data remains persisted in {version.value}"
+            version.invalid(
+                f"missing from spec.versions; {history} {until} and removes {version.value} from status.storedVersions"
+            )
+
+
+def _validate_approval(definition: Field) -> None:
+    if not life.is_protected(definition.value):
+        return
+    approval = definition["metadata"]["annotations"].key(life.APPROVAL)
+    rule = f'protected groups must have approval annotation "{life.APPROVAL}"'
+    if approval.require(f"{rule}, {_APPROVAL_GUIDE}") and not _is_approval(
+        annotations_of(definition.value)[life.APPROVAL]
+    ):
+        approval.invalid(f'{rule} with either a URL or a reason starting with "unapproved", {_APPROVAL_GUIDE}')
+
+
+def _is_approval(text: str) -> bool:
+    try:
+        return text.startswith("unapproved") or bool((url := parse_url(text)).scheme and url.host)
+    except ValueError:
+        return False

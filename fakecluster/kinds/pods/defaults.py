@@ -82,6 +82,14 @@ def default_pod_resources(spec: Obj) -> None:
         resources["requests"] = implied | requests
 
 
+def default_source(holder: Obj) -> None:
+    """For a pod's volume, or the spec of a persistent one."""
+    for name in holder.keys() & _SOURCE_DEFAULTS.keys():
+        fill(holder[name], **_SOURCE_DEFAULTS[name])
+    if "azureDisk" in holder:
+        holder["azureDisk"].setdefault("readOnly", False)
+
+
 def _default_container(container: Obj) -> None:
     fill(
         container,
@@ -118,10 +126,7 @@ def _default_field_reference(holder: Obj) -> None:
 def _default_volume(volume: Obj) -> None:
     if volume.keys() == {"name"}:
         volume["emptyDir"] = {}
-    for name in volume.keys() & _SOURCE_DEFAULTS.keys():
-        fill(volume[name], **_SOURCE_DEFAULTS[name])
-    if "azureDisk" in volume:
-        volume["azureDisk"].setdefault("readOnly", False)
+    default_source(volume)
     for source in (volume, *(volume.get("projected", {}).get("sources") or ())):
         for item in source.get("downwardAPI", {}).get("items", ()):
             _default_field_reference(item)

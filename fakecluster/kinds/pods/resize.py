@@ -35,7 +35,8 @@ def validate_resize(pod: Field, old: Obj) -> None:
     running = [each for each in old["status"].get("containerStatuses", ()) if "running" in each["state"]]
     if running and "resources" not in running[0]:
         spec.forbidden("Pod running on node without support for resize")
-    if not all([_validate_order(spec[group], old["spec"].get(group, []), group) for group in RESIZABLE]):
+    in_order = [_validate_order(spec[group], old["spec"].get(group, []), group) for group in RESIZABLE]
+    if not all(in_order):
         return
     for group in RESIZABLE:
         for container, before in zip(spec[group], old["spec"].get(group, ()), strict=True):
@@ -63,7 +64,9 @@ def _validate_order(containers: Field, old: list[Obj], group: str) -> bool:
 def _validate_container(container: Field, old: Obj, spec: Field, is_init: bool) -> None:
     resources, before = container["resources"], old["resources"]
     if is_init and not podspec.is_sidecar(old):
-        if _fixed(resources.value, ()) != _fixed(before, ()) or container["resizePolicy"].value != old.get("resizePolicy"):
+        if _fixed(resources.value, ()) != _fixed(before, ()) or container["resizePolicy"].value != old.get(
+            "resizePolicy"
+        ):
             spec.forbidden("resources for non-sidecar init containers are immutable")
         return
     for side in _SIDES:

@@ -91,6 +91,6 @@ def _validate_claims(statuses: Field, spec: Obj) -> None:
 def _validate_addresses(entries: Field) -> None:
     texts = [entry["ip"] for entry in entries.value or ()]
     for text in entries.holding(texts):
-        text.matches(addresses.legacy_ip)
+        text.matches(addresses.loose_ip)
     if len(texts) > 1 and (len(texts) > 2 or len({":" in text for text in texts}) < 2):
         entries.invalid("may specify no more than one IP for each IP family")

@@ -62,4 +62,6 @@ def _sum(first: Obj, second: Obj) -> Obj:
 
 
 def _larger(first: Obj, second: Obj) -> Obj:
-    return second | first | {name: max(first[name], second[name], key=quantity.parse) for name in first if name in second}
+    return (
+        second | first | {name: max(first[name], second[name], key=quantity.parse) for name in first if name in second}
+    )

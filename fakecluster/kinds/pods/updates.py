@@ -106,7 +106,7 @@ def _validate_narrowing(spec: Field, old: Obj) -> None:
 
 
 def _fixed_part(spec: Obj, is_gated: bool) -> Obj:
-    fixed = by_value(spec) | dict.fromkeys(("activeDeadlineSeconds", "tolerations", "schedulingGates"))
+    fixed: Obj = by_value(spec) | dict.fromkeys(("activeDeadlineSeconds", "tolerations", "schedulingGates"))
     for group in RESIZABLE:
         fixed[group] = [container | {"image": ""} for container in fixed[group]]
     if is_gated:

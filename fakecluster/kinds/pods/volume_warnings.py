@@ -31,10 +31,9 @@ _MOST_FILES = 1000
 def of_volumes(volumes: Field) -> Iterator[str]:
     for volume in volumes:
         name = show(volume.value["name"])
+        yield from of_retired_sources(volume)
         for kind, source in volume.value.items():
-            if kind in _RETIRED:
-                yield f"{volume[kind].path}: {_RETIRED[kind]}"
-            elif kind in _TITLES:
+            if kind in _TITLES:
                 overlaps = _overlaps((path, "") for path in _paths(source))
                 yield from (f"volume {name} ({_title(kind, source)}): {overlap}" for overlap in overlaps)
             elif kind == "projected":
@@ -43,6 +42,10 @@ def of_volumes(volumes: Field) -> Iterator[str]:
                 template = volume[kind]["volumeClaimTemplate"]
                 for side in ("requests", "limits"):
                     yield from of_bytes(template["spec"]["resources"][side].key("storage"))
+
+
+def of_retired_sources(holder: Field) -> Iterator[str]:
+    return (f"{holder[kind].path}: {_RETIRED[kind]}" for kind in holder.value if kind in _RETIRED)
 
 
 def of_bytes(amount: Field) -> Iterator[str]:

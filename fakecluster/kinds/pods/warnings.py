@@ -8,7 +8,6 @@ from fakecluster.kinds.pods.podspec import PREFERRED, REQUIRED
 from fakecluster.kinds.pods.profiles import APPARMOR, SECCOMP, SECCOMP_OF_POD, profile_of
 from fakecluster.validation import addresses
 from fakecluster.validation.field import Field, show
-from schedcore.model import quantity
 from schedcore.model.objects import Obj, dig
 
 RETIRED_NODE_LABELS = {
@@ -44,9 +43,9 @@ def template_warnings(template: Field) -> Iterable[str]:
 
 
 def _of_placement(spec: Field) -> Iterator[str]:
-    for key, entry in spec["nodeSelector"].entries():
-        if key in RETIRED_NODE_LABELS:
-            yield f"{entry.path}: {RETIRED_NODE_LABELS[key]}"
+    for label, entry in spec["nodeSelector"].entries():
+        if label in RETIRED_NODE_LABELS:
+            yield f"{entry.path}: {RETIRED_NODE_LABELS[label]}"
     if "affinity" not in spec.value and "topologySpreadConstraints" not in spec.value:
         return
     of_nodes, constraints = spec["affinity"]["nodeAffinity"], spec["topologySpreadConstraints"]
@@ -111,7 +110,8 @@ def _of_ports(ports: Iterable[Field]) -> Iterator[str]:
         own = port.value
         if "hostIP" in own and "hostPort" not in own:
             shown = f"Name:{own.get('name', '')} HostPort:0 ContainerPort:{own['containerPort']}"
-            yield f"{port.path}: hostIP set without hostPort: {{{shown} Protocol:{own['protocol']} HostIP:{own['hostIP']}}}"
+            shown += f" Protocol:{own['protocol']} HostIP:{own['hostIP']}"
+            yield f"{port.path}: hostIP set without hostPort: {{{shown}}}"
         earlier = by_number.setdefault((own["containerPort"], own["protocol"]), [])
         for other in earlier[:_MOST]:
             if clash := _clash(own, other.value):

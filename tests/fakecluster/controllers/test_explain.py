@@ -1,20 +1,10 @@
 import pytest
 
 from fakecluster import FakeCluster
-from fakecluster.controllers.scheduler.config import SchedulerConfig
-from fakecluster.controllers.scheduler.explain import explain
-from fakecluster.sources import documents_of
 from schedcore.errors import InputError
-from schedcore.model.objects import Key
 from tests.support.extender import UNCOUNTED
 from tests.support.objects import container, deployment, node, pod
 from tests.support.scheduling import NO_HELP, NO_VICTIMS, extended, priority_class, refusal
-
-
-def ask(cluster, subject, config=None):
-    config = SchedulerConfig.read(documents_of(config)[0]) if config else SchedulerConfig()
-    subject = Key("default", subject) if isinstance(subject, str) else documents_of(subject)
-    return cluster._call(lambda instance: explain(instance.context, config, subject))
 
 
 def start(**options):
@@ -32,10 +22,11 @@ def cluster(request):
 
 def test_a_manifest_is_given_its_defaults_and_is_not_created(cluster):
     limited = pod(containers=[container(resources={"limits": {"cpu": 2, "memory": "1Gi"}})])
-    explanation = ask(cluster, limited)
+    explanation = cluster.explain(limited)
     assert str(explanation).splitlines() == [
         "default/web: 1/2 nodes are available.",
-        "  large  fits, score 449 (TaintToleration 300, NodeResourcesFit 62, NodeResourcesBalancedAllocation 87, ImageLocality 0)",
+        "  large  fits, score 449 (TaintToleration 300, NodeResourcesFit 62, "
+        "NodeResourcesBalancedAllocation 87, ImageLocality 0)",
         "  small  refused by NodeResourcesFit: Insufficient cpu",
     ]
     assert (explanation.feasible, explanation.message, cluster.list("pods")) == (["large"], "", [])
@@ -45,9 +36,9 @@ def test_a_placed_pod_does_not_stand_in_its_own_way(cluster):
     manifest = pod(requests={"cpu": 3}, nodeName="large")
     (stored,) = cluster.apply(manifest)
     for subject in ("web", stored):
-        assert ask(cluster, subject).nodes["small"].refused_by == "NodeResourcesFit"
-        assert ask(cluster, subject).feasible == ["large"]
-    assert (ask(cluster, manifest).feasible, ask(cluster, manifest).nodes["small"].refused_by) == (
+        assert cluster.explain(subject).nodes["small"].refused_by == "NodeResourcesFit"
+        assert cluster.explain(subject).feasible == ["large"]
+    assert (cluster.explain(manifest).feasible, cluster.explain(manifest).nodes["small"].refused_by) == (
         ["large"],
         "NodeName",
     )
@@ -56,8 +47,8 @@ def test_a_placed_pod_does_not_stand_in_its_own_way(cluster):
 def test_a_refusal_and_a_preemption(cluster):
     cluster.apply([priority_class("high", 1), pod("resident", {"cpu": 3}, nodeName="large")])
     message = refusal("2 Insufficient cpu. ", f"1 {NO_VICTIMS}, 1 {NO_HELP}")
-    assert ask(cluster, pod(requests={"cpu": 2})).message == message
-    urgent = ask(cluster, pod(requests={"cpu": 2}, priorityClassName="high"))
+    assert cluster.explain(pod(requests={"cpu": 2})).message == message
+    urgent = cluster.explain(pod(requests={"cpu": 2}, priorityClassName="high"))
     assert "It would preempt default/resident on large." in str(urgent)
     assert "deletionTimestamp" not in cluster.get("pod", "resident")["metadata"]
 
@@ -70,30 +61,30 @@ def test_a_refusal_and_a_preemption(cluster):
     ],
 )
 def test_a_pod_that_would_not_be_tried(cluster, spec, held):
-    explanation = ask(cluster, pod(**spec))
+    explanation = cluster.explain(pod(**spec))
     assert (explanation.held, explanation.feasible) == (held, ["large", "small"])
 
 
 def test_extenders_are_asked(extender):
-    with start() as cluster:
+    with start(scheduler_config=extender.scheduler_config()) as cluster:
         extender.replies["filter"] = lambda request: {
             "Nodes": {"items": request["Nodes"]["items"][1:]},
             "FailedNodes": {"large": "no gpu"},
         }
-        explanation = ask(cluster, extended(UNCOUNTED), extender.scheduler_config())
+        explanation = cluster.explain(extended(UNCOUNTED))
         assert (explanation.feasible, str(explanation.nodes["large"])) == (
             ["small"],
             f"refused by {extender.url}: no gpu",
         )
         extender.replies["filter"] = {"Error": "boom"}
-        assert ask(cluster, extended(UNCOUNTED), extender.scheduler_config()).message == "boom"
+        assert cluster.explain(extended(UNCOUNTED)).message == "boom"
 
 
 def test_asking_does_not_change_the_run():
     def pods_after(questions):
         with start() as cluster:
             for _ in range(questions):
-                ask(cluster, pod())
+                cluster.explain(pod())
             cluster.apply(deployment())
             cluster.settle()
             return cluster.list("pods")
@@ -113,4 +104,4 @@ def test_asking_does_not_change_the_run():
 )
 def test_what_cannot_be_explained(fake_cluster, subject, error, cause):
     with pytest.raises(error, match=cause):
-        ask(fake_cluster, subject)
+        fake_cluster.explain(subject)

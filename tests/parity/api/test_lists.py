@@ -241,7 +241,7 @@ def test_a_bookmark_comes_before_the_time_out(api):
 def test_a_streaming_list(api):
     api.create(config_map("a"))
     streaming = {"sendInitialEvents": "true", "resourceVersionMatch": "NotOlderThan", "allowWatchBookmarks": "true"}
-    cause = "etcd 3.4.16 cannot report a watch's progress, so the real server refuses streaming lists. The fake serves them."
+    cause = "etcd 3.4.16 cannot report a watch's progress, so only the fake serves streaming lists."
     with api.differs(cause), api.watch(MAPS, **streaming) as events:
         if api.is_real:
             assert "RequestWatchProgress is disabled" in next(events)["object"]["message"]

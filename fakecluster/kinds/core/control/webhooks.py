@@ -39,7 +39,7 @@ class ValidatingWebhooks(Inert):
             matching.validate_match_conditions(hook["matchConditions"])
             _validate_behaviour(hook)
             _validate_versions(hook["admissionReviewVersions"])
-            _validate_client(hook["clientConfig"])
+            validate_client(hook["clientConfig"])
 
 
 class MutatingWebhooks(ValidatingWebhooks):
@@ -70,7 +70,7 @@ def _validate_versions(versions: Field) -> None:
             version.matches(names.letter_label)
 
 
-def _validate_client(client: Field) -> None:
+def validate_client(client: Field) -> None:
     url, service = client["url"], client["service"]
     if url.is_set == service.is_set:
         client.missing("exactly one of url or service is required")
@@ -92,7 +92,9 @@ def validate_service_port(port: Field) -> None:
 def _service_path(text: str) -> list[str]:
     faults = [] if text.startswith("/") else ["must start with a '/'"]
     for i, step in enumerate(text[1:].removesuffix("/").split("/") if text != "/" else ()):
-        faults += [f"segment[{i}]: {each}" for each in names.subdomain(step)] if step else [f"segment[{i}] may not be empty"]
+        faults += (
+            [f"segment[{i}]: {each}" for each in names.subdomain(step)] if step else [f"segment[{i}] may not be empty"]
+        )
     return faults
 
 
@@ -107,6 +109,10 @@ def _validate_url(url: Field) -> None:
         url.invalid(f"'https' is the only allowed URL scheme{_URL_FORM}", parts.scheme)
     if not host:
         url.invalid(f"host must be specified{_URL_FORM}", "")
-    for part, what in ((user, "user information is"), (parts.fragment, "fragments are"), (parts.query, "query parameters are")):
+    for part, what in (
+        (user, "user information is"),
+        (parts.fragment, "fragments are"),
+        (parts.query, "query parameters are"),
+    ):
         if part:
             url.invalid(f"{what} not permitted in the URL", part)

@@ -7,6 +7,7 @@ from fakecluster.kinds.core.claims import default_claim_spec, validate_claim_spe
 from fakecluster.kinds.core.shared import default_class
 from fakecluster.kinds.core.storage import CLAIM_PROTECTION
 from fakecluster.kinds.kind import Call, Kind, add_finalizer, fill
+from fakecluster.kinds.pods.volume_warnings import of_bytes
 from fakecluster.validation.field import Field
 from fakecluster.validation.resource_lists import round_up
 from schedcore.model import quantity, volumes
@@ -32,7 +33,9 @@ class Claim(Kind):
 
     def admit(self, obj: Obj, call: Call) -> None:
         add_finalizer(obj, CLAIM_PROTECTION)
-        if volumes.class_of(obj) is None and (name := default_class(call.cluster.all(STORAGE_CLASSES), *_DEFAULT_MARKS)):
+        if volumes.class_of(obj) is None and (
+            name := default_class(call.cluster.all(STORAGE_CLASSES), *_DEFAULT_MARKS)
+        ):
             obj["spec"]["storageClassName"] = name
         _mirror_sources(obj["spec"], {})
 
@@ -50,13 +53,17 @@ class Claim(Kind):
         self.validate(obj)
         _validate_fixed_fields(obj, old)
         size = volumes.requested_bytes(obj.value)
-        if size < volumes.requested_bytes(old) and size <= quantity.units(dig(old, "status", "capacity", "storage") or 0):
+        if size < volumes.requested_bytes(old) and size <= quantity.units(
+            dig(old, "status", "capacity", "storage") or 0
+        ):
             obj["spec"]["resources"]["requests"]["storage"].forbidden("field can not be less than status.capacity")
         attributes = obj["spec"]["volumeAttributesClassName"]
         is_removed = not attributes and attributes.value != old["spec"].get("volumeAttributesClassName")
         if is_removed and "currentVolumeAttributesClassName" in old["status"]:
             what = "empty string" if attributes.is_set else "nil"
-            attributes.forbidden(f"update to {what} is forbidden when status.currentVolumeAttributesClassName is not nil")
+            attributes.forbidden(
+                f"update to {what} is forbidden when status.currentVolumeAttributesClassName is not nil"
+            )
 
     def confirm(self, obj: Obj, old: Obj | None, call: Call) -> None:
         if old and volumes.requested_bytes(obj) > volumes.requested_bytes(old):
@@ -66,18 +73,14 @@ class Claim(Kind):
                 raise refusals.forbidden(CLAIMS, name_of(obj), f"{rule} must support resize")
 
     def warnings(self, obj: Obj, old: Obj | None) -> Iterable[str]:
-        if BETA_CLASS in annotations_of(obj):
-            yield f'metadata.annotations[{BETA_CLASS}]: deprecated since v1.8; use "storageClassName" attribute instead'
+        yield from class_warnings(obj)
         for name in ("requests", "limits"):
-            yield from fraction_warnings(Field(obj)["spec"]["resources"][name].key("storage"))
+            yield from of_bytes(Field(obj)["spec"]["resources"][name].key("storage"))
 
 
-def fraction_warnings(size: Field) -> Iterable[str]:
-    if size and quantity.millis(size.value) % 1000:
-        yield f'{size.path}: fractional byte value "{size.value}" is invalid, must be an integer'
-
-
-
+def class_warnings(obj: Obj) -> Iterable[str]:
+    if BETA_CLASS in annotations_of(obj):
+        yield f'metadata.annotations[{BETA_CLASS}]: deprecated since v1.8; use "storageClassName" attribute instead'
 
 
 def _mirror_sources(spec: Obj, before: Obj) -> None:

@@ -1,8 +1,5 @@
 """Storage classes and volume attributes classes."""
 
-from collections.abc import Iterable
-
-from fakecluster.kinds.core.shared import validate_driver_name
 from fakecluster.kinds.kind import Call, Kind, add_finalizer
 from fakecluster.validation import names
 from fakecluster.validation.field import Field

@@ -1,9 +1,6 @@
 """What CSI drivers and their sidecars publish."""
 
-from collections.abc import Iterable
-from typing import Any
-
-from fakecluster.kinds.core.shared import require_matching, validate_driver_name, validate_length
+from fakecluster.kinds.core.shared import validate_driver_name
 from fakecluster.kinds.kind import Call, Kind
 from fakecluster.validation import names
 from fakecluster.validation.field import Field

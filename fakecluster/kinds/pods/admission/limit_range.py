@@ -1,8 +1,8 @@
 """The LimitRange kind."""
 
 from fakecluster.kinds.kind import Kind
-from fakecluster.kinds.pods import podspec
 from fakecluster.kinds.limit_bounds import six_places
+from fakecluster.kinds.pods import podspec
 from fakecluster.validation import names, resource_lists
 from fakecluster.validation.field import Field
 from schedcore.model import quantity

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from fakecluster.kinds import limit_bounds
 from fakecluster.kinds.kind import Call
-from fakecluster.kinds.pods import podspec, totals
+from fakecluster.kinds.pods import totals
 from schedcore.model.objects import Obj, annotations_of
 from schedcore.model.resources import PODS
 

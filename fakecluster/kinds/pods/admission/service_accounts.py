@@ -30,7 +30,7 @@ def admit_pod(pod: Obj, call: Call) -> None:
         _mount_token(spec, call)
     if "imagePullSecrets" in account:
         spec.setdefault("imagePullSecrets", [dict(secret) for secret in account["imagePullSecrets"]])
-    if why := next(_unlisted_secrets(spec, account), None):
+    for why in _unlisted_secrets(spec, account):
         raise refuse_early(pod, why)
 
 

@@ -53,7 +53,9 @@ def validate_profiles_agree(annotations: Obj, spec: Field) -> None:
         _validate_agreement(annotations.get(SECCOMP + name), context["seccompProfile"], "seccomp")
         if not podspec.is_windows(spec.value):
             profile = context["appArmorProfile"].value or spec["securityContext"]["appArmorProfile"].value
-            _validate_agreement(annotations.get(APPARMOR + name), context["appArmorProfile"].holding(profile), "apparmor")
+            _validate_agreement(
+                annotations.get(APPARMOR + name), context["appArmorProfile"].holding(profile), "apparmor"
+            )
 
 
 def _validate_agreement(annotation: str | None, profile: Field, title: str) -> None:

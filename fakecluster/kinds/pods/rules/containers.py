@@ -118,4 +118,6 @@ def _validate_host_ports(containers: Field) -> None:
     for container in containers:
         for port in container["ports"]:
             if number := port["hostPort"]:
-                number.holding(f"{port.value['protocol']}/{port.value.get('hostIP', '')}/{number.value}").unique_in(seen)
+                number.holding(f"{port.value['protocol']}/{port.value.get('hostIP', '')}/{number.value}").unique_in(
+                    seen
+                )

@@ -27,7 +27,7 @@ def validate_dns(spec: Field) -> None:
     if len(servers.value or ()) > 3:
         servers.invalid("must not have more than 3 nameservers")
     for server in servers:
-        server.matches(addresses.legacy_ip)
+        server.matches(addresses.loose_ip)
     _validate_searches(config["searches"])
     for option in config["options"]:
         if not option["name"]:
@@ -36,7 +36,7 @@ def validate_dns(spec: Field) -> None:
 
 def validate_host_aliases(aliases: Field) -> None:
     for alias in aliases:
-        alias["ip"].matches(addresses.legacy_ip)
+        alias["ip"].matches(addresses.loose_ip)
         for hostname in alias["hostnames"]:
             hostname.matches(names.subdomain)
 

@@ -58,9 +58,10 @@ def validate_apparmor(profile: Field) -> None:
             name.invalid("must not be padded with whitespace")
         elif name.require("must be set when AppArmor type is Localhost") and len(name.value.encode()) > _LONGEST_PATH:
             name.too_long(_LONGEST_PATH)
-    elif kind.require("type is required when appArmorProfile is set"):
-        if kind.one_of(("Localhost", "RuntimeDefault", "Unconfined")) and name.is_set:
-            name.invalid("can only be set when AppArmor type is Localhost")
+    elif not kind:
+        kind.missing("type is required when appArmorProfile is set")
+    elif kind.one_of(("Localhost", "RuntimeDefault", "Unconfined")) and name.is_set:
+        name.invalid("can only be set when AppArmor type is Localhost")
 
 
 def _validate_sysctls(sysctls: Field, spec: Obj) -> None:

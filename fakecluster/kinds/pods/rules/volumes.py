@@ -1,5 +1,7 @@
 """A pod's volumes."""
 
+from collections.abc import Iterable
+
 from fakecluster.kinds.core.claims import validate_claim_spec
 from fakecluster.kinds.pods.rules import drivers, files
 from fakecluster.kinds.pods.rules.common import Rules, descending_path, no_backsteps, require_all, require_label
@@ -29,12 +31,18 @@ def validate_volumes(volumes: Field, pod_name: str) -> dict[str, Obj]:
     return sound
 
 
-def _validate_source(volume: Field, pod_name: str) -> None:
-    """Defaulting has seen to it that there is one."""
-    first, *others = (source for source in _SOURCES if source in volume.value)
-    _SOURCES[first](volume[_CHECKED_AS.get(first, first)].holding(volume.value[first]))
+def validate_one_source(holder: Field, order: Iterable[str], own_rules: Rules) -> str:
+    """Checks the first source that is set, which it returns, and refuses the others."""
+    first, *others = [source for source in order if source in holder.value] or [""]
+    if first:
+        (own_rules.get(first) or _SOURCES[first])(holder[_CHECKED_AS.get(first, first)].holding(holder.value[first]))
     for source in others:
-        volume[_REFUSED_AS.get(source, source)].forbidden("may not specify more than 1 volume type")
+        holder[_REFUSED_AS.get(source, source)].forbidden("may not specify more than 1 volume type")
+    return first
+
+
+def _validate_source(volume: Field, pod_name: str) -> None:
+    first = validate_one_source(volume, _SOURCES, {})
     name = volume["name"]
     if first == "ephemeral" and pod_name and name:
         claim = f"{pod_name}-{name.value}"

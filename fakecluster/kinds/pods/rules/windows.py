@@ -66,7 +66,9 @@ def validate_host_processes(spec: Field) -> None:
     if not any(are_host_processes):
         return
     if not all(are_host_processes):
-        spec.invalid("If pod contains any hostProcess containers then all containers must be HostProcess containers", "")
+        spec.invalid(
+            "If pod contains any hostProcess containers then all containers must be HostProcess containers", ""
+        )
     if not spec["hostNetwork"]:
         spec["hostNetwork"].invalid("hostNetwork must be true if pod contains any hostProcess containers", False)
 

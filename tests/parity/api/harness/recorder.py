@@ -38,9 +38,9 @@ class Recorder(Rest):
         return answer
 
     @contextmanager
-    def watch(self, path, **query):
+    def watch(self, path, headers=None, **query):
         """Each event that the case takes is compared."""
-        with super().watch(path, **query) as events:
+        with super().watch(path, headers, **query) as events:
             yield (self._note(f"WATCH {path}", Answer(200, event, [])) for event in events)
 
     def rejects(self, answer, *fields):
