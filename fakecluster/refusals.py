@@ -55,8 +55,7 @@ def conflict(resource: Resource, name: str, why: str) -> ApiError:
 
 def forbidden(resource: Resource, name: str, why: str, cause: Cause | None = None) -> ApiError:
     about = details(resource, name) | ({"causes": [cause._asdict()]} if cause else {})
-    subject = f'{resource.name} "{name}"' if name else resource.name
-    return ApiError(403, "Forbidden", f"{subject} is forbidden: {why}", about)
+    return ApiError(403, "Forbidden", f'{resource.name} "{name}" is forbidden: {why}', about)
 
 
 def bad_request(message: str) -> ApiError:

@@ -25,6 +25,8 @@ def forms_of(served: Served) -> list[str]:
 
 
 def check_form(request: Request) -> None:
+    if not request.served.is_custom and request.message.media_type not in forms_of(request.served):
+        raise ApiError(415, "UnsupportedMediaType", "415: Unsupported Media Type", {})
     if request.message.media_type not in forms_of(request.served):
         raise refusals.unsupported_media_type(forms_of(request.served))
 

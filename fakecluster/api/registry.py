@@ -44,8 +44,8 @@ class Registry:
         return StoreView(self.store)
 
     def call(self, request: Request) -> Call:
-        now = timestamp(self.now())
-        return Call(self.view, now, self.rng, request.subresource, request.warnings, self.service_accounts, self.send)
+        about = request.subresource, _is_dry_run(request), request.warnings
+        return Call(self.view, timestamp(self.now()), self.rng, *about, self.service_accounts, self.send)
 
     def find(self, request: Request) -> Record | None:
         return self.store.get(request.served.table, request.key)
@@ -160,7 +160,7 @@ class Registry:
             validate_metadata_update(root["metadata"], old["metadata"])
             kind.validate_update(root, old, request.subresource)
         if root.causes:
-            raise refusals.invalid(resource, name_of(obj), root.causes)
+            raise refusals.invalid(kind.stored_as or resource, name_of(obj), root.causes)
 
 
 def _is_dry_run(request: Request) -> bool:

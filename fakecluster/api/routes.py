@@ -26,6 +26,8 @@ def route(catalog: Catalog, message: Message) -> Request:
         _, namespace, *rest = rest
     plural, name, subresource = [*rest, "", "", ""][:3]
     served = resources.get(plural)
+    if served and served.is_custom and subresource not in served.entries:
+        raise refusals.not_found(served.resource, name)
     if served is None or subresource not in served.entries or (len(rest) > 3 and subresource != "proxy"):
         raise refusals.no_route()
     if (namespace or name) and bool(namespace) != served.resource.namespaced:

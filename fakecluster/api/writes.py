@@ -6,6 +6,7 @@ from fakecluster.api.registry import SET_BY_SERVER, Registry
 from fakecluster.api.request import Reply, Request
 from fakecluster.ownership.manager import FieldManager
 from fakecluster.ownership.shapes import Shape
+from fakecluster.validation.field import show
 from schedcore.kube.api import ApiError
 from schedcore.model.objects import Obj, dig, name_of, uid_of
 from schedcore.model.times import timestamp
@@ -37,11 +38,11 @@ def patch(registry: Registry, request: Request) -> Reply:
     return _reply(registry, request, obj, old)
 
 
-def write(registry: Registry, request: Request, obj: Obj, old: Obj | None) -> Obj:
+def write(registry: Registry, request: Request, obj: Obj, old: Obj | None, takes_ownership: bool = True) -> Obj:
     """Store a decoded object, of which the request's manager comes to own what it changed."""
     for name in SET_BY_SERVER if old is None else ():
         obj["metadata"].pop(name, None)
-    _field_manager(registry, request, obj).update(old, obj)
+    _field_manager(registry, request, obj).update(old, obj, takes_ownership)
     return registry.create(request, obj) if old is None else registry.update(request, obj, old)
 
 
@@ -90,8 +91,27 @@ def _type_name(api_version: str, kind: str) -> str:
 
 def _decoded(request: Request, raw: Obj | None = None) -> Obj:
     obj = bodies.resource_object(request, raw)
+    _drop_repeated_owners(obj["metadata"], request.warnings)
     request.served.kind.default(obj)
     return obj
+
+
+def _drop_repeated_owners(metadata: Obj, warnings: list[str]) -> None:
+    owners = metadata.get("ownerReferences", ())
+    if len({owner["uid"] for owner in owners}) == len(owners):
+        return
+    distinct, repeated = {}, []
+    for owner in owners:
+        if (text := show(owner)) in distinct:
+            repeated.append(owner["uid"])
+        distinct[text] = owner
+    if repeated:
+        metadata["ownerReferences"] = list(distinct.values())
+        warnings.append(
+            ".metadata.ownerReferences contains duplicate entries; API server dedups owner references in 1.20+, and "
+            "may reject such requests as early as 1.24; please fix your requests; duplicate UID(s) observed: "
+            + ", ".join(repeated)
+        )
 
 
 def _reply(registry: Registry, request: Request, obj: Obj, old: Obj | None) -> Reply:

@@ -20,6 +20,7 @@ class Call:
     now: str
     rng: random.Random
     subresource: str
+    is_dry_run: bool
     warnings: list[str]
     service_accounts: bool
     """Whether service-account admission is on."""

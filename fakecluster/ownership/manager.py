@@ -41,11 +41,13 @@ class FieldManager:
     blank: Obj
     """The object that a new one is compared with."""
 
-    def update(self, old: Obj | None, new: Obj) -> None:
+    def update(self, old: Obj | None, new: Obj, takes_ownership: bool = True) -> None:
         """Set the managedFields of `new`, for any write but an apply."""
         ledger = self._ledger_for_update(old, new)
         # An object whose managedFields were cleared is not tracked again until somebody applies it.
-        if old is None or ledger.shares:
+        if old and not takes_ownership:
+            ledger.take(self._changes(old, new))
+        elif old is None or ledger.shares:
             self._record(ledger, self._owner(self.manager, UPDATE), old or self.blank, new)
         _attach(new, ledger)
 

@@ -1,6 +1,7 @@
 """Reads a value as the API server's Go types would: checked, pruned, and in canonical form."""
 
 import json
+import re
 from base64 import b64decode, b64encode
 from collections.abc import Callable
 from contextlib import suppress
@@ -174,13 +175,23 @@ def _integer_reader(go_type: str) -> _Reader:
     return read_integer
 
 
+class NoBase64(Mismatch):
+    def __init__(self, path: Path, text: str) -> None:
+        stray = re.search(r"[^A-Za-z0-9+/\r\n]", text)
+        super().__init__(path, f"illegal base64 data at input byte {stray.start() if stray else len(text) // 4 * 4}")
+
+    @property
+    def go_text(self) -> str:
+        return self.cause
+
+
 def _read_bytes(value: Any, unknown: list[Path], path: Path) -> str:
     if type(value) is not str:
         raise WrongType(path, value, "base64 text", "[]uint8")
     try:
         return b64encode(b64decode(value.replace("\n", "").replace("\r", ""), validate=True)).decode()
     except ValueError:
-        raise Mismatch(path, "illegal base64 data") from None
+        raise NoBase64(path, value) from None
 
 
 def _read_int_or_string(value: Any, unknown: list[Path], path: Path) -> int | str:

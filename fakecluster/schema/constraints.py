@@ -88,9 +88,10 @@ class _Check:
             self._wrong_type(name, schema["format"], text)
 
     def _number(self, number: float, schema: Obj, name: str) -> None:
-        self._is_in_range("Checked", number, schema, name)
+        """The server compares a whole number with the whole part of a bound, even where fractions are allowed."""
+        like = type(number)
         if "multipleOf" in schema:
-            factor = self._operand("MultipleOf", schema["multipleOf"], number, schema, name)
+            factor = like(schema["multipleOf"])
             if factor <= 0:
                 detail = f"factor MultipleOf declared for {name} must be positive: {go_number(factor)}"
                 self._at(name, factor).invalid(detail)
@@ -98,27 +99,10 @@ class _Check:
                 self._should(name, number, f"be a multiple of {go_number(factor)}")
         for keyword, sign, side in (("minimum", -1, "greater"), ("maximum", 1, "less")):
             if keyword in schema:
-                bound = self._operand(f"{keyword.title()} boundary", schema[keyword], number, schema, name)
+                bound = like(schema[keyword])
                 is_open = schema.get(f"exclusive{keyword.title()}")
                 if sign * number > sign * bound or (is_open and number == bound):
                     self._should(name, number, f"be {side} than {'' if is_open else 'or equal to '}{go_number(bound)}")
-
-    def _operand(self, title: str, operand: float, number: float, schema: Obj, name: str) -> float:
-        """The server compares a whole number with the whole part of the operand, even where fractions are allowed."""
-        is_sound = self._is_in_range(title, operand, schema, name)
-        return int(operand) if is_sound and type(number) is int else float(operand)
-
-    def _is_in_range(self, title: str, number: float, schema: Obj, name: str) -> bool:
-        kind, form = schema.get("type"), _format_of(schema)
-        if kind == "integer":
-            limit = 2**31 if form == "int32" else 2**63
-            fits = -limit <= number < limit and number == int(number)
-        else:
-            fits = form != "float" or abs(number) < 3.4028235677973366e38
-        if not fits:
-            described = f"with format {form}" if form else "(default format)"
-            self._at("", "").invalid(f"{title} value must be of type {kind} {described} in {name}")
-        return fits
 
     def _collection(self, value: list[Any] | Obj, schema: Obj, name: str) -> None:
         is_list = type(value) is list
@@ -177,7 +161,7 @@ def _complaint(keyword: str, passed: int, failed: int) -> str:
 
 def _format_of(schema: Obj) -> str:
     name: str = schema.get("format", "")
-    return name if name and formats.is_known(name, schema.get("type", "")) else ""
+    return name if schema.get("type", "string") == "string" and formats.is_known(name, "string") else ""
 
 
 def _is_choice(value: Any, choice: Any) -> bool:

@@ -19,6 +19,15 @@ _LARGEST_DESCRIPTOR = 2**18
 _TAG = re.compile(rb'json:"([\w$-]+)([\w,]*)"[\w:", ]{0,90}? protobuf:"\w+,(\d+),')
 _HELD_BY_VALUE = b"\xc8\xde\x1f\x00"
 """The field option gogoproto.nullable=false, as it is encoded."""
+_ALWAYS_WRITTEN = {
+    ("AllocatedDeviceStatus", "conditions"),
+    ("CustomResourceDefinitionStatus", "conditions"),
+    ("DeviceClaim", "requests"),
+    ("EndpointSlice", "ports"),
+    ("TypedLocalObjectReference", "apiGroup"),
+    ("TypedObjectReference", "apiGroup"),
+}
+"""Optional fields that have no `omitempty`, though their namesakes in other structs do."""
 
 
 class GoTypes:
@@ -39,7 +48,8 @@ class GoTypes:
             return
         message = self._messages[_plain(type_name.replace("io.k8s.", "k8s.io.", 1))]
         for name, numbers, field in self._fields(message, names, ()):
-            facts = self._json_form(name, field, required=name in schema.get("required", ()))
+            is_required = name in schema.get("required", ()) or (message.name, name) in _ALWAYS_WRITTEN
+            facts = self._json_form(name, field, is_required)
             schema["properties"][name] |= {"x-protobuf": list(numbers), **facts}
 
     def _fields(

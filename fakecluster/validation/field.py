@@ -73,6 +73,9 @@ class Field:
     def forbidden(self, detail: str) -> None:
         self.report("FieldValueForbidden", "Forbidden", detail)
 
+    def internal(self, detail: str) -> None:
+        self.report("InternalError", "Internal error", detail)
+
     def duplicate(self, value: Any = _OWN) -> None:
         self.report("FieldValueDuplicate", "Duplicate value", self._show(value))
 

@@ -51,7 +51,9 @@ def _operation(operation: contents.Operation) -> Obj:
 
 
 def _linked(schema: Obj) -> Obj:
-    """In version 3.0 a reference hides its siblings, unless it is wrapped."""
+    """In version 3.0 a reference hides its siblings, unless it is wrapped. A real server's fields all have some."""
+    if fields := schema.get("properties"):
+        return schema | {"properties": {name: {"allOf": [f]} if "$ref" in f else f for name, f in fields.items()}}
     if "$ref" not in schema:
         return schema
     link = {"$ref": f"#/components/schemas/{schema['$ref']}"}

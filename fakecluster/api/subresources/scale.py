@@ -55,7 +55,7 @@ def _write(registry: Registry, request: Request, old: Obj) -> Obj:
         return writes.apply(registry, request, claim)[1]
     obj = _with(served.load(registry.get(request)), served.kind.scaling.wanted, replicas.value or 0)
     obj["metadata"] |= identity
-    return writes.write(registry, request, obj, old)
+    return writes.write(registry, request, obj, old, takes_ownership=bool(replicas))  # A Scale omits a zero.
 
 
 def _with(obj: Any, path: tuple[str, ...], value: int) -> Obj:

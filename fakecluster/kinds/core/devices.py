@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 
-from fakecluster.kinds.core.shared import CountsSpec, require_matching, validate_driver_name
+from fakecluster.kinds.core.shared import CountsSpec, require_matching, validate_driver_name, validate_length
 from fakecluster.kinds.inert import Inert
 from fakecluster.kinds.kind import Call, fill
 from fakecluster.validation import names
@@ -53,7 +53,8 @@ class ResourceClaim(_Allocation):
         _validate_claim(self.claim_of(obj["spec"]))
 
     def validate_update(self, obj: Field, old: Obj, subresource: str) -> None:
-        obj["spec"].immutable(old["spec"])
+        if not obj["spec"].immutable(old["spec"]):
+            self.validate(obj)
 
 
 class ResourceClaimTemplate(ResourceClaim):
@@ -78,6 +79,7 @@ class ResourceSlice(_Allocation, CountsSpec):
         spec, pool = obj["spec"], obj["spec"]["pool"]
         validate_driver_name(spec["driver"])
         if pool["name"].require():
+            validate_length(pool["name"], 253)
             for part in pool["name"].value.split("/"):
                 pool["name"].holding(part).matches(names.subdomain)
         pool["resourceSliceCount"].at_least(1, "must be greater than zero")
@@ -87,8 +89,9 @@ class ResourceSlice(_Allocation, CountsSpec):
 
     def validate_update(self, obj: Field, old: Obj, subresource: str) -> None:
         self.validate(obj)
-        for name in ("driver", "nodeName"):
-            obj["spec"][name].immutable(old["spec"].get(name))
+        obj["spec"]["driver"].immutable(old["spec"]["driver"])
+        if obj["spec"]["nodeName"].value != old["spec"].get("nodeName"):
+            obj["spec"]["nodeName"].invalid("field is immutable")
         obj["spec"]["pool"]["name"].immutable(old["spec"]["pool"]["name"])
 
 
@@ -142,7 +145,9 @@ def _validate_selectors(selectors: Field) -> None:
 
 def _validate_config(entries: Field) -> None:
     for entry in entries:
-        if entry["opaque"].require():
+        if not entry["opaque"].is_set:
+            entry["opaque"].missing()
+        else:
             validate_driver_name(entry["opaque"]["driver"])
             if not entry["opaque"]["parameters"].is_set:
                 entry["opaque"]["parameters"].missing()
@@ -151,6 +156,8 @@ def _validate_config(entries: Field) -> None:
 def _validate_nodes(spec: Field) -> None:
     if spec["nodeName"]:
         spec["nodeName"].matches(names.subdomain)
+    elif spec["nodeName"].is_set:
+        spec["nodeName"].invalid("must be either unset or set to a non-empty string")
     if spec["nodeSelector"].is_set:
         validate_node_selector(spec["nodeSelector"])
     rule = "exactly one of `nodeName`, `nodeSelector`, `allNodes`, `perDeviceNodeSelection` is required"

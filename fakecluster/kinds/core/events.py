@@ -83,7 +83,10 @@ class Event(Kind):
         if event["series"].value != before.get("series"):
             _validate_series(event["series"])
         for name in _FIXED:
-            event[name].immutable(before.get(name))
+            if name.endswith(("Time", "Timestamp")) and event[name].value != before.get(name):
+                event[name].invalid("field is immutable")
+            else:
+                event[name].immutable(before.get(name))
 
 
 def _inner(event: Obj) -> Obj:

@@ -34,9 +34,9 @@ class Namespace(Kind):
         if FINALIZER not in finalizers:
             finalizers.append(FINALIZER)
 
-    def out_of_reach(self, subresource: str, has_status: bool, sections: Iterable[str]) -> list[tuple[str, ...]]:
-        shared = super().out_of_reach(subresource, has_status, sections)
-        return shared if subresource else [*shared, ("spec", "finalizers")]
+    def admit_update(self, obj: Obj, old: Obj, call: Call) -> None:
+        if not call.subresource:
+            obj["spec"] = old["spec"]
 
     def validate(self, obj: Field) -> None:
         finalizers = obj["spec"]["finalizers"]

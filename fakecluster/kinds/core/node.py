@@ -92,11 +92,10 @@ def _validate_pod_ranges(ranges: Field) -> None:
     for cidr in ranges:
         cidr.matches(addresses.loose_cidr)
     if len(ranges.value or ()) > 1:
-        blocks = [addresses.parse_cidr(text) for text in ranges.value]
-        if None in blocks:
-            fault = (
-                f"invalid CIDR[{blocks.index(None)}]: <nil> (invalid CIDR address: {ranges.value[blocks.index(None)]})"
-            )
-            ranges.report("InternalError", "Internal error", "failed to check for dual stack with error:" + fault)
+        for i, text in enumerate(ranges.value):
+            if addresses.parse_cidr(text) is None:
+                fault = f"invalid CIDR[{i}]: <nil> (invalid CIDR address: {text})"
+                ranges.internal(f"invalid PodCIDRs. failed to check with dual stack with error:{fault}")
+                break
         if not addresses.is_dual_stack(ranges.value):
             ranges.invalid("may specify no more than one CIDR for each IP family")

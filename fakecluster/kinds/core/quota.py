@@ -83,9 +83,13 @@ def _validate_scopes(blamed: Field, scopes: list[str], limited: list[str]) -> No
 
 
 def _validate_scope_selector(expressions: Field, limited: list[str]) -> None:
-    _validate_scopes(expressions, [each["scopeName"] for each in expressions.value], limited)
+    _validate_scopes(
+        expressions, [each["scopeName"] for each in expressions.value if each["scopeName"] in _SCOPES], limited
+    )
     for each in expressions.value:
         expression = expressions.holding(each)
+        if each["scopeName"] not in _SCOPES:
+            expression["scopeName"].invalid("unsupported scope")
         scope, operator, values = each["scopeName"], expression["operator"], expression["values"]
         if scope in _SCOPES and not scope.endswith("Class") and operator.value != "Exists":
             operator.invalid(

@@ -46,10 +46,10 @@ def validate_domain(field: Field, segments: int) -> None:
 
 def validate_driver_name(field: Field) -> None:
     """Of a CSI or a device driver. Unlike other names it may have capitals."""
-    if field.require():
-        validate_length(field, 63)
-        for fault in names.subdomain(field.value.lower()):
-            field.invalid(fault)
+    field.require()
+    validate_length(field, 63)
+    for fault in names.subdomain(field.value.lower()):
+        field.invalid(fault)
 
 
 def validate_prefixed_path(field: Field) -> None:

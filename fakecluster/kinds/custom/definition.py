@@ -9,7 +9,7 @@ from fakecluster.kinds.kind import Call, Kind, add_finalizer, fill, not_modelled
 from fakecluster.schema.formats import parse_url
 from fakecluster.validation import names
 from fakecluster.validation.field import Field, Grammar
-from schedcore.model.objects import Obj, annotations_of, dig, is_deleting, name_of
+from schedcore.model.objects import Obj, annotations_of, dig, is_deleting
 
 _APPROVAL_GUIDE = "see https://github.com/kubernetes/enhancements/pull/1111"
 
@@ -32,9 +32,13 @@ class Definition(Kind):
             obj["status"] = obj["status"] | {"storedVersions": list(dict.fromkeys(stored))}
 
     def validate(self, obj: Field) -> None:
+        name, spec = obj["metadata"]["name"], obj["spec"]
+        if name and name.value != f"{spec['names']['plural'].value}.{spec['group'].value}":
+            name.invalid('must be spec.names.plural+"."+spec.group')
+        self._validate_content(obj)
+
+    def _validate_content(self, obj: Field) -> None:
         spec = obj["spec"]
-        if name_of(obj.value) != f"{spec['names']['plural'].value}.{spec['group'].value}":
-            obj["metadata"]["name"].invalid('must be spec.names.plural+"."+spec.group')
         if (
             spec["group"].require()
             and _validate_joined(spec["group"], names.subdomain)
@@ -55,7 +59,7 @@ class Definition(Kind):
     def validate_update(self, obj: Field, old: Obj, subresource: str) -> None:
         if subresource:
             return
-        self.validate(obj)
+        self._validate_content(obj)
         spec, before = obj["spec"], old["spec"]
         spec["group"].immutable(before["group"])
         spec["names"]["plural"].immutable(before["names"]["plural"])

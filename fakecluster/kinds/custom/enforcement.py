@@ -10,7 +10,7 @@ from fakecluster.kinds.custom.rules import compile_rule
 from fakecluster.schema.constraints import NO_FIELD
 from fakecluster.schema.jsonpath import field_path
 from fakecluster.schema.structure import ABSENT, RULES, is_same, parts, step_to, subschemas
-from fakecluster.validation.field import Field, show
+from fakecluster.validation.field import Field
 from schedcore.model.objects import Obj
 
 _LONGEST_MESSAGE = 5 * 1024
@@ -105,14 +105,13 @@ def _message(rule: _Rule, variables: dict[str, Any], budget: Budget) -> str:
 def _report(rule: _Rule, place: Field, schema: Obj, message: str) -> None:
     steps, _ = field_path(rule.given.get("fieldPath", ""), schema)
     suffix = "".join(f"[{name}]" if is_key else f".{name}" for name, is_key in steps)
-    blamed = Field(place.value, suffix or ("" if place.path else NO_FIELD), place)
-    shown = "" if schema.get("type") in ("object", "array") else show(place.value)
+    blamed = Field(schema.get("type", ""), suffix or ("" if place.path else NO_FIELD), place)
     match rule.given.get("reason"):
         case "FieldValueForbidden":
             blamed.forbidden(message)
         case "FieldValueRequired":
             blamed.missing(message)
         case "FieldValueDuplicate":
-            blamed.report("FieldValueDuplicate", "Duplicate value", shown)
+            blamed.duplicate()
         case _:
-            blamed.report("FieldValueInvalid", "Invalid value", shown, message)
+            blamed.invalid(message)

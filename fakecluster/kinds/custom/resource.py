@@ -52,7 +52,7 @@ class CustomKind(Kind):
     def admit(self, obj: Obj, call: Call) -> None:
         if self._is_terminating:
             why = "create not allowed while custom resource definition is terminating"
-            raise refusals.forbidden(self._resource, "", why)
+            raise refusals.forbidden(self._resource, name_of(obj), why)
 
     def validate(self, obj: Field) -> None:
         self._check(obj, ABSENT)
@@ -64,7 +64,7 @@ class CustomKind(Kind):
         for finalizer in obj["metadata"].get("finalizers", ()):
             is_new = finalizer not in (dig(old, "metadata", "finalizers") or ())
             if is_new and "/" not in finalizer and finalizer not in ("orphan", "foregroundDeletion"):
-                advice = "prefer a domain-qualified finalizer name including a path (/)"
+                advice = "prefer a domain-qualified finalizer name"
                 aim = "to avoid accidental conflicts with other finalizer writers"
                 yield f'metadata.finalizers: "{finalizer}": {advice} {aim}'
 

@@ -77,7 +77,6 @@ def validate_programs(root: Field) -> None:
         for rule in site.schema[RULES]:
             if program := _compiled(rule, "rule", site):
                 costs.append((program.cost * site.values, rule["rule"]))
-                _validate_old_self(rule, program, site)
             if program and rule["messageExpression"] and (message := _compiled(rule, "messageExpression", site)):
                 costs.append((message.cost, rule["messageExpression"]))
     for cost, field in costs:
@@ -119,18 +118,22 @@ def _compiled(rule: Field, expression: str, site: _Site) -> Program | None:
         fault = f"{'' if is_rule else 'messageExpression '}compilation failed: {error.within(rule.value[expression])}"
     else:
         if program.result == ("bool" if is_rule else "string"):
+            if is_rule:
+                _validate_old_self(rule, program.reads_old, site)
             return program
         fault = "cel expression must evaluate to a bool" if is_rule else "messageExpression must evaluate to a string"
     rule[expression].invalid(fault, rule.value)
+    if is_rule:
+        _validate_old_self(rule, False, site)
     return None
 
 
-def _validate_old_self(rule: Field, program: Program, site: _Site) -> None:
-    if program.reads_old and site.unkeyed_list:
+def _validate_old_self(rule: Field, reads_old: bool, site: _Site) -> None:
+    if reads_old and site.unkeyed_list:
         rule["rule"].invalid(
             f"oldSelf cannot be used on the uncorrelatable portion of the schema within {site.unkeyed_list}"
         )
-    if not program.reads_old and rule["optionalOldSelf"].is_set:
+    if not reads_old and rule["optionalOldSelf"].is_set:
         rule["optionalOldSelf"].invalid("may not be set if oldSelf is not used in rule")
 
 

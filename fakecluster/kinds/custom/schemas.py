@@ -22,7 +22,7 @@ _GO_NAMES = {PRESERVE: "XPreserveUnknownFields", RULES: "XValidations"}
 
 
 def validate_schema(root: Field, has_status: bool) -> None:
-    """Each stage relies on the one before it."""
+    """Defaults are checked only in a structural schema, and rules only in one that has no other fault."""
     before = len(root.causes)
     if root["nullable"]:
         root["nullable"].forbidden("nullable cannot be true at the root")
@@ -34,9 +34,10 @@ def validate_schema(root: Field, has_status: bool) -> None:
         _validate_merging(schema)
         rules.validate_wording(schema)
     if not any(_is_unreadable(schema.value) for schema in schemas):
+        so_far = len(root.causes)
         validate_structure(root)
-    if len(root.causes) == before:
-        _validate_defaults(root)
+        if len(root.causes) == so_far:
+            _validate_defaults(root)
     if len(root.causes) == before:
         rules.validate_programs(root)
 
@@ -106,7 +107,9 @@ def _validate_merging(schema: Field) -> None:
 
 
 def _demand(field: Field, value: str, rule: str) -> None:
-    if field.require(rule) and field.value != value:
+    if not field.is_set:
+        field.missing(rule)
+    elif field.value != value:
         field.invalid(rule)
 
 

@@ -24,8 +24,7 @@ def validate_versions(spec: Field) -> None:
     listed = versions.value or []
     for version in versions:
         _validate_name(version["name"])
-        if version["deprecationWarning"].is_set and not version["deprecated"]:
-            version["deprecationWarning"].invalid("can only be set for deprecated versions")
+        _validate_deprecation(version)
         if not version["schema"]["openAPIV3Schema"].is_set:
             version["schema"]["openAPIV3Schema"].missing()
     if listed and listed[0]["name"]:
@@ -43,7 +42,7 @@ def validate_versions(spec: Field) -> None:
         for column in columns:
             _validate_column(column)
     for selectable, owner in _places(spec, "selectableFields"):
-        _validate_selectable(selectable, schema_of(owner))
+        _validate_selectable(selectable, dig(owner, "schema", "openAPIV3Schema"))
 
 
 def format_warnings(version: Obj) -> Iterator[str]:
@@ -66,6 +65,18 @@ def _places(spec: Field, part: str, shared_name: str = "") -> list[tuple[Field, 
 def _validate_name(name: Field) -> None:
     if faults := ",".join(names.letter_label(name.value)):
         name.invalid(faults)
+
+
+def _validate_deprecation(version: Field) -> None:
+    warning = version["deprecationWarning"]
+    if not warning.is_set:
+        return
+    if not version["deprecated"]:
+        warning.invalid("can only be set for deprecated versions")
+    elif not warning:
+        warning.invalid("must not be an empty string")
+    elif len(warning.value.encode()) > 256:
+        warning.invalid("must be <= 256 characters long")
 
 
 def _validate_scale(scale: Field) -> None:
@@ -98,7 +109,11 @@ def _validate_column(column: Field) -> None:
         _validate_simple_path(path)
 
 
-def _validate_selectable(fields: Field, schema: Obj) -> None:
+def _validate_selectable(fields: Field, schema: Obj | None) -> None:
+    if schema is None:
+        if fields:
+            fields.invalid("may only be set when `version.schema.openAPIV3Schema` is not included", "")  # Sic.
+        return
     seen: set[str] = set()
     for field in fields:
         path = field["jsonPath"]

@@ -12,6 +12,9 @@ def drop_from_spec(spec: Obj) -> None:
             podspec.put_or_drop(container, "lifecycle", container["lifecycle"])
         for variable in container.get("env", ()):
             variable.get("valueFrom", {}).pop("fileKeyRef", None)
+    others = (each for each in spec.get("initContainers", ()) if not podspec.is_sidecar(each))
+    for container in (*(spec["containers"] or ()), *others):
+        container.pop("restartPolicy", None)
     for volume in spec.get("volumes", ()):
         for source in dig(volume, "projected", "sources") or ():
             source.pop("clusterTrustBundle", None)

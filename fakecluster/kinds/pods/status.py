@@ -28,7 +28,7 @@ def admit_status(status: Obj, old: Obj) -> None:
 def validate_status(status: Field, old_pod: Obj) -> None:
     spec, old = old_pod["spec"], old_pod["status"]
     for condition in status["conditions"]:
-        condition["type"].matches(names.qualified_name)
+        condition["Type"].holding(condition.value["type"]).matches(names.qualified_name)
         condition["observedGeneration"].at_least(0, _NOT_NEGATIVE)
     if nominated := status["nominatedNodeName"]:
         nominated.matches(names.subdomain)
@@ -92,5 +92,8 @@ def _validate_addresses(entries: Field) -> None:
     texts = [entry["ip"] for entry in entries.value or ()]
     for text in entries.holding(texts):
         text.matches(addresses.loose_ip)
-    if len(texts) > 1 and (len(texts) > 2 or len({":" in text for text in texts}) < 2):
+    broken = [(i, text) for i, text in enumerate(texts) if addresses.parse_ip(text) is None]
+    if broken and len(texts) > 1:
+        entries.internal("failed to check for dual stack with error:invalid IP[{}]: {}".format(*broken[0]))
+    if len(texts) > 1 and (broken or len(texts) > 2 or len({":" in text for text in texts}) < 2):
         entries.invalid("may specify no more than one IP for each IP family")

@@ -40,9 +40,11 @@ class DaemonSet(Workload):
         _set_template_generation(obj, _template_generation(obj))
 
     def admit(self, obj: Obj, call: Call) -> None:
+        super().admit(obj, call)
         _set_template_generation(obj, max(_template_generation(obj), 1))
 
     def admit_update(self, obj: Obj, old: Obj, call: Call) -> None:
+        super().admit_update(obj, old, call)
         _set_template_generation(obj, _template_generation(old) + (obj["spec"]["template"] != old["spec"]["template"]))
 
     def validate(self, obj: Field) -> None:

@@ -17,6 +17,7 @@ class ReplicaSet(Workload):
         default_template(fill(obj["spec"], replicas=1)["template"])
 
     def admit_update(self, obj: Obj, old: Obj, call: Call) -> None:
+        super().admit_update(obj, old, call)
         obj["status"].pop("terminatingReplicas", None)  # Its feature gate is off.
 
     def validate(self, obj: Field) -> None:
@@ -37,7 +38,7 @@ class ReplicationController(Workload):
     default_propagation = "Orphan"
 
     def default(self, obj: Obj) -> None:
-        spec = obj["spec"]
+        spec = fill(obj["spec"], replicas=1)
         if "template" in spec:
             default_template(spec["template"])
             if labels := labels_of(spec["template"]):

@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 
 from fakecluster.kinds.core.claims import default_claim_spec, validate_claim_spec
-from fakecluster.kinds.kind import Call, fill
+from fakecluster.kinds.kind import fill
 from fakecluster.kinds.pods.templates import default_template, validate_template
+from fakecluster.kinds.pods.volume_warnings import of_bytes
 from fakecluster.kinds.workloads import workload
 from fakecluster.kinds.workloads.workload import Workload
 from fakecluster.validation import names
@@ -39,11 +40,9 @@ class StatefulSet(Workload):
             default_claim_spec(claim["spec"])
             fill(claim["status"], phase="Pending")
 
-    def admit(self, obj: Obj, call: Call) -> None:
-        obj["spec"]["updateStrategy"].get("rollingUpdate", {}).pop("maxUnavailable", None)  # Its feature gate is off.
-
-    def admit_update(self, obj: Obj, old: Obj, call: Call) -> None:
-        self.admit(obj, call)
+    def drop_gated(self, spec: Obj) -> None:
+        super().drop_gated(spec)
+        spec["updateStrategy"].get("rollingUpdate", {}).pop("maxUnavailable", None)
 
     def validate(self, obj: Field) -> None:
         spec = obj["spec"]
@@ -71,6 +70,9 @@ class StatefulSet(Workload):
 
     def spec_warnings(self, spec: Field) -> Iterator[str]:
         yield from super().spec_warnings(spec)
+        for claim in spec["volumeClaimTemplates"]:
+            for side in ("requests", "limits"):
+                yield from of_bytes(claim.holding(claim.value["spec"])["resources"][side].key("storage"))
         if spec["revisionHistoryLimit"].value < 0:
             advice = "a negative value retains all historical revisions; a value >= 0 is recommended"
             yield f"spec.revisionHistoryLimit: {advice}"

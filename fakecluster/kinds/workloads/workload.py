@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from fakecluster.kinds.kind import Kind
-from fakecluster.kinds.pods.templates import template_warnings, validate_template
+from fakecluster.kinds.kind import Call, Kind
+from fakecluster.kinds.pods.templates import admit_template, template_warnings, validate_template
 from fakecluster.validation import names
 from fakecluster.validation.field import Field
 from fakecluster.validation.metadata import validate_selector
@@ -15,6 +15,18 @@ from schedcore.model.selectors import matches_labels
 class Workload(Kind):
     advises_on_name = True
     """Whether a new object whose name is no DNS label draws a warning."""
+
+    def admit(self, obj: Obj, call: Call) -> None:
+        self.drop_gated(obj["spec"])
+
+    def admit_update(self, obj: Obj, old: Obj, call: Call) -> None:
+        if not call.subresource:
+            self.drop_gated(obj["spec"])
+
+    def drop_gated(self, spec: Obj) -> None:
+        """Remove the fields of the features that are off by default."""
+        if "template" in spec:
+            admit_template(spec["template"])
 
     def generation_basis(self, obj: Obj) -> Any:
         return obj["spec"]

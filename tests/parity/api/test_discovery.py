@@ -4,6 +4,7 @@ import pytest
 
 from fakecluster.schema import tables
 from schedcore.kube.api import group_path
+from tests.parity.api.harness.cases import PLAIN_404
 from tests.support.objects import config_map
 from tests.support.rest import collection
 
@@ -99,7 +100,7 @@ def test_unknown_paths(api, path):
 
 
 def test_an_unknown_group(api):
-    with api.differs("The 404 for an unknown API group is a Status, where a real server sends plain text."):
+    with api.differs(PLAIN_404):
         assert api.call("GET", "/apis/nothing/v1/things").code == 404
 
 

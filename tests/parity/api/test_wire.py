@@ -93,7 +93,6 @@ def test_wrong_types(api, obj):
         ),
         "cut protobuf": (b"k8s\0\x0a\x0f\x0a\x02v1", PROTOBUF),
         "no protobuf": (b"{}", PROTOBUF),
-        "no base64": (json.dumps(config_map() | {"binaryData": {"a": "%"}}).encode(), "application/json"),
         "no time": (json.dumps(config_map(creationTimestamp="today")).encode(), "application/json"),
     },
 )

@@ -1,5 +1,7 @@
 """Priority and fairness: flow schemas and priority levels."""
 
+import math
+
 from fakecluster.kinds.core.shared import CountsSpec, require_matching
 from fakecluster.kinds.inert import Inert
 from fakecluster.validation import names
@@ -7,6 +9,7 @@ from fakecluster.validation.field import Field
 from schedcore.model.objects import Obj, dig, name_of
 
 _SUBJECTS = {"Group": "group", "ServiceAccount": "serviceAccount", "User": "user"}
+_ENTROPY_BITS = 60
 _QUEUING = {"handSize": 8, "queues": 64, "queueLengthLimit": 50}
 
 
@@ -80,5 +83,9 @@ def _validate_limits(limited: Field) -> None:
     elif kind.value == "Queue" and queuing.require("must not be empty if limited.limitResponse.type is Limited"):
         for name in _QUEUING:
             queuing[name].at_least(1, "must be positive")
-        if queuing["handSize"].value > max(queuing["queues"].value, 0):
-            queuing["handSize"].invalid(f"should not be greater than queues ({queuing['queues'].value})")
+        hand, queues = queuing.value["handSize"], queuing.value["queues"]
+        if hand > max(queues, 0):
+            queuing["handSize"].invalid(f"should not be greater than queues ({queues})")
+        elif hand > 0 and math.ceil(math.log2(queues) * hand) > _ENTROPY_BITS:
+            subject = f"required entropy bits of deckSize {queues} and handSize {hand}"
+            queuing["handSize"].invalid(f"{subject} should not be greater than {_ENTROPY_BITS}")

@@ -25,7 +25,8 @@ class Role(Inert):
             selectors = obj["aggregationRule"]["clusterRoleSelectors"]
             selectors.require("at least one clusterRoleSelector required if aggregationRule is non-nil")
             for selector in selectors:
-                validate_selector(selector)
+                if not validate_selector(selector):
+                    selector.invalid("invalid label selector.")
 
 
 class Binding(Inert):

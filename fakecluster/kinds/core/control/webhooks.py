@@ -77,8 +77,8 @@ def validate_client(client: Field) -> None:
     elif url.is_set:
         _validate_url(url)
     else:
-        for name in ("name", "namespace"):
-            service[name].require()
+        for name, blamed in (("name", "namespace"), ("namespace", "name")):  # Kubernetes has the two crossed.
+            service[blamed].holding(service.value[name]).require()
         validate_service_port(service["port"])
         if service["path"]:
             service["path"].matches(_service_path)

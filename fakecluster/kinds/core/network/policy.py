@@ -46,7 +46,7 @@ def _peers(spec: Field) -> Iterator[Field]:
 
 
 def _validate_port(entry: Field) -> None:
-    entry["protocol"].one_of(addresses.PROTOCOLS)
+    entry["protocol"].one_of(("TCP", "UDP", "SCTP"))
     first, last = entry["port"], entry["endPort"]
     if first.is_set:
         addresses.validate_port_or_name(first)

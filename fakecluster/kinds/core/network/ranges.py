@@ -12,7 +12,8 @@ class IPAddress(Kind):
 
     def validate(self, obj: Field) -> None:
         parent = obj["spec"]["parentRef"]
-        if not parent.require():
+        if not parent.is_set:
+            parent.missing()
             return
         for name in ("resource", "name"):
             require_matching(parent[name], names.path_segment)
@@ -21,6 +22,7 @@ class IPAddress(Kind):
                 parent[name].matches(grammar)
 
     def validate_update(self, obj: Field, old: Obj, subresource: str) -> None:
+        self.validate(obj)
         obj["spec"]["parentRef"].immutable(old["spec"]["parentRef"])
 
 

@@ -30,12 +30,12 @@ _HOLDERS = Index(SERVICES, _held_by)
 
 
 def allocate(spec: Field, call: Call) -> None:
-    """Choose an address, or check the one that is asked for."""
+    """Choose an address, or check the one that is asked for. A dry run checks nothing, and shows a placeholder."""
     asked = spec["clusterIP"].value
     if asked is None:
-        chosen = _free_address(call)
+        chosen = str(DEFAULT_RANGE[0]) if call.is_dry_run else _free_address(call)
         spec.value.update(clusterIP=chosen, clusterIPs=[chosen])
-    elif (address := addresses.parse_ip(asked)) and (obstacle := _obstacle(address, call)):
+    elif not call.is_dry_run and (address := addresses.parse_ip(asked)) and (obstacle := _obstacle(address, call)):
         spec["clusterIPs"].invalid(f"failed to allocate IP {asked}: {obstacle}")
 
 

@@ -52,7 +52,7 @@ def _validate_addresses(listed: Field, families: list[str]) -> None:
     starts_headless = listed.value[0] == "None"
     if starts_headless:
         listed.invalid("'None' must be the first and only value")
-    parsed = [address.matches(addresses.loose_ip) for address in list(listed)[starts_headless:]]
+    parsed = [address.matches(addresses.loose_ip) for address in listed if address.value != "None"]
     if len(listed.value) > 2:
         listed.invalid("may only hold up to 2 values")
     if starts_headless or not all(parsed):

@@ -29,7 +29,7 @@ class _Pool:
 
     def take(self, number: int) -> str:
         """Returns what is in the way, if anything."""
-        if number not in _RANGE:
+        if number not in _RANGE and not self._call.is_dry_run:
             return f"provided port is not in the valid range. The range of valid ports is {_RANGE[0]}-{_RANGE[-1]}"
         if number in self._taken or self._call.cluster.find(_HOLDERS, str(number)):
             return "provided port is already allocated"
@@ -37,7 +37,8 @@ class _Pool:
         return ""
 
     def take_any(self, avoided: set[int]) -> int:
-        for number in search_order(_RANGE, self._call):
+        placeholders = range(max(self._taken, default=_RANGE.stop) + 1, 2**16)
+        for number in placeholders if self._call.is_dry_run else search_order(_RANGE, self._call):
             if number not in avoided and not self.take(number):
                 return number
         raise internal_error("failed to allocate a nodePort: range is full")

@@ -108,6 +108,8 @@ def _validate_traffic(spec: Field) -> None:
     if spec["healthCheckNodePort"] and not traits.has_health_check(spec.value):
         condition = "`type` is 'LoadBalancer' and `externalTrafficPolicy` is 'Local'"
         spec["healthCheckNodePort"].invalid(f"may only be set when {condition}")
+    elif spec["healthCheckNodePort"]:
+        addresses.validate_port(spec["healthCheckNodePort"])
     spec["internalTrafficPolicy"].one_of(_TRAFFIC_POLICIES)
     spec["trafficDistribution"].one_of(("PreferClose", "PreferSameZone", "PreferSameNode"))
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 from fakecluster import refusals
+from fakecluster.kinds import limit_bounds
 from fakecluster.kinds.core.claims import default_claim_spec, validate_claim_spec
 from fakecluster.kinds.core.shared import default_class
 from fakecluster.kinds.core.storage import CLAIM_PROTECTION
@@ -66,6 +67,7 @@ class Claim(Kind):
             )
 
     def confirm(self, obj: Obj, old: Obj | None, call: Call) -> None:
+        limit_bounds.confirm_claim(obj, call)
         if old and volumes.requested_bytes(obj) > volumes.requested_bytes(old):
             storage_class = call.cluster.get(STORAGE_CLASSES, Key("", volumes.class_of(old) or ""))
             if not dig(storage_class, "allowVolumeExpansion") or volumes.class_of(obj) != volumes.class_of(old):

@@ -67,7 +67,7 @@ def _validate_parameters(parameters: Field) -> None:
 
 
 def _validate_topologies(terms: Field) -> None:
-    seen = []
+    seen: list[dict[str, set[str]]] = [{}]
     for term in terms:
         expressions = term["matchLabelExpressions"]
         keys: set[str] = set()

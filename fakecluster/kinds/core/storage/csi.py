@@ -55,7 +55,8 @@ class CSINode(Kind):
             if driver["name"].value in seen:
                 driver["name"].duplicate()
             seen.add(driver["name"].value)
-            driver["nodeID"].require()
+            if driver["nodeID"].require() and len(driver.value["nodeID"].encode()) > 256:
+                driver["nodeID"].invalid("must be 256 characters or less")
             driver["allocatable"]["count"].at_least(0)
             keys: set[str] = set()
             for key in driver["topologyKeys"].value or ():
@@ -68,7 +69,7 @@ class CSINode(Kind):
         before = {driver["name"]: driver for driver in old["spec"]["drivers"] or ()}
         for driver in obj["spec"]["drivers"].value or ():
             if before.get(driver["name"], driver) != driver:
-                obj["CSINodeDriver"].invalid("field is immutable", driver)
+                obj["spec"]["drivers"].invalid("field is immutable", driver)
 
 
 class CSIStorageCapacity(Kind):
@@ -91,15 +92,22 @@ class VolumeAttachment(Kind):
     kept_by_status = ("labels", "annotations", "finalizers", "ownerReferences")
 
     def validate(self, obj: Field) -> None:
-        spec, source = obj["spec"], obj["spec"]["source"]
+        spec, volume = obj["spec"], obj["spec"]["source"]["persistentVolumeName"]
+        _validate_attachment(spec)
         validate_driver_name(spec["attacher"])
-        spec["nodeName"].matches(names.subdomain)
-        rule = "must specify exactly one of inlineVolumeSpec and persistentVolumeName"
-        if source.require(rule) and len(source.value) > 1:
-            source.forbidden(rule)
-        elif source["persistentVolumeName"].is_set:
-            source["persistentVolumeName"].require("must specify non empty persistentVolumeName")
-            source["persistentVolumeName"].matches(names.subdomain)
+        if volume.is_set:
+            volume.matches(names.subdomain)
 
     def validate_update(self, obj: Field, old: Obj, subresource: str) -> None:
+        _validate_attachment(obj["spec"])
         obj["spec"].immutable(old["spec"])
+
+
+def _validate_attachment(spec: Field) -> None:
+    source, rule = spec["source"], "must specify exactly one of inlineVolumeSpec and persistentVolumeName"
+    spec["attacher"].require()
+    spec["nodeName"].matches(names.subdomain)
+    if source.require(rule) and len(source.value) > 1:
+        source.forbidden(rule)
+    elif source["persistentVolumeName"].is_set:
+        source["persistentVolumeName"].require("must specify non empty persistentVolumeName")

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from fakecluster.kinds.core.claims import VOLUME_MODES, validate_access_modes, validate_size
-from fakecluster.kinds.core.shared import validate_driver_name
+from fakecluster.kinds.core.shared import require_matching, validate_driver_name
 from fakecluster.kinds.core.storage import VOLUME_PROTECTION
 from fakecluster.kinds.core.storage.claim import class_warnings
 from fakecluster.kinds.kind import Call, Kind, add_finalizer, fill
@@ -31,7 +31,8 @@ class Volume(Kind):
     returns_deleted_object = True
 
     def default(self, obj: Obj) -> None:
-        default_source(fill(obj["spec"], volumeMode="Filesystem", persistentVolumeReclaimPolicy="Retain"))
+        default_source(fill(obj["spec"], persistentVolumeReclaimPolicy="Retain"))
+        obj["spec"].setdefault("volumeMode", "Filesystem")
         fill(obj["status"], phase="Pending")
         round_up(obj["spec"].get("capacity"))
 
@@ -55,9 +56,11 @@ class Volume(Kind):
         policy = spec["persistentVolumeReclaimPolicy"]
         policy.one_of(("Delete", "Recycle", "Retain"))
         spec["volumeMode"].one_of(VOLUME_MODES)
-        for name in ("storageClassName", "volumeAttributesClassName"):
-            if spec[name]:
-                spec[name].matches(names.subdomain)
+        if spec["storageClassName"]:
+            spec["storageClassName"].matches(names.subdomain)
+        if (attributes := spec["volumeAttributesClassName"]).is_set:
+            require_matching(attributes, names.subdomain, "an empty string is disallowed")
+            spec["csi"].require("has to be specified when using volumeAttributesClassName")
         if spec["nodeAffinity"].is_set and spec["nodeAffinity"]["required"].require(
             "must specify required node constraints"
         ):
@@ -77,8 +80,12 @@ class Volume(Kind):
         if _source_of(spec.value, before) != _source_of(before, before):
             spec["persistentvolumesource"].forbidden("spec.persistentvolumesource is immutable after creation")
         obj["volumeMode"].holding(spec.value["volumeMode"]).immutable(before["volumeMode"])
-        if "nodeAffinity" in before:
-            obj["nodeAffinity"].holding(spec["nodeAffinity"].value).immutable(before["nodeAffinity"])
+        if "nodeAffinity" in before and spec["nodeAffinity"].value != before["nodeAffinity"]:
+            obj["nodeAffinity"].invalid(
+                "field is immutable, except for updating from beta label to GA", spec["nodeAffinity"].value
+            )
+        if "volumeAttributesClassName" in before and not spec["volumeAttributesClassName"].is_set:
+            spec["volumeAttributesClassName"].forbidden("update from non-nil value to nil is forbidden")
 
     def warnings(self, obj: Obj, old: Obj | None) -> Iterable[str]:
         spec = Field(obj)["spec"]

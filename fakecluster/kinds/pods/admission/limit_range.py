@@ -1,6 +1,8 @@
 """The LimitRange kind."""
 
-from fakecluster.kinds.kind import Kind
+import uuid
+
+from fakecluster.kinds.kind import Call, Kind
 from fakecluster.kinds.limit_bounds import six_places
 from fakecluster.kinds.pods import podspec
 from fakecluster.validation import names, resource_lists
@@ -32,6 +34,9 @@ class LimitRange(Kind):
                 podspec.put_or_drop(item, "default", limits)
                 requests = item.get("min", {}) | limits | item.get("defaultRequest", {})
                 podspec.put_or_drop(item, "defaultRequest", requests)
+
+    def admit(self, obj: Obj, call: Call) -> None:
+        obj["metadata"].setdefault("name", str(uuid.UUID(int=call.rng.getrandbits(128), version=4)))
 
     def validate(self, obj: Field) -> None:
         seen: set[str] = set()

@@ -25,7 +25,8 @@ class RuntimeClass(Kind):
         validate_overhead(obj["overhead"].holding(obj["overhead"]["podFixed"].value))
         scheduling = obj["scheduling"]
         validate_labels(scheduling["nodeSelector"])
-        validate_tolerations(scheduling["tolerations"])
+        tolerated = scheduling["tolerations"]
+        validate_tolerations(tolerated["tolerations"].holding(tolerated.value))  # Kubernetes doubles the name.
         seen = set()
         for toleration in scheduling["tolerations"]:
             identity = show(toleration.value | {"tolerationSeconds": None})

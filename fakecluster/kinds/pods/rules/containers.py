@@ -30,8 +30,6 @@ def validate_containers(spec: Field, pod: Surroundings) -> None:
     for container in containers:
         _validate_container(container, pod, seen)
         probes.validate_probes_and_hooks(container, grace)
-        if "restartPolicy" in container.value:
-            container["restartPolicy"].forbidden("may not be set for non-init containers")
     _validate_host_ports(containers)
     for container in spec["initContainers"]:
         _validate_container(container, pod, seen)
@@ -90,7 +88,6 @@ def _validate_container(container: Field, pod: Surroundings, seen: set[str]) -> 
 
 
 def _validate_init_container(container: Field, grace_seconds: int) -> None:
-    container["restartPolicy"].one_of(("Always",))
     if podspec.is_sidecar(container.value):
         probes.validate_probes_and_hooks(container, grace_seconds)
         return

@@ -2,6 +2,7 @@
 
 import re
 
+from fakecluster.kinds.core.shared import validate_driver_name
 from fakecluster.kinds.pods.rules.common import require_all, require_label
 from fakecluster.validation import names
 from fakecluster.validation.field import Field
@@ -29,15 +30,10 @@ def validate_nfs(source: Field) -> None:
 
 
 def validate_csi(source: Field) -> None:
-    driver = source["driver"]
-    driver.require()
-    if len(driver.value.encode()) > 63:
-        driver.too_long(63)
-    for fault in names.subdomain(driver.value.lower()):
-        driver.invalid(fault)
+    validate_driver_name(source["driver"])
     secret = source["nodePublishSecretRef"]
     if secret.is_set and secret["name"].require():
-        secret["name"].matches(names.subdomain)
+        source["name"].holding(secret.value["name"]).matches(names.subdomain)
 
 
 def validate_iscsi(source: Field) -> None:

@@ -38,7 +38,7 @@ def validate_os(spec: Field) -> None:
         for field in fields:
             if field.is_set:
                 field.forbidden("cannot be set for a windows pod")
-    elif name.require("cannot be empty"):
+    elif name.require():
         spec["os"].unsupported(("linux", "windows"), name.value)
 
 

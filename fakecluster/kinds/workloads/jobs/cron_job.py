@@ -21,6 +21,9 @@ class CronJob(Workload):
         fill(spec, concurrencyPolicy="Allow", suspend=False, successfulJobsHistoryLimit=3, failedJobsHistoryLimit=1)
         default_job_spec(spec["jobTemplate"]["spec"])
 
+    def drop_gated(self, spec: Obj) -> None:
+        super().drop_gated(spec["jobTemplate"]["spec"])
+
     def validate(self, obj: Field) -> None:
         _validate_spec(obj["spec"])
         if len(name_of(obj.value).encode()) > _LONGEST_NAME:

@@ -39,6 +39,7 @@ class Job(Workload):
         _borrow_labels(obj)
 
     def admit(self, obj: Obj, call: Call) -> None:
+        super().admit(obj, call)
         spec = obj["spec"]
         if spec["manualSelector"]:
             return
@@ -49,7 +50,7 @@ class Job(Workload):
     def confirm(self, obj: Obj, old: Obj | None, call: Call) -> None:
         _borrow_labels(obj)  # The real server applies its defaults again to what it reads back from storage.
 
-    def validate(self, obj: Field) -> None:
+    def validate(self, obj: Field, old: Obj | None = None) -> None:
         spec = obj["spec"]
         validate_job_spec(spec)
         selector = spec["selector"]
@@ -58,7 +59,7 @@ class Job(Workload):
         if is_sound := validate_selector(selector):
             validate_selected(spec["template"], selector.value)
         if selector.is_set and not spec["manualSelector"]:
-            _validate_generated(obj, is_sound)
+            _validate_generated(obj, is_sound, old)
         if is_indexed(spec.value) and (spec["completions"].value or 0) > 0:
             name = obj["metadata"]["name"].holding(name_of(obj.value))
             hostname = f"{name.value}-{spec['completions'].value - 1}"
@@ -66,7 +67,7 @@ class Job(Workload):
                 name.invalid(f"will not able to create pod with invalid DNS label: {hostname}")
 
     def validate_change(self, obj: Field, old: Obj) -> None:
-        self.validate(obj)
+        self.validate(obj, old)
         spec, before = obj["spec"], old["spec"]
         for name in _IMMUTABLE:
             if spec[name].value != before.get(name):
@@ -97,10 +98,12 @@ def _generated_labels(job: Obj) -> dict[str, str]:
     return {"controller-uid": uid, "job-name": name, _UID_LABEL: uid, "batch.kubernetes.io/job-name": name}
 
 
-def _validate_generated(job: Field, is_selector_sound: bool) -> None:
+def _validate_generated(job: Field, is_selector_sound: bool, old: Obj | None) -> None:
     expected, selector = _generated_labels(job.value), job["spec"]["selector"]
     labels = job["spec"]["template"]["metadata"]["labels"]
     for key, value in expected.items():
+        if "/" in key and old and _UID_LABEL not in labels_of(old["spec"]["template"]):  # Older Jobs stay valid.
+            continue
         label = labels.key(key)
         if not label.is_set:
             label.missing(f"must be '{value}'")

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
+from fakecluster.kinds.core.shared import validate_length, validate_prefixed_path
 from fakecluster.kinds.pods.templates import default_template, template_warnings, validate_template
 from fakecluster.kinds.workloads.jobs import policies
 from fakecluster.kinds.workloads.workload import validate_counts
-from fakecluster.validation import names
 from fakecluster.validation.field import Field
 from schedcore.model.objects import Obj
 
@@ -21,7 +21,6 @@ _COUNTS = (
 _MANY, _MOST_IF_MANY = 100_000, 10_000
 """The status lists indexes one by one, so a Job with many of them may run and fail only so many."""
 _LONGEST_MANAGER = 63
-_url_path = names.grammar(r"[A-Za-z0-9/\-._~%!$&'()*+,;=:]+", None, "Invalid path")
 
 
 def default_job_spec(spec: Obj) -> None:
@@ -34,7 +33,8 @@ def validate_job_spec(spec: Field) -> None:
     if spec["maxFailedIndexes"].is_set and not spec["backoffLimitPerIndex"].is_set:
         spec["backoffLimitPerIndex"].missing("when maxFailedIndexes is specified")
     if spec["managedBy"].is_set:
-        _validate_manager(spec["managedBy"])
+        validate_length(spec["managedBy"], _LONGEST_MANAGER)
+        validate_prefixed_path(spec["managedBy"])
     if is_indexed(spec.value):
         _validate_indexed(spec)
     else:
@@ -85,19 +85,6 @@ def _validate_indexed(spec: Field) -> None:
 def _cap(count: Field, most: int, when: str) -> None:
     if (count.value or 0) > most:
         count.invalid(f"must be less than or equal to {most}{when}")
-
-
-def _validate_manager(manager: Field) -> None:
-    domain, _, path = manager.value.partition("/")
-    if len(manager.value.encode()) > _LONGEST_MANAGER:
-        manager.too_long(_LONGEST_MANAGER)
-    if not manager.require():
-        return
-    if not domain or not path:
-        manager.invalid('must be a domain-prefixed path (such as "acme.io/foo")')
-        return
-    manager.holding(domain).matches(names.subdomain)
-    manager.holding(path).matches(_url_path)
 
 
 def _validate_restart_policy(policy: Field, has_failure_policy: bool) -> None:

@@ -5,6 +5,7 @@ from copy import deepcopy
 
 import pytest
 
+PLAIN_404 = "The 404 for an unknown group or custom resource is a Status, where a real server sends plain text."
 UNREADABLE = "For a body or token that cannot be parsed, the code and reason agree, but the text is our parser's."
 
 

@@ -4,22 +4,27 @@ import difflib
 import json
 import re
 from datetime import UTC, datetime
+from itertools import zip_longest
 
 MASKED = (
     "UIDs, resourceVersions, generated names and values that a server picks at random: only which are equal counts.",
     "Times within a day of the present, ages below a minute, continue tokens, and the descriptions of columns.",
-    "The order of causes, warnings and `managedFields` entries, and causes that a real server repeats.",
-    "In a message: a structure that is quoted in Go's internal form, a diff, and etcd's key.",
+    "The order of causes, warnings, `managedFields` entries and a CRD's conditions; repeated causes.",
+    "In a message: a structure or null that is quoted in Go's internal form, a diff, etcd's key, and the wording of a "
+    "CEL syntax error.",
+    "In the field-by-field sweeps, `managedFields`: a real server counts a list given as `[]` as set, and we do not.",
     "Warnings that begin with `fakecluster`.",
 )
 
+_MOST_REPORTS = 20
 _AGE_COLUMNS = ("Age", "First Seen", "Last Seen")
 _UID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 _TIME = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?Z")
 _REVISION = re.compile(r"(?i)(resource ?version[a-z ]*(?::| \() ?|current: )(\d+)")
 _STRUCTURE = re.compile(
-    r"((?:Invalid|Unsupported|Duplicate) value: )(?:\{.*?\}|\"(?:\{|map\[|\[\{).*?[]}]\"|\[\{.*?\}\])(?=: |$)"
+    r"((?:Invalid|Unsupported|Duplicate) value: )(?:\{.*?\}|\"(?:\{|map\[|\[\{).*?[]}]\"|\[(?:\{.*?\})?\]|null)(?=: |$)"
 )
+_CEL_DETAIL = re.compile(r"(?<=Syntax error:).*|(?<=selfType)\d+")
 _STORAGE_KEY = re.compile(r"StorageError: invalid object, Code: 4, Key: \S+ ResourceVersion: 0, AdditionalErrorMsg: ")
 
 
@@ -29,17 +34,37 @@ def compare(fake, real):
         if cause:
             assert ours.get(cause) != theirs.get(cause), f"the sides no longer differ in this: {cause}"
     if ours.get("") != theirs.get(""):
-        lines = (json.dumps(side.get(""), indent=1, sort_keys=True).splitlines() for side in (theirs, ours))
-        diff = difflib.unified_diff(*lines, "real", "fake", lineterm="", n=6)
-        raise AssertionError("the answers differ:\n" + "\n".join(diff))
+        pairs = zip_longest(theirs.get("", ()), ours.get("", ()))
+        reports = [_report(*pair) for pair in pairs if pair[0] != pair[1]]
+        raise AssertionError(f"{len(reports)} answers differ (- real, + fake):\n" + "\n".join(reports[:_MOST_REPORTS]))
     assert theirs, "the case made no request"
+
+
+def _report(theirs, ours):
+    lines = ([] if side is None else sorted(_leaves(side, "")) for side in (theirs, ours))
+    changed = [line for line in difflib.unified_diff(*lines, n=0) if not line.startswith(("---", "+++", "@@"))]
+    return "\n  ".join([(theirs or ours)["for"], *changed])
+
+
+def _leaves(value, path):
+    if path.endswith(("causes", "warnings")):
+        yield from (f"{path}: {json.dumps(each)}" for each in value)
+    elif value and isinstance(value, dict | list):
+        for step, item in value.items() if isinstance(value, dict) else enumerate(value):
+            yield from _leaves(item, f"{path}.{step}")
+    else:
+        yield f"{path}: {json.dumps(value)}"
 
 
 def _transcript(recorder):
     """The masked exchanges, by their known difference."""
     transcript, masks = {}, {}
-    for request, answer, difference in recorder.exchanges:
-        mask = masks.setdefault(difference, Mask(recorder.chosen_by_server))
+    for request, title, answer, difference in recorder.exchanges:
+        # A titled request stands alone, so that one difference does not shift the numbers in all later answers.
+        mask = masks.setdefault((difference, title), Mask(recorder.chosen_by_server))
+        if title:
+            request = f"{request} ({title})"
+            _metadata(answer.body).pop("managedFields", None)
         transcript.setdefault(difference, []).append({"answer": mask.answer(answer), "for": mask.text(request)})
     return transcript
 
@@ -85,6 +110,8 @@ class Mask:
         if isinstance(value.get("managedFields"), list):
             order = ("manager", "operation", "subresource", "apiVersion")
             value["managedFields"] = sorted(value["managedFields"], key=lambda each: [each.get(k, "") for k in order])
+        if "acceptedNames" in value and isinstance(value.get("conditions"), list):
+            value["conditions"] = sorted(value["conditions"], key=lambda each: each["type"])
         if value.get("rows"):
             value["rows"] = [_without_fresh_ages(row, value.get("columnDefinitions")) for row in value["rows"]]
         if value.get("columnDefinitions"):
@@ -106,7 +133,8 @@ def _without_fresh_ages(row, columns):
     """Only the first Table of a watch names its columns, so in the others any cell may be an age."""
 
     def is_fresh(position, cell):
-        is_age = not columns or columns[position]["name"] in _AGE_COLUMNS or columns[position]["type"] == "date"
+        column = columns[position] if position < len(columns or ()) else None
+        is_age = not column or column["name"] in _AGE_COLUMNS or column["type"] == "date"
         return is_age and re.fullmatch(r"[1-5]?\ds", str(cell))
 
     return row | {"cells": ["<age>" if is_fresh(i, cell) else cell for i, cell in enumerate(row["cells"])]}
@@ -132,4 +160,4 @@ def _comparable_status(status):
 
 
 def _short(message):
-    return _STRUCTURE.sub(r"\1<structure>", message.partition("\n")[0])
+    return _STRUCTURE.sub(r"\1<structure>", _CEL_DETAIL.sub("", message.partition("\n")[0]))

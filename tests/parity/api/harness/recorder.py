@@ -9,6 +9,7 @@ from tests.support.rest import MERGE, Answer, Rest, eventually
 
 class Exchange(NamedTuple):
     request: str
+    title: str
     answer: Answer
     difference: str
     """Why the two sides are known to answer differently. Usually empty."""
@@ -21,6 +22,7 @@ class Recorder(Rest):
         self.exchanges = []
         self.chosen_by_server = set()
         self._difference = ""
+        self._title = ""
         self._created = {}
 
     def __exit__(self, *exc_info):
@@ -60,6 +62,16 @@ class Recorder(Rest):
 
         return eventually(attempt, seconds=30 if self.is_real else 0)
 
+    def established(self, definition):
+        """The definition, once its resource is served."""
+        with self.uncompared():
+            self.eventually(lambda: "InitialNamesAccepted" in str(self.get(definition)["status"]))
+            spec = definition["spec"]
+            for version in (each["name"] for each in spec["versions"] if each["served"]):
+                path = f"/apis/{spec['group']}/{version}/{spec['names']['plural']}"
+                self.eventually(lambda path=path: self.call("GET", path).code == 200)
+        return self.get(definition)
+
     def note(self, value):
         """Adds a value of the case's choosing to what is compared, and returns it."""
         self._note("NOTE", Answer(0, value, []))
@@ -68,6 +80,13 @@ class Recorder(Rest):
     def varies(self, *texts):
         """Declares values that a server chose at random, such as an address. Only their places are compared."""
         self.chosen_by_server.update(texts)
+
+    @contextmanager
+    def titled(self, title):
+        """Names the requests of the block in the report of a difference."""
+        self._title = title
+        yield
+        self._title = ""
 
     @contextmanager
     def uncompared(self):
@@ -86,7 +105,7 @@ class Recorder(Rest):
             self._difference = ""
 
     def _note(self, request, answer):
-        self.exchanges.append(Exchange(request, deepcopy(answer), self._difference))
+        self.exchanges.append(Exchange(request, self._title, deepcopy(answer), self._difference))
         return answer.body
 
     def _remember(self, method, path, body):
