@@ -44,8 +44,9 @@ def no_route(message: str = "the server could not find the requested resource") 
     return ApiError(404, "NotFound", message, {})
 
 
-def already_exists(resource: Resource, name: str) -> ApiError:
-    return ApiError(409, "AlreadyExists", f'{resource.name} "{name}" already exists', details(resource, name))
+def already_exists(resource: Resource, name: str, is_deleting: bool) -> ApiError:
+    message = f'{"object is being deleted: " if is_deleting else ""}{resource.name} "{name}" already exists'
+    return ApiError(409, "AlreadyExists", message, details(resource, name))
 
 
 def conflict(resource: Resource, name: str, why: str) -> ApiError:

@@ -12,6 +12,7 @@ from fakecluster.real.plane import control_plane
 from fakecluster.real.reset import Baseline
 from schedcore.inventory import crds
 from schedcore.kube.discovery import install_definitions
+from tests.parity.api.harness.support_table import SupportTable
 from tests.support.binaries import require_real
 from tests.support.extender import ScriptedExtender
 from tests.support.rest import Rest
@@ -21,6 +22,15 @@ settings.load_profile("seeded")
 
 # No test, and no process that a test starts, may fall back on the developer's own cluster.
 os.environ["KUBECONFIG"] = os.devnull
+
+
+def pytest_addoption(parser):
+    parser.addoption("--support-table", action="store_true", help="write docs/api-support.md from the parity cases")
+
+
+def pytest_configure(config):
+    if config.getoption("--support-table") and not hasattr(config, "workerinput"):
+        config.pluginmanager.register(SupportTable())
 
 
 def pytest_runtest_setup(item):

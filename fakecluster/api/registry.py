@@ -79,8 +79,8 @@ class Registry:
         request.warnings.extend(kind.warnings(obj, None))
         if obj["metadata"].get("resourceVersion", "0") != "0" and not _is_dry_run(request):
             raise ApiError(500, "", "resourceVersion should not be set on objects to be created")
-        if self.store.get(served.table, key_of(obj)):
-            raise refusals.already_exists(served.resource, name_of(obj))
+        if namesake := self.store.get(served.table, key_of(obj)):
+            raise refusals.already_exists(served.resource, name_of(obj), is_deleting(namesake.load()))
         return self.put(request, obj, None)
 
     def update(self, request: Request, obj: Obj, old: Obj) -> Obj:

@@ -43,11 +43,13 @@ class Namespaces(Controller):
         if namespace is None or not is_deleting(namespace) or FINALIZER not in namespace["spec"].get("finalizers", ()):
             return
         # Pods go first, so that none outlives the policies and the secrets that it runs under.
-        left = await self._empty(key.name, [PODS]) or await self._empty(key.name, await self._directory.resources())
-        if left:
+        # While it waits for them, 1.34 reports that nothing is left.
+        pods = await self._empty(key.name, [PODS])
+        left = {} if pods else await self._empty(key.name, await self._directory.resources())
+        if pods or left:
             self._waiting.add(key.name)
         namespace = await save(self.api, NAMESPACES, namespace, _reported(namespace, left, self.clock.now()), "status")
-        if not left:
+        if not pods and not left:
             others = [finalizer for finalizer in namespace["spec"]["finalizers"] if finalizer != FINALIZER]
             await self.api.update(NAMESPACES, with_fields(namespace, "spec", finalizers=others or None), "finalize")
 

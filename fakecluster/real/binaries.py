@@ -9,7 +9,7 @@ from schedcore.errors import InputError
 PROGRAMS = ("etcd", "kube-apiserver", "kube-scheduler", "kube-controller-manager")
 HOW_TO_INSTALL = (
     "micromamba create -y -p .tools -c conda-forge kubernetes-server=1.34.3 kubernetes-client=1.34.3 etcd"
-    ' && export KUBEBUILDER_ASSETS="$PWD/.tools/bin"'
+    ' kubernetes-helm && export KUBEBUILDER_ASSETS="$PWD/.tools/bin"'
 )
 
 

@@ -19,6 +19,7 @@ _JSON_TYPES = {dict: "object", list: "array", str: "string", bool: "bool", int: 
 _GO_SCALARS = {"string": "string", "boolean": "bool", "number": "float64"}
 _ZERO: dict[str, Any] = {"string": "", "integer": 0, "number": 0, "boolean": False, "object": {}, "array": []}
 _SPECIAL_ZERO = {tables.QUANTITY: "0", tables.INT_OR_STRING: 0}
+_ZERO_TIME = "0001-01-01T00:00:00Z"
 _QUANTITY_GRAMMAR = "^([+-]?[0-9.]+)([eEinumkKMGTP]*[-+]?[0-9]*)$"
 
 
@@ -216,9 +217,11 @@ def _read_quantity(value: Any, unknown: list[Path], path: Path) -> str:
 
 
 def _time_reader(spell: Callable[[float], str]) -> _Reader:
-    def read_time(value: Any, unknown: list[Path], path: Path) -> str:
+    def read_time(value: Any, unknown: list[Path], path: Path) -> str | None:
         if type(value) is not str:
             raise WrongType(path, value, "a timestamp", "string")
+        if value == _ZERO_TIME:
+            return None
         if value[10:11] == "T":  # Python reads more forms of ISO 8601 than Go does.
             with suppress(ValueError, OverflowError):
                 return spell(times.parse_timestamp(value))

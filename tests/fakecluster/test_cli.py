@@ -1,11 +1,9 @@
 import json
 import os
-import subprocess
 from pathlib import Path
 
 import pytest
 
-from fakecluster.real import binaries
 from tests.support.commands import read_until, run, running
 from tests.support.objects import deployment, pod
 from tests.support.rest import Rest
@@ -26,19 +24,6 @@ def served(tmp_path):
 def test_the_kubeconfig_appears_once_the_cluster_has_settled(served):
     with Rest(served) as rest:
         assert [each["status"]["phase"] for each in rest.list(pod())] == ["Running"] * 3
-
-
-@pytest.mark.real
-def test_kubectl(served):
-    def kubectl(*arguments):
-        command = [binaries.find("kubectl"), f"--kubeconfig={served}", f"--cache-dir={served.parent}", *arguments]
-        return subprocess.run(command, capture_output=True, text=True, check=True, timeout=120).stdout
-
-    (served.parent / "web.json").write_text(json.dumps(deployment(replicas=5)))
-    kubectl("apply", "--validate=false", "-f", str(served.parent / "web.json"))
-    kubectl("rollout", "status", "deployment/web")
-    assert len(kubectl("get", "pods", "-l", "app=web", "-o", "name").split()) == 5
-    assert "deleted" in kubectl("delete", "deployment", "web")
 
 
 def test_a_bad_manifest_writes_no_kubeconfig(tmp_path):

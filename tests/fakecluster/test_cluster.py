@@ -19,6 +19,7 @@ from fakecluster.controllers.replicaset import ReplicaSets
 from schedcore.errors import InputError
 from tests.support.extender import BY_NAMES
 from tests.support.objects import config_map, container, deployment, namespace, node, pod
+from tests.support.scheduling import extended
 
 
 def test_the_official_client(fake_cluster):
@@ -129,7 +130,7 @@ def test_advancing_fires_timers_at_their_own_time(extender):
         start = cluster.clock.now()
         roomy = node("a")
         roomy["status"]["allocatable"][BY_NAMES] = 1
-        cluster.apply([roomy, pod(requests={BY_NAMES: 1})])
+        cluster.apply([roomy, extended(BY_NAMES)])
         cluster.settle()
         extender.replies["filter"] = {"FailedNodes": {"a": "still not"}}
         cluster.clock.advance(299)
@@ -137,7 +138,7 @@ def test_advancing_fires_timers_at_their_own_time(extender):
         cluster.clock.advance(timedelta(minutes=2))
         (event,) = (each for each in cluster.list("events") if "still not" in each["message"])
         assert (event["lastTimestamp"], cluster.clock.now() - start) == ("2026-01-01T00:05:00Z", timedelta(seconds=419))
-        with pytest.raises(ValueError, match="cannot advance"):
+        with pytest.raises(ValueError, match="not a length of time"):
             cluster.clock.advance(-1)
 
 

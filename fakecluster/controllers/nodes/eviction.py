@@ -14,6 +14,7 @@ from schedcore.model.resources import NODES, PODS
 from schedcore.model.times import parse_timestamp
 
 _OUT_OF_SERVICE = "node.kubernetes.io/out-of-service"
+_SWEEP_SECONDS = 20
 _QUARANTINE_SECONDS = 40
 """How long a node must be missing before its pods are deleted."""
 
@@ -110,13 +111,14 @@ class StrandedPods(_Countdown):
     async def reconcile(self, key: Key) -> float | None:
         pod, now = self.view.get(PODS, key), self.clock.now()
         node = _node_of(self.view, pod)
-        if pod and pods.node_of(pod) and node is None:
-            due = self.first_noticed(pod) + _QUARANTINE_SECONDS
+        if pod and node is None and (pods.node_of(pod) or is_deleting(pod)):
+            due = self.first_noticed(pod) + (_QUARANTINE_SECONDS if pods.node_of(pod) else _SWEEP_SECONDS)
             if due <= now:
-                await self._end(pod, _disrupted(pod, "DeletionByPodGC", "PodGC: node no longer exists", now))
+                orphan = _disrupted(pod, "DeletionByPodGC", "PodGC: node no longer exists", now)
+                await self._end(pod, orphan if pods.node_of(pod) else pod)
             return until_next(now, [due])
         self.forget(key)
-        if pod and is_deleting(pod) and (node is None or _is_out_of_service(node)):
+        if pod and node and is_deleting(pod) and _is_out_of_service(node):
             await self._end(pod, pod)
         return None
 

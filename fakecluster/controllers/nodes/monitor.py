@@ -39,7 +39,7 @@ def _unknown(node: Obj, now: float) -> Obj:
 
 
 class PodReadiness(Controller):
-    """Marks the pods of a node not ready when the node stops being so."""
+    """Marks the pods of a node not ready when it has fallen silent. A node that itself reports trouble keeps them."""
 
     component = "node-controller"
 
@@ -58,4 +58,4 @@ class PodReadiness(Controller):
 
 
 def _no_longer_ready(old: Obj | None, new: Obj | None) -> list[Key]:
-    return [key_of(new)] if new and readiness_of(old) == "True" != readiness_of(new) else []
+    return [key_of(new)] if new and silent_since(new) and readiness_of(old) == "True" != readiness_of(new) else []

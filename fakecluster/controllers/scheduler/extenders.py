@@ -89,7 +89,7 @@ class ExtenderClient:
                 raise ExtenderError(f'nodeinfo not found for node name "{node}"')
             residents = {each.uid: each for peers in state.node(node).load.by_priority.values() for each in peers}
             if stranger := next((uid for uid in uids if uid not in residents), None):
-                claim = f"extender: {self.name} claims to preempt pod (UID: {stranger}) on node: {node}"
+                claim = f"extender: {self.name} claims to preempt pod (UID: &{{{stranger}}}) on node: {node}"
                 raise ExtenderError(f"{claim}, but the pod is not found on that node")
             if uids:
                 accepted.append(Candidate(node, [residents[uid] for uid in uids], violations))

@@ -8,6 +8,7 @@ from tests.fakecluster.controllers.support import (
     job,
     let_go,
     name,
+    shows,
     told,
     workload,
 )
@@ -39,7 +40,7 @@ def test_a_namespace_is_emptied_pods_first_and_says_what_is_left(cluster):
         message = condition(cluster.get(shop), "NamespaceContentRemaining")["message"]
         return message == f"Some resources are remaining: {what}. has 1 resource instances"
 
-    eventually(lambda: is_left("pods"))
+    assert shows(cluster, shop, "NamespaceContentRemaining", "False", "ContentRemoved")
     assert cluster.exists(inside[2])
     let_go(cluster, inside[0])
     eventually(lambda: is_left("configmaps"))

@@ -61,16 +61,16 @@ def test_a_no_execute_taint_evicts_each_pod_when_its_toleration_ends(cluster):
     assert "deletionTimestamp" not in cluster.get(residents[2])["metadata"]
 
 
-def test_the_pods_of_a_node_that_reports_trouble_turn_unready(cluster):
+def test_a_node_that_reports_trouble_is_tainted_and_its_pods_stay_ready(cluster):
     cluster.add_nodes(node("b"))
     web = cluster.create(pod(nodeName="a"))
     assert shows(cluster, web, "Ready", "True")
-    assert events(cluster, node("a"), "RegisteredNode")
+    revision = cluster.get(web)["metadata"]["resourceVersion"]
     report(cluster, node("a"), Ready="False")
     eventually(lambda: taints(cluster.get(node("a"))) == {("not-ready", "NoSchedule"), ("not-ready", "NoExecute")})
-    assert shows(cluster, web, "Ready", "False")
     report(cluster, node("a"), Ready="True")
-    assert shows(cluster, web, "Ready", "True")
+    eventually(lambda: not taints(cluster.get(node("a"))))
+    assert cluster.get(web)["metadata"]["resourceVersion"] == revision
 
 
 @pytest.mark.real

@@ -68,11 +68,11 @@ def test_a_victim_is_told_and_its_node_is_kept_for_the_preemptor(cluster):
 
 
 def test_a_preemptor_waits_for_its_victims_and_takes_no_more(cluster):
-    quick = settle_in(cluster, "quick", "a", 1, level=1)
-    settle_in(cluster, "slow", "a", 1, level=1, **SLOW_TO_GO)
+    victims = [settle_in(cluster, name, "a", 1, level=1, **SLOW_TO_GO) for name in ("quick", "slow")]
     spared = settle_in(cluster, "spared", "b", 2, level=2)
     obj = create(cluster, urgent())
-    eventually(lambda: not cluster.exists(quick))
+    eventually(lambda: nominee(cluster, obj) and all(events_of(cluster, each, "Preempted") for each in victims))
+    cluster.delete(victims[0], gracePeriodSeconds=0)
     why = "no new claims to deallocate, preemption: not eligible due to a terminating pod on the nominated node."
     expect_message(cluster, obj, f"{NO_CPU} {why}")
     assert (nominee(cluster, obj), "deletionTimestamp" in cluster.get(spared)["metadata"]) == ("a", False)
@@ -100,7 +100,7 @@ def test_the_node_that_loses_least_is_chosen(cluster, on_a, on_b):
         for index, level in enumerate(levels):
             settle_in(cluster, f"{node}-{index}", node, 1, level)
     assert node_of(cluster, create(cluster, urgent())) == "b"
-    assert len(cluster.list(pod())) == len(on_a) + 1
+    eventually(lambda: len(cluster.list(pod())) == len(on_a) + 1)
 
 
 def test_a_budget_outweighs_priority(cluster, extender):
@@ -150,7 +150,7 @@ def test_an_extender_narrows_the_candidates(cluster, extender, residents):
 
 
 def test_an_extender_fails_to_preempt(cluster, extender, residents):
-    stranger = "claims to preempt pod (UID: 7) on node: a, but the pod is not found on that node"
+    stranger = "claims to preempt pod (UID: &{7}) on node: a, but the pod is not found on that node"
     for index, (reply, cause) in enumerate(
         [
             (500, f"failed preempt with extender at URL {extender.url}/preempt, code 500"),

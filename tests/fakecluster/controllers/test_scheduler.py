@@ -237,7 +237,7 @@ def test_a_refusal_is_an_event_too(cluster):
     obj = cluster.create(pod(requests={"cpu": 3}))
     event = eventually(lambda: events_of(cluster, obj, "FailedScheduling"))[0]
     assert (event["type"], event["message"]) == ("Warning", refusal("2 Insufficient cpu. ", f"2 {NO_HELP}"))
-    assert cluster.get(obj)["status"]["conditions"][0]["observedGeneration"] == 1
+    assert eventually(lambda: cluster.get(obj)["status"]["conditions"])[0]["observedGeneration"] == 1
 
 
 def test_a_pod_waits_for_its_company(cluster):

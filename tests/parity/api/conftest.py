@@ -57,7 +57,7 @@ def pytest_pyfunc_call(pyfuncitem):
                 raise
     pyfuncitem.user_properties += [
         ("area", inspect.getdoc(pyfuncitem.module)),
-        ("requests", len(real.exchanges)),
-        ("differences", sorted({each.difference for each in real.exchanges if each.difference})),
+        ("answers", len(real.exchanges)),
+        ("differences", [each.difference for each in real.exchanges if each.difference]),
     ]
     return True

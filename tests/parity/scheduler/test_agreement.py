@@ -6,9 +6,10 @@ from tests.parity.scheduler.agreement import Agreement, differences
 
 
 @pytest.mark.real
-def test_a_generated_cluster_gets_the_same_answers():
+def test_generated_clusters_get_the_same_answers():
     agreement = Agreement()
-    agreement.add_world(seed=3, probe_count=150)
+    for seed in (1, 2, 3):
+        agreement.add_world(seed, probe_count=60)
     assert not agreement.differences, str(agreement)
     assert agreement.shortfalls(at_least=1) == []
 

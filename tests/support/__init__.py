@@ -1,0 +1,5 @@
+import pytest
+
+pytest.register_assert_rewrite(
+    "tests.support.rest", "tests.support.scheduling", "tests.fakecluster.controllers.support"
+)
