@@ -24,7 +24,7 @@ def main() -> None:
 @click.option("--nodes", type=click.IntRange(0, 100_000), default=0, help="Each has 4 CPUs and 8Gi of memory.")
 @click.option("--load", type=_PATH, multiple=True, help="Manifests to apply: a file or a folder. Repeatable.")
 @click.option("--controllers", default="all", metavar="all|none|A,B|all,-A", help="Which controllers run.")
-@click.option("--scheduler-config", type=_PATH, help="A KubeSchedulerConfiguration, for its extenders.")
+@click.option("--scheduler-config", type=_PATH, help="A KubeSchedulerConfiguration.")
 def serve(
     kubeconfig: Path,
     port: int,

@@ -9,7 +9,9 @@ from contextlib import ExitStack
 import pytest
 
 from fakecluster import FakeCluster, loop
+from fakecluster.controllers.kubelet.script import SETTINGS
 from fakecluster.controllers.registry import switches
+from fakecluster.controllers.scheduler.arguments import FORMS
 from fakecluster.controllers.scheduler.config import SchedulerConfig
 from fakecluster.real.plane import control_plane
 from schedcore.files.reader import read_file, read_text
@@ -75,7 +77,11 @@ def test_links(page):
 
 
 def test_every_switch_and_rule_is_documented():
-    for page, names in (("fake-cluster", switches(SchedulerConfig())), ("schedcore", PREDICATES)):
+    for page, names in {
+        "controllers": [*switches(SchedulerConfig()), *SETTINGS],
+        "scheduler": FORMS,
+        "schedcore": PREDICATES,
+    }.items():
         text = (ROOT / f"docs/{page}.md").read_text()
         assert [name for name in names if f"`{name}`" not in text] == []
 

@@ -59,11 +59,10 @@ class Registry:
     def create(self, request: Request, obj: Obj) -> Obj:
         served, kind, call = request.served, request.served.kind, self.call(request)
         self._require_namespace(request, obj)
-        if served.has_status and not kind.keeps_status_on_create and obj.get("status") != {}:
+        if served.has_status and not kind.keeps_status_on_create and (served.is_custom or obj.get("status") != {}):
             obj = {name: value for name, value in obj.items() if name != "status"}
-            if not served.is_custom:
-                obj = served.conform(obj, [])
-                kind.default(obj)
+            obj = obj if served.is_custom else served.conform(obj, [])
+            kind.default(obj)
         metadata = obj["metadata"]
         for name in SET_BY_SERVER:
             metadata.pop(name, None)

@@ -2,6 +2,7 @@
 
 import random
 from collections.abc import Callable, Mapping
+from copy import copy
 
 import msgspec
 
@@ -42,6 +43,7 @@ class ApiServer(Api):
         self, store: Store, now: Callable[[], float], rng: random.Random, service_accounts: bool = False
     ) -> None:
         self.store = store
+        self._agent = "fakecluster"
         self.token = new_token()
         self.catalog = Catalog(store)
         self._registry = Registry(store, now, rng, service_accounts, self.send_own)
@@ -50,8 +52,13 @@ class ApiServer(Api):
         """A server on a copy of the store, with randomness of its own."""
         return ApiServer(self.store.fork(), self._registry.now, random.Random(), self._registry.service_accounts)
 
+    def named(self, program: str) -> "ApiServer":
+        twin = copy(self)
+        twin._agent = program
+        return twin
+
     async def send(self, method: str, path: str, query: Mapping[str, str], body: bytes, media_type: str) -> bytes:
-        return self._answer(Message(method, path, query, body, media_type, agent="fakecluster"))
+        return self._answer(Message(method, path, query, body, media_type, agent=self._agent))
 
     def send_own(self, method: str, path: str, body: Obj | None) -> Obj:
         """A request of the server's own."""

@@ -48,9 +48,11 @@ class TryAgain(Exception):
 class Controller(ABC):
     component: ClassVar[str] = ""
     """The source that its events name."""
+    program: ClassVar[str] = "kube-controller-manager"
+    """The field manager of its writes."""
 
     def __init__(self, cluster: Context) -> None:
-        self.api = cluster.api
+        self.api = cluster.api.named(self.program)
         self.view = cluster.view
         self.clock = cluster.clock
         self.rng = cluster.rng

@@ -106,7 +106,7 @@ class _Struct:
                 elif item is not None:
                     name, read, keeps_empty = fields[key]
                     item = read(item, unknown, (*path, name))
-                    if item or keeps_empty:
+                    if item or (keeps_empty and item is not None):
                         clean[key] = item
         except WrongType as error:
             error.struct = error.struct or self._name.rpartition(".")[2]

@@ -69,6 +69,10 @@ class Api(ABC):
     async def send(self, method: str, path: str, query: Mapping[str, str], body: bytes, media_type: str) -> bytes:
         """Make one request and return the body of a successful reply."""
 
+    def named(self, program: str) -> "Api":
+        """The same server, with writes counted as this program's where that can be chosen."""
+        return self
+
     async def request(self, method: str, path: str, body: Any = None, media_type: str = JSON, **query: str) -> Obj:
         data = b"" if body is None else msgspec.json.encode(body)
         reply: Obj = msgspec.json.decode(await self.send(method, path, query, data, media_type))

@@ -22,10 +22,11 @@ def prepare(pod: Obj, state: ClusterState, *, defaults: Sequence[Obj] = spread.S
     tallies = [_Tally(constraint, pod, labelled, state) for constraint in constraints]
 
     def check(node: NodeState) -> Verdict:
+        is_counted = keys <= node.labels.keys()
         for tally in tallies:
             if tally.constraint.key not in node.labels:
                 return _UNLABELLED
-            if tally.skew(node) > tally.constraint.max_skew:
+            if tally.skew(node, is_counted) > tally.constraint.max_skew:
                 return _SKEWED
         return FITS
 
@@ -46,11 +47,11 @@ class _Tally:
         # Two, because supposing other pods on a node changes one domain, which may be the emptiest.
         self._emptiest = heapq.nsmallest(2, ((count, domain) for domain, count in self._counts.items()))
 
-    def skew(self, node: NodeState) -> int:
+    def skew(self, node: NodeState, is_counted: bool) -> int:
         constraint = self.constraint
         domain = node.labels[constraint.key]
         count = self._counts.get(domain, 0)
-        if node.shifts and constraint.includes(node):
+        if node.shifts and is_counted and constraint.includes(node):
             # Terminating pods were never counted, but kube-scheduler too subtracts them when it supposes them gone.
             count += sum(n for other, n in node.shifts.items() if constraint.selects(other.key.namespace, other.labels))
         if len(self._counts) < constraint.min_domains:

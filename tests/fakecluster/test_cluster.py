@@ -17,6 +17,7 @@ from fakecluster import FakeCluster
 from fakecluster.controllers.kubelet import NodeRegistration
 from fakecluster.controllers.replicaset import ReplicaSets
 from schedcore.errors import InputError
+from tests.fakecluster.controllers.support import job, workload
 from tests.support.extender import BY_NAMES
 from tests.support.objects import config_map, container, deployment, namespace, node, pod
 from tests.support.scheduling import extended
@@ -116,10 +117,13 @@ def test_a_seed_and_a_frozen_clock_repeat_a_run():
     def objects(seed):
         with FakeCluster(seed=seed, frozen_clock=True) as cluster:
             cluster.add_nodes(3)
-            cluster.settle()
-            cluster.apply(deployment(replicas=7))
+            cluster.apply(
+                [deployment(replicas=7), workload("StatefulSet", "db"), workload("DaemonSet", "agent"), job()]
+            )
+            cluster.kubelet.node_down("node-2")
+            cluster.apply(deployment(replicas=5, requests={"cpu": 1}))
             cluster.clock.advance("1h")
-            return cluster.list("pods")
+            return [cluster.list(kind) for kind in ("po", "no", "ev", "deploy", "rs", "sts", "ds", "jobs", "sa", "svc")]
 
     assert objects(1) == objects(1) != objects(2)
 
@@ -195,3 +199,11 @@ def test_a_replica_set_does_not_recount_for_every_pod(fake_cluster, monkeypatch)
     fake_cluster.settle()
     assert fake_cluster.get("deployment", "web")["status"]["readyReplicas"] == 300
     assert len(steps) < 30
+
+
+def test_each_controller_writes_under_the_name_of_the_real_program(fake_cluster):
+    fake_cluster.add_nodes(cpu=1)
+    fake_cluster.apply(deployment(replicas=2, requests={"cpu": 1}))
+    fake_cluster.settle()
+    managers = {entry["manager"] for each in fake_cluster.list("pods") for entry in each["metadata"]["managedFields"]}
+    assert managers == {"kube-controller-manager", "kube-scheduler", "kubelet"}

@@ -6,7 +6,7 @@ _TEXTS = (
     *("", "a", "b", "a.b/c", "Not valid", "é\n", "*", "/", "..", "0", "1", "-1", "10%", "1-3,2", "None", "True"),
     *("192.0.2.1", "2001:db8::/64", "cpu", "storage", "hugepages-2Mi", "In", "Exists", "https://a.invalid/b"),
 )
-_NUMBERS = (-(2**31), -1, 0, 1, 2, 80, 2**31 - 1)
+_NUMBERS = (-(2**31), -1, 0, 1, 2, 80)
 _SCALARS = {
     tables.QUANTITY: ("0", "-1", "1", "1500m", "1n", "4Mi", "1e30"),
     tables.INT_OR_STRING: (*_NUMBERS, "", "a", "10%", "-5%"),

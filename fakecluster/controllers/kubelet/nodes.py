@@ -36,6 +36,8 @@ def silent_since(node: Obj) -> float | None:
 class NodeRegistration(Controller):
     """Gives a node its host name and address, and reports it healthy in what it does not say itself."""
 
+    program = "kubelet"
+
     def __init__(self, cluster: Context) -> None:
         super().__init__(cluster)
         self._addresses = addresses.for_nodes(self.view)

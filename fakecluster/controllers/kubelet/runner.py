@@ -23,7 +23,7 @@ _PAST_DEADLINE = "Pod was active on the node longer than the specified deadline"
 class PodRunner(Controller):
     """A change to a status alone does not wake it, so a status that a test writes stays until there is news."""
 
-    component = "kubelet"
+    component = program = "kubelet"
 
     def __init__(self, cluster: Context) -> None:
         super().__init__(cluster)

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Hashable, Iterable
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
@@ -38,6 +39,8 @@ class _Reservation(NamedTuple):
 
 
 class Scheduler(Controller):
+    program = "kube-scheduler"
+
     def __init__(self, cluster: Context, config: SchedulerConfig) -> None:
         super().__init__(cluster)
         self._config = config
@@ -45,7 +48,7 @@ class Scheduler(Controller):
         self._tour = Tour(self._state)
         self._queue = Queue()
         self._extenders = Extenders(config.extenders)
-        self._reports = Reports(cluster)
+        self._reports = Reports(replace(cluster, api=self.api))
         self._reserved: dict[Key, _Reservation] = {}
         self._errors: Counter[Key] = Counter()
         self._changes = 0

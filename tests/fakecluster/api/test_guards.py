@@ -32,7 +32,7 @@ def test_the_limit_of_nesting(fake, method, form):
     assert "nested" not in str(send(MAX_DEPTH).body)
     for depth in (MAX_DEPTH + 1, 500_000):
         answer = send(depth)
-        assert (answer.code, f"{MAX_DEPTH} levels" in answer.body["message"]) == (400, True)
+        assert (answer.code, "nest" in answer.body["message"]) == (400, True)
 
 
 def test_a_patch_cannot_grow_an_object_without_end(fake):

@@ -131,6 +131,13 @@ def test_status_and_generation(api):
     api.rejects(api.call("PATCH", url(widget(), "status"), {"status": {"size": "x"}}, MERGE), "status.size")
 
 
+@cases("given", {"none": {}, "an empty one": {"status": {}}, "a full one": {"status": {"size": 9}}})
+def test_a_new_object_gets_the_default_status(api, given):
+    default = {"schema.openAPIV3Schema.properties.status.default": {"size": 0}}
+    define(api, edited(version(SIZED, subresources={"status": {}}), default))
+    assert api.create(widget() | given)["status"] == {"size": 0}
+
+
 def test_without_the_subresource_status_is_a_plain_field(api):
     define(api, version(SIZED))
     api.create(widget())

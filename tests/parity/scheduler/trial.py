@@ -119,9 +119,11 @@ async def _create(api, resource, obj):
 
 @asynccontextmanager
 async def _tried(api, probe, answer, check_health):
-    async def message_for(*reasons):
-        deadline = time.monotonic() + _SECONDS
-        while time.monotonic() < deadline:
+    async def message_for(*reasons, nudges=False):
+        """The real scheduler can miss a change that comes while it still holds the pod, so a nudge is repeated."""
+        for turn in range(100 * _SECONDS):
+            if nudges and turn % 200 == 0:
+                await api.patch(PODS, key_of(probe), {"metadata": {"annotations": {"example.com/score": str(turn)}}})
             await asyncio.sleep(0.01)
             check_health()
             condition = condition_of(await api.get(PODS, key_of(probe)), "PodScheduled") or {}
@@ -132,7 +134,6 @@ async def _tried(api, probe, answer, check_health):
     await _create(api, PODS, probe)
     answer["message"] = await message_for("Unschedulable", "SchedulerError")
     if len(answer["feasible"]) > 1:
-        await api.patch(PODS, key_of(probe), {"metadata": {"annotations": {"example.com/score": "now"}}})
-        await message_for("SchedulerError")
+        await message_for("SchedulerError", nudges=True)
     yield
     await api.delete(PODS, probe, gracePeriodSeconds=0)

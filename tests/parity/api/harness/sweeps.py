@@ -50,8 +50,8 @@ def _replacements(value):
             others = ["2019-01-01T00:00:00" + (".000000Z" if "." in value else "Z")]
         case str():
             others = ["", "other", "../Not valid!", "x" * 300]
-        case list():
-            others = [[*value, value[0]]]
+        case [first, *_]:
+            others = [[*value, first]]
         case _:
             others = [{}]
     return [_ABSENT, *(other for other in others if other != value)]
