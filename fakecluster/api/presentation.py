@@ -5,7 +5,6 @@ from functools import lru_cache
 from typing import NamedTuple
 
 import msgspec
-import yaml
 
 from fakecluster import refusals
 from fakecluster.api.bodies import PROTOBUF, YAML
@@ -13,6 +12,7 @@ from fakecluster.api.request import Reply, Request
 from fakecluster.columns.registry import row_conditions
 from fakecluster.kinds.kind import not_modelled
 from fakecluster.store.records import Record
+from schedcore.files.writer import to_yaml
 from schedcore.kube.api import JSON, ApiError
 from schedcore.model.objects import Obj
 
@@ -109,7 +109,7 @@ def list_reply(request: Request, records: Sequence[Record], metadata: Obj, now: 
 
 def _encoded(request: Request, code: int, body: bytes) -> Reply:
     if negotiate(request.message.accept).media_type == YAML:
-        text = yaml.safe_dump(msgspec.json.decode(body), allow_unicode=True)
+        text = to_yaml(msgspec.json.decode(body))
         return Reply(code, text.encode(), request.warnings, YAML)
     return Reply(code, body, request.warnings)
 

@@ -10,6 +10,7 @@ from schedcore.files import reader
 from schedcore.files.atomic import write_file
 from schedcore.files.manifests import objects_in
 from schedcore.files.reader import read_bytes, read_file, read_text
+from schedcore.files.writer import to_yaml
 
 
 def values(text):
@@ -132,3 +133,10 @@ def test_a_failed_write_leaves_the_old_file(tmp_path, monkeypatch):
     with pytest.raises(InputError, match="cannot write it: No space left"):
         write_file(path, b"new")
     assert (list(path.parent.iterdir()), path.read_bytes()) == ([path], b"old")
+
+
+@pytest.mark.parametrize(
+    "text", ["y", "N", "off", "1e3", "0o7", "1_0", ".inf", "~", "", "2026-01-01", "a: b", "a\nb\n"]
+)
+def test_text_is_written_so_that_it_stays_text(text):
+    assert read_text(to_yaml({text: [text]}), "written")[0].value == {text: [text]}

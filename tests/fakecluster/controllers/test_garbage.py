@@ -103,6 +103,8 @@ def test_a_cycle_does_not_hold_up_the_foreground(kube):
 def test_a_pod_that_is_deleted_before_it_is_placed_fails(frozen):
     frozen.apply(idle_pod(metadata=HOLD))
     CoreV1Api(frozen.api_client()).delete_namespaced_pod("web", "default")
+    assert frozen.get("pod", "web")["status"]["phase"] == "Pending"
+    frozen.clock.advance(20)
     assert frozen.get("pod", "web")["status"]["phase"] == "Failed"
 
 

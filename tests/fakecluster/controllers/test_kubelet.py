@@ -16,7 +16,7 @@ from tests.fakecluster.controllers.support import (
     told,
 )
 from tests.support.objects import IP, container, deployment, node, pod
-from tests.support.rest import STRATEGIC, eventually
+from tests.support.rest import STRATEGIC, Rest, eventually, url
 
 SIDECAR = container("proxy", restartPolicy="Always")
 
@@ -250,3 +250,16 @@ def test_a_bad_call_is_refused(frozen, call, error, message):
     frozen.apply(pod())
     with pytest.raises(error, match=message):
         call(frozen.kubelet)
+
+
+def test_logs(frozen):
+    frozen.apply(pod(containers=[container("app"), container("helper")]))
+    frozen.kubelet.pod("web").log("one\ntwo\n")
+    frozen.kubelet.pod("web", container="helper").log("three\n")
+    with Rest(frozen.kubeconfig) as client:
+        frozen.settle()
+        assert client.ok("GET", url(pod(), "log"), container="app", tailLines=1) == b"two\n"
+        assert client.ok("GET", url(pod(), "log"), container="helper", limitBytes=2) == b"th"
+        assert (
+            "previous terminated" in client.call("GET", url(pod(), "log"), container="app", previous=1).body["message"]
+        )

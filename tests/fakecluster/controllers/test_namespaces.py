@@ -12,7 +12,7 @@ from tests.fakecluster.controllers.support import (
     told,
     workload,
 )
-from tests.support.objects import config_map, manifest, namespace, pod
+from tests.support.objects import config_map, container, manifest, namespace, pod
 from tests.support.rest import eventually
 
 
@@ -69,3 +69,14 @@ def test_a_namespace_full_of_workloads_goes_with_no_time_passing(frozen):
     assert len(frozen.list("pods", "shop")) == 5
     CoreV1Api(frozen.api_client()).delete_namespace("shop")
     assert "shop" not in map(name, frozen.list("namespaces"))
+
+
+def test_a_pod_gets_its_account_and_a_token(kube):
+    plain = manifest("v1", "Pod", "web", spec={"containers": [container()]})
+    spec = kube.create(plain)["spec"]
+    (mount,), (volume,) = spec["containers"][0]["volumeMounts"], spec["volumes"]
+    assert (spec["serviceAccountName"], mount["name"]) == ("default", volume["name"])
+    assert volume["projected"]["sources"][0] == {"serviceAccountToken": {"expirationSeconds": 3607, "path": "token"}}
+    assert kube.post(pod("other", serviceAccountName="absent")).body["message"] == (
+        'pods "other" is forbidden: error looking up service account default/absent: serviceaccount "absent" not found'
+    )

@@ -50,3 +50,12 @@ def test_the_provisioner_has_the_last_word_on_local_storage(kube, size, made):
         eventually(lambda: kube.list(manifest("v1", "Event", ""), fieldSelector="reason=ProvisioningFailed"))
         eventually(lambda: 'provisioning failed for PVC "data"' in kube.get(obj)["status"]["conditions"][0]["message"])
     assert len(kube.list(volume())) == made
+
+
+def test_an_ephemeral_claim_comes_and_goes_with_its_pod(kube):
+    template = {"metadata": {"labels": {"a": "b"}}, "spec": claim()["spec"]}
+    obj = kube.create(pod(volumes=[{"name": "data", "ephemeral": {"volumeClaimTemplate": template}}]))
+    made = eventually(lambda: kube.get(claim("web-data")))["metadata"]
+    assert (made["labels"], made["ownerReferences"][0]["uid"]) == ({"a": "b"}, obj["metadata"]["uid"])
+    kube.delete(obj)
+    eventually(lambda: not kube.exists(claim("web-data")))

@@ -122,9 +122,7 @@ def test_a_stricter_schema_spares_what_does_not_change(api):
 def test_status_and_generation(api):
     define(api, version(SIZED, subresources={"status": {}}))
     assert "status" not in api.create(widget() | {"status": {"size": 1}})
-    reported = api.patch(
-        widget(), {"status": {"size": 1}, "spec": {"size": 9}, "metadata": {"labels": {"a": "b"}}}, "status"
-    )
+    reported = api.patch(widget(), {"status": {"size": 1}, "spec": {"size": 9}}, "status")
     assert (reported["metadata"]["generation"], reported["spec"]) == (1, {})
     changed = api.patch(widget(), {"spec": {"size": 2}, "status": {"size": 7}})
     assert (changed["metadata"]["generation"], changed["status"]) == (2, {"size": 1})

@@ -46,6 +46,8 @@ def test_the_version(api):
 def undescribed(value):
     if not isinstance(value, dict):
         return value
+    if value.keys() - {"description"} == {"allOf"} and isinstance(value["allOf"], list):  # Wrapped for its description.
+        return value["allOf"][0]
     return {k: undescribed(v) for k, v in value.items() if k != "description" or not isinstance(v, str)}
 
 
