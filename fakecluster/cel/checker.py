@@ -5,7 +5,7 @@ from typing import TypeAlias
 
 from fakecluster.cel import data
 from fakecluster.cel.errors import CompileError, Unsupported
-from fakecluster.cel.library import FUNCTIONS, LACKING, LITERAL_CHECKS, TYPE_NAMES
+from fakecluster.cel.functions import FUNCTIONS, LACKING, LITERAL_CHECKS, TYPE_NAMES
 from fakecluster.cel.parser import MAX_DEPTH, Node
 from fakecluster.cel.types import BOOL, DYN, INT, OPEN, Type, bind, common, optional, substitute
 from fakecluster.cel.values import OPTIONAL, TYPE, type_name

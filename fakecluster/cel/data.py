@@ -7,7 +7,7 @@ from functools import lru_cache
 from typing import Any
 
 from fakecluster.cel.errors import EvalError
-from fakecluster.cel.library.times import parse_timestamp
+from fakecluster.cel.functions.times import parse_timestamp
 from fakecluster.cel.types import DYN, RESERVED, STRING, Type
 from fakecluster.cel.values import DURATION, TIMESTAMP, Struct, Tagged, Unordered
 from fakecluster.schema.formats import parse_duration

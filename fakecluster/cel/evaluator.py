@@ -4,9 +4,9 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from typing import Any, TypeAlias
 
-from fakecluster.cel import data, library
+from fakecluster.cel import data, functions
 from fakecluster.cel.errors import EvalError, TooCostly
-from fakecluster.cel.library.text import spell
+from fakecluster.cel.functions.text import spell
 from fakecluster.cel.parser import Node
 from fakecluster.cel.values import NONE, OPTIONAL, TYPE, UINT, Struct, Tagged, some, type_name, weight
 
@@ -99,8 +99,8 @@ class Evaluator:
         if node.name in ("or", "orValue") and _of_type(first[0], OPTIONAL).value:
             return first[0] if node.name == "or" else first[0].value[0]
         arguments = first + [self.run(operand, scope) for operand in node.operands[1:]]
-        self._pay(1 + library.price(node.name, arguments))
-        return library.invoke(node.name, node.kind == "method", arguments)
+        self._pay(1 + functions.price(node.name, arguments))
+        return functions.invoke(node.name, node.kind == "method", arguments)
 
     def _loop(self, node: Node, scope: Scope) -> Any:
         target, *conditions, body = node.operands

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from fakecluster.cel.errors import CompileError, Unsupported
+from fakecluster.cel.functions import FUNCTIONS, LACKING
 from fakecluster.cel.lexer import END, LITERAL, NAME, Token, tokens_of
-from fakecluster.cel.library import FUNCTIONS, LACKING
 from fakecluster.cel.types import RESERVED
 
 MAX_DEPTH = 64

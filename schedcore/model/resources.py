@@ -26,17 +26,12 @@ class Resource(NamedTuple):
         """The name that all versions share, such as `deployments.apps`."""
         return f"{self.plural}.{self.group}" if self.group else self.plural
 
-    @property
-    def qualified_kind(self) -> str:
-        return f"{self.kind}.{self.group}" if self.group else self.kind
-
     def typed(self, obj: Obj) -> Obj:
         """A copy of `obj` with the apiVersion and kind that stored objects and list items lack."""
         return {"apiVersion": self.api_version, "kind": self.kind, **obj}
 
 
 CLAIMS = Resource("v1", "persistentvolumeclaims", "PersistentVolumeClaim")
-CONFIG_MAPS = Resource("v1", "configmaps", "ConfigMap")
 EVENTS = Resource("v1", "events", "Event")
 LIMIT_RANGES = Resource("v1", "limitranges", "LimitRange")
 NAMESPACES = Resource("v1", "namespaces", "Namespace", namespaced=False)

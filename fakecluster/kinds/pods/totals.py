@@ -15,11 +15,6 @@ def is_pod_level(name: str) -> bool:
     return name in COMPUTE or name.startswith(HUGE_PAGES)
 
 
-def has_pod_level(spec: Obj) -> bool:
-    resources = spec.get("resources", {})
-    return any(is_pod_level(name) for side in ("requests", "limits") for name in resources.get(side, ()))
-
-
 def of_containers(spec: Obj, side: str) -> dict[str, str]:
     """The most that the containers have of `requests` or `limits` at any one time."""
     running: Obj = {}

@@ -17,7 +17,7 @@ from fakecluster.api.request import Message, Reply
 from fakecluster.api.selector_syntax import parse_fields, parse_labels
 from fakecluster.cel.data import type_of, value_of
 from fakecluster.cel.errors import CompileError, EvalError, TooCostly, Unsupported
-from fakecluster.cel.library import FUNCTIONS
+from fakecluster.cel.functions import FUNCTIONS
 from fakecluster.cel.program import Budget, compile_program
 from fakecluster.kinds.workloads.jobs import indexes, schedule
 from fakecluster.schema import formats, tables

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from itertools import islice
 from typing import Any
 
-from fakecluster.cel.library import times
+from fakecluster.cel.functions import times
 from fakecluster.cel.values import DURATION, TIMESTAMP, UINT, Tagged, type_name
 from fakecluster.schema import patterns
 from fakecluster.schema.constraints import go_number

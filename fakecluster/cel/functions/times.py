@@ -8,7 +8,7 @@ from functools import partial
 from typing import Any
 from zoneinfo import ZoneInfo
 
-from fakecluster.cel.library.operators import quotient
+from fakecluster.cel.functions.operators import quotient
 from fakecluster.schema.formats import SECOND, parse_go_duration
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)

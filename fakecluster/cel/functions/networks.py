@@ -7,7 +7,7 @@ from functools import partial
 from typing import Any, NamedTuple, TypeAlias
 from urllib.parse import parse_qs, quote
 
-from fakecluster.cel.library.operators import succeeds
+from fakecluster.cel.functions.operators import succeeds
 from fakecluster.cel.values import Tagged
 from fakecluster.schema import formats
 from fakecluster.validation import names

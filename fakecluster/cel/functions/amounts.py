@@ -6,7 +6,7 @@ from collections.abc import Callable
 from fractions import Fraction
 from typing import Any, NamedTuple
 
-from fakecluster.cel.library.operators import succeeds
+from fakecluster.cel.functions.operators import succeeds
 from schedcore.model import quantity
 
 _QUANTITY, _VERSION = "kubernetes.Quantity", "kubernetes.Semver"

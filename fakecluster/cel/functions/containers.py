@@ -4,7 +4,7 @@ from collections.abc import Callable, Hashable
 from itertools import pairwise
 from typing import Any
 
-from fakecluster.cel.library.operators import ORDERED
+from fakecluster.cel.functions.operators import ORDERED
 from fakecluster.cel.values import Tagged, Unordered, identity, in_range, type_name
 
 _SIZED = ("string", "bytes", "list(A)", "map(A, B)")

@@ -10,7 +10,7 @@ from functools import cache
 from typing import Any, NamedTuple
 
 from fakecluster.cel.errors import EvalError
-from fakecluster.cel.library import amounts, containers, networks, operators, text, times
+from fakecluster.cel.functions import amounts, containers, networks, operators, text, times
 from fakecluster.cel.types import Type, parse_types
 from fakecluster.cel.values import NATIVE, OPTIONAL, TYPE, UINT, Tagged, in_range, type_name, weight
 from fakecluster.schema import formats, patterns
