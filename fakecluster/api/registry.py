@@ -1,7 +1,6 @@
 """Admits, validates and stores objects that are already decoded. Every write ends here."""
 
 import random
-import uuid
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
@@ -10,7 +9,7 @@ import msgspec
 
 from fakecluster import refusals
 from fakecluster.api.request import Request
-from fakecluster.kinds.kind import Call
+from fakecluster.kinds.kind import Call, name_suffix, new_uid
 from fakecluster.ownership.manager import differ_only_in_times
 from fakecluster.store.records import Record
 from fakecluster.store.store import Store
@@ -24,7 +23,6 @@ from schedcore.model.times import timestamp
 
 MAX_OBJECT_BYTES = 3 * 2**19
 """etcd's default limit."""
-_NAME_ALPHABET = "bcdfghjklmnpqrstvwxz2456789"
 SET_BY_SERVER = ("uid", "creationTimestamp", "deletionTimestamp", "deletionGracePeriodSeconds", "selfLink")
 _MODIFIED = "the object has been modified; please apply your changes to the latest version and try again"
 
@@ -66,7 +64,7 @@ class Registry:
         metadata = obj["metadata"]
         for name in SET_BY_SERVER:
             metadata.pop(name, None)
-        metadata["uid"] = str(uuid.UUID(int=self.rng.getrandbits(128), version=4))
+        metadata["uid"] = new_uid(self.rng)
         metadata["creationTimestamp"] = call.now
         if not metadata.get("name") and metadata.get("generateName"):
             metadata["name"] = self._free_name(request, metadata["generateName"])
@@ -130,7 +128,7 @@ class Registry:
 
     def _free_name(self, request: Request, prefix: str) -> str:
         while True:
-            name = prefix[:58] + "".join(self.rng.choices(_NAME_ALPHABET, k=5))
+            name = prefix[:58] + name_suffix(self.rng)
             if not self.store.get(request.served.table, Key(request.key.namespace, name)):
                 return name
 

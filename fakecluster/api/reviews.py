@@ -4,10 +4,9 @@ import hmac
 
 from fakecluster.api import bodies, options
 from fakecluster.api.request import Reply, Request
-from fakecluster.kinds.kind import not_modelled
+from fakecluster.kinds.kind import USER, not_modelled
 from schedcore.model.objects import Obj
 
-_USER = {"username": "admin", "uid": "admin", "groups": ["system:masters", "system:authenticated"]}
 _EVERYTHING = {
     "resourceRules": [{"verbs": ["*"], "apiGroups": ["*"], "resources": ["*"]}],
     "nonResourceRules": [{"verbs": ["*"], "nonResourceURLs": ["*"]}],
@@ -24,11 +23,11 @@ def review(request: Request, token: str) -> Reply:
 def _verdict(request: Request, obj: Obj, token: str) -> Obj:
     match request.served.resource.kind:
         case "SelfSubjectReview":
-            return {"userInfo": _USER}
+            return {"userInfo": USER}
         case "SelfSubjectRulesReview":
             return _EVERYTHING
         case "TokenReview" if hmac.compare_digest(obj["spec"].get("token", "").encode(), token.encode()):
-            return {"authenticated": True, "user": _USER}
+            return {"authenticated": True, "user": USER}
         case "TokenReview":
             return {"user": {}, "error": "invalid bearer token"}
         case "SubjectAccessReview" | "LocalSubjectAccessReview":

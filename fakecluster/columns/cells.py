@@ -4,10 +4,10 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 from fakecluster.columns.column import Column
+from schedcore.model import selectors
 from schedcore.model.objects import Obj, dig
 
 NONE, UNSET, UNKNOWN = "<none>", "<unset>", "<unknown>"
-_OPERATORS = {"In": "{} in ({})", "NotIn": "{} notin ({})", "Exists": "{}", "DoesNotExist": "!{}"}
 
 
 def at(obj: Any, path: str) -> Any:
@@ -55,14 +55,9 @@ def labels(pairs: Mapping[str, str] | None) -> str:
 
 
 def selector(label_selector: Obj | None) -> str:
-    """A LabelSelector in the syntax of `kubectl -l`."""
-    terms = [(key, f"{key}={value}") for key, value in (at(label_selector, "matchLabels") or {}).items()]
-    for each in items(label_selector, "matchExpressions"):
-        if each["operator"] not in _OPERATORS:
-            return "<error>"
-        values = ",".join(sorted(each.get("values", ())))
-        terms.append((each["key"], _OPERATORS[each["operator"]].format(each["key"], values)))
-    return joined(text for _, text in sorted(terms, key=lambda term: term[0]))
+    if any(each["operator"] not in selectors.QUERY_FORMS for each in items(label_selector, "matchExpressions")):
+        return "<error>"
+    return selectors.as_query(label_selector or {}) or NONE
 
 
 def containers(pod_spec: str) -> tuple[Column, Column]:

@@ -3,9 +3,9 @@
 from fakecluster.columns.cells import UNSET, at, computed, counted, field, joined, spelled, wide
 from fakecluster.columns.column import AGE, NAME, Column, Columns
 from schedcore.model.objects import Obj, annotations_of, is_deleting, name_of
+from schedcore.model.volumes import DEFAULT_CLASS_MARKS
 
 _MODES = {"ReadWriteOnce": "RWO", "ReadOnlyMany": "ROX", "ReadWriteMany": "RWX", "ReadWriteOncePod": "RWOP"}
-_DEFAULT_MARKS = ("storageclass.kubernetes.io/is-default-class", "storageclass.beta.kubernetes.io/is-default-class")
 
 
 def _modes(modes: list[str] | None) -> str:
@@ -29,7 +29,7 @@ def _once_bound(column: Column) -> Column:
 
 
 def _class_name(storage_class: Obj, now: float) -> str:
-    is_default = "true" in map(annotations_of(storage_class).get, _DEFAULT_MARKS)
+    is_default = "true" in map(annotations_of(storage_class).get, DEFAULT_CLASS_MARKS)
     return f"{name_of(storage_class)} (default)" if is_default else name_of(storage_class)
 
 

@@ -9,10 +9,9 @@ from enum import Enum, auto
 from fakecluster.controllers.controller import AnyChange, Context, Controller
 from fakecluster.controllers.edits import finalizers_of, owners_of, remove_finalizer, save, with_owners
 from fakecluster.controllers.lookups import Directory
+from fakecluster.validation.metadata import FOREGROUND, ORPHAN
 from schedcore.model.objects import Key, Obj, is_deleting, key_of, uid_of
 from schedcore.model.resources import CRDS, Resource
-
-_ORPHAN, _FOREGROUND = "orphan", "foregroundDeletion"
 
 
 class _Owner(Enum):
@@ -82,9 +81,9 @@ class Collector(Controller):
         elif _policy(obj) == "Orphan":
             for dependent in list(dependents):
                 await self._disown(dependent, uid_of(obj))
-            await remove_finalizer(self.api, resource, obj, _ORPHAN)
+            await remove_finalizer(self.api, resource, obj, ORPHAN)
         elif _policy(obj) == "Foreground" and not any(dependents.values()):
-            await remove_finalizer(self.api, resource, obj, _FOREGROUND)
+            await remove_finalizer(self.api, resource, obj, FOREGROUND)
 
     async def _load(self, key: Key) -> tuple[Resource, Obj] | None:
         resource_name, _, name = key.name.partition("/")
@@ -136,4 +135,4 @@ def _key(resource: str, obj: Obj) -> Key:
 
 def _policy(obj: Obj) -> str:
     finalizers = finalizers_of(obj)
-    return "Orphan" if _ORPHAN in finalizers else "Foreground" if _FOREGROUND in finalizers else "Background"
+    return "Orphan" if ORPHAN in finalizers else "Foreground" if FOREGROUND in finalizers else "Background"

@@ -21,11 +21,11 @@ from schedcore.model.objects import (
     labels_of,
     uid_of,
 )
+from schedcore.model.pods import DELETION_COST
 from schedcore.model.resources import PODS, REPLICA_SETS
 from schedcore.model.times import parse_timestamp
 
 FAILURE = "ReplicaFailure"
-_DELETION_COST = "controller.kubernetes.io/pod-deletion-cost"
 
 
 class ReplicaSets(Workload):
@@ -83,7 +83,7 @@ def _worth(pod: Obj, crowd: Counter[str], now: float) -> tuple[object, ...]:
         """Ages count by their power of two in nanoseconds, so that among pods of about one age the UID decides."""
         return int(max(now - moment, 0) * 1e9).bit_length()
 
-    cost = annotations_of(pod).get(_DELETION_COST, "")
+    cost = annotations_of(pod).get(DELETION_COST, "")
     return (
         progress_of(pod),
         int(cost) if re.fullmatch("-?[0-9]{1,10}", cost) else 0,

@@ -1,6 +1,7 @@
 """The hooks by which a kind takes part in a request."""
 
 import random
+import uuid
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -10,6 +11,10 @@ from fakecluster.validation.field import Field, Grammar
 from schedcore.kube.view import View
 from schedcore.model.objects import Obj, dig
 from schedcore.model.resources import Resource
+
+USER = {"username": "admin", "uid": "admin", "groups": ["system:masters", "system:authenticated"]}
+"""Who makes every request."""
+_NAME_ALPHABET = "bcdfghjklmnpqrstvwxz2456789"
 
 
 @dataclass(frozen=True)
@@ -137,3 +142,12 @@ def add_finalizer(obj: Obj, finalizer: str) -> None:
 def not_modelled(feature: str, consequence: str = "the object is only stored") -> str:
     """The text of a Warning about something that a real cluster would do."""
     return f"fakecluster does not model {feature}: {consequence}"
+
+
+def new_uid(rng: random.Random) -> str:
+    return str(uuid.UUID(int=rng.getrandbits(128), version=4))
+
+
+def name_suffix(rng: random.Random) -> str:
+    """What the server puts at the end of a name that it generates."""
+    return "".join(rng.choices(_NAME_ALPHABET, k=5))

@@ -114,11 +114,24 @@ class Field:
             self.invalid(fault, self.value or "")
         return not faults
 
+    def matches_as_one(self, grammar: Grammar) -> bool:
+        """Reports all the faults in one cause, as the rules for a CustomResourceDefinition do."""
+        if faults := ",".join(grammar(self.value)):
+            self.invalid(faults)
+        return not faults
+
     def at_least(self, minimum: int, detail: str = "") -> bool:
         """An absent field passes."""
         passed = self.value is None or self.value >= minimum
         if not passed:
             self.invalid(detail or f"must be greater than or equal to {minimum}")
+        return passed
+
+    def at_most(self, maximum: int, when: str = "") -> bool:
+        """An absent field passes."""
+        passed = self.value is None or self.value <= maximum
+        if not passed:
+            self.invalid(f"must be less than or equal to {maximum}{when}")
         return passed
 
     def between(self, minimum: int, maximum: int) -> bool:

@@ -7,6 +7,7 @@ from typing import TypeAlias
 from schedcore.model import quantity
 from schedcore.model.objects import Obj, condition_of, dig, is_deleting
 
+DELETION_COST = "controller.kubernetes.io/pod-deletion-cost"
 Amounts: TypeAlias = Counter[str]
 """An amount for each resource name: CPU in millicores, everything else in whole units."""
 

@@ -5,6 +5,8 @@ from typing import NamedTuple, TypeAlias
 
 from schedcore.model.objects import Obj
 
+QUERY_FORMS = {"In": "{} in ({})", "NotIn": "{} notin ({})", "Exists": "{}", "DoesNotExist": "!{}"}
+
 
 class Requirement(NamedTuple):
     key: str
@@ -61,6 +63,14 @@ def label_selector(selector: Obj | None) -> Selector:
     if selector is None:
         return NOTHING
     return (*equalities(selector.get("matchLabels")), *expressions(selector.get("matchExpressions")))
+
+
+def as_query(selector: Obj) -> str:
+    """A LabelSelector in the syntax of `kubectl -l`."""
+    terms = [(key, f"{key}={value}") for key, value in (selector.get("matchLabels") or {}).items()]
+    for key, operator, values in expressions(selector.get("matchExpressions")):
+        terms.append((key, QUERY_FORMS.get(operator, "{}").format(key, ",".join(sorted(values)))))
+    return ",".join(text for _, text in sorted(terms, key=lambda term: term[0]))
 
 
 def keyed_selector(entry: Obj, own: Mapping[str, str]) -> Selector:

@@ -10,7 +10,11 @@ SELECTED_NODE = "volume.kubernetes.io/selected-node"
 BIND_COMPLETED = "pv.kubernetes.io/bind-completed"
 PROVISIONED_BY = "pv.kubernetes.io/provisioned-by"
 NO_PROVISIONER = "kubernetes.io/no-provisioner"
-_BETA_CLASS = "volume.beta.kubernetes.io/storage-class"
+BETA_CLASS = "volume.beta.kubernetes.io/storage-class"
+DEFAULT_CLASS_MARKS = (
+    "storageclass.kubernetes.io/is-default-class",
+    "storageclass.beta.kubernetes.io/is-default-class",
+)
 
 
 def claims_of(pod: Obj) -> Iterator[tuple[Key, Obj | None]]:
@@ -32,7 +36,7 @@ def named_claims(pod: Obj) -> list[Key]:
 
 def class_of(claim_or_volume: Obj) -> str | None:
     """The storage class. None when absent, which for a claim differs from the empty name."""
-    return annotations_of(claim_or_volume).get(_BETA_CLASS, dig(claim_or_volume, "spec", "storageClassName"))
+    return annotations_of(claim_or_volume).get(BETA_CLASS, dig(claim_or_volume, "spec", "storageClassName"))
 
 
 def volume_name_of(claim: Obj) -> str:

@@ -4,6 +4,7 @@ from fakecluster import refusals
 from fakecluster.api.registry import Registry
 from fakecluster.api.request import Reply, Request
 from fakecluster.kinds.kind import not_modelled
+from fakecluster.kinds.pods.podspec import all_containers
 from fakecluster.validation.field import Field
 from schedcore.model import pods
 from schedcore.model.objects import Obj, annotations_of, dig, name_of
@@ -39,11 +40,7 @@ def _container(pod: Obj, asked: str) -> str:
     spec = pod["spec"]
     if not asked and len(spec["containers"]) == 1:
         return str(spec["containers"][0]["name"])
-    names = [
-        each["name"]
-        for group in ("initContainers", "containers", "ephemeralContainers")
-        for each in spec.get(group, ())
-    ]
+    names = [each["name"] for each in all_containers(spec)]
     if not asked:
         choices = " ".join(names)
         raise refusals.bad_request(

@@ -67,7 +67,7 @@ def _scale_of(request: Request, obj: Obj) -> Obj:
     wanted, present, selector = (dig(obj, *path) if path else None for path in request.served.kind.scaling)
     if isinstance(selector, dict):  # A ReplicationController's is a plain map of labels.
         is_plain = request.served.resource.kind == "ReplicationController"
-        selector = _spell({"matchLabels": selector} if is_plain else selector)
+        selector = selectors.as_query({"matchLabels": selector} if is_plain else selector)
     return _SCALE.typed(
         {
             "metadata": {name: obj["metadata"][name] for name in _SHOWN if name in obj["metadata"]},
@@ -75,12 +75,3 @@ def _scale_of(request: Request, obj: Obj) -> Obj:
             "status": {"replicas": present or 0, **({"selector": selector} if selector else {})},
         }
     )
-
-
-def _spell(selector: Obj) -> str:
-    """A LabelSelector as a query would carry it."""
-    forms = {"In": "{} in ({})", "NotIn": "{} notin ({})", "Exists": "{}", "DoesNotExist": "!{}"}
-    terms = [(key, f"{key}={value}") for key, value in (selector.get("matchLabels") or {}).items()]
-    for key, operator, values in selectors.expressions(selector.get("matchExpressions")):
-        terms.append((key, forms.get(operator, "{}").format(key, ",".join(sorted(values)))))
-    return ",".join(text for _, text in sorted(terms, key=lambda term: term[0]))

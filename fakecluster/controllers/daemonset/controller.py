@@ -10,11 +10,10 @@ from fakecluster.controllers.edits import save, with_counts, with_fields, with_l
 from fakecluster.controllers.history import REVISION_LABEL, Versioned, revision_label
 from fakecluster.controllers.nodes.taints import taints_of
 from fakecluster.controllers.workload import BURST, available_from
+from fakecluster.kinds.workloads.daemon_sets import TEMPLATE_GENERATION
 from schedcore.model import pods, workloads
 from schedcore.model.objects import Key, Obj, annotations_of, is_deleting, key_of, labels_of, name_of, reference_to
 from schedcore.model.resources import DAEMON_SETS, NODES, PODS
-
-_GENERATION = "deprecated.daemonset.template.generation"
 
 
 @dataclass
@@ -46,7 +45,7 @@ class DaemonSets(Versioned):
         plan = survey.plan()
         labels = {
             REVISION_LABEL: revision_label(latest),
-            "pod-template-generation": annotations_of(daemon_set).get(_GENERATION, "1"),
+            "pod-template-generation": annotations_of(daemon_set).get(TEMPLATE_GENERATION, "1"),
         }
         pod = with_labels(self.new_pod(daemon_set, survey.template), labels)
         for node in plan.create[:BURST]:

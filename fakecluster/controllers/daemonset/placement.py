@@ -3,9 +3,8 @@
 from fakecluster.controllers.edits import with_fields
 from fakecluster.controllers.nodes.taints import NETWORK_UNAVAILABLE, PRESSURES, taints_of
 from schedcore.model import nodes, pods, selectors
+from schedcore.model.affinity import REQUIRED
 from schedcore.model.objects import Obj, dig, labels_of, name_of
-
-_REQUIRED = "requiredDuringSchedulingIgnoredDuringExecution"
 
 
 def with_tolerations(template: Obj) -> Obj:
@@ -34,7 +33,7 @@ def _suits(template: Obj, node: Obj, effects: tuple[str, ...]) -> bool:
     name, labels, required = (
         name_of(node),
         labels_of(node),
-        dig(template, "spec", "affinity", "nodeAffinity", _REQUIRED),
+        dig(template, "spec", "affinity", "nodeAffinity", REQUIRED),
     )
     return (
         pods.node_of(template) in ("", name)
@@ -47,13 +46,11 @@ def _suits(template: Obj, node: Obj, effects: tuple[str, ...]) -> bool:
 def tied_to(pod: Obj, node: str) -> Obj:
     """The node's name replaces the required affinity, which the node is known to meet. The scheduler does the rest."""
     term = {"matchFields": [{"key": "metadata.name", "operator": "In", "values": [node]}]}
-    affinity = with_fields(
-        pod["spec"].get("affinity", {}), "nodeAffinity", **{_REQUIRED: {"nodeSelectorTerms": [term]}}
-    )
+    affinity = with_fields(pod["spec"].get("affinity", {}), "nodeAffinity", **{REQUIRED: {"nodeSelectorTerms": [term]}})
     return with_fields(pod, "spec", affinity=affinity)
 
 
 def target_of(pod: Obj) -> str:
-    terms = dig(pod, "spec", "affinity", "nodeAffinity", _REQUIRED, "nodeSelectorTerms") or ()
+    terms = dig(pod, "spec", "affinity", "nodeAffinity", REQUIRED, "nodeSelectorTerms") or ()
     named = (each["values"][0] for term in terms for each in term.get("matchFields", ()) if each["operator"] == "In")
     return pods.node_of(pod) or next(named, "")

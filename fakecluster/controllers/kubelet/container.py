@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from fakecluster.controllers.kubelet.script import Behaviour
 from schedcore.model.objects import Obj, controller_of, dig, key_of, uid_of
+from schedcore.model.pods import is_sidecar
 from schedcore.model.times import parse_timestamp, timestamp
 
 _BACK_OFFS = {10: "10s", 20: "20s", 40: "40s", 80: "1m20s", 160: "2m40s", 300: "5m0s"}
@@ -28,7 +29,7 @@ class Container:
         self.name: str = spec["name"]
         self.group = group
         self.behaviour = behaviour
-        self.is_sidecar = group == "initContainers" and spec.get("restartPolicy") == "Always"
+        self.is_sidecar = group == "initContainers" and is_sidecar(spec)
         self.is_step = group == "initContainers" and not self.is_sidecar
         """Whether it has to complete before the next container starts."""
         self.due = math.inf

@@ -10,6 +10,7 @@ from typing import Any
 
 import msgspec
 
+from fakecluster.kinds.pods.podspec import all_containers
 from schedcore.model.objects import Key, Obj, annotations_of, controller_of, dig, key_of, labels_of
 from schedcore.model.resources import JOBS
 from schedcore.model.selectors import Requirement, matches_all
@@ -93,14 +94,6 @@ def setting_of(annotation: str) -> tuple[str, str]:
     return (name, container) if annotation.startswith(PREFIX) else ("", "")
 
 
-def containers_of(pod: Obj) -> list[Obj]:
-    return [
-        container
-        for group in ("initContainers", "containers", "ephemeralContainers")
-        for container in pod["spec"].get(group, ())
-    ]
-
-
 class Script:
     """What one pod is told: by itself, or else by the latest rule, or else by its node."""
 
@@ -119,7 +112,7 @@ class Script:
             name, container = setting_of(annotation)
             if name and name not in SETTINGS:
                 yield f"{annotation}: there is no such setting; choose from {', '.join(SETTINGS)}"
-            elif container and container not in (each["name"] for each in containers_of(self._pod)):
+            elif container and container not in (each["name"] for each in all_containers(self._pod["spec"])):
                 yield f"{annotation}: the pod has no container {container!r}"
 
     def of(self, container: Obj) -> Behaviour:

@@ -13,10 +13,10 @@ from fakecluster.controllers.kubelet.script import (
     RULES_HOME,
     SETTINGS,
     Rule,
-    containers_of,
     read_rules,
     setting_of,
 )
+from fakecluster.kinds.pods.podspec import all_containers
 from schedcore.kube.api import Api
 from schedcore.model.objects import Key, Obj, annotations_of, key_of
 from schedcore.model.resources import NAMESPACES, NODES, PODS, Resource
@@ -100,7 +100,7 @@ class Kubelet:
 
         async def annotate(api: Api, annotations: dict[str, str]) -> None:
             pod = await _existing(api, PODS, Key(namespace, name))
-            if container and container not in (each["name"] for each in containers_of(pod)):
+            if container and container not in (each["name"] for each in all_containers(pod["spec"])):
                 raise LookupError(f"Pod {key_of(pod)} has no container {container!r}")
             await _annotate(api, PODS, pod, _overruled(pod, annotations) | annotations)
 
@@ -134,7 +134,8 @@ async def _enact(api: Api, rule: Rule) -> None:
     rules = [each for each in read_rules(annotations_of(home).get(RULES, "")) if each != rule]
     await _annotate(api, NAMESPACES, home, {RULES: msgspec.json.encode([*rules, rule]).decode()})
     for pod in await api.list(PODS, rule.namespace):
-        if any(rule.covers(pod, each) for each in containers_of(pod)) and (stale := _overruled(pod, rule.annotations)):
+        is_covered = any(rule.covers(pod, each) for each in all_containers(pod["spec"]))
+        if is_covered and (stale := _overruled(pod, rule.annotations)):
             await _annotate(api, PODS, pod, stale)
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from fakecluster.kinds.kind import Call, Kind
 from schedcore.model.objects import Obj, annotations_of
 
-_ENFORCE = "kubernetes.io/enforce-mountable-secrets"
+ENFORCE_SECRETS = "kubernetes.io/enforce-mountable-secrets"
 
 
 class ServiceAccount(Kind):
@@ -19,6 +19,6 @@ class ServiceAccount(Kind):
         self.admit(obj, call)
 
     def warnings(self, obj: Obj, old: Obj | None) -> Iterable[str]:
-        if _ENFORCE in annotations_of(obj) and _ENFORCE not in annotations_of(old or {}):
+        if ENFORCE_SECRETS in annotations_of(obj) and ENFORCE_SECRETS not in annotations_of(old or {}):
             advice = "prefer separate namespaces to isolate access to mounted secrets"
-            yield f"metadata.annotations[{_ENFORCE}]: deprecated in v1.32+; {advice}"
+            yield f"metadata.annotations[{ENFORCE_SECRETS}]: deprecated in v1.32+; {advice}"

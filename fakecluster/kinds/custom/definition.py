@@ -8,7 +8,7 @@ from fakecluster.kinds.custom import life, rules, versions
 from fakecluster.kinds.kind import Call, Kind, add_finalizer, fill, not_modelled
 from fakecluster.schema.formats import parse_url
 from fakecluster.validation import names
-from fakecluster.validation.field import Field, Grammar
+from fakecluster.validation.field import Field
 from schedcore.model.objects import Obj, annotations_of, dig, is_deleting
 
 _APPROVAL_GUIDE = "see https://github.com/kubernetes/enhancements/pull/1111"
@@ -39,11 +39,7 @@ class Definition(Kind):
 
     def _validate_content(self, obj: Field) -> None:
         spec = obj["spec"]
-        if (
-            spec["group"].require()
-            and _validate_joined(spec["group"], names.subdomain)
-            and "." not in spec["group"].value
-        ):
+        if spec["group"].require() and spec["group"].matches_as_one(names.subdomain) and "." not in spec["group"].value:
             spec["group"].invalid("should be a domain with at least one dot")
         if spec["scope"].require():
             spec["scope"].one_of(("Cluster", "Namespaced"))
@@ -93,13 +89,6 @@ def _storage_versions(definition: Obj) -> list[str]:
     return [version["name"] for version in definition["spec"]["versions"] or () if version["storage"]]
 
 
-def _validate_joined(field: Field, grammar: Grammar) -> bool:
-    """Definitions report all the faults of a name as one."""
-    if faults := ",".join(grammar(field.value)):
-        field.invalid(faults)
-    return not faults
-
-
 def _kind_name(text: str) -> Iterator[str]:
     if faults := ",".join(names.letter_label(text.lower())):
         yield f"may have mixed case, but should otherwise match: {faults}"
@@ -108,9 +97,9 @@ def _kind_name(text: str) -> Iterator[str]:
 def _validate_names(given: Field) -> None:
     for name in ("plural", "singular", "kind", "listKind"):
         if given[name].require():
-            _validate_joined(given[name], _kind_name if name in ("kind", "listKind") else names.letter_label)
+            given[name].matches_as_one(_kind_name if name in ("kind", "listKind") else names.letter_label)
     for alias in (*given["shortNames"], *given["categories"]):
-        _validate_joined(alias, names.letter_label)
+        alias.matches_as_one(names.letter_label)
     if given["kind"] and given["kind"].value == given["listKind"].value:
         given["listKind"].invalid("kind and listKind may not be the same")
 

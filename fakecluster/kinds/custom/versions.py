@@ -23,12 +23,12 @@ def validate_versions(spec: Field) -> None:
     versions = spec["versions"]
     listed = versions.value or []
     for version in versions:
-        _validate_name(version["name"])
+        version["name"].matches_as_one(names.letter_label)
         _validate_deprecation(version)
         if not version["schema"]["openAPIV3Schema"].is_set:
             version["schema"]["openAPIV3Schema"].missing()
     if listed and listed[0]["name"]:
-        _validate_name(spec["version"].holding(listed[0]["name"]))
+        spec["version"].holding(listed[0]["name"]).matches_as_one(names.letter_label)
     if len({version["name"] for version in listed}) < len(listed):
         versions.invalid("must contain unique version names")
     if sum(version["storage"] for version in listed) != 1:
@@ -60,11 +60,6 @@ def _places(spec: Field, part: str, shared_name: str = "") -> list[tuple[Field, 
     if places and all(place.value == places[0][0].value for place, _ in places):
         return [(spec[shared_name or part].holding(places[0][0].value), places[0][1])]
     return places
-
-
-def _validate_name(name: Field) -> None:
-    if faults := ",".join(names.letter_label(name.value)):
-        name.invalid(faults)
 
 
 def _validate_deprecation(version: Field) -> None:

@@ -2,6 +2,7 @@
 
 from fakecluster.kinds.pods import podspec
 from schedcore.model.objects import Obj, dig
+from schedcore.model.pods import is_sidecar
 
 
 def drop_from_spec(spec: Obj) -> None:
@@ -12,7 +13,7 @@ def drop_from_spec(spec: Obj) -> None:
             podspec.put_or_drop(container, "lifecycle", container["lifecycle"])
         for variable in container.get("env", ()):
             variable.get("valueFrom", {}).pop("fileKeyRef", None)
-    others = (each for each in spec.get("initContainers", ()) if not podspec.is_sidecar(each))
+    others = (each for each in spec.get("initContainers", ()) if not is_sidecar(each))
     for container in (*(spec["containers"] or ()), *others):
         container.pop("restartPolicy", None)
     for volume in spec.get("volumes", ()):

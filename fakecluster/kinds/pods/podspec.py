@@ -3,10 +3,9 @@
 from collections.abc import Iterator
 
 from fakecluster.validation.field import Field
+from schedcore.model.affinity import PREFERRED, REQUIRED
 from schedcore.model.objects import Obj
 
-REQUIRED = "requiredDuringSchedulingIgnoredDuringExecution"
-PREFERRED = "preferredDuringSchedulingIgnoredDuringExecution"
 MIRROR = "kubernetes.io/config.mirror"
 """The annotation of a pod that stands for a static one."""
 PROBES = ("livenessProbe", "readinessProbe", "startupProbe")
@@ -29,10 +28,6 @@ def container_fields(spec: Field) -> Iterator[Field]:
 
 def container_statuses(status: Obj) -> list[Obj]:
     return [container for group in STATUS_GROUPS for container in status.get(group, ())]
-
-
-def is_sidecar(init_container: Obj) -> bool:
-    return init_container.get("restartPolicy") == "Always"
 
 
 def is_windows(spec: Obj) -> bool:

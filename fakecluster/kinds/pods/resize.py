@@ -4,6 +4,7 @@ from fakecluster.kinds.pods import podspec, totals
 from fakecluster.kinds.pods.updates import RESIZABLE, refuse_outright
 from fakecluster.validation.field import Field
 from schedcore.model.objects import Obj, annotations_of
+from schedcore.model.pods import is_sidecar
 
 _SIDES = ("requests", "limits")
 _TAKEN = ("name", "resources", "resizePolicy")
@@ -63,7 +64,7 @@ def _validate_order(containers: Field, old: list[Obj], group: str) -> bool:
 
 def _validate_container(container: Field, old: Obj, spec: Field, is_init: bool) -> None:
     resources, before = container["resources"], old["resources"]
-    if is_init and not podspec.is_sidecar(old):
+    if is_init and not is_sidecar(old):
         if _fixed(resources.value, ()) != _fixed(before, ()) or container["resizePolicy"].value != old.get(
             "resizePolicy"
         ):

@@ -7,6 +7,7 @@ from fakecluster.kinds.pods.rules.common import validate_id
 from fakecluster.validation import addresses, names
 from fakecluster.validation.field import Field
 from schedcore.model.objects import Obj
+from schedcore.model.pods import is_sidecar
 
 _NOT_NEGATIVE = "must be a non-negative integer"
 
@@ -58,7 +59,7 @@ def _validate_transitions(statuses: Field, old: list[Obj], spec: Obj, group: str
         return
     may_restart = set()
     if group == "initContainerStatuses":
-        may_restart = {each["name"] for each in spec.get("initContainers", ()) if podspec.is_sidecar(each)}
+        may_restart = {each["name"] for each in spec.get("initContainers", ()) if is_sidecar(each)}
     alive = {each["name"] for each in statuses.value if "terminated" not in each["state"]} - may_restart
     for before in statuses.holding(old):
         end = before.value["state"].get("terminated")

@@ -6,6 +6,7 @@ from fakecluster.kinds.pods import podspec
 from fakecluster.validation.resource_lists import HUGE_PAGES, spell
 from schedcore.model import quantity
 from schedcore.model.objects import Obj
+from schedcore.model.pods import is_sidecar
 
 COMPUTE = ("cpu", "memory")
 
@@ -25,7 +26,7 @@ def of_containers(spec: Obj, side: str) -> dict[str, str]:
     for container in spec.get("initContainers", ()):
         own = container["resources"].get(side, {})
         start_up = _larger(start_up, _sum(own, sidecars))
-        if podspec.is_sidecar(container):
+        if is_sidecar(container):
             running, sidecars = _sum(running, own), _sum(sidecars, own)
     return _larger(running, start_up)
 

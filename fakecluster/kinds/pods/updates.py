@@ -1,9 +1,10 @@
 """What an update of a pod may change, by the main route and by `ephemeralcontainers`."""
 
 from fakecluster.kinds.pods import totals
-from fakecluster.kinds.pods.podspec import MIRROR, REQUIRED
+from fakecluster.kinds.pods.podspec import MIRROR
 from fakecluster.kinds.pods.rules.common import MAX_INT32
 from fakecluster.validation.field import Field, show
+from schedcore.model.affinity import REQUIRED
 from schedcore.model.objects import Obj, annotations_of, dig
 
 RESIZABLE = ("containers", "initContainers")

@@ -4,10 +4,10 @@ from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 
 from fakecluster.kinds.pods import podspec, volume_warnings
-from fakecluster.kinds.pods.podspec import PREFERRED, REQUIRED
 from fakecluster.kinds.pods.profiles import APPARMOR, SECCOMP, SECCOMP_OF_POD, profile_of
 from fakecluster.validation import addresses
 from fakecluster.validation.field import Field, show
+from schedcore.model.affinity import PREFERRED, REQUIRED
 from schedcore.model.objects import Obj, dig
 
 RETIRED_NODE_LABELS = {

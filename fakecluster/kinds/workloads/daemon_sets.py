@@ -12,7 +12,7 @@ from fakecluster.validation.metadata import validate_selector
 from fakecluster.validation.percentages import number_in, validate_share
 from schedcore.model.objects import Obj, annotations_of
 
-_TEMPLATE_GENERATION = "deprecated.daemonset.template.generation"
+TEMPLATE_GENERATION = "deprecated.daemonset.template.generation"
 """A field of an older API version, which lives on as an annotation that every DaemonSet has."""
 _COUNTS = (
     "currentNumberScheduled",
@@ -64,7 +64,7 @@ class DaemonSet(Workload):
 
 
 def _template_generation(obj: Obj) -> int:
-    text = annotations_of(obj).get(_TEMPLATE_GENERATION, "0")
+    text = annotations_of(obj).get(TEMPLATE_GENERATION, "0")
     if not re.fullmatch("[+-]?[0-9]{1,18}", text):
         why = f"strconv.ParseInt: parsing {show(text)}: invalid syntax"
         raise refusals.bad_request(f'DaemonSet in version "v1" cannot be handled as a DaemonSet: {why}')
@@ -72,7 +72,7 @@ def _template_generation(obj: Obj) -> int:
 
 
 def _set_template_generation(obj: Obj, generation: int) -> None:
-    obj["metadata"]["annotations"] = annotations_of(obj) | {_TEMPLATE_GENERATION: str(generation)}
+    obj["metadata"]["annotations"] = annotations_of(obj) | {TEMPLATE_GENERATION: str(generation)}
 
 
 def _validate_strategy(strategy: Field) -> None:

@@ -5,12 +5,11 @@ from base64 import b64decode
 from collections.abc import Iterable, Mapping
 
 from fakecluster.kinds.inert import Inert
-from fakecluster.kinds.kind import Call, fill
+from fakecluster.kinds.kind import USER, Call, fill
 from fakecluster.validation import names
 from fakecluster.validation.field import Field
 from schedcore.model.objects import Obj
 
-_REQUESTER = {"username": "admin", "uid": "admin", "groups": ["system:masters", "system:authenticated"]}
 _DECISIONS = ("Approved", "Denied")
 _FINAL = (*_DECISIONS, "Failed")
 _USAGES = (
@@ -27,7 +26,7 @@ class SigningRequest(Inert):
 
     def admit(self, obj: Obj, call: Call) -> None:
         obj["spec"].pop("extra", None)
-        obj["spec"] |= _REQUESTER
+        obj["spec"] |= USER
 
     def out_of_reach(self, subresource: str, has_status: bool, sections: Iterable[str]) -> list[tuple[str, ...]]:
         if not subresource:

@@ -14,9 +14,8 @@ from fakecluster.validation.resource_lists import round_up
 from schedcore.model import quantity, volumes
 from schedcore.model.objects import Key, Obj, annotations_of, dig, name_of
 from schedcore.model.resources import CLAIMS, STORAGE_CLASSES
+from schedcore.model.volumes import BETA_CLASS, DEFAULT_CLASS_MARKS
 
-BETA_CLASS = "volume.beta.kubernetes.io/storage-class"
-_DEFAULT_MARKS = ("storageclass.kubernetes.io/is-default-class", "storageclass.beta.kubernetes.io/is-default-class")
 _CLASSIC_SOURCES = (("", "PersistentVolumeClaim"), ("snapshot.storage.k8s.io", "VolumeSnapshot"))
 _RESIZE_STATES = (
     *("ControllerResizeInProgress", "ControllerResizeInfeasible"),
@@ -35,7 +34,7 @@ class Claim(Kind):
     def admit(self, obj: Obj, call: Call) -> None:
         add_finalizer(obj, CLAIM_PROTECTION)
         if volumes.class_of(obj) is None and (
-            name := default_class(call.cluster.all(STORAGE_CLASSES), *_DEFAULT_MARKS)
+            name := default_class(call.cluster.all(STORAGE_CLASSES), *DEFAULT_CLASS_MARKS)
         ):
             obj["spec"]["storageClassName"] = name
         _mirror_sources(obj["spec"], {})

@@ -1,8 +1,6 @@
 """The LimitRange kind."""
 
-import uuid
-
-from fakecluster.kinds.kind import Call, Kind
+from fakecluster.kinds.kind import Call, Kind, new_uid
 from fakecluster.kinds.limit_bounds import six_places
 from fakecluster.kinds.pods import podspec
 from fakecluster.validation import names, resource_lists
@@ -36,7 +34,7 @@ class LimitRange(Kind):
                 podspec.put_or_drop(item, "defaultRequest", requests)
 
     def admit(self, obj: Obj, call: Call) -> None:
-        obj["metadata"].setdefault("name", str(uuid.UUID(int=call.rng.getrandbits(128), version=4)))
+        obj["metadata"].setdefault("name", new_uid(call.rng))
 
     def validate(self, obj: Field) -> None:
         seen: set[str] = set()

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 
-from fakecluster.kinds.kind import Call
+from fakecluster.kinds.core.accounts import ENFORCE_SECRETS
+from fakecluster.kinds.kind import Call, name_suffix
 from fakecluster.kinds.pods import podspec
 from fakecluster.kinds.pods.admission.refusal import refuse, refuse_early
 from fakecluster.kinds.pods.defaults import FILE_MODE
@@ -11,9 +12,7 @@ from schedcore.model.objects import Key, Obj, annotations_of, dig, key_of, name_
 from schedcore.model.resources import SERVICE_ACCOUNTS
 
 _VOLUME_PREFIX = "kube-api-access-"
-_NAME_ALPHABET = "bcdfghjklmnpqrstvwxz2456789"
 _MOUNT_PATH = "/var/run/secrets/kubernetes.io/serviceaccount"
-_ENFORCE = "kubernetes.io/enforce-mountable-secrets"
 _TRUE = ("1", "t", "T", "true", "True", "TRUE")
 _TITLES = {"initContainers": "init container", "containers": "container", "ephemeralContainers": "ephemeral container"}
 
@@ -59,7 +58,7 @@ def _mount_token(spec: Obj, call: Call) -> None:
         return
     name = next((each["name"] for each in spec.get("volumes", ()) if each["name"].startswith(_VOLUME_PREFIX)), None)
     if name is None:
-        name = _VOLUME_PREFIX + "".join(call.rng.choices(_NAME_ALPHABET, k=5))
+        name = _VOLUME_PREFIX + name_suffix(call.rng)
         spec.setdefault("volumes", []).append({"name": name, "projected": _token_projection()})
     for container in lacking:
         container.setdefault("volumeMounts", []).append({"name": name, "readOnly": True, "mountPath": _MOUNT_PATH})
@@ -87,7 +86,7 @@ def _mirror_fault(spec: Obj) -> str:
 
 def _unlisted_secrets(spec: Obj, account: Obj) -> Iterator[str]:
     """An account can ask that its pods use no secret but those that it lists."""
-    if annotations_of(account).get(_ENFORCE) not in _TRUE:
+    if annotations_of(account).get(ENFORCE_SECRETS) not in _TRUE:
         return
     refusal = f"is not allowed because service account {name_of(account)} does not reference that"
     listed = {secret.get("name") for secret in account.get("secrets", ())}

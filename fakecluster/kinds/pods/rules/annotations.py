@@ -12,8 +12,8 @@ from fakecluster.schema.builtin import conform
 from fakecluster.schema.paths import Mismatch
 from fakecluster.validation.field import Field, show
 from schedcore.model.objects import Obj
+from schedcore.model.pods import DELETION_COST
 
-_DELETION_COST = "controller.kubernetes.io/pod-deletion-cost"
 _COST = re.compile("0|-0*[0-9]{1,10}|[1-9][0-9]{0,9}")
 _TOLERATIONS = "scheduler.alpha.kubernetes.io/tolerations"
 _TOLERATIONS_SCHEMA = {"type": "array", "items": {"$ref": "io.k8s.api.core.v1.Toleration"}}
@@ -24,7 +24,7 @@ def validate_pod_annotations(annotations: Field, spec: Obj) -> None:
     for key, entry in annotations.entries():
         if key == MIRROR and "nodeName" not in spec:
             entry.invalid("must set spec.nodeName if mirror pod annotation is set")
-        elif key == _DELETION_COST and not _is_cost(entry.value):
+        elif key == DELETION_COST and not _is_cost(entry.value):
             entry.invalid("must be a 32bit integer")
         elif key == _TOLERATIONS and entry:
             _validate_tolerations(annotations)

@@ -9,6 +9,7 @@ from fakecluster.kinds.pods.rules.common import Rules, check_present, choice, re
 from fakecluster.validation import names
 from fakecluster.validation.field import Field
 from schedcore.model.objects import Obj
+from schedcore.model.pods import is_sidecar
 
 _NEED_LONG_LIFE = ("lifecycle", *podspec.PROBES)
 _NOT_EPHEMERAL = ("ports", "resizePolicy", "restartPolicy", *_NEED_LONG_LIFE)
@@ -88,7 +89,7 @@ def _validate_container(container: Field, pod: Surroundings, seen: set[str]) -> 
 
 
 def _validate_init_container(container: Field, grace_seconds: int) -> None:
-    if podspec.is_sidecar(container.value):
+    if is_sidecar(container.value):
         probes.validate_probes_and_hooks(container, grace_seconds)
         return
     for name in _NEED_LONG_LIFE:

@@ -1,10 +1,10 @@
 """Where a pod may go: affinity, topology spread and tolerations."""
 
-from fakecluster.kinds.pods.podspec import PREFERRED, REQUIRED
 from fakecluster.validation import names
 from fakecluster.validation.field import Field
 from fakecluster.validation.metadata import validate_selector
 from fakecluster.validation.node_selectors import validate_node_selector, validate_node_term
+from schedcore.model.affinity import PREFERRED, REQUIRED
 
 _POSITIVE = "must be greater than zero"
 

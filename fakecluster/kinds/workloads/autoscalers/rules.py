@@ -101,16 +101,11 @@ def _validate_target(target: Field) -> None:
 def _validate_scaling(rules: Field) -> None:
     window = rules["stabilizationWindowSeconds"]
     window.at_least(0, "must be greater than or equal to zero")
-    _cap(window, _LONGEST_WINDOW)
+    window.at_most(_LONGEST_WINDOW)
     rules["selectPolicy"].one_of(["Disabled", "Max", "Min"])
     rules["policies"].require("must specify at least one Policy")
     for policy in rules["policies"]:
         policy["type"].one_of(["Percent", "Pods"])
         policy["value"].at_least(1, "must be greater than zero")
         policy["periodSeconds"].at_least(1, "must be greater than zero")
-        _cap(policy["periodSeconds"], _LONGEST_PERIOD)
-
-
-def _cap(seconds: Field, most: int) -> None:
-    if (seconds.value or 0) > most:
-        seconds.invalid(f"must be less than or equal to {most}")
+        policy["periodSeconds"].at_most(_LONGEST_PERIOD)

@@ -70,21 +70,16 @@ def _validate_indexed(spec: Field) -> None:
         completions.missing("when completion mode is Indexed")
     elif most_failed.is_set and most_failed.value > completions.value:
         most_failed.invalid("must be less than or equal to completions")
-    _cap(parallelism, _MANY, " when completion mode is Indexed")
-    _cap(most_failed, _MANY, "")
+    parallelism.at_most(_MANY, " when completion mode is Indexed")
+    most_failed.at_most(_MANY)
     if (completions.value or 0) > _MANY and spec["backoffLimitPerIndex"].is_set:
         when = f" when completions are above {_MANY} and used with backoff limit per index"
         if not most_failed.is_set:
             most_failed.missing(f"must be specified when completions is above {_MANY}")
-        _cap(parallelism, _MOST_IF_MANY, when)
-        _cap(most_failed, _MOST_IF_MANY, when)
+        parallelism.at_most(_MOST_IF_MANY, when)
+        most_failed.at_most(_MOST_IF_MANY, when)
     if spec["successPolicy"].is_set:
         policies.validate_success_policy(spec)
-
-
-def _cap(count: Field, most: int, when: str) -> None:
-    if (count.value or 0) > most:
-        count.invalid(f"must be less than or equal to {most}{when}")
 
 
 def _validate_restart_policy(policy: Field, has_failure_policy: bool) -> None:
