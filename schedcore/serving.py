@@ -5,6 +5,7 @@ import os
 import ssl
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
+from pathlib import Path
 from typing import Any, TypeAlias
 
 import msgspec
@@ -36,6 +37,23 @@ async def serve(
             if connection.transport:
                 connection.transport.abort()
         await server.shutdown(timeout=1)
+
+
+def server_tls(certificate: Path | None, key: Path | None, client_ca: Path | None) -> ssl.SSLContext | None:
+    """None if no file is given. With `client_ca`, a client must show a certificate of that authority."""
+    if not (certificate or key or client_ca):
+        return None
+    if not (certificate and key):
+        raise InputError("TLS needs both a certificate file and a key file")
+    tls, reading = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER), f"{certificate} and {key}"
+    try:
+        tls.load_cert_chain(certificate, key, password="")
+        if client_ca:
+            tls.verify_mode, reading = ssl.CERT_REQUIRED, str(client_ca)
+            tls.load_verify_locations(client_ca)
+    except OSError as error:
+        raise InputError(f"{reading}: not usable for TLS: {error.strerror or error}") from None
+    return tls
 
 
 async def read_body(request: web.BaseRequest, limit: int) -> bytes | None:

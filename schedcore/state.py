@@ -21,6 +21,13 @@ _SPREADING_OWNERS = {
     (owner.api_version, owner.kind): owner
     for owner in (resources.REPLICATION_CONTROLLERS, resources.REPLICA_SETS, resources.STATEFUL_SETS)
 }
+OBSERVED = (
+    *(resources.NAMESPACES, resources.NODES, resources.HOSTS, resources.NETWORKS),
+    *(resources.CLAIMS, resources.VOLUMES, resources.STORAGE_CLASSES, resources.STORAGE_CAPACITIES),
+    *(resources.CSI_NODES, resources.CSI_DRIVERS, resources.VOLUME_ATTACHMENTS),
+    *(resources.SERVICES, *_SPREADING_OWNERS.values(), resources.BUDGETS, resources.PODS),
+)
+"""All that some rule reads."""
 
 
 class ClusterState:
@@ -47,6 +54,11 @@ class ClusterState:
         """The named node with its load. `obj` stands in for the cached Node."""
         known = None if obj else self.node_states.get(name)
         return known or NodeState(name, obj, self._loads.get(name) or Load())
+
+    def residents(self, node: str, uids: Iterable[str]) -> list[Footprint]:
+        """Those of the pods that are on the node."""
+        placements = (self._placed[uid] for uid in dict.fromkeys(uids) if uid in self._placed)
+        return [resident for home, resident in placements if home == node]
 
     def named(self, resource: Resource, namespace: str = "") -> Mapping[str, Obj]:
         """The objects of one namespace, for a resource that has no attribute of its own here."""

@@ -5,7 +5,7 @@ from collections.abc import Awaitable, Callable
 from contextlib import AsyncExitStack
 from functools import partial
 
-from conformance.runner import descheduler_steps, extender_steps, setup_steps
+from conformance.runner import descheduler_steps, drain_steps, extender_steps, setup_steps
 from conformance.runner.expectations import check_state
 from conformance.runner.failures import ScenarioFailure, Unmet
 from conformance.runner.play import Play
@@ -23,6 +23,7 @@ _ACTIONS: dict[str, Callable[[Play, Step], Awaitable[None]]] = {
     "filter": extender_steps.filter_nodes,
     "prioritize": extender_steps.prioritize,
     "bind": extender_steps.bind,
+    "drain": drain_steps.drain,
     "deschedule": descheduler_steps.deschedule,
 }
 

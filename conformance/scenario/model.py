@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from schedcore.files.documents import Located
 
-ACTIONS = ("apply", "delete", "age", "schedule", "filter", "prioritize", "bind", "deschedule")
+ACTIONS = ("apply", "delete", "age", "schedule", "filter", "prioritize", "bind", "drain", "deschedule")
 
 
 @dataclass(frozen=True)

@@ -16,6 +16,7 @@ _ON_ACTION = {
     "filter": ("passed", "refused", "unresolvable", "error"),
     "prioritize": ("scores",),
     "bind": ("node", "address", "error"),
+    "drain": ("move", "blocked", "homeless", "daemonSetPods", "waitFor", "utilization"),
     "deschedule": ("asked", "unchanged"),
 }
 """The actions in which the subject acts, with the expectations that only they can have."""
@@ -24,10 +25,11 @@ _OUTCOMES = {
     "filter": ("passed", "error"),
     "prioritize": ("scores",),
     "bind": ("node", "error"),
+    "drain": ("move", "blocked"),
 }
 """Each of these actions must expect exactly one of its outcomes."""
 _NEVER_TOGETHER = (("pending", "address"), ("error", "address"), ("error", "refused"), ("error", "unresolvable"))
-_BEYOND_CORE = ("bind", "prioritize", "node-names", "predicate-choice")
+_BEYOND_CORE = ("bind", "prioritize", "preempt", "drain", "node-names", "predicate-choice")
 
 
 def check_rules(scenario: Scenario) -> None:
@@ -62,7 +64,7 @@ def _check_action(scenario: Scenario, step: Step) -> None:
     if step.action == "deschedule" and step.member:
         raise step.source["in"].error("a sweep is about the hub, so it takes no member")
     durations = [step.body] if step.action == "age" else []
-    for duration in durations + ([step.body["threshold"]] if "threshold" in step.body else []):
+    for duration in durations + [step.body[key] for key in ("threshold", "after") if key in step.body]:
         try:
             parse_duration(duration.value)
         except ValueError as error:
@@ -102,7 +104,7 @@ def _features_used(scenario: Scenario) -> Iterator[tuple[str, Located]]:
     if scenario.predicates:
         yield "predicate-choice", scenario.source["extender"]
     for step in scenario.steps:
-        if step.action in ("bind", "prioritize"):
+        if step.action in ("bind", "prioritize", "drain"):
             yield step.action, step.body
         if "address" in step.expect:
             yield "bind", step.expect["address"]

@@ -33,7 +33,7 @@ class Relay:
                 yield relay
 
     def scheduler_config(self) -> Obj:
-        verbs = {f"{verb}Verb": verb for verb in ("filter", "prioritize", "bind")}
+        verbs = {f"{verb}Verb": verb for verb in ("filter", "prioritize", "preempt", "bind")}
         url = f"http://{LOOPBACK}:{self._port}"
         return {"extenders": [{"urlPrefix": url, **verbs, "weight": 1, "httpTimeout": f"{_SECONDS}s"}]}
 

@@ -1,9 +1,13 @@
 """Binding: check again, take an address, and write both node and address at once."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from functools import partial
 
+from schedcore.extender.leadership import Leadership
 from schedcore.extender.requests import BindRequest
+from schedcore.extender.touch import touch
 from schedcore.kube.api import Api, ApiError
 from schedcore.kube.cache import Cache
 from schedcore.model import pods
@@ -15,6 +19,7 @@ from schedcore.state import ClusterState
 
 _CACHE_SECONDS = 3
 """Under kube-scheduler's default time-out of five, so that it gets to hear the reason."""
+_ATTEMPTS = 4
 
 
 class BindRefused(Exception):
@@ -22,11 +27,21 @@ class BindRefused(Exception):
 
 
 class Binder:
-    def __init__(self, api: Api, cache: Cache, state: ClusterState, predicates: Sequence[Predicate]) -> None:
+    def __init__(
+        self,
+        api: Api,
+        cache: Cache,
+        state: ClusterState,
+        predicates: Sequence[Predicate],
+        leadership: Leadership | None,
+        on_release: Callable[[], None],
+    ) -> None:
         self._api = api
         self._cache = cache
         self._state = state
         self._predicates = predicates
+        self._leadership = leadership
+        self._on_release = on_release
         self._running: dict[Key, asyncio.Task[None]] = {}
 
     async def bind(self, request: BindRequest) -> None:
@@ -34,23 +49,42 @@ class Binder:
         if request.pod in self._running:
             raise BindRefused(f"pod {request.pod} is already being bound")
         task = self._running[request.pod] = asyncio.create_task(self._bind(request))
-        task.add_done_callback(lambda _: self._running.pop(request.pod))
+        task.add_done_callback(partial(self._on_done, request.pod))
         await asyncio.shield(task)
 
+    def _on_done(self, pod: Key, task: asyncio.Task[None]) -> None:
+        del self._running[pod]
+        if not task.cancelled():
+            task.exception()  # Nobody may be left to ask for it.
+
     async def _bind(self, request: BindRequest) -> None:
-        pod = await self._waiting_pod(request)
+        if self._leadership:
+            await self._leadership.prepare()
+        for attempts_left in reversed(range(_ATTEMPTS)):
+            try:
+                await self._attempt(await self._waiting_pod(request), request.node)
+                break
+            except ApiError as error:
+                if error.code != 409 or not attempts_left:  # Somebody wrote to the pod since we read it.
+                    raise
+
+    async def _attempt(self, pod: Obj, node: str) -> None:
+        # After the pod was read, so that its revision is from within our term.
+        if self._leadership and not self._leadership.may_bind:
+            raise BindRefused("this replica of the extender is not the leader")
         # Nothing is awaited between the check and the hold, so two binds cannot take one address.
-        annotations = self._admit(pod, request.node)
+        annotations = self._admit(pod, node)
         metadata = {**pod["metadata"], "annotations": annotations_of(pod) | annotations}
-        self._state.assume({**pod, "metadata": metadata, "spec": {**pod["spec"], "nodeName": request.node}})
+        self._state.assume({**pod, "metadata": metadata, "spec": {**pod["spec"], "nodeName": node}})
         try:
-            await self._api.bind(pod, request.node, annotations)
+            await self._api.bind(pod, node, annotations, if_unchanged=bool(annotations))
         except ApiError as error:
             # Only a 4xx proves that nothing was written. If the pod cannot be read either, the hold stays.
-            node = "" if 400 <= error.code < 500 else await self._present_node(pod)
-            if not node:
+            present = "" if 400 <= error.code < 500 else await self._present_node(pod)
+            if not present:
                 self._state.forget(pod)
-            if node != request.node:
+                self._on_release()
+            if present != node:
                 raise
 
     async def _waiting_pod(self, request: BindRequest) -> Obj:
@@ -77,11 +111,14 @@ class Binder:
         wish = network.Wish(pod, self._state)
         if not wish or network.prepare not in self._predicates:
             return {}
-        pool = wish.pool_on(node)
+        pool = wish.pool_on(self._state.node(node))
         if isinstance(pool, Verdict):
             raise BindRefused(pool.reason)
         return {self._state.settings.ip_annotation: wish.ip or str(pool.lowest_free())}
 
     async def _present_node(self, pod: Obj) -> str:
+        """After the touch, a write that is only late can no longer land."""
+        with suppress(ApiError):
+            await touch(self._api, pod)
         live = await self._api.find(PODS, key_of(pod))
         return pods.node_of(live) if live and uid_of(live) == uid_of(pod) else ""

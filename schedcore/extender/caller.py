@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import msgspec
 
 from schedcore.extender.messages import Message, decode
+from schedcore.extender.requests import Victims
 from schedcore.model.objects import Obj, key_of, name_of, uid_of
 
 
@@ -70,14 +71,10 @@ def read_scores(body: bytes) -> dict[str, int]:
     return {entry.require("Host", str): entry.get("Score", int) or 0 for entry in entries}
 
 
-def read_victims(body: bytes) -> dict[str, tuple[list[str], int]]:
-    """For each node, the UIDs of the victims and how many of them a budget protects. Raises BadMessage."""
-    victims = {}
-    for node, raw in (Message(body, "the reply").get("NodeNameToMetaVictims", dict[str, msgspec.Raw]) or {}).items():
-        entry = Message(raw, "the victims")
-        uids = [Message(pod, "a victim").require("UID", str) for pod in entry.get("Pods", list[msgspec.Raw]) or ()]
-        victims[node] = uids, entry.get("NumPDBViolations", int) or 0
-    return victims
+def read_victims(body: bytes) -> dict[str, Victims]:
+    """Raises BadMessage."""
+    listed = Message(body, "the reply").get("NodeNameToMetaVictims", dict[str, msgspec.Raw]) or {}
+    return {node: Victims.decode(raw) for node, raw in listed.items()}
 
 
 def read_bind_error(body: bytes) -> str:

@@ -1,12 +1,13 @@
-"""The protocol from the extender's side: requests to read, and the filter reply."""
+"""The protocol from the extender's side: requests to read, and replies to write."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import msgspec
 
 from schedcore.extender.messages import BadMessage, Message
-from schedcore.model.objects import Key, Obj
+from schedcore.model.objects import Key, Obj, dig
 from schedcore.predicates.verdict import Outcome, Verdict
 
 
@@ -45,6 +46,48 @@ class Offer:
             },
             "Error": "",
         }
+
+
+class Victims(NamedTuple):
+    uids: list[str]
+    violations: int
+    """How many of them a disruption budget protects."""
+
+    @classmethod
+    def decode(cls, raw: msgspec.Raw) -> "Victims":
+        """Each is a whole pod, or only its UID."""
+        entry = Message(raw, "the victims")
+        listed = [Message(pod, "a victim") for pod in entry.get("Pods", list[msgspec.Raw]) or ()]
+        uids = [pod.get("UID", str) or dig(pod.get("metadata", dict), "uid") for pod in listed]
+        if not all(uid and isinstance(uid, str) for uid in uids):
+            raise BadMessage("a victim has no UID")
+        return cls(uids, entry.get("NumPDBViolations", int) or 0)
+
+
+@dataclass(frozen=True)
+class PreemptRequest:
+    pod: Obj
+    victims: Mapping[str, Victims]
+
+    @classmethod
+    def decode(cls, body: bytes) -> "PreemptRequest":
+        message = Message(body, "the request")
+        pod = message.require("Pod", dict)
+        given = [message.get(key, dict[str, msgspec.Raw]) for key in ("NodeNameToVictims", "NodeNameToMetaVictims")]
+        if given == [None, None]:
+            raise BadMessage("the request has neither NodeNameToVictims nor NodeNameToMetaVictims")
+        return cls(pod, {node: Victims.decode(raw) for node, raw in (given[0] or given[1] or {}).items()})
+
+    def reply(self, nodes: Iterable[str]) -> Obj:
+        """It names the victims by UID, whatever the form of the request."""
+        listed = {
+            node: {
+                "Pods": [{"UID": uid} for uid in self.victims[node].uids],
+                "NumPDBViolations": self.victims[node].violations,
+            }
+            for node in nodes
+        }
+        return {"NodeNameToMetaVictims": listed}
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """Which addresses the placed pods hold."""
 
+from collections.abc import Container
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
@@ -63,9 +64,9 @@ class AddressBook:
     def release(self, holder: str) -> None:
         self._holdings.pop(holder, None)
 
-    def pool(self, network: Network, asker: Key) -> Pool:
-        """The network as `asker` finds it: what that pod holds itself does not stand in its way."""
-        holdings = [h for h in self._holdings.values() if h.pod != asker and self._is_on(h, network)]
+    def pool(self, network: Network, besides: Container[Key]) -> Pool:
+        """The network, without what these pods hold."""
+        holdings = [h for h in self._holdings.values() if h.pod not in besides and self._is_on(h, network)]
         held = frozenset(h.address for h in holdings if h.address is not None)
         return Pool(network, held, unnamed=sum(h.address is None for h in holdings))
 

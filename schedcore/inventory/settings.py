@@ -1,4 +1,4 @@
-"""The names by which pods and claims ask for inventory."""
+"""What an operator can choose about the rules."""
 
 from dataclasses import dataclass
 
@@ -8,3 +8,7 @@ class Settings:
     network_annotation: str = "cni.yunion.io/network"
     ip_annotation: str = "cni.yunion.io/ip"
     storage_class: str = "csi-yunion"
+    scoring: str = "spread"
+    """Or `pack`, which prefers the host that has least left."""
+    max_volumes: int = 0
+    """If positive, it replaces the usual limit of each type of disk."""

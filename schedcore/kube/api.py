@@ -122,13 +122,19 @@ class Api(ABC):
             options["preconditions"] = {"uid": uid}
         return await self.request("DELETE", path_of(resource, *key_of(obj)), options)
 
-    async def bind(self, pod: Obj, node: str, annotations: Mapping[str, str] | None = None) -> None:
+    async def bind(
+        self, pod: Obj, node: str, annotations: Mapping[str, str] | None = None, if_unchanged: bool = False
+    ) -> None:
         """Place the pod. The server copies the annotations to it in the same write."""
         key = key_of(pod)
+        preconditions = {
+            "uid": uid_of(pod),
+            "resourceVersion": pod["metadata"]["resourceVersion"] if if_unchanged else "",
+        }
         binding = {
             "apiVersion": "v1",
             "kind": "Binding",
-            "metadata": {**key._asdict(), "uid": uid_of(pod), "annotations": annotations or {}},
+            "metadata": {**key._asdict(), **preconditions, "annotations": annotations or {}},
             "target": {"kind": "Node", "name": node},
         }
         await self.request("POST", path_of(PODS, *key, "binding"), binding)

@@ -39,6 +39,15 @@ def is_placed(pod: Obj) -> bool:
     return bool(node_of(pod)) and not is_finished(pod)
 
 
+def unplaced(pod: Obj) -> Obj:
+    """The pod as it was before it had a node."""
+    return {
+        **pod,
+        "spec": {name: value for name, value in (pod.get("spec") or {}).items() if name != "nodeName"},
+        "status": {},
+    }
+
+
 def awaits_start(pod: Obj) -> bool:
     """Whether no kubelet has taken the pod up yet."""
     return dig(pod, "status", "phase") == "Pending" and not dig(pod, "status", "startTime") and not is_deleting(pod)

@@ -6,7 +6,7 @@ from schedcore.inventory.addresses import Pool
 from schedcore.inventory.catalog import Unusable
 from schedcore.inventory.networks import Address, Network, parse_address
 from schedcore.model.nodes import NodeState
-from schedcore.model.objects import Obj, annotations_of, key_of
+from schedcore.model.objects import Key, Obj, annotations_of, key_of
 from schedcore.predicates.verdict import FITS, Check, Outcome, Verdict, unfit, unresolvable
 from schedcore.state import ClusterState
 
@@ -17,7 +17,7 @@ def prepare(pod: Obj, state: ClusterState) -> Check | Verdict:
         return FITS
 
     def check(node: NodeState) -> Verdict:
-        found = wish.pool_on(node.name)
+        found = wish.pool_on(node)
         return found if isinstance(found, Verdict) else FITS
 
     return check
@@ -32,7 +32,7 @@ class Wish:
         self.ip = annotations.get(state.settings.ip_annotation, "")
         self._pod = key_of(pod)
         self._state = state
-        self._pools: dict[str, Pool] = {}
+        self._pools: dict[tuple[str, frozenset[Key]], Pool] = {}
         self._address: Address | Verdict | None = None
         if self.ip:
             try:
@@ -43,12 +43,13 @@ class Wish:
     def __bool__(self) -> bool:
         return bool(self.network or self.ip)
 
-    def pool_on(self, node: str) -> Pool | Verdict:
+    def pool_on(self, node: NodeState) -> Pool | Verdict:
         """The first pool of the node's host that grants the wish, or the refusal."""
-        networks = self._state.catalog.networks_of(node)
+        networks = self._state.catalog.networks_of(node.name)
         if not networks:
             return unresolvable("Network is empty")
-        results = [self._by_name(network) for network in networks]
+        gone = frozenset(other.key for other, shift in node.shifts.items() if shift < 0)
+        results = [self._by_name(network, gone) for network in networks]
         # A refusal by name hides the address check, which looks only at the networks that are left.
         if self._address is not None and any(isinstance(result, Pool) for result in results):
             if isinstance(self._address, Verdict):
@@ -57,14 +58,14 @@ class Wish:
         granted = next((result for result in results if isinstance(result, Pool)), None)
         return granted or _combine([result for result in results if isinstance(result, Verdict)])
 
-    def _by_name(self, network: Network | Unusable) -> Pool | Verdict:
+    def _by_name(self, network: Network | Unusable, gone: frozenset[Key]) -> Pool | Verdict:
         if isinstance(network, Unusable):
             return unresolvable(network.reason)
         if self.network and not network.answers_to(self.network):
             return unresolvable(f"Network {network.name}:{network.id} or id not match {self.network}")
-        if network.name not in self._pools:
-            self._pools[network.name] = self._state.addresses.pool(network, self._pod)
-        pool = self._pools[network.name]
+        if (network.name, gone) not in self._pools:  # What the pod holds itself does not stand in its way.
+            self._pools[network.name, gone] = self._state.addresses.pool(network, besides=gone | {self._pod})
+        pool = self._pools[network.name, gone]
         return _unless_full(pool) if self.network else pool
 
     def _by_address(self, pool: Pool, address: Address) -> Pool | Verdict:

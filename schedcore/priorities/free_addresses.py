@@ -13,8 +13,8 @@ from schedcore.state import ClusterState
 def prepare(pod: Obj, state: ClusterState) -> Score | None:
     wish = Wish(pod, state)
 
-    def score(node: NodeState) -> Fraction:
-        pool = wish.pool_on(node.name)
-        return share(pool.free, pool.network.size) if isinstance(pool, Pool) else Fraction(0)
+    def score(node: NodeState) -> Fraction | None:
+        pool = wish.pool_on(node)
+        return share(pool.free, pool.network.size) if isinstance(pool, Pool) else None
 
     return score if wish else None

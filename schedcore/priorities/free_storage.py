@@ -16,11 +16,11 @@ def prepare(pod: Obj, state: ClusterState) -> Score | None:
         return None
     request = sum(demand.values())
 
-    def score(node: NodeState) -> Fraction:
+    def score(node: NodeState) -> Fraction | None:
         host = state.catalog.host(node.name)
         if not isinstance(host, Host):
-            return Fraction(0)
+            return None
         left = host.local_bytes - state.storage.taken_bytes(node, besides=demand) - request
-        return share(left, host.local_bytes)
+        return share(left, host.local_bytes) if left >= 0 < host.local_bytes else None
 
     return score if demand else None

@@ -8,8 +8,8 @@ from schedcore.model.nodes import NodeState
 from schedcore.model.objects import Obj
 from schedcore.state import ClusterState
 
-Score: TypeAlias = Callable[[NodeState], Fraction]
-"""How well a node suits the pod, from 0 to 1."""
+Score: TypeAlias = Callable[[NodeState], Fraction | None]
+"""The share of something that is free on the node, from 0 to 1. None if the node cannot give the pod its part."""
 
 Priority: TypeAlias = Callable[[Obj, ClusterState], Score | None]
 """Does the work that depends only on the pod. None means that it has no opinion on this pod."""
@@ -34,7 +34,13 @@ def share(part: int, whole: int) -> Fraction:
     return Fraction(min(max(part, 0), whole), whole) if whole > 0 else Fraction(0)
 
 
-def mean(priorities: Iterable[Priority], pod: Obj, state: ClusterState, top: int) -> Callable[[NodeState], int]:
+def mean(
+    priorities: Iterable[Priority], pod: Obj, state: ClusterState, top: int, packs: bool = False
+) -> Callable[[NodeState], int]:
     """The mean of the priorities that have an opinion, as a whole number from 0 to `top`."""
     scores = [score for priority in priorities if (score := priority(pod, state))]
-    return lambda node: top * sum(score(node) for score in scores) // len(scores) if scores else 0
+
+    def merit(free: Fraction | None) -> Fraction:
+        return Fraction(0) if free is None else 1 - free if packs else free
+
+    return lambda node: top * sum(merit(score(node)) for score in scores) // len(scores) if scores else 0

@@ -1,0 +1,1 @@
+"""Drain planning, by cluster-autoscaler's rules. It only reads, and evicts nothing."""
