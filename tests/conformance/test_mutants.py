@@ -6,8 +6,11 @@ from conformance.runner.failures import ScenarioFailure
 from conformance.scenario.selection import select
 from schedcore.descheduler import sweep
 from schedcore.descheduler.shares import Share
+from schedcore.drain import rules
 from schedcore.estimator import unschedulable
 from schedcore.extender.binder import Binder
+from schedcore.extender.requests import PreemptRequest
+from schedcore.extender.verbs import Verbs
 from schedcore.inventory.addresses import AddressBook
 from schedcore.inventory.networks import Network
 from schedcore.inventory.storage import StorageBook
@@ -30,7 +33,38 @@ def stuck_since_or_at(pod, deadline):
     return condition is not None and parse_timestamp(condition["lastTransitionTime"]) <= deadline
 
 
+async def keep_every_candidate(self, body):
+    request = PreemptRequest.decode(body)
+    return request.reply(request.victims)
+
+
+DRAIN_RULES = {
+    "budget": "budget",
+    "custom-controller": "replicated",
+    "daemon-set-pods": "daemon",
+    "finished-pods": "finished",
+    "force": "replicated",
+    "harmless-local-storage": "local-storage",
+    "local-storage": "local-storage",
+    "long-terminating": "overdue",
+    "minimum-replicas": "owner",
+    "mirror-pods": "mirror",
+    "not-safe-to-evict": "not-safe",
+    "on-completion": "on-completion",
+    "owner-is-gone": "owner",
+    "safe-to-evict": "safe",
+    "system-pod-with-a-budget": "system",
+    "system-pods": "system",
+    "unreadable-owner": "owner",
+}
+
 MUTANTS = [
+    *((each.name, registry.PREDICATES, each.predicates[0], lambda pod, state: FITS) for each in select(["node-fit"])),
+    *((f"drain/{name}", rules.RULES, rule, lambda case: None) for name, rule in DRAIN_RULES.items()),
+    ("drain/room-elsewhere", registry.SCHEDULER, "resources", lambda pod, state: FITS),
+    ("drain/inventory-elsewhere", registry.PREDICATES, "network", lambda pod, state: FITS),
+    ("drain/replicated-pods-move", rules.Case, "owner_kind", ""),
+    ("drain/utilization-without-daemons", rules.Case, "is_daemon", False),
     ("network-ip/host-disabled", registry.PREDICATES, "host-status", lambda pod, state: FITS),
     ("network-ip/by-name", registry.PREDICATES, "network", lambda pod, state: FITS),
     ("network-ip/address-range-ends", Network, "__contains__", open_range),
@@ -38,6 +72,7 @@ MUTANTS = [
     ("network-ip/address-in-use", AddressBook, "hold", lambda self, holder, pod: None),
     ("network-ip/address-freed-by-deletion", AddressBook, "release", lambda self, holder: None),
     ("network-ip/bind-checks-again", Binder, "_admit", lambda self, pod, node: {}),
+    ("network-ip/no-victim-without-an-address", Verbs, "preempt", keep_every_candidate),
     ("pvc-sizing/too-large", registry.PREDICATES, "local-volume", lambda pod, state: FITS),
     ("pvc-sizing/earlier-volumes-count", StorageBook, "taken_bytes", lambda self, node, besides=(): 0),
     ("pvc-sizing/marked-claim", StorageBook, "taken_bytes", lambda self, node, besides=(): self.volume_bytes(node)),

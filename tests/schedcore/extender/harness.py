@@ -1,0 +1,50 @@
+"""An extender in the test's own process, called over HTTP."""
+
+import asyncio
+import json
+from contextlib import asynccontextmanager
+
+import aiohttp
+
+from schedcore.extender.service import Extender
+from schedcore.serving import serve
+from tests.support.objects import IP, NETWORK
+from tests.support.services import connect
+
+WANTS = {NETWORK: "net"}
+
+
+@asynccontextmanager
+async def extender(cluster, synced=True, **options):
+    async with connect(cluster) as api, aiohttp.ClientSession() as session:
+        running = Extender(api, **options)
+        async with serve(running.handle) as port, running:
+
+            async def call(route, body=None, method="POST"):
+                data = body if isinstance(body, bytes) else json.dumps(body)
+                async with session.request(method, f"http://127.0.0.1:{port}{route}", data=data) as response:
+                    return response.status, await response.text()
+
+            async def post(verb, body):
+                status, text = await call(f"/k8s/{verb}", body)
+                assert status == 200, text
+                return json.loads(text)
+
+            async def bind(name, on="a", **more):
+                request = {"PodName": name, "PodNamespace": "default", "Node": on, **more}
+                return (await post("bind", request))["Error"]
+
+            running.call, running.post, running.bind, running.api = call, post, bind, api
+            if synced:
+                await running.cache.synced()
+            yield running
+
+
+def addresses(cluster):
+    return [each["metadata"]["annotations"][IP] for each in cluster.list("pods") if "nodeName" in each["spec"]]
+
+
+async def until(probe):
+    """The test's own time-out ends a wait that is in vain."""
+    while not probe():
+        await asyncio.sleep(0.01)

@@ -1,0 +1,96 @@
+import asyncio
+
+from schedcore.kube.api import ApiError
+from schedcore.kube.leases import Elector, Terms
+from schedcore.model.objects import Key
+from tests.schedcore.extender.harness import WANTS, addresses, extender
+from tests.support.objects import pod
+from tests.support.services import connect
+
+LEASE = Key("default", "election")
+PATIENT = Terms(LEASE, duration=3600, renew_deadline=1800, retry_period=0.5)
+HASTY = Terms(LEASE, duration=1, renew_deadline=0.8, retry_period=0.05)
+FOLLOWER = "this replica of the extender is not the leader"
+
+
+def lease(cluster):
+    return cluster.get("lease", LEASE.name)["spec"]
+
+
+async def bind_as_leader(running, name):
+    while (error := await running.bind(name)) == FOLLOWER:
+        await asyncio.sleep(0.01)
+    return error
+
+
+async def cut_off(method, path, send):
+    if "/leases" in path:
+        raise ApiError(0, "", "no route")
+    return await send()
+
+
+async def test_a_leader_that_stops_hands_over_at_once(cluster):
+    async with connect(cluster) as api:
+        second = Elector(api, Terms(LEASE, 3600, 1800, retry_period=30))
+        async with Elector(api, Terms(LEASE, 3600, 1800, retry_period=30)) as first:
+            await first.elected()
+            assert lease(cluster)["holderIdentity"] == first.identity
+        async with second:
+            await second.elected()
+            assert (lease(cluster)["holderIdentity"], lease(cluster)["leaseTransitions"]) == (second.identity, 1)
+            assert not first.is_leader
+
+
+async def test_a_leader_that_cannot_renew_gives_up_before_another_takes_over(cluster):
+    async with connect(cluster) as api, connect(cluster) as other, Elector(api, HASTY) as first:
+        await first.elected()
+        api.meddle = cut_off
+        async with Elector(other, HASTY) as second:
+            await second.elected()
+            assert not first.is_leader
+
+
+async def test_a_follower_is_ready_and_filters_but_does_not_bind(cluster):
+    cluster.apply([pod("first", annotations=WANTS), pod("second", annotations=WANTS)])
+    async with extender(cluster, election=PATIENT) as leader:
+        assert await bind_as_leader(leader, "first") == ""
+        async with extender(cluster, election=PATIENT) as follower:
+            assert await follower.call("/readyz", method="GET") == (200, "ok")
+            assert (await follower.post("predicates", {"Pod": pod(), "NodeNames": ["a"]}))["NodeNames"] == ["a"]
+            assert await follower.bind("second") == FOLLOWER
+    assert addresses(cluster) == ["192.0.2.1"]
+
+
+async def test_the_lease_moves_to_the_replica_that_the_scheduler_calls(cluster):
+    cluster.apply(pod(annotations=WANTS))
+    async with connect(cluster) as api, Elector(api, HASTY) as idle:
+        await idle.elected()
+        async with extender(cluster, election=HASTY) as busy:
+            assert await bind_as_leader(busy, "web") == ""
+
+
+async def test_a_bind_of_a_former_leader_cannot_land(cluster):
+    """It is stopped at the worst moment: after its last look at the Lease, and before its write."""
+    cluster.apply([pod("first", annotations=WANTS), pod("second", annotations=WANTS)])
+    stopped, resumed = asyncio.Event(), asyncio.Event()
+
+    async def stop_before_the_write(method, path, send):
+        if path.endswith("/binding"):
+            stopped.set()
+            await resumed.wait()
+        return await (cut_off(method, path, send) if stopped.is_set() else send())
+
+    async def former_bind(former):
+        while not stopped.is_set():
+            error = await former.bind("first")
+        return error
+
+    async with extender(cluster, election=HASTY) as former:
+        former.api.meddle = stop_before_the_write
+        late = asyncio.create_task(former_bind(former))
+        await stopped.wait()
+        async with extender(cluster, election=HASTY) as present:
+            assert await bind_as_leader(present, "second") == ""
+            resumed.set()
+            assert await late == FOLLOWER
+    assert addresses(cluster) == ["192.0.2.1"]
