@@ -4,6 +4,7 @@ extenders:
   - urlPrefix: http://127.0.0.1:8897/k8s
     filterVerb: predicates
     prioritizeVerb: priorities
+    preemptVerb: preempt
     bindVerb: bind
     weight: 1
     nodeCacheCapable: true

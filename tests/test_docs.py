@@ -38,6 +38,12 @@ def test_each_block_is_an_example_file_or_runs(monkeypatch):
         exec(block, {})
 
 
+@pytest.mark.parametrize("block", blocks("console"), ids=lambda block: block.split()[2])
+def test_a_command_prints_what_the_docs_show(block):
+    line, _, output = block.partition("\n")
+    assert run(*line.split()[1:], cwd=ROOT).stdout == output
+
+
 def test_the_example_scenario():
     assert "1 passed" in run("conformance", "run", EXAMPLES / "scenarios").stdout
 

@@ -115,7 +115,9 @@ def test_the_limit_of_ebs_disks_depends_on_the_instance(instance, limit):
 
 @pytest.mark.parametrize(("limit", "fits"), [("2", False), ("3", True), ("junk", True)])
 def test_the_limit_from_the_environment(tmp_path, limit, fits):
-    (tmp_path / "dump").write_text(json.dumps({"apiVersion": "v1", "kind": "List", "items": [node("a"), with_disks(3)]}))
+    (tmp_path / "dump").write_text(
+        json.dumps({"apiVersion": "v1", "kind": "List", "items": [node("a"), with_disks(3)]})
+    )
     arguments = "explain", "web", "--predicates", "max-volume-count", "--from", tmp_path / "dump"
     assert answer(*arguments, env=os.environ | {"KUBE_MAX_PD_VOLS": limit})["nodes"][0]["fits"] == fits
 

@@ -7,6 +7,7 @@ from schedcore.model import affinity, pods, resources, selectors, spread, volume
 from schedcore.model.objects import Obj, annotations_of, dig, is_deleting, key_of, labels_of, uid_of
 from schedcore.model.resources import CLAIMS, CSI_NODES, NODES, PODS, STORAGE_CLASSES, VOLUMES, Resource
 from schedcore.model.selectors import Selector
+from schedcore.state import OBSERVED
 
 ROOM = "room"
 """A pod has left a node, shrunk or changed its labels, or no longer has a node promised to it."""
@@ -30,19 +31,8 @@ _CAUSES: Mapping[str, tuple[Hashable, ...]] = {
 """By the plugin that refused. A change to a node could help whichever it was."""
 _FOR_AN_EXTENDER = Hopes((NODES, ROOM, *_STORAGE, CSI_NODES), arrivals=((),))
 
-FOLLOWED = (
-    resources.NAMESPACES,
-    NODES,
-    *_STORAGE,
-    CSI_NODES,
-    resources.CSI_DRIVERS,
-    resources.STORAGE_CAPACITIES,
-    resources.VOLUME_ATTACHMENTS,
-    *_SIBLINGS,
-    resources.BUDGETS,
-    PODS,
-)
-"""All that the rules read."""
+FOLLOWED = tuple(each for each in OBSERVED if each not in (resources.HOSTS, resources.NETWORKS))
+"""All that kube-scheduler's rules read."""
 
 
 def hopes_of(pod: Obj, refusers: Iterable[str]) -> Hopes:
