@@ -6,7 +6,7 @@ from conformance.runner.failures import ScenarioFailure
 from conformance.scenario.selection import select
 from schedcore.descheduler import sweep
 from schedcore.descheduler.shares import Share
-from schedcore.drain import rules
+from schedcore.drain import rules, utilization
 from schedcore.estimator import unschedulable
 from schedcore.extender.binder import Binder
 from schedcore.extender.requests import PreemptRequest
@@ -38,6 +38,10 @@ async def keep_every_candidate(self, body):
     return request.reply(request.victims)
 
 
+def of_no_pods(node, cases, options, measure=utilization.measure):
+    return measure(node, (), options)
+
+
 DRAIN_RULES = {
     "budget": "budget",
     "custom-controller": "replicated",
@@ -64,6 +68,10 @@ MUTANTS = [
     ("drain/room-elsewhere", registry.SCHEDULER, "resources", lambda pod, state: FITS),
     ("drain/inventory-elsewhere", registry.PREDICATES, "network", lambda pod, state: FITS),
     ("drain/replicated-pods-move", rules.Case, "owner_kind", ""),
+    *(
+        (f"drain/utilization{suffix}", utilization, "measure", of_no_pods)
+        for suffix in ("", "-of-gpus", "-at-the-threshold")
+    ),
     ("drain/utilization-without-daemons", rules.Case, "is_daemon", False),
     ("network-ip/host-disabled", registry.PREDICATES, "host-status", lambda pod, state: FITS),
     ("network-ip/by-name", registry.PREDICATES, "network", lambda pod, state: FITS),

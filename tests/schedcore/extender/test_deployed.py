@@ -2,15 +2,20 @@
 
 import signal
 from collections import Counter
-from contextlib import ExitStack
+from contextlib import AsyncExitStack, ExitStack
 
 import pytest
 
+from fakecluster import loop
+from fakecluster.controllers.remote import RemoteEngine
+from fakecluster.real.plane import control_plane
+from schedcore.inventory import crds
+from schedcore.kube.discovery import install_definitions
 from schedcore.model.volumes import SELECTED_NODE
 from tests.schedcore.extender.deployed import Installation
 from tests.schedcore.extender.harness import WANTS
 from tests.support.objects import IP, claim, host, manifest, network, node, pod, storage_class
-from tests.support.rest import collection, eventually
+from tests.support.rest import Rest, collection, eventually
 
 pytestmark = pytest.mark.real
 
@@ -46,13 +51,13 @@ def waits_for(each, reason):
 
 @pytest.fixture
 def crowd(real):
-    """200 pods wait for 50 addresses. Calling the result waits until a few of them are bound."""
+    """200 pods wait for 50 addresses. Calling the result waits until the first is bound."""
     real.add_nodes(*map(node, NODES))
     real.create(network(startIP="192.0.2.1", endIP="192.0.2.50"), *(host(name, networks=["net"]) for name in NODES))
     last = real.create(*(ours(f"web-{i}", annotations=WANTS) for i in range(200)))
     since = last["metadata"]["resourceVersion"]
     with real.watch(collection(last), resourceVersion=since, fieldSelector="spec.nodeName!=") as events:
-        yield lambda: [next(events) for _ in range(5)]
+        yield lambda: next(events)
 
 
 def assert_each_address_is_used_once(kube):
@@ -74,7 +79,6 @@ def test_a_burst_while_the_extender_is_killed(real, installation, crowd):
     crowd()
     first.kill()
     first.wait()
-    print("MIDWAY", len(placed(real)))
     installation.extender("second", *SHORT_LEASE, address=first.address)
     assert_each_address_is_used_once(real)
 
@@ -89,7 +93,6 @@ def test_a_burst_while_a_replica_is_paused_past_its_lease(real, installation, cr
     for process in replica:
         process.send_signal(signal.SIGSTOP)
     before = len(placed(real))
-    print("MIDWAY", before)
     installation.scheduler("second-scheduler", second, elected=False)
     eventually(lambda: "leading" in installation.log("second") and len(placed(real)) >= min(before + 5, 50))
     for process in replica:
@@ -125,13 +128,6 @@ def test_all_four_verbs_and_a_retry_under_the_printed_rights(real, installation,
     assert "forbidden" not in installation.log("extender") + installation.log("scheduler")
 
 
-@pytest.fixture
-def disks(real):
-    """Each host has room for three claims of 3 GiB."""
-    real.add_nodes(*map(node, NODES))
-    real.create(storage_class(), *(host(name, storage="10Gi") for name in NODES))
-
-
 def stateful(i):
     return claim(f"data-{i}", size="3Gi"), ours(f"db-{i}", claims=[f"data-{i}"])
 
@@ -141,16 +137,35 @@ def refusals_of_the_provisioner(kube):
     return [event for event in events if event["reason"] == "ProvisioningFailed"]
 
 
-@pytest.mark.usefixtures("disks")
-def test_a_burst_for_storage(real, installation):
-    real.create(*(obj for i in range(200) for obj in stateful(i)))
-    installation.scheduler("scheduler", installation.extender("extender"))
-    full = "Out of local storage"
-    eventually(lambda: all("nodeName" in each["spec"] or waits_for(each, full) for each in real.list(pod())), 120)
-    eventually(lambda: len(placed(real)) >= 15)
-    bound = [each for each in real.list(claim()) if "volumeName" in each["spec"]]
-    assert Counter(each["metadata"]["annotations"][SELECTED_NODE] for each in bound) == dict.fromkeys(NODES, 3)
-    assert Counter(each["spec"]["nodeName"] for each in placed(real)) == dict.fromkeys(NODES, 3)
+class TestABurstForStorage:
+    @pytest.fixture
+    def real(self):
+        """A plane of its own: kube-controller-manager would go on writing events about these claims for minutes."""
+        stack = AsyncExitStack()
+
+        async def start():
+            plane = await stack.enter_async_context(control_plane())
+            await install_definitions(plane.api, crds.PATH)
+            await (await stack.enter_async_context(RemoteEngine())).stand_in(plane.api)
+            return plane.kubeconfig
+
+        try:
+            with Rest(loop.run(start())) as rest:
+                yield rest
+        finally:
+            loop.run(stack.aclose())
+
+    def test_each_host_gets_the_three_claims_that_fit(self, real, installation):
+        real.add_nodes(*map(node, NODES))
+        real.create(storage_class(), *(host(name, storage="10Gi") for name in NODES))
+        real.create(*(obj for i in range(200) for obj in stateful(i)))
+        installation.scheduler("scheduler", installation.extender("extender"))
+        full = "Out of local storage"
+        eventually(lambda: all("nodeName" in each["spec"] or waits_for(each, full) for each in real.list(pod())), 120)
+        eventually(lambda: len(placed(real)) >= 15)
+        bound = [each for each in real.list(claim()) if "volumeName" in each["spec"]]
+        assert Counter(each["metadata"]["annotations"][SELECTED_NODE] for each in bound) == dict.fromkeys(NODES, 3)
+        assert Counter(each["spec"]["nodeName"] for each in placed(real)) == dict.fromkeys(NODES, 3)
 
 
 @pytest.mark.parametrize("accepts_everything", [False, True])
