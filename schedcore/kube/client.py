@@ -4,15 +4,18 @@ import asyncio
 import ssl
 from collections.abc import AsyncGenerator, AsyncIterator, Mapping
 from contextlib import asynccontextmanager
-from typing import Any, Self
+from functools import partial
+from typing import Self, cast
 from weakref import WeakSet
 
 import aiohttp
 import msgspec
+from aiohttp.client_proto import ResponseHandler
 from yarl import URL
 
 from schedcore.kube.api import JSON, Api, ApiError, path_of
 from schedcore.kube.endpoint import Endpoint
+from schedcore.kube.throttle import Throttle
 from schedcore.model.objects import Obj
 from schedcore.model.resources import Resource
 
@@ -26,19 +29,26 @@ class _Connector(aiohttp.TCPConnector):
     def __init__(self, tls: ssl.SSLContext) -> None:
         super().__init__(ssl=tls)
         self.transports: WeakSet[asyncio.Transport] = WeakSet()
+        # A request that is cancelled as its handshake ends never gets its connection. Only the protocol sees that one.
+        self._factory = cast("partial[ResponseHandler]", partial(_Protocol, self.transports))
 
-    async def connect(self, *args: Any, **kwargs: Any) -> aiohttp.connector.Connection:
-        connection = await super().connect(*args, **kwargs)
-        if connection.transport:
-            self.transports.add(connection.transport)
-        return connection
+
+class _Protocol(ResponseHandler):
+    def __init__(self, transports: WeakSet[asyncio.Transport]) -> None:
+        super().__init__(asyncio.get_running_loop())
+        self._transports = transports
+
+    def connection_made(self, transport: asyncio.BaseTransport) -> None:
+        super().connection_made(transport)
+        self._transports.add(cast("asyncio.Transport", transport))
 
 
 class HttpApi(Api):
     """Use it with `async with`, on one event loop."""
 
-    def __init__(self, endpoint: Endpoint, user_agent: str = "schedcore") -> None:
+    def __init__(self, endpoint: Endpoint, user_agent: str = "schedcore", throttle: Throttle | None = None) -> None:
         self._endpoint = endpoint
+        self._throttle = throttle
         self._connector = _Connector(endpoint.tls)
         headers = {"User-Agent": user_agent, "Accept": JSON}
         self._session = aiohttp.ClientSession(connector=self._connector, headers=headers)
@@ -52,6 +62,8 @@ class HttpApi(Api):
         await self._session.close()
 
     async def send(self, method: str, path: str, query: Mapping[str, str], body: bytes, media_type: str) -> bytes:
+        if self._throttle:
+            await self._throttle.wait()
         async with self._open(method, path, query, body, media_type, _REQUEST_SECONDS) as response:
             return await response.read()
 

@@ -1,5 +1,8 @@
 import asyncio
+import gc
+import warnings
 
+from fakecluster import loop
 from schedcore.kube.api import ApiError
 from schedcore.kube.cache import Cache
 from schedcore.model.indexes import PODS_BY_NODE
@@ -50,3 +53,20 @@ async def test_a_handler_that_throws_stops_nothing(fake_cluster, caplog):
         await cache.catch_up()
         assert cache.get(PODS, Key("default", "second"))
     assert "could not take in default/first" in caplog.text
+
+
+def test_a_client_that_is_closed_at_any_moment_leaves_no_socket(fake_cluster):
+    """The worst is just after a TLS handshake, when asyncio closes gracefully what nobody has been given yet."""
+
+    async def cut_short(turns):
+        async with connect(fake_cluster) as api, Cache(api, {PODS: ""}):
+            for _ in range(turns):
+                loop.run(asyncio.sleep(0))  # The server gets its turn too.
+                await asyncio.sleep(0)
+
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always", ResourceWarning)
+        for turns in range(25):
+            asyncio.run(cut_short(turns))
+        gc.collect()
+    assert [str(each.message) for each in caught] == []
