@@ -1,16 +1,23 @@
 """The commands for a Karmada-style fleet."""
 
-import asyncio
 import logging
+from contextlib import AsyncExitStack
 from pathlib import Path
 
 import click
+from click.core import ParameterSource
 
-from schedcore.cli import options
+from schedcore.cli import karmada, options
 from schedcore.commands import forever, run_service
+from schedcore.descheduler.naming import Naming
 from schedcore.errors import InputError
+from schedcore.kube.leases import Terms, why_unusable
+from schedcore.model.objects import Key
 
 log = logging.getLogger("schedcore")
+
+_ESTIMATOR_HEALTH, _DESCHEDULER_HEALTH = 10351, 10358
+_PORT = click.IntRange(0, 65535)
 
 
 def _estimator(text: str) -> tuple[str, str]:
@@ -22,69 +29,127 @@ def _estimator(text: str) -> tuple[str, str]:
 
 
 @click.command()
-@options.kubeconfig
-@options.log_format
+@karmada.common(_ESTIMATOR_HEALTH)
 @click.option("--cluster-name", required=True, help="The member cluster's name on the hub.")
 @options.listen(default="127.0.0.1:10352")
-def estimator(kubeconfig: Path | None, cluster_name: str, listen: tuple[str, int]) -> None:
-    """Tell a descheduler how many replicas a member cluster cannot place."""
+@click.option("--server-port", type=_PORT, help="Replaces the port of --listen.")
+@options.file("--grpc-auth-cert-file", "certificate", help="Serve TLS with this certificate.")
+@options.file("--grpc-auth-key-file", "key", help="Its key.")
+@options.file("--grpc-client-ca-file", "client_ca", help="Admit only clients with a certificate of this authority.")
+@options.switch("--insecure-skip-grpc-client-verify", "admits_all", default=False, help="Admit any client after all.")
+def estimator(
+    common: karmada.Common,
+    cluster_name: str,
+    listen: tuple[str, int],
+    server_port: int | None,
+    admits_all: bool,
+    **files: Path | None,
+) -> None:
+    """Tell how many replicas a member cluster cannot place, and how many more it has room for."""
+    from schedcore.estimator import credentials
     from schedcore.estimator.server import serve_estimator
     from schedcore.estimator.unschedulable import FOLLOWED, Estimator
     from schedcore.kube.cache import Cache
-    from schedcore.kube.client import HttpApi
+    from schedcore.monitoring import Monitor
+
+    tls = credentials.of_server(files["certificate"], files["key"], None if admits_all else files["client_ca"])
+    host, port = listen[0], listen[1] if server_port is None else server_port
 
     async def run() -> None:
-        async with HttpApi(options.endpoint(kubeconfig)) as api, Cache(api, FOLLOWED) as cache:
+        async with common.api() as api, Cache(api, FOLLOWED) as cache, AsyncExitStack() as stack:
+            await common.serve(stack, Monitor("schedcore_estimator", cache.unready), _ESTIMATOR_HEALTH)
             await cache.synced()
-            async with serve_estimator(Estimator(cache, cluster_name).unschedulable_replicas, *listen) as port:
-                log.info("listening on %s:%d", listen[0], port)
-                await forever()
+            own = Estimator(cache, cluster_name)
+            server = serve_estimator(own.unschedulable_replicas, host, port, available=own.available_replicas, tls=tls)
+            log.info("listening on %s:%d", host, await stack.enter_async_context(server))
+            await forever()
 
     run_service(run())
 
 
 @click.command()
-@options.kubeconfig
-@options.log_format
-@click.option("--once", is_flag=True, help="Sweep once, and exit with 1 if an update failed.")
-@click.option(
-    "--estimator",
-    "estimators",
-    type=_estimator,
-    metavar="CLUSTER=HOST:PORT",
-    multiple=True,
-    help="Where a member's estimator is. Give one for each member.",
+@karmada.common(_DESCHEDULER_HEALTH)
+@click.option("--once", is_flag=True, help="Sweep once, with no Lease and no port. Exit with 1 if an update failed.")
+@click.option("--dry-run", is_flag=True, help="Log what would change, and write nothing, not even the Lease.")
+@options.duration("--descheduling-interval", "interval", default="2m", help="The pause between sweeps.")
+@options.duration(
+    "--unschedulable-threshold", "threshold", default="5m", help="How long a pod must have been unschedulable."
 )
-@options.duration("--descheduling-interval", default="2m", help="The pause between sweeps.")
-@options.duration("--unschedulable-threshold", default="5m", help="How long a pod must have been unschedulable.")
-@options.duration("--scheduler-estimator-timeout", default="3s", help="How long to wait for an estimator.")
+@options.gathered(
+    "naming",
+    lambda fixed, **rest: Naming(dict(fixed), **rest),
+    ["fixed", "prefix", "namespace", "port"],
+    click.option(
+        "--estimator",
+        "fixed",
+        type=_estimator,
+        metavar="CLUSTER=HOST:PORT",
+        multiple=True,
+        help="Where a member's estimator is, in place of its Service.",
+    ),
+    click.option(
+        "--scheduler-estimator-service-prefix",
+        "prefix",
+        default=Naming.prefix,
+        help="A member's Service is PREFIX-CLUSTER.",
+    ),
+    click.option(
+        "--scheduler-estimator-service-namespace",
+        "namespace",
+        type=options.namespace,
+        metavar="NAME",
+        default=Naming.namespace,
+        help="Of those Services.",
+    ),
+    click.option("--scheduler-estimator-port", "port", type=_PORT, default=Naming.port, help="Of those Services."),
+)
+@options.duration("--scheduler-estimator-timeout", "timeout", default="3s", help="How long to wait for an estimator.")
+@options.file("--scheduler-estimator-ca-file", "ca", help="Use TLS, and trust this authority.")
+@options.file("--scheduler-estimator-cert-file", "certificate", help="Show estimators this certificate.")
+@options.file("--scheduler-estimator-key-file", "key", help="Its key.")
+@options.switch("--insecure-skip-estimator-verify", "trusts_all", default=False, hidden=True)
+@options.election(Key("karmada-system", "karmada-descheduler"), by_default=True)
 def descheduler(
-    kubeconfig: Path | None,
+    common: karmada.Common,
     once: bool,
-    estimators: tuple[tuple[str, str], ...],
-    descheduling_interval: float,
-    unschedulable_threshold: float,
-    scheduler_estimator_timeout: float,
+    dry_run: bool,
+    interval: float,
+    threshold: float,
+    naming: Naming,
+    timeout: float,
+    trusts_all: bool,
+    election: Terms | None,
+    **files: Path | None,
 ) -> None:
     """Take replicas that a member cluster cannot place out of the hub's ResourceBindings."""
+    from schedcore.descheduler.directory import Directory
+    from schedcore.descheduler.service import Service
     from schedcore.descheduler.sweep import Descheduler
+    from schedcore.estimator import credentials
     from schedcore.estimator.client import Estimators
     from schedcore.kube.api import ApiError
-    from schedcore.kube.client import HttpApi
+
+    if trusts_all:
+        raise InputError("--insecure-skip-estimator-verify is not supported; give --scheduler-estimator-ca-file")
+    tls = credentials.of_client(**files)
+    insists = click.get_current_context().get_parameter_source("is_on") is not ParameterSource.DEFAULT
 
     async def run() -> None:
-        async with HttpApi(options.endpoint(kubeconfig)) as api:
-            with Estimators(dict(estimators), scheduler_estimator_timeout) as clients:
-                service = Descheduler(api, clients.ask, unschedulable_threshold)
-                while True:
-                    try:
-                        succeeded = await service.sweep()
-                    except ApiError as error:
-                        if once:
-                            raise InputError(f"cannot list ResourceBindings: {error}") from None
-                        log.error("cannot list ResourceBindings: %s", error)
-                    if once:
-                        raise click.exceptions.Exit(0 if succeeded else 1)
-                    await asyncio.sleep(descheduling_interval)
+        async with common.api() as api, AsyncExitStack() as stack:
+            directory = Directory(api, stack.enter_context(Estimators({}, timeout, tls)), naming)
+            worker = Descheduler(api, directory.ask, threshold, dry_run=dry_run)
+            if once:
+                try:
+                    raise click.exceptions.Exit(0 if await worker.sweep() else 1)
+                except ApiError as error:
+                    raise InputError(f"cannot list ResourceBindings: {error}") from None
+            terms = None if dry_run else election
+            if terms and not insists and (why := await why_unusable(api, terms.lease)):
+                log.warning("running without the Lease %s, so keep to one replica: %s", terms.lease, why)
+                terms = None
+            service = Service(api, worker, interval, terms)
+            await common.serve(stack, service.monitor, _DESCHEDULER_HEALTH)
+            async with directory.clusters:
+                await service.run()
 
     run_service(run())

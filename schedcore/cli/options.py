@@ -17,7 +17,7 @@ from schedcore.model.objects import Key
 from schedcore.model.times import parse_duration
 
 _Command: TypeAlias = Callable[..., None]
-_Decorator: TypeAlias = Callable[[_Command], _Command]
+Decorator: TypeAlias = Callable[[_Command], _Command]
 
 
 def address(text: str) -> tuple[str, int]:
@@ -64,7 +64,7 @@ log_format = click.option(
 )
 
 
-def gathered(name: str, build: Callable[..., object], fields: list[str], *options: _Decorator) -> _Decorator:
+def gathered(name: str, build: Callable[..., object], fields: list[str], *options: Decorator) -> Decorator:
     """Adds the options, and gives the command one argument that is built from their values."""
 
     def decorate(command: _Command) -> _Command:
@@ -95,7 +95,7 @@ settings = gathered(
 )
 
 
-def election(lease: Key, by_default: bool) -> _Decorator:
+def election(lease: Key, by_default: bool) -> Decorator:
     """The flags of Kubernetes' own components. The command gets `election`, which is None if it is off."""
 
     def terms(is_on: bool, home: str, lease_name: str, **seconds: float) -> Terms | None:

@@ -5,40 +5,53 @@ between the several loops of a test process.
 """
 
 import asyncio
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager
+from functools import partial
+from typing import Any
 
 import grpc
 
 from schedcore.errors import InputError
 from schedcore.estimator import wire
-from schedcore.estimator.unschedulable import EstimateError
+from schedcore.estimator.unschedulable import EstimateError, Unavailable
 from schedcore.serving import LOOPBACK
 
 
 @asynccontextmanager
 async def serve_estimator(
-    answer: Callable[[wire.Question], int], host: str = LOOPBACK, port: int = 0
+    answer: Callable[[wire.Question], int | Awaitable[int]],
+    host: str = LOOPBACK,
+    port: int = 0,
+    *,
+    available: Callable[[wire.Demand], int] | None = None,
+    tls: grpc.ServerCredentials | None = None,
 ) -> AsyncIterator[int]:
-    """Serve inside the block, which is given the port. `answer` runs on the event loop."""
+    """Serve inside the block, which is given the port. `answer` and `available` run on the event loop."""
     loop = asyncio.get_running_loop()
 
-    async def on_loop(question: wire.Question) -> int:
-        return answer(question)
+    async def on_loop(count_for: Callable[[Any], int | Awaitable[int]], request: object) -> int:
+        count = count_for(request)
+        return count if isinstance(count, int) else await count
 
-    def handle(question: wire.Question, context: grpc.ServicerContext) -> int:
+    def handle(count_for: Callable[[Any], int | Awaitable[int]], request: object, context: grpc.ServicerContext) -> int:
         try:
-            return asyncio.run_coroutine_threadsafe(on_loop(question), loop).result()
+            return asyncio.run_coroutine_threadsafe(on_loop(count_for, request), loop).result()
         except EstimateError as error:
-            context.abort(grpc.StatusCode.UNKNOWN, str(error))
+            code = grpc.StatusCode.UNAVAILABLE if isinstance(error, Unavailable) else grpc.StatusCode.UNKNOWN
+            context.abort(code, str(error))
 
-    method = grpc.unary_unary_rpc_method_handler(handle, wire.Question.decode, wire.encode_count)
-    service = grpc.method_handlers_generic_handler(wire.SERVICE, {wire.GET_UNSCHEDULABLE_REPLICAS: method})
+    method = partial(grpc.unary_unary_rpc_method_handler, response_serializer=wire.encode_count)
+    methods: dict[str, Any] = {wire.GET_UNSCHEDULABLE_REPLICAS: method(partial(handle, answer), wire.Question.decode)}
+    if available:
+        methods[wire.MAX_AVAILABLE_REPLICAS] = method(partial(handle, available), wire.Demand.decode)
+    service = grpc.method_handlers_generic_handler(wire.SERVICE, methods)
     threads = ThreadPoolExecutor(max_workers=4, thread_name_prefix="estimator")
     server = grpc.server(threads, [service], options=[("grpc.so_reuseport", 0)])
+    address = f"[{host}]:{port}" if ":" in host else f"{host}:{port}"
     try:
-        port = server.add_insecure_port(f"[{host}]:{port}" if ":" in host else f"{host}:{port}")
+        port = server.add_secure_port(address, tls) if tls else server.add_insecure_port(address)
     except RuntimeError:
         raise InputError(f"cannot listen on {host}:{port}") from None
     server.start()

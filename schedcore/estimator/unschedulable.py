@@ -1,22 +1,29 @@
-"""Counts the replicas that a cluster has failed to place."""
+"""Counts the replicas that a cluster has failed to place, and those that it has room for."""
 
 import time
 from collections.abc import Callable
+from functools import cached_property, partial
 
-from schedcore.estimator.wire import Question
+from schedcore.estimator.available import available_replicas
+from schedcore.estimator.wire import Demand, Question
 from schedcore.kube.view import View
 from schedcore.model import pods, selectors, workloads
 from schedcore.model.indexes import PODS_BY_CONTROLLER, REPLICA_SETS_BY_CONTROLLER, Index
 from schedcore.model.objects import Key, Obj, is_deleting, key_of, labels_of, uid_of
-from schedcore.model.resources import DEPLOYMENTS, PODS, REPLICA_SETS
+from schedcore.model.resources import DEPLOYMENTS, NODES, PODS, REPLICA_SETS
 from schedcore.model.times import parse_timestamp
+from schedcore.state import ClusterState
 
-FOLLOWED = {DEPLOYMENTS: "", REPLICA_SETS: "", PODS: pods.UNFINISHED}
+FOLLOWED = {DEPLOYMENTS: "", REPLICA_SETS: "", NODES: "", PODS: pods.UNFINISHED}
 """What the estimator's view must hold."""
 
 
 class EstimateError(Exception):
     pass
+
+
+class Unavailable(EstimateError):
+    """The estimator cannot be reached, or cannot answer now."""
 
 
 class Estimator:
@@ -43,9 +50,27 @@ class Estimator:
         deadline = self._now() - max(question.threshold, 0)
         return sum(_is_stuck_since_before(pod, deadline) for pod in owned(PODS_BY_CONTROLLER, current))
 
+    def available_replicas(self, demand: Demand) -> int:
+        """Raises EstimateError."""
+        self._check_name(demand.cluster)
+        try:
+            return available_replicas(self._state, demand.requirements)
+        except ValueError as error:
+            raise EstimateError(f"resourceRequest: {error}") from None
+
+    @cached_property
+    def _state(self) -> ClusterState:
+        state = ClusterState()
+        for resource in (NODES, PODS):
+            self._view.subscribe(resource, partial(state.observe, resource))
+        return state
+
+    def _check_name(self, cluster: str) -> None:
+        if cluster != self._cluster:
+            raise EstimateError(f"cluster name does not match, got: {cluster}, desire: {self._cluster}")
+
     def _deployment(self, question: Question) -> Obj:
-        if question.cluster != self._cluster:
-            raise EstimateError(f"cluster name does not match, got: {question.cluster}, desire: {self._cluster}")
+        self._check_name(question.cluster)
         if question.workload is None:
             raise EstimateError("resource is nil")
         api_version, kind, namespace, name = question.workload

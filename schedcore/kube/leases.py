@@ -139,3 +139,13 @@ class Elector:
 
 def _holder(lease: Obj) -> str:
     return dig(lease, "spec", "holderIdentity") or ""
+
+
+async def why_unusable(api: Api, lease: Key) -> str | None:
+    """Why this cluster will never give us the Lease, such as a missing namespace. None if it may."""
+    try:
+        if await api.find(LEASES, lease) is None:
+            await api.create(LEASES, {"metadata": lease._asdict()}, dryRun="All")
+    except ApiError as error:
+        return error.message if error.code in (403, 404) else None
+    return None

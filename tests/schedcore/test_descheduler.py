@@ -1,3 +1,7 @@
+import asyncio
+import json
+import logging
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -6,7 +10,8 @@ from fakecluster import FakeCluster
 from fakecluster.fleet import hub
 from schedcore.descheduler.shares import Share, shares_of
 from schedcore.descheduler.sweep import Descheduler
-from schedcore.kube.api import ApiError
+from schedcore.kube.api import Api, ApiError
+from schedcore.model.resources import RESOURCE_BINDINGS
 from tests.support.objects import binding
 from tests.support.services import connect
 
@@ -99,3 +104,61 @@ async def test_unknown_fields_survive(cluster):
     assert cluster.get("rb", "web")["spec"] == later["spec"] | {
         "clusters": [{"name": "east", "replicas": 5, "future": 1}]
     }
+
+
+@pytest.mark.parametrize(
+    ("broken", "words"),
+    [
+        (binding("bad", scheduling="Divided", east=8), "binding default/bad is passed over: the annotation"),
+        (binding("bad", reports={"east": "text"}, east=8), "binding default/bad, cluster east: the number of ready"),
+    ],
+)
+async def test_the_log_names_a_malformed_binding(cluster, caplog, broken, words):
+    caplog.set_level(logging.INFO)
+    cluster.apply(broken)
+    async with connect(cluster) as api:
+        await api.update(RESOURCE_BINDINGS, cluster.get("rb", "bad") | {"status": broken["status"]}, "status")
+    assert await sweep(cluster)
+    assert (words in caplog.text, count(cluster)) == (True, 5)
+
+
+@given(
+    members=st.lists(st.tuples(st.integers(0, 9), st.integers(0, 9)), min_size=1, max_size=3),
+    reports=st.booleans(),
+    moves=st.lists(st.tuples(st.sampled_from(["sweep", "scale", "report"]), st.integers(0, 2)), max_size=8),
+)
+def test_however_members_lag_no_stuck_pod_is_taken_twice(members, reports, moves):
+    """Each member has room for some pods, and is given some. It scales down, and reports, when it pleases."""
+    room, given = ({f"m{i}": member[side] for i, member in enumerate(members)} for side in (0, 1))
+    present, stored = dict(given), binding(**given)
+
+    def report(name):
+        others = [each for each in stored["status"]["aggregatedStatus"] if each["clusterName"] != name]
+        own = {"clusterName": name, "status": {"updatedReplicas": present[name]}}  # No ready count sets a floor.
+        stored["status"] = {"aggregatedStatus": [*others, own] if reports else []}
+
+    async def stuck(question):
+        return max(present[question.cluster] - room[question.cluster], 0)
+
+    class Hub(Api):
+        async def send(self, method, path, query, body, media_type):
+            if method == "PUT":
+                stored.update(json.loads(body))
+            return body
+
+    async def play():
+        descheduler, counts = Descheduler(Hub(), stuck, threshold=0), dict(given)
+        for name in given:
+            report(name)
+        for move, i in (*moves, ("sweep", 0)):
+            name = f"m{i % len(members)}"
+            if move == "sweep":
+                await descheduler.deschedule(stored)
+                before, counts = counts, {share.cluster: share.assigned for share in shares_of(stored)}
+                assert all(min(room[each], given[each]) == counts[each] <= before[each] for each in given)
+            elif move == "scale":
+                present[name] = counts[name]
+            else:
+                report(name)
+
+    asyncio.run(play())

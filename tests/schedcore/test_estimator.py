@@ -4,14 +4,15 @@ import grpc
 import pytest
 
 from fakecluster import FakeCluster
+from schedcore.estimator.available import available_replicas
 from schedcore.estimator.client import Estimators
 from schedcore.estimator.server import serve_estimator
 from schedcore.estimator.unschedulable import FOLLOWED, EstimateError, Estimator
-from schedcore.estimator.wire import Question, Workload
+from schedcore.estimator.wire import Demand, Question, Workload
 from schedcore.kube.cache import Cache
 from schedcore.model.objects import key_of
 from schedcore.model.resources import PODS
-from tests.support.objects import deployment
+from tests.support.objects import deployment, node, pod, state_of
 from tests.support.services import connect
 
 WEB = Workload("apps/v1", "Deployment", "default", "web")
@@ -77,3 +78,92 @@ async def test_which_pods_count(change, threshold, count):
             await cache.catch_up()
             estimator = Estimator(cache, "east", cluster.clock.now().timestamp)
             assert estimator.unschedulable_replicas(Question("east", WEB, threshold)) == count
+
+
+def field(number, *parts):
+    """A length-delimited field of under 16,384 bytes."""
+    payload = b"".join(part.encode() if isinstance(part, str) else part for part in parts)
+    high, low = divmod(len(payload), 128)
+    return bytes([number << 3 | 2, *((low | 128, high) if high else (low,))]) + payload
+
+
+AFFINITY = field(1, field(1, field(1, "zone"), field(2, "In"), field(3, "a"), field(3, "b")))
+TOLERATION = field(1, "gpu") + field(2, "Exists") + field(4, "NoSchedule")
+LABEL = field(2, field(1, "disk"), field(2, "ssd"))
+REQUIREMENTS = {
+    "nodeClaim": {
+        "nodeSelector": {"disk": "ssd"},
+        "hardNodeAffinity": {
+            "nodeSelectorTerms": [{"matchExpressions": [{"key": "zone", "operator": "In", "values": ["a", "b"]}]}]
+        },
+        "tolerations": [{"key": "gpu", "operator": "Exists", "effect": "NoSchedule"}],
+    },
+    "resourceRequest": {"cpu": "500m"},
+}
+
+
+def cpu(number, amount="500m"):
+    return field(number, field(1, "cpu"), field(2, field(1, amount)))
+
+
+def demand(claim, *requests):
+    return field(1, "east") + field(2, field(1, *claim), *requests)
+
+
+OLD_CLAIM, NEW_CLAIM = (field(1, AFFINITY), LABEL, field(3, TOLERATION)), (field(4, AFFINITY), field(5, TOLERATION))
+
+
+def test_a_demand_is_written_under_the_old_and_the_new_numbers():
+    assert Demand("east", REQUIREMENTS).encode() == demand(OLD_CLAIM + NEW_CLAIM, cpu(2), cpu(5))
+
+
+@pytest.mark.parametrize(
+    "request_bytes",
+    [
+        pytest.param(demand(OLD_CLAIM, cpu(2)), id="1.17"),
+        pytest.param(demand((LABEL, *NEW_CLAIM), cpu(5)) + field(3, "assumed"), id="1.19"),
+        pytest.param(
+            demand((field(1), LABEL, field(3, field(1, "x")), *NEW_CLAIM), cpu(2, "9"), cpu(5)), id="the new wins"
+        ),
+    ],
+)
+async def test_a_demand_is_read_under_either(request_bytes):
+    asked = []
+    async with serve_estimator(int, available=lambda demand: asked.append(demand) or 300) as port:
+        with grpc.insecure_channel(f"127.0.0.1:{port}", [("grpc.enable_http_proxy", 0)]) as channel:
+            method = channel.unary_unary(METHOD.replace("GetUnschedulableReplicas", "MaxAvailableReplicas"))
+            assert await asyncio.to_thread(method, request_bytes) == b"\x08\xac\x02"
+    assert asked == [Demand("east", REQUIREMENTS)]
+
+
+CORDON = {"key": "node.kubernetes.io/unschedulable", "operator": "Exists"}
+
+
+@pytest.mark.parametrize(
+    ("requirements", "count"),
+    [
+        ({}, 9 + 4),
+        ({"resourceRequest": {"cpu": "1", "memory": "0"}}, 2 + 0),
+        ({"resourceRequest": {"example.com/gpu": "1"}}, 0),
+        ({"nodeClaim": {"nodeSelector": {"disk": "ssd"}}}, 9),
+        ({"nodeClaim": {"tolerations": [{"key": "gpu", "operator": "Exists"}]}}, 9 + 4 + 20),
+        ({"nodeClaim": {"tolerations": [CORDON]}}, 9 + 4 + 40),
+        ({"nodeClaim": {"hardNodeAffinity": {"nodeSelectorTerms": []}}}, 0),
+    ],
+)
+def test_how_many_more_fit(requirements, count):
+    state = state_of(
+        node("plain", cpu=4, pods=10, labels={"disk": "ssd"}),
+        pod("first", requests={"cpu": "1500m"}, nodeName="plain"),
+        node("overfull", cpu=1, pods=5),
+        pod("second", requests={"cpu": "3"}, nodeName="overfull"),
+        node("tainted", pods=20) | {"spec": {"taints": [{"key": "gpu", "effect": "NoExecute"}]}},
+        node("cordoned", pods=40) | {"spec": {"unschedulable": True}},
+    )
+    assert available_replicas(state, requirements) == count
+
+
+async def test_a_malformed_quantity(fake_cluster):
+    async with connect(fake_cluster) as api, Cache(api, FOLLOWED) as cache:
+        with pytest.raises(EstimateError, match=r"resourceRequest: .*lots"):
+            Estimator(cache, "east").available_replicas(Demand("east", {"resourceRequest": {"cpu": "lots"}}))

@@ -1,0 +1,83 @@
+"""The descheduler as a service: it sweeps its cache of bindings into a queue, which one worker empties."""
+
+import asyncio
+import logging
+from contextlib import AsyncExitStack
+
+from prometheus_client import Counter, Gauge
+
+from schedcore.descheduler.queue import Queue
+from schedcore.descheduler.sweep import Descheduler
+from schedcore.kube.api import ApiError
+from schedcore.kube.cache import Cache
+from schedcore.kube.client import HttpApi
+from schedcore.kube.leases import Elector, Terms
+from schedcore.model.objects import Key, Obj, key_of, revision_of
+from schedcore.model.resources import RESOURCE_BINDINGS
+from schedcore.monitoring import Monitor
+
+log = logging.getLogger(__name__)
+
+
+class Service:
+    def __init__(self, api: HttpApi, descheduler: Descheduler, interval: float, election: Terms | None) -> None:
+        self._descheduler = descheduler
+        self._interval = interval
+        self._elector = Elector(api, election) if election else None
+        self._queue = Queue()
+        self._cache = Cache(api, {RESOURCE_BINDINGS: ""})
+        self._cache.subscribe(RESOURCE_BINDINGS, self._on_binding)
+        self.monitor = Monitor("schedcore_descheduler", self._cache.unready)
+        self._sweeps = self.monitor.metric(Counter, "sweeps", "Sweeps that have begun.")
+        self._outcomes = self.monitor.metric(Counter, "bindings", "Bindings that were judged, by outcome.", "outcome")
+        self.monitor.metric(Gauge, "queued", "Bindings that wait to be judged.").set_function(lambda: len(self._queue))
+        self.monitor.metric(Gauge, "leader", "1 if this replica may write.").set_function(self._may_write)
+
+    async def run(self) -> None:
+        """Until it is cancelled."""
+        async with AsyncExitStack() as stack:
+            await stack.enter_async_context(self._cache)
+            await self._cache.synced()
+            if self._elector:
+                await stack.enter_async_context(self._elector)
+            async with asyncio.TaskGroup() as tasks:
+                tasks.create_task(self._sweep())
+                tasks.create_task(self._work())
+
+    def _may_write(self) -> bool:
+        return self._elector is None or self._elector.is_leader
+
+    async def _sweep(self) -> None:
+        while True:
+            if self._elector:
+                await self._elector.elected()
+            self._sweeps.inc()
+            for binding in self._cache.all(RESOURCE_BINDINGS):
+                self._queue.add(key_of(binding))
+            await asyncio.sleep(self._interval)
+
+    async def _work(self) -> None:
+        while True:
+            key = await self._queue.take()
+            try:
+                outcome = await self._judge(key)
+                self._queue.succeeded(key)
+            except ApiError as error:
+                outcome, delay = "failed", self._queue.failed(key)
+                log.error("binding %s was not updated, and is due in %g s: %s", key, delay, error)
+            self._outcomes.labels(outcome).inc()
+            await asyncio.sleep(0)  # Most bindings need no request, and the Lease must be renewed meanwhile.
+
+    async def _judge(self, key: Key) -> str:
+        binding = self._cache.get(RESOURCE_BINDINGS, key)
+        written = (
+            await self._descheduler.deschedule(binding, self._may_write) if binding and self._may_write() else None
+        )
+        if written is None:
+            return "unchanged"
+        await self._cache.reach(RESOURCE_BINDINGS, revision_of(written))
+        return "descheduled"
+
+    def _on_binding(self, old: Obj | None, new: Obj | None) -> None:
+        if old and new is None:
+            self._descheduler.forget(key_of(old))
