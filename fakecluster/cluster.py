@@ -70,7 +70,7 @@ class FakeCluster:
     ) -> None:
         self._scheduler_config = _scheduler_config(scheduler_config)
         factories = registry.select(controllers, self._scheduler_config)
-        self._engine = Engine(Timeline(frozen_clock))
+        self._engine = self._new_engine(frozen_clock)
         self.clock = Clock(self._engine)
         self.kubelet = Kubelet(lambda work: self._call(lambda instance: work(instance.server)), parse_labels)
         self._on_loop = AsyncExitStack()
@@ -180,6 +180,9 @@ class FakeCluster:
     async def asettle(self, timeout: float = SETTLE_SECONDS) -> None:
         """`settle` for async tests. Their loop keeps running, so it can serve an extender meanwhile."""
         await loop.arun(self._engine.settle(timeout))
+
+    def _new_engine(self, frozen_clock: bool) -> Engine:
+        return Engine(Timeline(frozen_clock))
 
     def _call(self, work: Callable[[Instance], Awaitable[_Result]]) -> _Result:
         """Every call that reads or writes objects goes through here, which is what makes a frozen run repeat."""

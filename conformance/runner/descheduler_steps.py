@@ -1,5 +1,7 @@
 """The step in which a descheduler acts."""
 
+from contextlib import AsyncExitStack
+
 from conformance.runner.failures import Unmet, show
 from conformance.runner.play import Play, parse_key
 from conformance.scenario.model import Step
@@ -7,17 +9,30 @@ from conformance.subjects.estimators import run_estimators
 from schedcore.descheduler.sweep import COMPONENT
 from schedcore.files.documents import Located
 from schedcore.kube.api import Api
-from schedcore.model.objects import Obj, dig
+from schedcore.model.objects import Obj, dig, key_of
 from schedcore.model.resources import EVENTS, RESOURCE_BINDINGS
 from schedcore.model.times import parse_duration
 
+_TIMEOUT, _TIMEOUT_WITH_A_SLOW_ONE = 30, 3
+_CONFLICTING = {"metadata": {"annotations": {"conformance.schedcore.dev/conflict": "written meanwhile"}}}
+
 
 async def deschedule(play: Play, step: Step) -> None:
-    stage, expect = play.stage, step.expect
-    threshold = parse_duration(step.body.value.get("threshold", "5m"))
+    stage, body, expect = play.stage, step.body.value, step.expect
+    threshold = parse_duration(body.get("threshold", "5m"))
     before = [await _trace(stage.main, name) for name in expect.each("unchanged")]
-    async with run_estimators(stage.members, step.body.value.get("failing", ()), stage.now) as estimators:
-        await play.subject.sweep(stage.main, estimators.addresses, threshold, stage.now)
+    troubles = {member: how for how in ("failing", "dead", "slow") for member in body.get(how, ())}
+    timeout = _TIMEOUT_WITH_A_SLOW_ONE if body.get("slow") else _TIMEOUT
+
+    async def meanwhile() -> None:
+        for binding in await stage.main.list(RESOURCE_BINDINGS) if body.get("conflict") else ():
+            await stage.main.patch(RESOURCE_BINDINGS, key_of(binding), _CONFLICTING)  # Only the first changes it.
+
+    async with AsyncExitStack() as stack:
+        estimators = await stack.enter_async_context(run_estimators(stage.members, troubles, stage.now, meanwhile))
+        if "refuseUpdates" in body and stage.refusing_updates:
+            stack.enter_context(stage.refusing_updates(body["refuseUpdates"]))
+        await play.subject.sweep(stage.main, estimators.addresses, threshold, stage.now, timeout)
     answers = estimators.answers
     play.evidence["each member's estimator"] = {m: "; ".join(answers.get(m, ["not asked"])) for m in stage.members}
     for name, earlier in zip(expect.each("unchanged"), before, strict=True):

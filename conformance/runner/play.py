@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field
 
 from conformance.runner.failures import Unmet
@@ -22,7 +22,7 @@ class Play:
     stage: Stage
     subject: Subject
     relay: Relay
-    extender: RunningExtender | None
+    extenders: Sequence[RunningExtender]
     patience: float
     evidence: dict[str, dict[str, str]] = field(default_factory=dict)
     """Tables, by title, that the present step has gathered to show if it fails."""
@@ -52,10 +52,10 @@ class Play:
         await self.eventually(check)
 
     async def brief_extender(self, at: Located) -> None:
-        """Wait until the extender, if there is one, knows all that has happened."""
-        if self.extender:
+        """Wait until each extender knows all that has happened."""
+        for extender in self.extenders:
             try:
-                await asyncio.wait_for(self.extender.catch_up(), _CATCH_UP_SECONDS)
+                await asyncio.wait_for(extender.catch_up(), _CATCH_UP_SECONDS)
             except TimeoutError:
                 raise Unmet(at, "the extender catches up", f"it is still behind after {_CATCH_UP_SECONDS} s") from None
 

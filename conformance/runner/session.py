@@ -37,7 +37,7 @@ class Session:
         self._patience = patience or target.patience
         self._loop = asyncio.Runner(loop_factory=asyncio.new_event_loop)
         self._stack = AsyncExitStack()
-        self._relay = self._loop.run(self._stack.enter_async_context(Relay.start()))
+        self._relays: list[Relay] = []
         self._stack.push_async_callback(target.close)
 
     def close(self) -> None:
@@ -55,15 +55,20 @@ class Session:
             raise scenario.source.error(f"the cluster failed: {error}") from None
 
     async def _run(self, scenario: Scenario) -> None:
+        while len(self._relays) < max(len(scenario.extended), 1):  # A plane that is kept goes on calling its relay.
+            self._relays.append(await self._stack.enter_async_context(Relay.start()))
+        first, of_members = self._relays[0], dict(zip(scenario.extended, self._relays, strict=False))
+        configs = {name: relay.scheduler_config() for name, relay in of_members.items()}
         frozen = "frozen-clock" in scenario.features
-        layout = Layout(self._relay.scheduler_config(), list(scenario.members), scenario.hub_controllers, frozen)
+        layout = Layout(first.scheduler_config(), list(scenario.members), scenario.hub_controllers, frozen, configs)
         async with AsyncExitStack() as stack:
             stage = await stack.enter_async_context(self._target.stage(layout))
-            extender = None
-            if not scenario.members:
-                extender = await stack.enter_async_context(self._subject.extender(stage.main, scenario.predicates))
-                stack.enter_context(self._relay.to(extender.urls))
-            await _play(Play(stage, self._subject, self._relay, extender, self._patience), scenario)
+            served = [(stage.members[name], relay) for name, relay in of_members.items()]
+            extenders = []
+            for api, relay in served if scenario.members else [(stage.main, first)]:
+                extenders.append(await stack.enter_async_context(self._subject.extender(api, scenario.predicates)))
+                stack.enter_context(relay.to(extenders[-1].urls))
+            await _play(Play(stage, self._subject, first, extenders, self._patience), scenario)
 
 
 async def _play(play: Play, scenario: Scenario) -> None:

@@ -44,7 +44,8 @@ def load(path: Path, documents: list[Located]) -> Scenario:
         cluster=_cluster(source["cluster"], folder) if "cluster" in source else [],
         members={name: _cluster(source["members"][name], folder) for name in value.get("members", ())},
         hub_controllers=tuple(value.get("hub", {}).get("controllers", _DEFAULT_HUB_CONTROLLERS)),
-        predicates=tuple(value["extender"]["predicates"]) if "extender" in source else None,
+        predicates=tuple(value.get("extender", {}).get("predicates", ())) or None,
+        extended=tuple(value.get("extender", {}).get("in", ())),
         steps=[_step(step, folder) for step in source["steps"]],
     )
     check_rules(scenario)

@@ -45,3 +45,5 @@ class Scenario:
     hub_controllers: tuple[str, ...]
     predicates: tuple[str, ...] | None
     steps: list[Step]
+    extended: tuple[str, ...] = ()
+    """The members whose scheduler has the extender."""

@@ -1,6 +1,6 @@
 """What a scenario must satisfy beyond its schema. Above all, that it can fail."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from conformance.scenario.model import Scenario, Step
 from fakecluster.schema.manifests import suggestion
@@ -41,9 +41,11 @@ def check_rules(scenario: Scenario) -> None:
         raise source["hub"].error("a hub needs members")
     if scenario.members and dig(source.value, "cluster", "nodes"):
         raise source["cluster"]["nodes"].error("a hub has no nodes; give them to its members")
+    if "extender" in source:
+        if scenario.members and not scenario.extended:
+            raise source["extender"].error("a scenario with members runs no extender, except in those named by `in`")
+        _check_members(scenario, source["extender"].each("in"))
     if scenario.predicates:
-        if scenario.members:
-            raise source["extender"].error("a scenario with members runs no extender")
         try:
             registry.select(scenario.predicates)
         except InputError as error:
@@ -70,7 +72,12 @@ def _check_action(scenario: Scenario, step: Step) -> None:
         except ValueError as error:
             raise duration.error(str(error)) from None
     members = [holder["in"] for holder in (step.source, *step.expect.each("pods")) if "in" in holder]
-    for member in (*members, *step.body.each("failing"), *step.expect.each("asked")):
+    broken = (member for how in ("failing", "dead", "slow") for member in step.body.each(how))
+    _check_members(scenario, (*members, *broken, *step.expect.each("asked")))
+
+
+def _check_members(scenario: Scenario, members: Iterable[Located]) -> None:
+    for member in members:
         if member.value not in scenario.members:
             raise member.error(f'there is no member "{member.value}"{suggestion(member.value, scenario.members)}')
 
@@ -106,6 +113,8 @@ def _features_used(scenario: Scenario) -> Iterator[tuple[str, Located]]:
     for step in scenario.steps:
         if step.action in ("bind", "prioritize", "drain"):
             yield step.action, step.body
+        if step.action == "deschedule" and "refuseUpdates" in step.body:
+            yield "faults", step.body["refuseUpdates"]
         if "address" in step.expect:
             yield "bind", step.expect["address"]
         if dig(step.body.value, "form") == "names":

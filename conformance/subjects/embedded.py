@@ -19,8 +19,6 @@ from schedcore.predicates import registry
 from schedcore.serving import LOOPBACK, serve
 from schedcore.snapshot import Snapshot
 
-_ESTIMATOR_SECONDS = 30
-
 
 class Schedcore:
     features = frozenset({"bind", "prioritize", "node-names", "predicate-choice", "preempt", "drain"})
@@ -33,9 +31,9 @@ class Schedcore:
             yield RunningExtender(urls, extender.cache.catch_up)
 
     async def sweep(
-        self, hub: HttpApi, estimators: Mapping[str, str], threshold: float, now: Callable[[], float]
+        self, hub: HttpApi, estimators: Mapping[str, str], threshold: float, now: Callable[[], float], timeout: float
     ) -> None:
-        with Estimators(estimators, _ESTIMATOR_SECONDS) as clients:
+        with Estimators(estimators, timeout) as clients:
             await Descheduler(hub, clients.ask, threshold, now).sweep()
 
     async def drain(self, api: HttpApi, node: str, options: Mapping[str, Any], now: float) -> Obj:

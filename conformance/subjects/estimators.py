@@ -1,6 +1,8 @@
 """The members' estimators for one sweep, which also show whom the descheduler asked."""
 
-from collections.abc import AsyncIterator, Callable, Collection, Mapping
+import asyncio
+import socket
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass, field
 from functools import partial
@@ -22,15 +24,22 @@ class RunningEstimators:
 
 @asynccontextmanager
 async def run_estimators(
-    members: Mapping[str, HttpApi], failing: Collection[str], now: Callable[[], float]
+    members: Mapping[str, HttpApi],
+    troubles: Mapping[str, str],
+    now: Callable[[], float],
+    meanwhile: Callable[[], Awaitable[None]],
 ) -> AsyncIterator[RunningEstimators]:
-    running = RunningEstimators()
+    """A member's trouble is `failing`, `dead` or `slow`. `meanwhile` runs before each answer."""
+    running, ended = RunningEstimators(), asyncio.Event()
 
-    def answer(member: str, estimator: Estimator, question: Question) -> int:
+    async def answer(member: str, estimator: Estimator, question: Question) -> int:
         answers = running.answers.setdefault(member, [])
+        await meanwhile()
         try:
-            if member in failing:
-                raise EstimateError("the scenario makes this estimator fail")
+            if troubles.get(member) == "slow":
+                await ended.wait()
+            if member in troubles:
+                raise EstimateError("too late" if ended.is_set() else "the scenario makes this estimator fail")
             count = estimator.unschedulable_replicas(question)
         except EstimateError as error:
             answers.append(f"error: {error}")
@@ -40,8 +49,15 @@ async def run_estimators(
 
     async with AsyncExitStack() as stack:
         for member, api in members.items():
-            cache = await stack.enter_async_context(Cache(api, FOLLOWED))
-            await cache.catch_up()
-            server = serve_estimator(partial(answer, member, Estimator(cache, member, now)))
-            running.addresses[member] = f"{LOOPBACK}:{await stack.enter_async_context(server)}"
+            if troubles.get(member) == "dead":
+                unheard = stack.enter_context(socket.socket())  # Bound and not listening, so nobody else can answer.
+                unheard.bind((LOOPBACK, 0))
+                port = unheard.getsockname()[1]
+            else:
+                cache = await stack.enter_async_context(Cache(api, FOLLOWED))
+                await cache.catch_up()
+                server = serve_estimator(partial(answer, member, Estimator(cache, member, now)))
+                port = await stack.enter_async_context(server)
+            running.addresses[member] = f"{LOOPBACK}:{port}"
+        stack.callback(ended.set)
         yield running

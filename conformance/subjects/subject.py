@@ -24,9 +24,9 @@ class Subject(Protocol):
         """Run an extender for the cluster, with its default predicates or with those named."""
 
     async def sweep(
-        self, hub: HttpApi, estimators: Mapping[str, str], threshold: float, now: Callable[[], float]
+        self, hub: HttpApi, estimators: Mapping[str, str], threshold: float, now: Callable[[], float], timeout: float
     ) -> None:
-        """Make one whole descheduling pass. `estimators` gives HOST:PORT for each member."""
+        """Make one whole descheduling pass. `estimators` gives HOST:PORT for each member, and `timeout` is theirs."""
 
     async def drain(self, api: HttpApi, node: str, options: Mapping[str, Any], now: float) -> Obj:
         """Plan the node's drain. The options and the plan are those of `schedcore drain -o json`."""

@@ -1,7 +1,8 @@
 """The embedded fake: new clusters for every scenario."""
 
 from collections.abc import AsyncIterator
-from contextlib import AsyncExitStack, asynccontextmanager
+from contextlib import AbstractContextManager, AsyncExitStack, asynccontextmanager
+from functools import partial
 
 from conformance.targets.target import Layout, Stage, Target
 from fakecluster import loop
@@ -15,12 +16,14 @@ from schedcore.files.documents import Located
 from schedcore.inventory import crds
 from schedcore.kube.client import HttpApi
 from schedcore.kube.discovery import install_definitions
+from schedcore.model.objects import Obj
+from schedcore.model.resources import RESOURCE_BINDINGS
 
 _SETTLE_SECONDS = 10
 
 
 class FakeTarget(Target):
-    features = frozenset({"multi-cluster", "frozen-clock"})
+    features = frozenset({"multi-cluster", "frozen-clock", "faults"})
     patience = 3
 
     @asynccontextmanager
@@ -39,22 +42,29 @@ class FakeTarget(Target):
             stack.push_async_callback(lambda: loop.arun(on_loop.aclose()))
             main, members = await loop.arun(_start(layout, engine, on_loop))
             apis = [await stack.enter_async_context(HttpApi(each.access.endpoint())) for each in (main, *members)]
-            yield Stage(apis[0], dict(zip(layout.members, apis[1:], strict=True)), engine.clock.now, unrest)
+            named = dict(zip(layout.members, apis[1:], strict=True))
+            yield Stage(apis[0], named, engine.clock.now, unrest, partial(_refuse_updates, main))
         engine.raise_failure()
 
 
+def _refuse_updates(main: Instance, message: str) -> AbstractContextManager[object]:
+    return main.faults.fail(403, message=message, verb="update", resource=RESOURCE_BINDINGS.plural, times=None)
+
+
 async def _start(layout: Layout, engine: Engine, stack: AsyncExitStack) -> tuple[Instance, list[Instance]]:
-    async def cluster(name: str, config: SchedulerConfig) -> Instance:
+    async def cluster(name: str, document: Obj | None) -> Instance:
+        config = SchedulerConfig.read(Located.of(document, "the runner")) if document else SchedulerConfig()
         instance = await stack.enter_async_context(run_instance(engine, registry.select("all", config), seed=name))
         await install_definitions(instance.server, crds.PATH)
         return instance
 
     stack.push_async_callback(engine.stop)
     if not layout.members:
-        return await cluster("main", SchedulerConfig.read(Located.of(layout.scheduler_config, "the runner"))), []
+        return await cluster("main", layout.scheduler_config), []
     main = await stack.enter_async_context(run_instance(engine, ()))
     await install_definitions(main.server, hub.CRDS_PATH)
-    members = [await cluster(name, SchedulerConfig()) for name in layout.members]
+    members = [await cluster(name, layout.member_configs.get(name)) for name in layout.members]
+    controllers = hub.Hub(engine, main.context, layout.hub_controllers)
     for name, member in zip(layout.members, members, strict=True):
-        await hub.join(engine, main.context, name, member.context, layout.hub_controllers)
+        await controllers.join(engine, name, member.context)
     return main, members

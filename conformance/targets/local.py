@@ -51,17 +51,25 @@ class LocalTarget(Target):
     async def stage(self, layout: Layout) -> AsyncIterator[Stage]:
         async with AsyncExitStack() as stack:
             main = await stack.enter_async_context(self._plane(None if layout.members else layout.scheduler_config))
-            members = {name: await stack.enter_async_context(self._plane({})) for name in layout.members}
+            members = {
+                name: await stack.enter_async_context(self._plane(layout.member_configs.get(name, {})))
+                for name in layout.members
+            }
             stand_ins = await stack.enter_async_context(RemoteEngine())
             hub_engine = await stack.enter_async_context(RemoteEngine())
             workers = list(members.values()) or [main]
             for api in workers:
                 await stand_ins.stand_in(api)
             if members:
-                context = await hub_engine.connect(main, hub.HUB_FOLLOWS)
+                controllers = hub.Hub(
+                    hub_engine, await hub_engine.connect(main, hub.HUB_FOLLOWS), layout.hub_controllers
+                )
+                follows = (
+                    *hub.MEMBER_FOLLOWS,
+                    *(hub.SCHEDULER_FOLLOWS if hub.SCHEDULER in layout.hub_controllers else ()),
+                )
                 for name, api in members.items():
-                    member = await hub_engine.connect(api, hub.MEMBER_FOLLOWS)
-                    await hub.join(hub_engine, context, name, member, layout.hub_controllers)
+                    await controllers.join(hub_engine, name, await hub_engine.connect(api, follows))
 
             async def work_left() -> str | None:
                 # What the hub sends down, the members carry out, and the hub then hears of.

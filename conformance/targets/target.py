@@ -2,8 +2,8 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Callable, Mapping, Sequence
-from contextlib import AbstractAsyncContextManager
-from dataclasses import dataclass
+from contextlib import AbstractAsyncContextManager, AbstractContextManager
+from dataclasses import dataclass, field
 from typing import ClassVar
 
 from schedcore.kube.client import HttpApi
@@ -18,6 +18,8 @@ class Layout:
     members: Sequence[str]
     hub_controllers: Sequence[str]
     frozen_clock: bool
+    member_configs: Mapping[str, Obj] = field(default_factory=dict)
+    """The scheduler configuration of each member that has an extender."""
 
 
 @dataclass(frozen=True)
@@ -29,6 +31,8 @@ class Stage:
     now: Callable[[], float]
     unrest: Callable[[], Awaitable[str | None]]
     """Names some work that is still under way, or gives None when the clusters are at rest."""
+    refusing_updates: Callable[[str], AbstractContextManager[object]] | None = None
+    """Within the block, the hub refuses to update a binding, with this message. It comes with the feature `faults`."""
 
 
 class Target(ABC):

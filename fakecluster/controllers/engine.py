@@ -6,7 +6,7 @@ from collections import Counter, OrderedDict
 from collections.abc import Callable, Iterable
 from functools import partial
 
-from fakecluster.controllers.controller import Controller, Trigger, TryAgain
+from fakecluster.controllers.controller import AnyChange, Controller, Trigger, TryAgain
 from fakecluster.timeline import Timeline, Timer
 from schedcore.kube.api import ApiError
 from schedcore.model.objects import Key
@@ -28,10 +28,21 @@ class Engine:
 
     def __init__(self, clock: Timeline) -> None:
         self.clock = clock
-        self._workers: list[_Worker] = []
+        self._workers: list[Worker] = []
+        self._own: list[Worker] = []
+        self._is_branch = False
 
-    def start(self, controller: Controller) -> None:
-        self._workers.append(_Worker(controller))
+    def branch(self) -> "Engine":
+        """An engine that settles together with this one, but whose `stop` ends only the controllers that it started."""
+        branch = Engine(self.clock)
+        branch._workers, branch._is_branch = self._workers, True
+        return branch
+
+    def start(self, controller: Controller) -> "Worker":
+        worker = Worker(controller)
+        self._workers.append(worker)
+        self._own.append(worker)
+        return worker
 
     @property
     def has_retries(self) -> bool:
@@ -80,17 +91,19 @@ class Engine:
 
     def raise_failure(self) -> None:
         """Raise the exception of a controller that threw, once."""
-        for worker in self._workers:
+        for worker in (*self._own, *self._workers):
             if failure := worker.failure:
                 worker.failure = None
                 raise failure
 
     async def stop(self) -> None:
-        await asyncio.gather(*(worker.stop() for worker in self._workers))
-        self.clock.stop()
+        await asyncio.gather(*(worker.stop() for worker in self._own))
+        self._workers[:] = [worker for worker in self._workers if worker not in self._own]
+        if not self._is_branch:
+            self.clock.stop()
 
 
-class _Worker:
+class Worker:
     """One controller's queue. A key waits in it at most once, and its task exists only while there is work."""
 
     def __init__(self, controller: Controller) -> None:
@@ -105,11 +118,14 @@ class _Worker:
         self.attempts: Counter[Key] = Counter()
         self._stopped = False
         for trigger in controller.triggers():
-            if isinstance(trigger, Trigger):
-                handler = partial(self._on_change, trigger.resource.name, trigger.keys)
-                (trigger.view or controller.view).subscribe(trigger.resource, handler)
-            else:
-                controller.view.subscribe_all(partial(self._on_change, "every resource", trigger.keys))
+            self.watch(trigger)
+
+    def watch(self, trigger: Trigger | AnyChange) -> None:
+        if isinstance(trigger, Trigger):
+            handler = partial(self._on_change, trigger.resource.name, trigger.keys)
+            (trigger.view or self._controller.view).subscribe(trigger.resource, handler)
+        else:
+            self._controller.view.subscribe_all(partial(self._on_change, "every resource", trigger.keys))
 
     async def stop(self) -> None:
         self._stopped = True

@@ -7,6 +7,7 @@ import pytest
 
 if TYPE_CHECKING:
     from fakecluster.cluster import FakeCluster
+    from fakecluster.multicluster import FakeFleet
 
 
 @pytest.fixture
@@ -16,3 +17,12 @@ def fake_cluster() -> Iterator["FakeCluster"]:
 
     with FakeCluster() as cluster:
         yield cluster
+
+
+@pytest.fixture
+def fake_fleet() -> Iterator["FakeFleet"]:
+    """A fresh Karmada-style hub, with no members."""
+    from fakecluster.multicluster import FakeFleet
+
+    with FakeFleet() as fleet:
+        yield fleet

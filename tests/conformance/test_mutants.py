@@ -14,6 +14,7 @@ from schedcore.extender.verbs import Verbs
 from schedcore.inventory.addresses import AddressBook
 from schedcore.inventory.networks import Network
 from schedcore.inventory.storage import StorageBook
+from schedcore.kube.events import Recorder
 from schedcore.model import pods
 from schedcore.model.times import parse_timestamp
 from schedcore.predicates import registry
@@ -40,6 +41,10 @@ async def keep_every_candidate(self, body):
 
 def of_no_pods(node, cases, options, measure=utilization.measure):
     return measure(node, (), options)
+
+
+async def record_nothing(self, *event):
+    pass
 
 
 DRAIN_RULES = {
@@ -85,6 +90,9 @@ MUTANTS = [
     ("pvc-sizing/earlier-volumes-count", StorageBook, "taken_bytes", lambda self, node, besides=(): 0),
     ("pvc-sizing/marked-claim", StorageBook, "taken_bytes", lambda self, node, besides=(): self.volume_bytes(node)),
     ("replica-eviction/static-weights", sweep, "is_eligible", lambda binding: True),
+    ("replica-eviction/conflict", sweep, "_ATTEMPTS", 1),
+    ("replica-eviction/failed-update", Recorder, "warning", record_nothing),
+    ("replica-eviction/moves-to-free-addresses", registry.PREDICATES, "network", lambda pod, state: FITS),
     ("replica-eviction/ready-floor", Share, "after_removing", no_floor),
     ("replica-eviction/more-stuck-than-replicas", Share, "after_removing", no_floor),
     ("replica-eviction/member-behind", Share, "is_behind", False),

@@ -1,0 +1,61 @@
+version: 1
+purpose: Replicas that get no address move to a member that has some, and do not return to the one with more CPUs.
+profile: hardened
+features: [multi-cluster, bind]
+members:
+  east:
+    nodes: [{name: east-1, cpu: 16}]
+    manifests:
+      - apiVersion: schedcore.dev/v1alpha1
+        kind: Network
+        metadata: {name: office}
+        spec: {startIP: 192.0.2.1, endIP: 192.0.2.2}
+      - apiVersion: schedcore.dev/v1alpha1
+        kind: Host
+        metadata: {name: east-1}
+        spec: {networks: [office]}
+  west:
+    nodes: [{name: west-1, cpu: 4}]
+    manifests:
+      - apiVersion: schedcore.dev/v1alpha1
+        kind: Network
+        metadata: {name: office}
+        spec: {startIP: 192.0.2.1, endIP: 192.0.2.9}
+      - apiVersion: schedcore.dev/v1alpha1
+        kind: Host
+        metadata: {name: west-1}
+        spec: {networks: [office]}
+hub:
+  controllers: [propagation, status, scheduler]
+extender:
+  in: [east, west]
+cluster:
+  manifests:
+    - file: manifests/web-in-office.yaml
+    - apiVersion: work.karmada.io/v1alpha2
+      kind: ResourceBinding
+      metadata:
+        name: web
+        annotations:
+          policy.karmada.io/applied-placement: |
+            {"replicaScheduling": {
+              "replicaSchedulingType": "Divided",
+              "replicaDivisionPreference": "Weighted",
+              "weightPreference": {"dynamicWeight": "AvailableReplicas"}}}
+      spec:
+        resource: {apiVersion: apps/v1, kind: Deployment, namespace: default, name: web}
+        replicas: 5
+        replicaRequirements: {resourceRequest: {cpu: "1"}}
+        clusters: [{name: east, replicas: 5}]
+steps:
+  - expect:
+      pods:
+        - {in: east, ready: 2, unschedulable: 3}
+  - age: 6m
+  - deschedule: {}
+    expect:
+      replicas:
+        web: {east: 2, west: 3}
+      pods:
+        - {in: east, ready: 2, unschedulable: 0}
+        - {in: west, ready: 3, unschedulable: 0}
