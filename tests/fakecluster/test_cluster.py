@@ -13,7 +13,7 @@ import pytest
 from kubernetes import client, watch
 
 import fakecluster
-from fakecluster import FakeCluster
+from fakecluster import FakeCluster, FakeFleet
 from fakecluster.controllers.kubelet import NodeRegistration
 from fakecluster.controllers.replicaset import ReplicaSets
 from schedcore.errors import InputError
@@ -188,7 +188,7 @@ def test_the_plugin_imports_nothing_heavy():
 
 
 def test_exports():
-    assert [getattr(fakecluster, name) for name in fakecluster.__all__] == [FakeCluster]
+    assert [getattr(fakecluster, name) for name in fakecluster.__all__] == [FakeCluster, FakeFleet]
 
 
 def test_a_replica_set_does_not_recount_for_every_pod(fake_cluster, monkeypatch):
