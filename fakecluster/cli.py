@@ -1,15 +1,58 @@
 """The `fakecluster` command."""
 
 import math
+import os
 import shlex
+import signal
+import subprocess
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import click
 
+from fakecluster.redirection import environment
 from schedcore.commands import CommandGroup, forever, run_service
+from schedcore.errors import InputError
 from schedcore.files.atomic import write_file
 
+if TYPE_CHECKING:
+    from fakecluster.cluster import FakeCluster
+
 _PATH = click.Path(path_type=Path)
+_CLUSTER_OPTIONS = (
+    click.option("--port", type=click.IntRange(0, 65535), default=0, help="On 127.0.0.1; 0 takes a free one."),
+    click.option("--nodes", type=click.IntRange(0, 100_000), default=0, help="Each has 4 CPUs and 8Gi of memory."),
+    click.option(
+        "--load", type=_PATH, multiple=True, help="Manifests, a dump or a snapshot: a file or a folder. Repeatable."
+    ),
+    click.option("--save", type=_PATH, help="Write a snapshot here at the end."),
+    click.option("--controllers", default="all", metavar="all|none|A,B|all,-A", help="Which controllers run."),
+    click.option("--scheduler-config", type=_PATH, help="A KubeSchedulerConfiguration."),
+)
+
+
+def _cluster_options(command: Callable[..., None]) -> Callable[..., None]:
+    for option in reversed(_CLUSTER_OPTIONS):
+        option(command)
+    return command
+
+
+@contextmanager
+def _cluster(nodes: int, load: tuple[Path, ...], save: Path | None, **options: Any) -> Iterator["FakeCluster"]:
+    from fakecluster.cluster import FakeCluster
+
+    if save and not os.access(save.parent, os.W_OK):  # At the end it would be too late to say so.
+        raise InputError(f"{save}: cannot write to its folder")
+    with FakeCluster(**options) as cluster:
+        cluster.add_nodes(nodes)
+        cluster.load(load)
+        try:
+            yield cluster
+        finally:
+            if save:
+                cluster.save(save)
 
 
 @click.group(cls=CommandGroup, context_settings={"show_default": True})
@@ -20,32 +63,52 @@ def main() -> None:
 
 @main.command()
 @click.option("--kubeconfig", type=_PATH, required=True, help="Written once the cluster is ready.")
-@click.option("--port", type=click.IntRange(0, 65535), default=0, help="On 127.0.0.1; 0 takes a free one.")
-@click.option("--nodes", type=click.IntRange(0, 100_000), default=0, help="Each has 4 CPUs and 8Gi of memory.")
-@click.option("--load", type=_PATH, multiple=True, help="Manifests to apply: a file or a folder. Repeatable.")
-@click.option("--controllers", default="all", metavar="all|none|A,B|all,-A", help="Which controllers run.")
-@click.option("--scheduler-config", type=_PATH, help="A KubeSchedulerConfiguration.")
-def serve(
-    kubeconfig: Path,
-    port: int,
-    nodes: int,
-    load: tuple[Path, ...],
-    controllers: str,
-    scheduler_config: Path | None,
-) -> None:
+@_cluster_options
+def serve(kubeconfig: Path, **options: Any) -> None:
     """Serve a cluster until interrupted."""
     from fakecluster.access import check_replaceable
-    from fakecluster.cluster import FakeCluster
 
     check_replaceable(kubeconfig)
 
     async def run() -> None:
-        with FakeCluster(controllers=controllers, scheduler_config=scheduler_config, port=port) as cluster:
-            cluster.add_nodes(nodes)
-            cluster.apply(load)
+        with _cluster(**options) as cluster:
             await cluster.asettle(timeout=math.inf)
             write_file(kubeconfig, Path(cluster.kubeconfig).read_bytes(), private=True)
             click.echo(f"Ready. Use it with: export KUBECONFIG={shlex.quote(str(kubeconfig.absolute()))}")
             await forever()
 
     run_service(run())
+
+
+@main.command(context_settings={"allow_interspersed_args": False})
+@click.option("--kubeconfig", type=_PATH, help="Also write the kubeconfig here.")
+@_cluster_options
+@click.argument("command", nargs=-1, required=True)
+def run(command: tuple[str, ...], kubeconfig: Path | None, **options: Any) -> None:
+    """Run COMMAND with KUBECONFIG set to a new cluster, and exit with its code."""
+    from fakecluster.access import check_replaceable
+
+    if kubeconfig:
+        check_replaceable(kubeconfig)
+    with _cluster(**options) as cluster:
+        cluster.settle(timeout=math.inf)
+        if kubeconfig:
+            write_file(kubeconfig, Path(cluster.kubeconfig).read_bytes(), private=True)
+        code = _wait_for(command, environment(cluster.kubeconfig, os.environ))
+    raise click.exceptions.Exit(code if code >= 0 else 128 - code)
+
+
+def _wait_for(command: tuple[str, ...], variables: dict[str, str]) -> int:
+    """Signals go to the command, so that the cluster stays up while it cleans up."""
+    early: list[int] = []
+    forward: Callable[[int], None] = early.append
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda received, frame: forward(received))
+    try:
+        child = subprocess.Popen(command, env=variables)
+    except OSError as error:
+        raise InputError(f"cannot run {command[0]}: {error.strerror}") from None
+    forward = child.send_signal
+    for received in early:
+        forward(received)
+    return child.wait()

@@ -1,37 +1,32 @@
 """The synchronous, thread-safe face of a fake cluster."""
 
-import itertools
+import os
 import re
 import tempfile
 import threading
-from collections.abc import Awaitable, Callable, Mapping, Sequence
-from contextlib import AsyncExitStack, ExitStack
+from collections.abc import Awaitable, Callable, Container, Sequence
+from contextlib import AsyncExitStack
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self, TypeAlias, TypeVar
+from typing import Any, NamedTuple, TypeAlias, TypeVar
 
-from fakecluster import builders, loop
-from fakecluster.api.selector_syntax import parse_labels
+from fakecluster import loop, snapshots
 from fakecluster.controllers import registry
 from fakecluster.controllers.engine import SETTLE_SECONDS, Engine
-from fakecluster.controllers.kubelet.steering import Kubelet
 from fakecluster.controllers.scheduler.config import SchedulerConfig
 from fakecluster.controllers.scheduler.explain import explain
 from fakecluster.controllers.scheduler.explanation import Explanation
-from fakecluster.instance import Instance, run_instance
-from fakecluster.schema.manifests import ManifestChecker
+from fakecluster.facade import Cluster
+from fakecluster.instance import Instance, Origin, run_instance
 from fakecluster.sources import documents_of
 from fakecluster.timeline import Timeline
 from schedcore.errors import InputError
+from schedcore.files.atomic import write_file
 from schedcore.files.documents import Located
-from schedcore.files.manifests import objects_in
+from schedcore.kube.api import Api
 from schedcore.model.objects import Key, Obj
-from schedcore.model.quantity import Quantity
 from schedcore.model.resources import NODES, Resource
 from schedcore.model.times import seconds_of
-
-if TYPE_CHECKING:
-    from kubernetes.client import ApiClient
 
 _Objects: TypeAlias = list[Obj]
 _Result = TypeVar("_Result")
@@ -52,7 +47,13 @@ class Clock:
         loop.run(self._engine.advance(seconds_of(duration)))
 
 
-class FakeCluster:
+class _Recipe(NamedTuple):
+    scheduler_config: SchedulerConfig
+    controllers: list[registry.Factory]
+    seed: int
+
+
+class FakeCluster(Cluster):
     """An API server on a loopback port, with a scheduler and controllers. It runs until it is closed.
 
     `controllers` is `all`, `none`, `a,b` or `all,-a`. `scheduler_config` is a KubeSchedulerConfiguration, as
@@ -68,27 +69,24 @@ class FakeCluster:
         frozen_clock: bool = False,
         port: int = 0,
     ) -> None:
-        self._scheduler_config = _scheduler_config(scheduler_config)
-        factories = registry.select(controllers, self._scheduler_config)
-        self._engine = self._new_engine(frozen_clock)
-        self.clock = Clock(self._engine)
-        self.kubelet = Kubelet(lambda work: self._call(lambda instance: work(instance.server)), parse_labels)
+        config = _scheduler_config(scheduler_config)
+        self._start(_Recipe(config, registry.select(controllers, config), seed), self._new_engine(frozen_clock), port)
+
+    def _start(self, recipe: _Recipe, engine: Engine, port: int = 0, origin: Origin | None = None) -> None:
+        super().__init__()
+        self._recipe = recipe
+        self._engine = engine
+        self.seed = recipe.seed
+        self.clock = Clock(engine)
         self._on_loop = AsyncExitStack()
-        self._off_loop = ExitStack()
         self._lock = threading.Lock()
         self._kubeconfig: str | None = None
         self._running: Instance | None = loop.run(
-            self._on_loop.enter_async_context(run_instance(self._engine, factories, seed, port))
+            self._on_loop.enter_async_context(run_instance(engine, recipe.controllers, recipe.seed, port, origin))
         )
-        self._on_loop.push_async_callback(self._engine.stop)
+        self._on_loop.push_async_callback(engine.stop)
         self.faults = self._instance.faults
         self.requests = self._instance.requests
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *exc_info: object) -> None:
-        self.close()
 
     def close(self) -> None:
         """Stop, and free the port and the kubeconfig. Raises the exception of a controller that threw unnoticed."""
@@ -108,59 +106,6 @@ class FakeCluster:
                 self._kubeconfig = str(Path(folder, "kubeconfig"))
             return self._kubeconfig
 
-    def api_client(self) -> "ApiClient":
-        """A new client of the official library. It is closed with the cluster."""
-        from kubernetes import config
-
-        client = config.new_client_from_config(self.kubeconfig, persist_config=False)
-        self._off_loop.callback(client.rest_client.pool_manager.clear)
-        return self._off_loop.enter_context(client)
-
-    def add_nodes(
-        self,
-        count: int = 1,
-        *,
-        cpu: Quantity = "4",
-        memory: Quantity = "8Gi",
-        pods: int = 110,
-        labels: Mapping[str, str] | None = None,
-    ) -> _Objects:
-        """Add nodes under the first free names of `node-1`, `node-2` and so on."""
-
-        async def add(instance: Instance) -> _Objects:
-            taken = instance.server.store.records(NODES.name)
-            names = (name for number in itertools.count(1) if Key("", name := f"node-{number}") not in taken)
-            nodes = [builders.node(next(names), cpu=cpu, memory=memory, pods=pods, labels=labels) for _ in range(count)]
-            return await instance.apply([Located.of(node, "add_nodes") for node in nodes])
-
-        return self._call(add)
-
-    def apply(self, source: Any) -> _Objects:
-        """Create objects, or merge them into those that exist, and return them as stored.
-
-        `source` is a file, a folder, YAML text, a dict, a model of the official client, or a list of those.
-        If any object is refused, InputError names its place and nothing is written.
-        """
-        manifests = objects_in(documents_of(source))
-        checker = ManifestChecker()
-        for manifest in manifests:
-            checker.check(manifest)
-        return self._call(lambda instance: instance.apply(manifests))
-
-    def get(self, kind: str, name: str, namespace: str = "default") -> Obj:
-        """One object. `kind` is spelt as for kubectl: `Pod`, `pods`, `po`. Raises LookupError."""
-        resource = self._resource(kind)
-        key = Key(namespace if resource.namespaced else "", name)
-        obj = self._call(lambda instance: instance.server.find(resource, key))
-        if obj is None:
-            raise LookupError(f"{resource.kind} {key} not found")
-        return obj
-
-    def list(self, kind: str, namespace: str | None = None, *, labels: str = "") -> _Objects:
-        """The objects of one namespace, or of all. `labels` is a selector such as `app=web`."""
-        resource = self._resource(kind)
-        return self._call(lambda instance: instance.server.list(resource, namespace or "", labelSelector=labels))
-
     def explain(self, pod: Any, namespace: str = "default") -> Explanation:
         """What the scheduler makes of a pod on each node. Nothing is written.
 
@@ -171,7 +116,27 @@ class FakeCluster:
             subject = Key(match[1] or namespace, match[2])
         else:
             subject = documents_of(pod)
-        return self._call(lambda instance: explain(instance.context, self._scheduler_config, subject))
+        return self._call(lambda instance: explain(instance.context, self._recipe.scheduler_config, subject))
+
+    def fork(self) -> "FakeCluster":
+        """Settle, and start an independent cluster with the same objects, time and options. Faults are not copied."""
+        return self._mould()()
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write every object and the time to a snapshot, in one step."""
+
+        async def encode(instance: Instance) -> bytes:
+            return snapshots.encode(instance)
+
+        write_file(Path(path), self._call(encode), private=True)
+
+    def load(self, source: Any) -> None:
+        """Take in snapshots, dumps and manifests, in any order and in any form that `apply` takes.
+
+        An object that has a UID keeps it, and its status. If one is refused, InputError says where; none is written.
+        """
+        items = snapshots.read(documents_of(source))
+        self._call(lambda instance: snapshots.load(instance, items))
 
     def settle(self, timeout: float = SETTLE_SECONDS) -> None:
         """Return when no controller has work. Raises TimeoutError, naming those that keep going."""
@@ -180,6 +145,35 @@ class FakeCluster:
     async def asettle(self, timeout: float = SETTLE_SECONDS) -> None:
         """`settle` for async tests. Their loop keeps running, so it can serve an extender meanwhile."""
         await loop.arun(self._engine.settle(timeout))
+
+    def _mould(self) -> Callable[[], "FakeCluster"]:
+        """Each call of the result starts a fork of the cluster as it is now, even after it is closed."""
+
+        async def settled(instance: Instance) -> Origin:
+            await self._engine.settle()
+            return instance.origin()
+
+        recipe, origin = self._recipe, self._call(settled)
+
+        def cast() -> FakeCluster:
+            fork = FakeCluster.__new__(FakeCluster)
+            fork._start(recipe, Engine(origin.clock.fork()), origin=origin)
+            return fork
+
+        return cast
+
+    def _resource(self, kind: str) -> Resource | None:
+        served = self._instance.server.catalog.find(kind)
+        return served.resource if served else None
+
+    def _request(self, work: Callable[[Api], Awaitable[_Result]]) -> _Result:
+        return self._call(lambda instance: work(instance.server))
+
+    async def _write(self, manifests: Sequence[Located]) -> _Objects:
+        return await self._instance.apply(manifests)
+
+    async def _nodes(self, api: Api) -> Container[Key]:
+        return self._instance.server.store.records(NODES.name)
 
     def _new_engine(self, frozen_clock: bool) -> Engine:
         return Engine(Timeline(frozen_clock))
@@ -199,12 +193,6 @@ class FakeCluster:
         if self._running is None:
             raise RuntimeError("the cluster is closed")
         return self._running
-
-    def _resource(self, kind: str) -> Resource:
-        served = self._instance.server.catalog.find(kind)
-        if served is None:
-            raise LookupError(f'the cluster has no kind "{kind}"')
-        return served.resource
 
 
 def _scheduler_config(source: Any) -> SchedulerConfig:

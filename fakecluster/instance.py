@@ -4,6 +4,7 @@ import random
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 from fakecluster.access import Access, certificates
 from fakecluster.api import bootstrap
@@ -18,11 +19,21 @@ from fakecluster.controllers.service_accounts import DefaultAccounts
 from fakecluster.schema.manifests import blaming
 from fakecluster.store.store import Store
 from fakecluster.store.view import StoreView
+from fakecluster.timeline import Timeline
 from schedcore.files.documents import Located
 from schedcore.kube.api import Api
-from schedcore.kube.discovery import Applier
+from schedcore.kube.discovery import Applier, until_served
 from schedcore.model.objects import Obj
+from schedcore.model.resources import CRDS
 from schedcore.serving import serve
+
+
+class Origin(NamedTuple):
+    """A cluster at one moment, from which any number of others can start."""
+
+    store: Store
+    rng_state: tuple[Any, ...]
+    clock: Timeline
 
 
 @dataclass(frozen=True)
@@ -39,18 +50,24 @@ class Instance:
         They are tried on a fork first. In-process requests never yield, so nothing changes in between.
         """
         if len(manifests) > 1:
-            await _apply(self.server.fork(), manifests)
-        return await _apply(self.server, manifests)
+            await apply_all(self.server.fork(), manifests)
+        return await apply_all(self.server, manifests)
+
+    def origin(self) -> Origin:
+        return Origin(self.server.store.fork(), self.context.rng.getstate(), self.context.clock.fork())
 
 
 @asynccontextmanager
 async def run_instance(
-    engine: Engine, controllers: Sequence[Factory], seed: int | str = 0, port: int = 0
+    engine: Engine, controllers: Sequence[Factory], seed: int | str = 0, port: int = 0, origin: Origin | None = None
 ) -> AsyncIterator[Instance]:
     """Serve a new cluster. Its controllers run until the engine stops."""
-    store, rng = Store(), random.Random(seed)
+    store, rng = origin.store.fork() if origin else Store(), random.Random(seed)
     server = ApiServer(store, engine.clock.now, rng, service_accounts=DefaultAccounts in controllers)
-    bootstrap.populate(server)
+    if origin:
+        rng.setstate(origin.rng_state)
+    else:
+        bootstrap.populate(server)
     front = HttpFront(server, engine.clock)
     context = Context(server, StoreView(store), engine.clock, rng)
     async with serve(front.handle, port=port, tls=certificates().server) as port:
@@ -59,9 +76,11 @@ async def run_instance(
         yield Instance(server, context, Access(port, server.token), Faults(server, front.injector), front.requests)
 
 
-async def _apply(api: Api, manifests: Sequence[Located]) -> list[Obj]:
+async def apply_all(api: Api, manifests: Sequence[Located]) -> list[Obj]:
     applier, applied = Applier(api), []
     for manifest in manifests:
         with blaming(manifest):
             applied.append(await applier.apply(manifest.value))
+            if manifest.value["kind"] == CRDS.kind and not isinstance(api, ApiServer):
+                await until_served(api, applied[-1])
     return applied

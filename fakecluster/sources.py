@@ -1,5 +1,6 @@
 """The forms in which the Python API takes objects and configuration."""
 
+import logging
 import os
 import re
 from pathlib import Path
@@ -12,17 +13,23 @@ from schedcore.errors import InputError
 from schedcore.files.documents import Located
 from schedcore.files.reader import read_file, read_text
 
+log = logging.getLogger(__name__)
+
 _SUFFIXES = (".yaml", ".yml", ".json")
 _LOOKS_LIKE_YAML = re.compile(r"\n|: |^\s*\{")
+
+
+def is_path(source: Any) -> bool:
+    return isinstance(source, os.PathLike) or (isinstance(source, str) and not _LOOKS_LIKE_YAML.search(source))
 
 
 def documents_of(source: Any) -> list[Located]:
     """Read a path, YAML text, a dict, a model of the official client, or a list of those."""
     match source:
-        case str() if _LOOKS_LIKE_YAML.search(source):
-            return read_text(source, "<text>")
-        case str() | os.PathLike():
+        case _ if is_path(source):
             return _read_path(Path(source))
+        case str():
+            return read_text(source, "<text>")
         case list() | tuple():
             return [document for each in source for document in documents_of(each)]
         case dict():
@@ -58,8 +65,14 @@ def _plain(value: Any) -> Any:
 
 def _read_path(path: Path) -> list[Located]:
     if not path.is_dir():
-        return read_file(path)
+        return _read_file(path)
     files = sorted(file for file in path.iterdir() if file.suffix.lower() in _SUFFIXES)
     if not files:
         raise InputError(f"{path}: the folder has no {', '.join(_SUFFIXES)} file")
-    return [document for file in files for document in read_file(file)]
+    return [document for file in files for document in _read_file(file)]
+
+
+def _read_file(path: Path) -> list[Located]:
+    if not (documents := read_file(path)):  # A failed export leaves such a file, but so does a template with no output.
+        log.warning("%s: the file holds no object", path)
+    return documents

@@ -31,6 +31,12 @@ class Timeline:
         self._order = itertools.count()
         self._alarm: asyncio.TimerHandle | None = None
 
+    def fork(self) -> "Timeline":
+        """The same time, with no timers."""
+        fork = Timeline(self.frozen)
+        fork._offset = self._offset
+        return fork
+
     def now(self) -> float:
         return self._offset if self.frozen else time.time() + self._offset
 

@@ -30,13 +30,7 @@ class Catalog:
 
     def find(self, name: str) -> Served | None:
         """The resource that kubectl would take `name` for: a kind, a plural or a short name, in any case."""
-        word, _, group = name.lower().partition(".")
-        for served in self:
-            entry = served.entries[""]
-            spellings = (entry["kind"].lower(), entry["name"], entry["singularName"], *entry.get("shortNames", ()))
-            if word in spellings and group in ("", served.resource.group):
-                return served
-        return None
+        return next((each for each in self if is_called(name, each.resource, each.entries[""])), None)
 
     def _on_definition(self, old: Obj | None, new: Obj | None) -> None:
         self._custom[name_of(new or old or {})] = list(defined_by(new)) if new else []
@@ -45,6 +39,13 @@ class Catalog:
         for served in sorted(defined, key=lambda each: (each.resource.group, version_rank(each.resource.version))):
             versions.setdefault(served.resource.api_version, {}).setdefault(served.resource.plural, served)
         self.versions = versions  # In one step, because `find` is called from other threads.
+
+
+def is_called(name: str, resource: Resource, entry: Obj) -> bool:
+    """`entry` is the resource's, from discovery."""
+    word, _, group = name.lower().partition(".")
+    spellings = (entry["kind"].lower(), entry["name"], entry["singularName"], *entry.get("shortNames", ()))
+    return word in spellings and group in ("", resource.group)
 
 
 @cache

@@ -10,8 +10,11 @@ from fakecluster.controllers.controller import AnyChange, Context, Controller
 from fakecluster.controllers.edits import finalizers_of, owners_of, remove_finalizer, save, with_owners
 from fakecluster.controllers.lookups import Directory
 from fakecluster.validation.metadata import FOREGROUND, ORPHAN
-from schedcore.model.objects import Key, Obj, is_deleting, key_of, uid_of
+from schedcore.model.objects import Key, Obj, annotations_of, is_deleting, key_of, uid_of
 from schedcore.model.resources import CRDS, Resource
+
+ABSENT_OWNERS = "fakecluster.dev/absent-owners"
+"""The UIDs of the owners that a dump left out. They are not gone, so they cause no collection."""
 
 
 class _Owner(Enum):
@@ -101,7 +104,8 @@ class Collector(Controller):
     async def _collect(self, key: Key, resource: Resource, obj: Obj) -> None:
         references = owners_of(obj)
         states = [await self._state_of(reference, key.namespace) for reference in references]
-        if _Owner.UNKNOWN in states:
+        excused = annotations_of(obj).get(ABSENT_OWNERS, "").split(",")
+        if _Owner.UNKNOWN in states or any(reference["uid"] in excused for reference in references):
             self._unresolved[key] = None
         elif _Owner.PRESENT in states:
             present = [

@@ -1,28 +1,100 @@
 """The pytest plugin. It loads in every test run of every project that installs us, so it imports late."""
 
-from collections.abc import Iterator
-from typing import TYPE_CHECKING
+import sys
+from collections.abc import Generator, Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import pytest
 
 if TYPE_CHECKING:
     from fakecluster.cluster import FakeCluster
     from fakecluster.multicluster import FakeFleet
+    from fakecluster.testing.factory import ClusterFactory
+
+_OPTIONS = ("nodes", "manifests", "controllers", "seed", "frozen_clock", "scheduler_config")
+
+
+def pytest_addoption(parser: pytest.Parser) -> None:
+    parser.getgroup("fakecluster").addoption(
+        "--cluster-target", choices=["fake", "local"], default="fake", help="What is behind the fake_cluster fixture."
+    )
+    parser.addini("fake_cluster_nodes", "How many nodes fake_cluster starts with.", type="int", default=0)
+    parser.addini("fake_cluster_manifests", "Files and folders that fake_cluster starts with.", type="paths")
+    parser.addini("fake_cluster_controllers", "all, none, a,b or all,-a.", default="all")
+    parser.addini("fake_cluster_seed", "Decides names, UIDs and ties.", type="int", default=0)
+
+
+def pytest_configure(config: pytest.Config) -> None:
+    config.addinivalue_line(
+        "markers", f"fake_cluster({', '.join(_OPTIONS)}): what the fake_cluster fixture starts with"
+    )
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item: pytest.Item) -> Generator[None, pytest.TestReport, pytest.TestReport]:
+    report = yield
+    if report.failed and report.when == "call" and "fakecluster.facade" in sys.modules:
+        from fakecluster.testing.report import sections
+
+        report.sections += sections(getattr(item, "funcargs", {}))
+    return report
+
+
+@pytest.fixture(scope="session")
+def fake_cluster_factory(pytestconfig: pytest.Config) -> Iterator["ClusterFactory"]:
+    """Makes clusters for fixtures of any scope. It takes the keywords of the fake_cluster marker."""
+    from fakecluster.testing.factory import ClusterFactory
+
+    factory = ClusterFactory(pytestconfig.getoption("cluster_target"))
+    yield factory
+    factory.close()
 
 
 @pytest.fixture
-def fake_cluster() -> Iterator["FakeCluster"]:
-    """A fresh fake Kubernetes cluster, with all controllers and no nodes."""
-    from fakecluster.cluster import FakeCluster
+def fake_cluster(request: pytest.FixtureRequest, fake_cluster_factory: "ClusterFactory") -> Iterator["FakeCluster"]:
+    """A fresh Kubernetes cluster, which is also the default one of every client and of kubectl."""
+    from schedcore.errors import InputError
 
-    with FakeCluster() as cluster:
+    try:
+        cluster = fake_cluster_factory(**_options(request))
+    except InputError as error:
+        raise pytest.fail.Exception(str(error), pytrace=False) from None
+    with cluster, cluster.as_default():
         yield cluster
 
 
 @pytest.fixture
-def fake_fleet() -> Iterator["FakeFleet"]:
-    """A fresh Karmada-style hub, with no members."""
+def fake_fleet(request: pytest.FixtureRequest) -> Iterator["FakeFleet"]:
+    """A fresh Karmada-style hub, with no members. The hub is the default cluster."""
     from fakecluster.multicluster import FakeFleet
+    from fakecluster.testing.local import skip
 
-    with FakeFleet() as fleet:
+    if request.config.getoption("cluster_target") != "fake":
+        skip("fake_fleet")
+    options = _options(request)
+    fleet = FakeFleet(seed=options["seed"], frozen_clock=options.get("frozen_clock", False))
+    with fleet, fleet.hub.as_default():
         yield fleet
+
+
+def _options(request: pytest.FixtureRequest) -> dict[str, Any]:
+    """For each, the closest marker wins, and then the ini file."""
+    options = {name: request.config.getini(f"fake_cluster_{name}") for name in _OPTIONS[:4]}
+    for marker in reversed(list(request.node.iter_markers("fake_cluster"))):
+        if marker.args or marker.kwargs.keys() - _OPTIONS:
+            pytest.fail(f"the fake_cluster marker takes only these keywords: {', '.join(_OPTIONS)}", pytrace=False)
+        options |= {
+            name: _beside(request.path, value) if name in ("manifests", "scheduler_config") else value
+            for name, value in marker.kwargs.items()
+        }
+    return options
+
+
+def _beside(test: Path, source: Any) -> Any:
+    """A marker's paths are relative to the test's file."""
+    from fakecluster.sources import is_path
+
+    if isinstance(source, list | tuple):
+        return [_beside(test, each) for each in source]
+    return test.parent / source if is_path(source) else source

@@ -1,5 +1,6 @@
 import json
 import os
+import sys
 from pathlib import Path
 
 import pytest
@@ -42,3 +43,28 @@ def test_only_a_kubeconfig_of_our_own_is_replaced(fake_cluster, tmp_path):
     with running("fakecluster", "serve", "--kubeconfig", path, env=os.environ | {"TMPDIR": str(tmp_path)}) as process:
         read_until(process, "Ready")
     assert path.read_text() != ours
+
+
+COUNT_NODES = """
+from kubernetes import client, config
+config.load_kube_config()
+raise SystemExit(len(client.CoreV1Api().list_node().items))
+"""
+
+
+def test_run_gives_a_command_a_cluster_and_returns_its_code(tmp_path):
+    count = "--", sys.executable, "-c", COUNT_NODES
+    assert run("fakecluster", "run", "--nodes", "3", "--save", tmp_path / "saved", *count).returncode == 3
+    assert run("fakecluster", "run", "--load", tmp_path / "saved", *count).returncode == 3
+
+
+def test_run_passes_a_signal_on():
+    with running("fakecluster", "run", sys.executable, "-uc", "print('up'); import signal; signal.pause()") as process:
+        read_until(process, "up")
+        process.terminate()
+        assert process.wait(60) == 128 + 15
+
+
+def test_run_names_a_command_that_is_missing():
+    result = run("fakecluster", "run", "--", "no such; command")
+    assert (result.returncode, "cannot run no such; command" in result.stderr) == (2, True)

@@ -1,0 +1,27 @@
+"""How an object differs from the fields that a test expects of it."""
+
+import difflib
+from typing import Any
+
+from schedcore.files.writer import to_yaml
+from schedcore.model.objects import Obj
+
+_WHY_IT_STAYS = {"metadata": {"name": None, "deletionTimestamp": None, "finalizers": None}}
+
+
+def difference(expected: Obj | None, found: Obj | None) -> str:
+    """A diff, or nothing if they agree. None stands for no object."""
+    is_unwanted = expected is None and found is not None
+    sides = expected, _as_far_as(_WHY_IT_STAYS if is_unwanted else expected, found)
+    if sides[0] == sides[1]:
+        return ""
+    lines = [["(no object)"] if side is None else to_yaml(side).splitlines() for side in sides]
+    return "\n".join(difflib.unified_diff(lines[0], lines[1], "expected", "found", lineterm=""))
+
+
+def _as_far_as(expected: Any, found: Any) -> Any:
+    if isinstance(expected, dict) and isinstance(found, dict):
+        return {key: _as_far_as(value, found.get(key)) for key, value in expected.items()}
+    if isinstance(expected, list) and isinstance(found, list):
+        return [*map(_as_far_as, expected, found), *found[len(expected) :]]
+    return found
