@@ -7,14 +7,15 @@ from typing import Any
 from fakecluster import loop
 from fakecluster.cluster import FakeCluster
 from fakecluster.facade import Cluster
-from fakecluster.testing.local import LocalCluster, Planes, skip
+from fakecluster.real.pool import Pool
+from fakecluster.testing.local import LocalCluster, skip
 
 
 class ClusterFactory:
     """Call it for a new cluster. Those that are still open are closed with it."""
 
     def __init__(self, target: str) -> None:
-        self._planes = Planes() if target == "local" else None
+        self._pool = Pool() if target == "local" else None
         self._moulds: dict[str, Callable[[], FakeCluster]] = {}
         self._open: set[Cluster] = set()
 
@@ -24,11 +25,11 @@ class ClusterFactory:
         Nodes and manifests are written once for each set of arguments, and later clusters are forks.
         """
         cluster: Cluster
-        if self._planes:
+        if self._pool:
             for name, value in options.items():
                 if name != "seed" and (name, value) not in (("controllers", "all"), ("frozen_clock", False)):
                     skip(f"the option {name}")
-            cluster = self._keep(LocalCluster(self._planes))
+            cluster = self._keep(LocalCluster(self._pool))
             _set_up(cluster, nodes, manifests, cluster.apply)
             return cluster
         if not (nodes or manifests):
@@ -41,8 +42,8 @@ class ClusterFactory:
 
     def close(self) -> None:
         with ExitStack() as stack:
-            if planes := self._planes:
-                stack.callback(lambda: loop.run(planes.close()))
+            if pool := self._pool:
+                stack.callback(lambda: loop.run(pool.close()))
             for cluster in self._open:
                 stack.callback(cluster.close)
 

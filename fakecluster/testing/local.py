@@ -4,7 +4,7 @@ import asyncio
 import time
 from collections.abc import Awaitable, Callable, Container, Sequence
 from contextlib import AsyncExitStack
-from typing import NamedTuple, NoReturn, TypeVar
+from typing import NoReturn, TypeVar
 
 import pytest
 
@@ -14,13 +14,13 @@ from fakecluster.controllers.engine import SETTLE_SECONDS
 from fakecluster.controllers.remote import RemoteEngine
 from fakecluster.facade import Cluster
 from fakecluster.instance import apply_all
-from fakecluster.real.plane import ControlPlane, control_plane
-from fakecluster.real.reset import Baseline
+from fakecluster.real.plane import ControlPlane
+from fakecluster.real.pool import Pool
 from fakecluster.real.rest import unrest
 from schedcore.files.documents import Located
 from schedcore.inventory import crds
 from schedcore.kube.api import Api, group_path
-from schedcore.kube.discovery import group_versions, install_definitions
+from schedcore.kube.discovery import group_versions
 from schedcore.model.objects import Key, Obj, key_of
 from schedcore.model.resources import NODES, Resource
 
@@ -33,48 +33,16 @@ def skip(what: str) -> NoReturn:
     pytest.skip(f"only the fake cluster has {what}")
 
 
-class _Kept(NamedTuple):
-    plane: ControlPlane
-    baseline: Baseline
-    stack: AsyncExitStack
-
-
-class Planes:
-    """A plane starts when none is idle, and is emptied when its cluster is closed."""
-
-    def __init__(self) -> None:
-        self._idle: list[_Kept] = []
-        self._stack = AsyncExitStack()
-
-    async def close(self) -> None:
-        await self._stack.aclose()
-
-    async def take(self) -> _Kept:
-        if self._idle:
-            return self._idle.pop()
-        stack = await self._stack.enter_async_context(AsyncExitStack())
-        plane = await stack.enter_async_context(control_plane())
-        await install_definitions(plane.api, crds.PATH)
-        return _Kept(plane, await Baseline.take(plane.api), stack)
-
-    async def give_back(self, kept: _Kept) -> None:
-        if await kept.baseline.restore():
-            self._idle.append(kept)
-        else:
-            await kept.stack.aclose()
-
-
 class LocalCluster(Cluster):
-    def __init__(self, planes: Planes) -> None:
+    def __init__(self, pool: Pool) -> None:
         super().__init__()
         self._on_loop = AsyncExitStack()
         self._stand_ins = RemoteEngine()
 
         async def start() -> ControlPlane:
-            kept = await planes.take()
-            self._on_loop.push_async_callback(planes.give_back, kept)
-            await (await self._on_loop.enter_async_context(self._stand_ins)).stand_in(kept.plane.api)
-            return kept.plane
+            plane = await self._on_loop.enter_async_context(pool.lend(crds.PATH))
+            await (await self._on_loop.enter_async_context(self._stand_ins)).stand_in(plane.api)
+            return plane
 
         self._plane = loop.run(start())
 

@@ -4,11 +4,14 @@ import pytest
 
 from fakecluster.real import binaries
 from fakecluster.real.plane import control_plane
+from fakecluster.real.pool import Pool
 from fakecluster.real.reset import Baseline
 from fakecluster.schema import generate, tables
 from schedcore.errors import InputError
+from schedcore.inventory import crds
 from schedcore.kube.discovery import Applier
-from schedcore.model.resources import NAMESPACES, PODS
+from schedcore.model.objects import Key
+from schedcore.model.resources import HOSTS, NAMESPACES, PODS
 from tests.support.objects import config_map, idle_pod, namespace, node
 from tests.support.rest import eventually
 
@@ -43,6 +46,24 @@ async def test_a_plane_is_reset_unless_its_own_objects_were_changed():
         assert (len(await plane.api.list(NAMESPACES)), await plane.api.list(PODS)) == (4, [])
         await applier.apply(namespace("default") | {"metadata": {"name": "default", "labels": {"a": "b"}}})
         assert not await baseline.restore()
+
+
+@pytest.mark.real
+async def test_a_pool_lends_a_plane_again_unless_a_process_of_it_has_ended():
+    pool = Pool()
+    try:
+        async with pool.lend(crds.PATH, controllers=False) as first:
+            await first.api.create(NAMESPACES, namespace("shop"))
+        async with pool.lend(crds.PATH, controllers=False) as second:
+            assert second is first
+            assert await second.api.find(NAMESPACES, Key("", "shop")) is None
+            second.workspace.spawn("short-lived", ["true"])
+            second.workspace._processes["short-lived"].wait()
+        assert not first.workspace.folder.exists()
+        async with pool.lend(crds.PATH, controllers=False) as third:
+            assert await third.api.list(HOSTS) == []
+    finally:
+        await pool.close()
 
 
 @pytest.mark.real
