@@ -7,7 +7,7 @@ from fakecluster.api import bodies, options
 from fakecluster.api.registry import Registry, check_preconditions
 from fakecluster.api.request import Reply, Request
 from fakecluster.api.served import Served
-from fakecluster.api.subresources.conditions import set_condition
+from fakecluster.kinds.conditions import set_condition
 from fakecluster.validation.field import Field
 from schedcore.kube.api import ApiError
 from schedcore.model import pods

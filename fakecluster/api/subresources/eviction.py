@@ -6,7 +6,7 @@ from fakecluster import refusals
 from fakecluster.api import bodies, deletes, options
 from fakecluster.api.registry import Registry
 from fakecluster.api.request import Reply, Request
-from fakecluster.api.subresources.conditions import set_condition
+from fakecluster.kinds.conditions import set_condition
 from schedcore.kube.api import ApiError, path_of
 from schedcore.model import selectors
 from schedcore.model.objects import Obj, has_condition, is_deleting, key_of, labels_of, name_of

@@ -3,9 +3,10 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from fakecluster.kinds.conditions import merged
 from fakecluster.kinds.kind import Call
 from schedcore.kube.api import path_of
-from schedcore.model.objects import Key, Obj, annotations_of, is_deleting, key_of, name_of
+from schedcore.model.objects import Key, Obj, annotations_of, has_condition, is_deleting, key_of, name_of
 from schedcore.model.resources import CRDS, Resource
 
 APPROVAL = "api-approved.kubernetes.io"
@@ -27,8 +28,7 @@ class _Condition(NamedTuple):
 
 
 def is_established(definition: Obj) -> bool:
-    conditions = definition["status"]["conditions"] or ()
-    return any((each["type"], each["status"]) == ("Established", "True") for each in conditions)
+    return has_condition(definition, "Established")
 
 
 def is_protected(definition: Obj) -> bool:
@@ -131,9 +131,4 @@ def _approval(definition: Obj) -> Iterator[_Condition]:
 
 
 def _with_conditions(definition: Obj, now: str, *conditions: _Condition) -> list[Obj]:
-    by_type = {each["type"]: each for each in definition["status"]["conditions"] or ()}
-    for condition in conditions:
-        before = by_type.get(condition.type, {})
-        since = before.get("lastTransitionTime") if before.get("status") == condition.status else now
-        by_type[condition.type] = condition._asdict() | {"lastTransitionTime": since}
-    return list(by_type.values())
+    return merged(definition["status"]["conditions"], now, *(each._asdict() for each in conditions))
