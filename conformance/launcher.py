@@ -1,16 +1,20 @@
 """Runs scenarios through pytest, untouched by the user's own pytest settings, and gathers the results."""
 
 import io
+import json
 import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, redirect_stdout
 
+import msgspec
 import pytest
 
-from conformance.plugin import BAD_INPUT
+from conformance.plugin import BAD_INPUT, FAILURE, LOADED
 from conformance.reports.results import Result, Status
+from conformance.runner.failures import Failure
 from conformance.scenario.model import Scenario
 from conformance.scenario.selection import GOLDEN
+from conformance.settings import Settings
 from schedcore.errors import InputError
 
 _HERMETIC = (
@@ -28,6 +32,9 @@ class _Gatherer:
         self._scenarios = {scenario.name: scenario for scenario in scenarios}
         self._on_result = on_result
 
+    def pytest_configure(self, config: pytest.Config) -> None:
+        config.stash[LOADED] = list(self._scenarios.values())
+
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         if report.when != "call" and report.passed:
             return
@@ -37,7 +44,9 @@ class _Gatherer:
             message = report.longrepr[2].removeprefix("Skipped: ")
         elif report.failed and report.caplog:
             message += "\n  log:\n" + "\n".join(f"    {line}" for line in report.caplog.splitlines()[-20:])
-        self.results.append(Result(self._scenarios[report.nodeid], status, message, report.duration))
+        details = next((value for name, value in report.user_properties if name == FAILURE), None)
+        failure = msgspec.convert(json.loads(str(details)), Failure) if details else None
+        self.results.append(Result.of(self._scenarios[report.nodeid], status, message, report.duration, failure))
         self._on_result(self.results[-1])
 
     def pytest_keyboard_interrupt(self, excinfo: pytest.ExceptionInfo[BaseException]) -> None:
@@ -45,12 +54,11 @@ class _Gatherer:
 
 
 def launch(
-    scenarios: Sequence[Scenario], target: str, workers: int, timeout: float | None, on_result: Callable[[Result], None]
+    scenarios: Sequence[Scenario], settings: Settings, workers: int, on_result: Callable[[Result], None]
 ) -> list[Result]:
     """A result for every scenario. Raises KeyboardInterrupt, after cleaning up, if the run was interrupted."""
-    arguments = [*_HERMETIC, f"--scenario-target={target}"]
+    arguments = [*_HERMETIC, f"--scenario-settings={json.dumps(msgspec.to_builtins(settings))}"]
     arguments += [f"--scenarios={scenario.source.place.source}" for scenario in scenarios]
-    arguments += [f"--scenario-timeout={timeout}"] if timeout else []
     arguments += ["-p", "xdist.plugin", f"--numprocesses={workers}"] if workers > 1 else []
     gatherer = _Gatherer(scenarios, on_result)
     with _without("PYTEST_ADDOPTS"), _without("PYTEST_PLUGINS"), redirect_stdout(io.StringIO()) as output:

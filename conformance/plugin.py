@@ -1,21 +1,32 @@
 """Scenarios as pytest items: `pytest -p conformance.plugin --scenarios network-ip`."""
 
+import argparse
+import json
+import os
 from collections.abc import Generator
 from pathlib import Path
 from typing import Any
 
+import msgspec
 import pytest
 
 from conformance.runner.failures import ScenarioFailure
 from conformance.runner.session import Session
 from conformance.scenario.model import Scenario
 from conformance.scenario.selection import select
+from conformance.settings import KindSettings, Settings
+from conformance.subjects.choice import subject_of
 from conformance.subjects.embedded import Schedcore
 from conformance.targets.registry import TARGETS
+from conformance.targets.target import Lacking
 from schedcore.errors import InputError
 
 BAD_INPUT = ("conformance", "bad-input")
 """Among a failed report's user properties, this says that the scenario or the set-up is at fault."""
+FAILURE = "conformance-failure"
+"""The user property that holds a failure's details, as JSON."""
+LOADED = pytest.StashKey[list[Scenario]]()
+"""The scenarios of `--scenarios`, if the process has read them already."""
 
 _SESSION = pytest.StashKey[Session]()
 
@@ -25,6 +36,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     group.addoption("--scenarios", action="append", default=[], help="A file, folder, family or scenario to run.")
     group.addoption("--scenario-target", choices=list(TARGETS), default="fake", help="Where scenarios run.")
     group.addoption("--scenario-timeout", type=float, help="The seconds for which an expectation may stay unmet.")
+    group.addoption("--scenario-settings", help=argparse.SUPPRESS)
 
 
 @pytest.hookimpl(wrapper=True)
@@ -34,7 +46,7 @@ def pytest_make_collect_report(
     report = yield
     if isinstance(collector, pytest.Session) and (selectors := collector.config.getoption("scenarios")):
         try:
-            scenarios = select(selectors)
+            scenarios = collector.config.stash.get(LOADED, None) or select(selectors)
         except InputError as error:
             raise pytest.UsageError(str(error)) from None
         report.result += [
@@ -56,13 +68,19 @@ class ScenarioItem(pytest.Item):
         self.scenario = scenario
 
     def runtest(self) -> None:
-        target, stash = self.config.getoption("scenario_target"), self.session.stash
+        settings, stash = _settings(self.config), self.session.stash
         if _SESSION not in stash:
-            stash[_SESSION] = Session(TARGETS[target](), Schedcore(), self.config.getoption("scenario_timeout"))
+            stash[_SESSION] = Session(TARGETS[settings.target](settings), subject_of(settings), settings.timeout)
+            stash[_SESSION].foresee(item.scenario for item in self.session.items if isinstance(item, ScenarioItem))
         if missing := stash[_SESSION].missing_features(self.scenario):
-            pytest.skip(f"needs {', '.join(missing)}, which {target} lacks")
+            pytest.skip(_why_skipped(missing, settings.target))
         try:
             stash[_SESSION].run(self.scenario)
+        except Lacking as lacking:
+            pytest.skip(str(lacking))
+        except ScenarioFailure as error:
+            self.user_properties.append((FAILURE, json.dumps(msgspec.to_builtins(error.failure))))
+            raise
         except InputError:
             self.user_properties.append(BAD_INPUT)
             raise
@@ -74,3 +92,17 @@ class ScenarioItem(pytest.Item):
 
     def reportinfo(self) -> tuple[Path, int, str]:
         return Path(self.scenario.source.place.source), 0, self.name
+
+
+def _settings(config: pytest.Config) -> Settings:
+    if given := config.getoption("scenario_settings"):
+        return msgspec.convert(json.loads(given), Settings)
+    kind = KindSettings(image=os.environ.get("CONFORMANCE_KIND_IMAGE", ""))
+    return Settings(config.getoption("scenario_target"), config.getoption("scenario_timeout"), kind=kind)
+
+
+def _why_skipped(missing: list[str], target: str) -> str:
+    lacks: dict[str, list[str]] = {}
+    for feature in missing:
+        lacks.setdefault("the subject" if feature in Schedcore.features else target, []).append(feature)
+    return "needs " + "; ".join(f"{', '.join(features)}, which {who} lacks" for who, features in lacks.items())

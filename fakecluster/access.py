@@ -9,6 +9,7 @@ from pathlib import Path
 
 import trustme
 import yaml
+from yarl import URL
 
 from schedcore.errors import InputError
 from schedcore.files.atomic import write_file
@@ -59,6 +60,9 @@ class Access:
         return Endpoint(self.url, certificates().client, lambda: f"Bearer {self.token}")
 
     def write_kubeconfig(self, path: Path) -> None:
+        write_file(path, self.kubeconfig(), private=True)
+
+    def kubeconfig(self) -> bytes:
         cluster = {
             "server": self.url,
             "certificate-authority-data": b64encode(certificates().authority_pem).decode(),
@@ -71,7 +75,16 @@ class Access:
             "contexts": [{"name": _NAME, "context": {"cluster": _NAME, "user": _NAME}}],
             "current-context": _NAME,
         }
-        write_file(path, yaml.safe_dump(config, sort_keys=False).encode(), private=True)
+        return yaml.safe_dump(config, sort_keys=False).encode()
+
+
+def reached_at(kubeconfig: bytes, host: str, port: int | None = None) -> bytes:
+    """The kubeconfig for a client that has another way to the server, as across a container's border."""
+    config = yaml.safe_load(kubeconfig)
+    cluster = config["clusters"][0]["cluster"]
+    server = URL(cluster["server"])
+    cluster |= {"server": str(server.with_host(host).with_port(port or server.port)), "tls-server-name": "localhost"}
+    return yaml.safe_dump(config, sort_keys=False).encode()
 
 
 def check_replaceable(path: Path) -> None:

@@ -4,13 +4,17 @@ import asyncio
 import io
 import signal
 import sys
-from collections.abc import Coroutine
+from collections.abc import Callable, Coroutine
 from contextlib import suppress
-from typing import Any
+from functools import wraps
+from typing import Any, TypeAlias
 
 import click
 
 from schedcore.errors import InputError
+
+_Command: TypeAlias = Callable[..., None]
+Decorator: TypeAlias = Callable[[_Command], _Command]
 
 
 class _BadInput(click.ClickException):
@@ -27,6 +31,22 @@ class CommandGroup(click.Group):
             return super().invoke(ctx)
         except InputError as error:
             raise _BadInput(str(error)) from None
+
+
+def gathered(name: str, build: Callable[..., object], fields: list[str], *options: Decorator) -> Decorator:
+    """Adds the options, and gives the command one argument that is built from their values."""
+
+    def decorate(command: _Command) -> _Command:
+        @wraps(command)
+        def run(**given: Any) -> None:
+            built = build(**{field: given.pop(field) for field in fields})
+            command(**given, **{name: built})
+
+        for option in reversed(options):
+            option(run)
+        return run
+
+    return decorate
 
 
 def run_service(service: Coroutine[Any, Any, None]) -> None:

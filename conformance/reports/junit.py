@@ -1,27 +1,32 @@
-"""JUnit XML, with a suite for each family."""
+"""JUnit XML, with a suite for each family on each target."""
 
 from collections.abc import Sequence
 from xml.etree import ElementTree
 
+from conformance.reports.matrix import Matrix
 from conformance.reports.results import Result, Status, by_family, printable, tally
 
 _ELEMENTS = {Status.FAILED: "failure", Status.ERROR: "error", Status.SKIPPED: "skipped"}
 
 
-def render(results: Sequence[Result], target: str) -> bytes:
-    root = ElementTree.Element("testsuites", {"name": f"conformance on {target}", **_totals(results)})
-    for family, members in by_family(results).items():
-        suite = ElementTree.SubElement(root, "testsuite", {"name": printable(family), **_totals(members)})
-        for result in members:
-            scenario, message = result.scenario, printable(result.message)
-            names = {"classname": family, "name": scenario.name, "file": scenario.source.place.source}
-            attributes = {key: printable(value) for key, value in names.items()}
-            case = ElementTree.SubElement(suite, "testcase", attributes, time=f"{result.seconds:.3f}")
-            if result.status in _ELEMENTS:
-                element = ElementTree.SubElement(case, _ELEMENTS[result.status], message=message.partition("\n")[0])
-                element.text = message
+def render(matrix: Matrix) -> bytes:
+    title = printable(f"conformance on {', '.join(column.title for column in matrix.columns)}")
+    root = ElementTree.Element("testsuites", {"name": title, **_totals(matrix.results)})
+    for column in matrix.columns:
+        for family, members in by_family(column.results.values()).items():
+            name = printable(family if len(matrix.columns) == 1 else f"{family} ({column.title})")
+            suite = ElementTree.SubElement(root, "testsuite", {"name": name, **_totals(members)})
+            suite.extend(_case(name, result) for result in members)
     ElementTree.indent(root)
     return bytes(ElementTree.tostring(root, encoding="utf-8", xml_declaration=True))
+
+
+def _case(suite: str, result: Result) -> ElementTree.Element:
+    names = {"classname": suite, "name": printable(result.name), "file": printable(result.file)}
+    case, message = ElementTree.Element("testcase", names, time=f"{result.seconds:.3f}"), printable(result.message)
+    if result.status in _ELEMENTS:
+        ElementTree.SubElement(case, _ELEMENTS[result.status], message=message.partition("\n")[0]).text = message
+    return case
 
 
 def _totals(results: Sequence[Result]) -> dict[str, str]:

@@ -1,14 +1,19 @@
-"""What became of a scenario."""
+"""What became of a scenario, and of a run."""
 
 import enum
 import re
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass
+from typing import Annotated, Literal, Self
 
+import msgspec
+
+from conformance.runner.failures import Failure
 from conformance.scenario.model import Scenario
 
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
+_Seconds = Annotated[float, msgspec.Meta(ge=0)]
+_Ordinal = Annotated[int, msgspec.Meta(ge=1, le=10_000)]
 
 
 class Status(enum.StrEnum):
@@ -19,12 +24,39 @@ class Status(enum.StrEnum):
     """The scenario or the set-up is at fault, so the subject was not judged."""
 
 
-@dataclass(frozen=True)
-class Result:
-    scenario: Scenario
+class Result(msgspec.Struct, frozen=True):
+    name: str
+    profile: Literal["core", "hardened"]
+    purpose: str
+    file: str
     status: Status
     message: str
-    seconds: float
+    seconds: _Seconds
+    failure: Failure | None = None
+
+    @classmethod
+    def of(cls, scenario: Scenario, status: Status, message: str, seconds: float, failure: Failure | None) -> Self:
+        texts = map(_encodable, (scenario.name, scenario.purpose, scenario.source.place.source, message))
+        name, purpose, file, message = texts
+        profile: Literal["core", "hardened"] = "core" if scenario.profile == "core" else "hardened"
+        return cls(name, profile, purpose, file, status, message, round(seconds, 3), failure)
+
+    @property
+    def family(self) -> str:
+        return self.name.partition("/")[0]
+
+    @property
+    def is_bad(self) -> bool:
+        return self.status in (Status.FAILED, Status.ERROR)
+
+
+class Run(msgspec.Struct, frozen=True):
+    target: str
+    subject: str
+    started: str
+    seconds: _Seconds
+    results: list[Result]
+    shard: tuple[_Ordinal, _Ordinal] = (1, 1)
 
 
 def printable(text: str) -> str:
@@ -32,12 +64,22 @@ def printable(text: str) -> str:
     return _UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], text)
 
 
+def _encodable(text: str) -> str:
+    """A file's name need not be UTF-8."""
+    return text.encode(errors="backslashreplace").decode()
+
+
 def tally(results: Iterable[Result]) -> Counter[Status]:
     return Counter(result.status for result in results)
 
 
+def totals(results: Iterable[Result]) -> str:
+    counts = tally(results)
+    return ", ".join(f"{counts[status]} {status}" for status in Status if counts[status])
+
+
 def by_family(results: Iterable[Result]) -> dict[str, list[Result]]:
     families: dict[str, list[Result]] = {}
-    for result in sorted(results, key=lambda result: result.scenario.name):
-        families.setdefault(result.scenario.family, []).append(result)
+    for result in sorted(results, key=lambda result: result.name):
+        families.setdefault(result.family, []).append(result)
     return families

@@ -1,20 +1,20 @@
 """Progress and the summary, for a person. Text from scenarios and subjects is never read as markup."""
 
 import sys
-from collections.abc import Sequence
 
 from rich import box
 from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from conformance.reports.results import Result, Status, by_family, printable, tally
+from conformance.reports.matrix import PROFILES, Column, Matrix
+from conformance.reports.results import Result, Status, by_family, printable, tally, totals
 
 _STYLES = {Status.PASSED: "green", Status.FAILED: "red", Status.SKIPPED: "yellow", Status.ERROR: "red"}
 
 
 class Terminal:
-    def __init__(self, total: int) -> None:
+    def __init__(self, total: int = 0) -> None:
         self._console = Console(file=sys.stdout, markup=False, emoji=False, highlight=False)
         self._total = total
         self._done = 0
@@ -25,27 +25,35 @@ class Terminal:
         self._line(
             Text(f"[{self._done:{len(str(self._total))}}/{self._total}] ", "dim"),
             Text(f"{result.status:8}", _STYLES[result.status]),
-            Text(printable(result.scenario.name)),
+            Text(printable(result.name)),
             Text(f"  ({printable(note)})", "dim"),
         )
 
-    def summary(self, results: Sequence[Result], target: str, seconds: float) -> None:
-        for result in results:
-            if result.status in (Status.FAILED, Status.ERROR):
-                self._line(Text(f"\n{result.status.upper()} {printable(result.scenario.name)}", "bold red"))
-                self._line(Text(printable(result.scenario.purpose), "dim"))
-                self._line(Text(printable(result.message)))
+    def summary(self, matrix: Matrix) -> None:
+        for column, result in matrix.faults:
+            where = f" on {column.title}" if len(matrix.columns) > 1 else ""
+            self._line(Text(printable(f"\n{result.status.upper()} {result.name}{where}"), "bold red"))
+            self._line(Text(printable(result.purpose), "dim"))
+            self._line(Text(printable(result.message)))
+        for column in matrix.columns:
+            self._column(column)
+        for name, where in matrix.disagreements.items():
+            self._line(Text(printable(f"Disagreement: {name} {where}"), "bold red"))
+
+    def _column(self, column: Column) -> None:
         table = Table("family", box=box.SIMPLE_HEAD)
         for status in Status:
             table.add_column(status, justify="right")
-        for family, members in by_family(results).items():
+        for family, members in by_family(column.results.values()).items():
             counts = tally(members)
             cells = (Text(str(counts[status]), _STYLES[status] if counts[status] else "dim") for status in Status)
             table.add_row(Text(printable(family)), *cells)
         self._console.print(table)
-        counts = tally(results)
-        totals = [f"{counts[status]} {status}" for status in Status if counts[status]]
-        self._line(Text(f"{', '.join(totals)} on {target} in {seconds:.1f} s", "bold"))
+        verdicts = [f"{profile}: {column.verdict(profile)}" for profile in PROFILES]
+        verdicts += [f"without shard {', '.join(column.missing_shards)}"] if column.missing_shards else []
+        self._line(Text("; ".join(verdicts)))
+        seconds = sum(run.seconds for run in column.runs)
+        self._line(Text(printable(f"{totals(column.results.values())} on {column.title} in {seconds:.1f} s"), "bold"))
 
     def _line(self, *parts: Text) -> None:
         self._console.print(Text.assemble(*parts), soft_wrap=True)

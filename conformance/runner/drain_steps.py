@@ -20,7 +20,7 @@ async def drain(play: Play, step: Step) -> None:
 
     async def check() -> None:
         try:
-            plan = await play.subject.drain(play.stage.main, node, options, now)
+            plan = await play.subject.drain(play.stage.main.api, node, options, now)
         except InputError as error:
             raise step.body.error(str(error)) from None
         play.evidence["each pod of the node"] = _fates(plan)

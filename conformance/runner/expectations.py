@@ -19,7 +19,7 @@ from schedcore.model.resources import EVENTS, PODS, RESOURCE_BINDINGS
 async def check_state(play: Play, step: Step) -> None:
     expect, api = step.expect, play.api(step.member)
     for name in expect.value.get("replicas", ()):
-        await _check_replicas(play.stage.main, parse_key(name), expect["replicas"][name])
+        await _check_replicas(play.api(), parse_key(name), expect["replicas"][name])
     for counts in expect.each("pods"):
         await _check_pods(play, counts.value.get("in", step.member), counts)
     for manifest in step.manifests["objects"]:

@@ -1,38 +1,32 @@
 """The steps in which an extender acts: schedule through the scheduler, and its three verbs directly."""
 
-from collections.abc import Callable
-from functools import partial
-from typing import TypeVar
+from collections.abc import Awaitable, Callable
 
-import msgspec
-
+from conformance.runner import calls
 from conformance.runner.failures import Unmet, describe, parts_of, show, text_matches
 from conformance.runner.play import Play, parse_key
 from conformance.scenario.model import Step
-from fakecluster import builders
-from fakecluster.controllers.edits import with_fields
 from fakecluster.schema.manifests import blaming
 from schedcore.extender import caller
 from schedcore.extender.caller import FilterReply
-from schedcore.extender.messages import MAX_SCORE, BadMessage
 from schedcore.files.documents import Located
 from schedcore.inventory.settings import Settings
 from schedcore.model import pods
 from schedcore.model.objects import Key, Obj, annotations_of, condition_of, dig, key_of, name_of
 from schedcore.model.resources import NODES, PODS
 
-_Reply = TypeVar("_Reply")
 _VERDICTS = "each node, as the extender judged it"
 
 
 async def schedule(play: Play, step: Step) -> None:
     """The scheduler reports only totals, so the reasons by node come from asking the extender just before."""
-    manifest, api, expect = step.manifests["schedule"][0], play.stage.main, step.expect
+    manifest, api, expect = step.manifests["schedule"][0], play.api(), step.expect
     with blaming(manifest):
-        admitted = await api.create(PODS, _pod(step), dryRun="All")
-    reply = await _filter(play, step, admitted, await api.list(NODES), by_name=False)
+        admitted = await api.create(PODS, calls.pod_of(step), dryRun="All")
+    await play.brief_extender(step.body)
+    reply = await _filter(play, step, admitted, await api.list(NODES), play.subject.dialect.by_name)
     with blaming(manifest):
-        key = key_of(await api.create(PODS, _pod(step)))
+        key = key_of(await api.create(PODS, calls.pod_of(step)))
     await play.settle(step.body)
 
     async def check() -> None:
@@ -48,76 +42,63 @@ async def schedule(play: Play, step: Step) -> None:
 
 async def filter_nodes(play: Play, step: Step) -> None:
     expect = step.expect
-    nodes, by_name = await _offer(play, step)
-    reply = await _filter(play, step, _pod(step), nodes, by_name)
-    _check_error(expect, reply.error)
-    if "passed" in expect and reply.passed != expect["passed"].value:
-        raise Unmet(expect["passed"], f"{show(expect['passed'].value)} pass", f"{show(reply.passed)} pass")
-    _check_refused(expect, reply)
-    if "unresolvable" in expect and sorted(reply.unresolvable) != sorted(expect["unresolvable"].value):
-        wanted = f"preemption cannot help on {show(expect['unresolvable'].value)}"
-        raise Unmet(expect["unresolvable"], wanted, f"it cannot on {show(list(reply.unresolvable))}")
-    silent = [name for name in map(name_of, nodes) if name not in reply.passed and not reply.reasons.get(name)]
-    if silent and not reply.error:
-        raise Unmet(step.body, "each node passes or has a reason", f"no word of {show(silent)}")
+
+    async def check() -> None:
+        nodes, by_name = await calls.offer_of(play, step)
+        reply = await _filter(play, step, calls.pod_of(step), nodes, by_name)
+        _check_error(expect, reply.error)
+        if "passed" in expect and reply.passed != expect["passed"].value:
+            raise Unmet(expect["passed"], f"{show(expect['passed'].value)} pass", f"{show(reply.passed)} pass")
+        _check_refused(expect, reply)
+        if "unresolvable" in expect and sorted(reply.unresolvable) != sorted(expect["unresolvable"].value):
+            wanted = f"preemption cannot help on {show(expect['unresolvable'].value)}"
+            raise Unmet(expect["unresolvable"], wanted, f"it cannot on {show(list(reply.unresolvable))}")
+        silent = [name for name in map(name_of, nodes) if name not in reply.passed and not reply.reasons.get(name)]
+        if silent and not reply.error:
+            raise Unmet(step.body, "each node passes or has a reason", f"no word of {show(silent)}")
+
+    await _ask(play, step, check)
 
 
 async def prioritize(play: Play, step: Step) -> None:
-    request = caller.offer_request(_pod(step), *await _offer(play, step))
-    scores = await _call(play, step, "prioritize", request, caller.read_scores)
-    play.evidence["each node's score"] = {name: str(score) for name, score in scores.items()}
-    if not all(0 <= score <= MAX_SCORE for score in scores.values()):
-        raise Unmet(step.body, f"scores from 0 to {MAX_SCORE}", show(scores))
-    for node, score in step.expect["scores"].value.items():
-        if scores.get(node) != score:
-            raise Unmet(step.expect["scores"][node], f"{node} scores {score}", str(scores.get(node, "no score")))
+    async def check() -> None:
+        nodes, by_name = await calls.offer_of(play, step)
+        request = caller.offer_request(calls.pod_of(step), nodes, by_name)
+        scores = await calls.call_prioritize(play, step, request, nodes)
+        for node, score in step.expect["scores"].value.items():
+            if scores.get(node) != score:
+                raise Unmet(step.expect["scores"][node], f"{node} scores {score}", str(scores.get(node, "no score")))
+
+    await _ask(play, step, check)
+
+
+async def _ask(play: Play, step: Step, check: Callable[[], Awaitable[None]]) -> None:
+    """A probe says nothing of what an extender knows of pods and volumes, so one that was probed may try again."""
+    await play.brief_extender(step.body)
+    await (check() if play.posts[0].extender.catch_up else play.eventually(check))
 
 
 async def bind(play: Play, step: Step) -> None:
     key, expect = parse_key(step.body.value["pod"]), step.expect
-    before = await play.stage.main.find(PODS, key) or {"metadata": key._asdict()}
+    before = await play.api().find(PODS, key) or {"metadata": key._asdict()}
     request = caller.bind_request(before, step.body.value["node"])
-    _check_error(expect, await _call(play, step, "bind", request, caller.read_bind_error))
+    await play.brief_extender(step.body)
+    _check_error(expect, await calls.call(play, step, "bind", request, caller.read_bind_error))
     if "node" in expect:
         _check_placed(expect, await _existing(play, step, key))
-    elif pods.node_of(after := await play.stage.main.find(PODS, key) or {}) != pods.node_of(before):
+    elif pods.node_of(after := await play.api().find(PODS, key) or {}) != pods.node_of(before):
         raise Unmet(expect["error"], f"a refused bind leaves pod {key} as it was", _whereabouts(after))
 
 
-def _pod(step: Step) -> Obj:
-    pod = step.manifests[step.action][0].value
-    return with_fields(pod, "metadata", namespace=key_of(pod).namespace or "default")
-
-
 async def _existing(play: Play, step: Step, key: Key) -> Obj:
-    pod = await play.stage.main.find(PODS, key)
+    pod = await play.api().find(PODS, key)
     if pod is None:
         raise Unmet(step.body, f"pod {key} exists", "it does not", final=True)
     return pod
 
 
-async def _offer(play: Play, step: Step) -> tuple[list[Obj], bool]:
-    """The nodes to offer, and whether by name. One that the cluster lacks is made up."""
-    nodes = {name_of(node): node for node in await play.stage.main.list(NODES)}
-    names = step.body.value.get("nodes", nodes)
-    return [nodes.get(name) or builders.node(name) for name in names], step.body.value.get("form") == "names"
-
-
-async def _call(play: Play, step: Step, verb: str, request: Obj, read: Callable[[bytes], _Reply]) -> _Reply:
-    await play.brief_extender(step.body)
-    status, body = await play.relay.call(verb, msgspec.json.encode(request))
-    text = body[:300].decode(errors="replace")
-    if status != 200:
-        raise Unmet(step.body, f"the extender answers {verb} with status 200", f"status {status}: {text}")
-    try:
-        return read(body)
-    except BadMessage as error:
-        raise Unmet(step.body, f"a well-formed {verb} reply", f"{error}: {text}") from None
-
-
 async def _filter(play: Play, step: Step, pod: Obj, nodes: list[Obj], by_name: bool) -> FilterReply:
-    request = caller.offer_request(pod, nodes, by_name)
-    reply = await _call(play, step, "filter", request, partial(FilterReply.decode, by_name=by_name))
+    reply = await calls.call_filter(play, step, caller.offer_request(pod, nodes, by_name), nodes, by_name)
     play.evidence[_VERDICTS] = {name: _verdict(reply, name) for name in map(name_of, nodes)}
     return reply
 

@@ -1,8 +1,9 @@
 """How a scenario fails, and how its expected texts match."""
 
 import json
-from collections.abc import Mapping
 from typing import Any
+
+import msgspec
 
 from schedcore.files.documents import Located
 
@@ -12,19 +13,50 @@ class Unmet(Exception):
 
     def __init__(self, at: Located, expected: str, found: str, *, final: bool = False) -> None:
         super().__init__(f"{at.place}: expected {expected}, found {found}")
-        self.place = at.place
+        self.at = at
         self.expected = expected
         self.found = found
         self.final = final
 
 
-class ScenarioFailure(Exception):
-    def __init__(self, unmet: Unmet, step: str, evidence: Mapping[str, Mapping[str, str]]) -> None:
-        lines = [f"{unmet.place}: {step}", f"  expected: {unmet.expected}", f"  found:    {unmet.found}"]
-        for title, rows in evidence.items():
+class Seat(msgspec.Struct, frozen=True):
+    """The pods on one node or, where `node` is empty, on none."""
+
+    cluster: str
+    node: str
+    pods: dict[str, str]
+    """The state of each."""
+
+
+class Failure(msgspec.Struct, frozen=True):
+    """All that is known of why a scenario failed."""
+
+    place: str
+    step: str
+    expected: str
+    found: str
+    steps: list[str] = []
+    """The titles of all the steps, of which `step` is one."""
+    evidence: dict[str, dict[str, str]] = {}
+    output: dict[str, str] = {}
+    """The last lines of each of the subject's programs."""
+    seats: list[Seat] = []
+    logs: str = ""
+
+    def __str__(self) -> str:
+        lines = [f"{self.place}: {self.step}", f"  expected: {self.expected}", f"  found:    {self.found}"]
+        for title, rows in self.evidence.items():
             width = max(map(len, rows), default=0)
             lines += [f"  {title}:", *(f"    {name:{width}}  {text}" for name, text in rows.items())] if rows else []
-        super().__init__("\n".join(lines))
+        for title, text in self.output.items():
+            lines += [f"  the output of {title}:", *(f"    {line}" for line in text.splitlines() or ["(none)"])]
+        return "\n".join(lines + ([f"  the clusters' logs are in {self.logs}"] if self.logs else []))
+
+
+class ScenarioFailure(Exception):
+    def __init__(self, failure: Failure) -> None:
+        super().__init__(str(failure))
+        self.failure = failure
 
 
 def show(value: Any) -> str:

@@ -1,19 +1,22 @@
 """Runs scenarios one after another on one target."""
 
 import asyncio
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterable, Mapping
 from contextlib import AsyncExitStack
 from functools import partial
 
-from conformance.runner import descheduler_steps, drain_steps, extender_steps, setup_steps
+from conformance.runner import descheduler_steps, drain_steps, extender_steps, protocol_steps, setup_steps
 from conformance.runner.expectations import check_state
-from conformance.runner.failures import ScenarioFailure, Unmet
-from conformance.runner.play import Play
+from conformance.runner.failures import Failure, ScenarioFailure, Unmet
+from conformance.runner.play import Play, Post
+from conformance.runner.seating import seating
 from conformance.scenario.model import Scenario, Step
+from conformance.scenario.needs import needs
 from conformance.subjects.relay import Relay
-from conformance.subjects.subject import Subject
+from conformance.subjects.subject import Misbehaved, Subject
 from conformance.targets.target import Layout, Target
 from schedcore.kube.api import ApiError
+from schedcore.model.objects import Obj
 
 _ACTIONS: dict[str, Callable[[Play, Step], Awaitable[None]]] = {
     "apply": setup_steps.apply,
@@ -23,9 +26,11 @@ _ACTIONS: dict[str, Callable[[Play, Step], Awaitable[None]]] = {
     "filter": extender_steps.filter_nodes,
     "prioritize": extender_steps.prioritize,
     "bind": extender_steps.bind,
+    "call": protocol_steps.call,
     "drain": drain_steps.drain,
     "deschedule": descheduler_steps.deschedule,
 }
+_SETTING_UP = "setting up"
 
 
 class Session:
@@ -39,50 +44,98 @@ class Session:
         self._stack = AsyncExitStack()
         self._relays: list[Relay] = []
         self._stack.push_async_callback(target.close)
+        self._stack.push_async_callback(subject.close)
 
     def close(self) -> None:
         with self._loop:
             self._loop.run(self._stack.aclose())
 
     def missing_features(self, scenario: Scenario) -> list[str]:
-        return sorted(scenario.features - self._target.features - self._subject.features)
+        return sorted(needs(scenario) - self._target.features - self._subject.features)
+
+    def foresee(self, scenarios: Iterable[Scenario]) -> None:
+        """Lets the target size its clusters for all that is to come."""
+        for scenario in scenarios:
+            if not self.missing_features(scenario):
+                self._target.foresee(_layout(scenario, {}, {}))
 
     def run(self, scenario: Scenario) -> None:
-        """Raises ScenarioFailure if the subject is at fault, and InputError if the scenario or the set-up is."""
+        """Raises ScenarioFailure if the subject is at fault, InputError if the scenario or set-up is, or Lacking."""
         try:
             self._loop.run(self._run(scenario))
         except ApiError as error:
             raise scenario.source.error(f"the cluster failed: {error}") from None
 
     async def _run(self, scenario: Scenario) -> None:
-        while len(self._relays) < max(len(scenario.extended), 1):  # A plane that is kept goes on calling its relay.
-            self._relays.append(await self._stack.enter_async_context(Relay.start()))
-        first, of_members = self._relays[0], dict(zip(scenario.extended, self._relays, strict=False))
-        configs = {name: relay.scheduler_config() for name, relay in of_members.items()}
-        frozen = "frozen-clock" in scenario.features
-        layout = Layout(first.scheduler_config(), list(scenario.members), scenario.hub_controllers, frozen, configs)
+        subject = self._subject
+        while len(self._relays) < max(len(scenario.members), 1):  # A plane that is kept goes on calling its relay.
+            self._relays.append(await self._stack.enter_async_context(Relay.start(subject.dialect)))
+        first = self._relays[0]
+        relays = {
+            name: relay
+            for name, relay in zip(scenario.members, self._relays, strict=False)
+            if name in scenario.extended
+        }
+        configs = {name: relay.scheduler_config() for name, relay in relays.items()}
         async with AsyncExitStack() as stack:
-            stage = await stack.enter_async_context(self._target.stage(layout))
-            served = [(stage.members[name], relay) for name, relay in of_members.items()]
-            extenders = []
-            for api, relay in served if scenario.members else [(stage.main, first)]:
-                extenders.append(await stack.enter_async_context(self._subject.extender(api, scenario.predicates)))
-                stack.enter_context(relay.to(extenders[-1].urls))
-            await _play(Play(stage, self._subject, first, extenders, self._patience), scenario)
+            stage = await stack.enter_async_context(
+                self._target.stage(_layout(scenario, first.scheduler_config(), configs))
+            )
+            served = [(stage.members[name], relay) for name, relay in relays.items()]
+            posts = []
+            for cluster, relay in served if scenario.members else [(stage.main, first)]:
+                extender = await stack.enter_async_context(subject.extender(cluster, scenario.predicates))
+                stack.enter_context(relay.to(extender.url))
+                posts.append(Post(extender, cluster, relay))
+            sweep = (
+                await stack.enter_async_context(subject.descheduler(stage, self._patience))
+                if scenario.members
+                else None
+            )
+            await _play(Play(stage, subject, posts, sweep, self._patience), scenario)
+
+
+def _layout(scenario: Scenario, config: Obj, member_configs: Mapping[str, Obj]) -> Layout:
+    frozen = "frozen-clock" in scenario.features
+    manifests = scenario.written(with_offers=True)
+    return Layout(config, list(scenario.members), scenario.hub_controllers, frozen, member_configs, manifests)
 
 
 async def _play(play: Play, scenario: Scenario) -> None:
-    title = "setting up"
+    titles = [f"step {number} ({step.action})" for number, step in enumerate(scenario.steps, start=1)]
+    title, at = _SETTING_UP, scenario.source
     try:
-        for member, manifests in (*scenario.members.items(), (None, scenario.cluster)):
-            await setup_steps.write(play, member, manifests)
-        await play.settle(scenario.source)
-        for number, step in enumerate(scenario.steps, start=1):
-            title = f"step {number} ({step.action})"
+        await _set_up(play, scenario)
+        for title, step in zip(titles, scenario.steps, strict=True):  # noqa: B007 (a failure names the step)
+            at = step.source
             play.evidence.clear()
             if step.action in _ACTIONS:
                 await _ACTIONS[step.action](play, step)
-            await play.settle(step.source)
+            await play.settle(at)
             await play.eventually(partial(check_state, play, step))
-    except Unmet as unmet:
-        raise ScenarioFailure(unmet, title, play.evidence) from None
+        play.check_programs(at)
+    except (Unmet, Misbehaved) as fault:
+        seats, save_logs = await seating(play), play.stage.save_logs
+        ended = {each.title: str(code) for each in play.subject.programs if (code := each.exit_code()) is not None}
+        failure = Failure(
+            place=str((fault.at if isinstance(fault, Unmet) else at).place),
+            step=title,
+            expected=fault.expected,
+            found=fault.found,
+            steps=[_SETTING_UP, *titles],
+            evidence=play.evidence | {"exit codes": ended},
+            output={program.title: program.output() for program in play.subject.programs},
+            seats=seats,
+            logs=await save_logs(scenario.name) if save_logs else "",
+        )
+        raise ScenarioFailure(failure) from None
+
+
+async def _set_up(play: Play, scenario: Scenario) -> None:
+    for post in play.posts:
+        if post.extender.started:
+            await post.extender.started()
+    play.check_programs(scenario.source)
+    for member, manifests in (*scenario.members.items(), (None, scenario.cluster)):
+        await setup_steps.write(play, member, manifests)
+    await play.settle(scenario.source)

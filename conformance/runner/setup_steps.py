@@ -58,7 +58,7 @@ async def age(play: Play, step: Step) -> None:
         since = parse_timestamp(condition["lastTransitionTime"])
         return {"type": condition["type"], "lastTransitionTime": timestamp(since - seconds)}
 
-    for api in [play.api(step.member)] if step.member else [play.stage.main, *play.stage.members.values()]:
+    for api in map(play.api, [step.member] if step.member else [None, *play.stage.members]):
         for pod in await api.list(PODS):
             if dated := [each for each in pod["status"].get("conditions", ()) if each.get("lastTransitionTime")]:
                 patch = {"status": {"conditions": list(map(earlier, dated))}}

@@ -72,7 +72,7 @@ def _step(step: Located, folder: Path) -> Step:
     manifests = {}
     if action in ("apply", "delete"):
         manifests[action] = _manifests(step[action], folder)
-    elif action in ("schedule", "filter", "prioritize"):
+    elif action == "schedule" or (action in ("filter", "prioritize", "call") and "pod" in step[action]):
         entry = step[action] if action == "schedule" else step[action]["pod"]
         manifests[action] = _manifests([entry], folder)
         if [manifest.value["kind"] for manifest in manifests[action]] != ["Pod"]:

@@ -4,8 +4,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from schedcore.files.documents import Located
+from schedcore.model.objects import Obj
 
-ACTIONS = ("apply", "delete", "age", "schedule", "filter", "prioritize", "bind", "drain", "deschedule")
+ACTIONS = ("apply", "delete", "age", "schedule", "filter", "prioritize", "bind", "call", "drain", "deschedule")
 
 
 @dataclass(frozen=True)
@@ -47,3 +48,11 @@ class Scenario:
     steps: list[Step]
     extended: tuple[str, ...] = ()
     """The members whose scheduler has the extender."""
+
+    def written(self, *, with_offers: bool = False) -> dict[str | None, list[Obj]]:
+        """The manifests that it writes: by member, and under None for `cluster`. Offers are pods it only asks about."""
+        actions = ("apply", "schedule", *(("filter", "prioritize", "call") if with_offers else ()))
+        manifests = {member: list(each) for member, each in (*self.members.items(), (None, self.cluster))}
+        for step in self.steps:
+            manifests[step.member] += step.manifests.get(step.action, ()) if step.action in actions else ()
+        return {member: [manifest.value for manifest in each] for member, each in manifests.items()}

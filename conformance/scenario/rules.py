@@ -16,6 +16,7 @@ _ON_ACTION = {
     "filter": ("passed", "refused", "unresolvable", "error"),
     "prioritize": ("scores",),
     "bind": ("node", "address", "error"),
+    "call": ("reply",),
     "drain": ("move", "blocked", "homeless", "daemonSetPods", "waitFor", "utilization"),
     "deschedule": ("asked", "unchanged"),
 }
@@ -25,6 +26,7 @@ _OUTCOMES = {
     "filter": ("passed", "error"),
     "prioritize": ("scores",),
     "bind": ("node", "error"),
+    "call": ("reply",),
     "drain": ("move", "blocked"),
 }
 """Each of these actions must expect exactly one of its outcomes."""
@@ -65,6 +67,8 @@ def _check_action(scenario: Scenario, step: Step) -> None:
         raise step.body.error(f"{step.action} needs a scenario {'without' if scenario.members else 'with'} members")
     if step.action == "deschedule" and step.member:
         raise step.source["in"].error("a sweep is about the hub, so it takes no member")
+    if step.action == "call":
+        _check_call(step)
     durations = [step.body] if step.action == "age" else []
     for duration in durations + [step.body[key] for key in ("threshold", "after") if key in step.body]:
         try:
@@ -74,6 +78,18 @@ def _check_action(scenario: Scenario, step: Step) -> None:
     members = [holder["in"] for holder in (step.source, *step.expect.each("pods")) if "in" in holder]
     broken = (member for how in ("failing", "dead", "slow") for member in step.body.each(how))
     _check_members(scenario, (*members, *broken, *step.expect.each("asked")))
+
+
+def _check_call(step: Step) -> None:
+    call = step.body
+    if ("pod" in call) == ("body" in call):
+        raise call.error("a call has either a pod to offer nodes for, or a body to send as it is")
+    if "body" in call and (unused := [key for key in call.value if key not in ("verb", "body")]):
+        raise call[unused[0]].error(f"{unused[0]} has no effect on a body, which is sent as it is")
+    if "pod" in call and call.value["verb"] == "bind":
+        raise call["verb"].error("bind is offered no nodes; give a body, or use a bind step")
+    if call.value["verb"] == "prioritize" and ("body" in call or step.expect.value.get("reply") == "error"):
+        raise call["verb"].error("a prioritize reply has no key for an error, so only a pod can be offered")
 
 
 def _check_members(scenario: Scenario, members: Iterable[Located]) -> None:
@@ -113,6 +129,8 @@ def _features_used(scenario: Scenario) -> Iterator[tuple[str, Located]]:
     for step in scenario.steps:
         if step.action in ("bind", "prioritize", "drain"):
             yield step.action, step.body
+        if step.action == "call" and step.body.value["verb"] != "filter":
+            yield step.body.value["verb"], step.body["verb"]
         if step.action == "deschedule" and "refuseUpdates" in step.body:
             yield "faults", step.body["refuseUpdates"]
         if "address" in step.expect:

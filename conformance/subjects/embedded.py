@@ -1,16 +1,22 @@
 """schedcore, in the runner's process. It is still reached over HTTP and gRPC, as when it is deployed."""
 
-from collections.abc import AsyncIterator, Callable, Mapping, Sequence
-from contextlib import asynccontextmanager
+import socket
+from collections.abc import AsyncIterator, Mapping, Sequence
+from contextlib import AsyncExitStack, asynccontextmanager
+from functools import partial
 from typing import Any
 
 import msgspec
 
-from conformance.subjects.subject import RunningExtender
+from conformance.settings import Dialect
+from conformance.subjects.estimators import Panel
+from conformance.subjects.subject import Program, RunningExtender, Sweeper
+from conformance.targets.target import Cluster, Stage
 from schedcore.descheduler.sweep import Descheduler
 from schedcore.drain.plan import plan_drain
 from schedcore.drain.rules import Options
 from schedcore.estimator.client import Estimators
+from schedcore.estimator.server import serve_estimator
 from schedcore.extender.service import ROUTES, Extender
 from schedcore.inspection import sources
 from schedcore.kube.client import HttpApi
@@ -19,25 +25,51 @@ from schedcore.predicates import registry
 from schedcore.serving import LOOPBACK, serve
 from schedcore.snapshot import Snapshot
 
+_TIMEOUT, _TIMEOUT_WITH_A_SLOW_ONE = 30, 3
+
 
 class Schedcore:
-    features = frozenset({"bind", "prioritize", "node-names", "predicate-choice", "preempt", "drain"})
+    name = "schedcore"
+    features = frozenset(
+        {"extender", "extender-per-member", "bind", "prioritize", "preempt", "node-names", "predicate-choice"}
+        | {"descheduler", "threshold-choice", "drain"}
+    )
+    dialect = Dialect({verb: route.lstrip("/") for verb, route in ROUTES.items()}, seconds=20)
+
+    def __init__(self) -> None:
+        self.programs: list[Program] = []
+
+    async def close(self) -> None:
+        pass
 
     @asynccontextmanager
-    async def extender(self, api: HttpApi, predicates: Sequence[str] | None) -> AsyncIterator[RunningExtender]:
-        extender = Extender(api, predicates or registry.EXTENDER_DEFAULT)
+    async def extender(self, cluster: Cluster, predicates: Sequence[str] | None) -> AsyncIterator[RunningExtender]:
+        extender = Extender(cluster.api, predicates or registry.EXTENDER_DEFAULT)
         async with serve(extender.handle) as port, extender:
-            urls = {verb: f"http://{LOOPBACK}:{port}{route}" for verb, route in ROUTES.items()}
-            yield RunningExtender(urls, extender.cache.catch_up)
+            yield RunningExtender(f"http://{LOOPBACK}:{port}", extender.cache.catch_up)
 
-    async def sweep(
-        self, hub: HttpApi, estimators: Mapping[str, str], threshold: float, now: Callable[[], float], timeout: float
-    ) -> None:
-        with Estimators(estimators, timeout) as clients:
-            await Descheduler(hub, clients.ask, threshold, now).sweep()
+    @asynccontextmanager
+    async def descheduler(self, stage: Stage, patience: float) -> AsyncIterator[Sweeper]:
+        yield partial(_sweep, stage)
 
     async def drain(self, api: HttpApi, node: str, options: Mapping[str, Any], now: float) -> Obj:
         snapshot = Snapshot(await sources.listed(api, with_owners=True))
         predicates = registry.named(registry.usual(snapshot.has_inventory), with_scheduler=True)
         plan: Obj = msgspec.to_builtins(plan_drain(snapshot, node, list(predicates.values()), Options(**options), now))
         return plan
+
+
+async def _sweep(stage: Stage, panel: Panel, threshold: float) -> None:
+    async with AsyncExitStack() as stack:
+        addresses = {}
+        for member in stage.members:
+            if panel.troubles.get(member) == "dead":
+                unheard = stack.enter_context(socket.socket())  # Bound and not listening, so nobody else can answer.
+                unheard.bind((LOOPBACK, 0))
+                port = unheard.getsockname()[1]
+            else:
+                port = await stack.enter_async_context(serve_estimator(partial(panel.answer, member)))
+            addresses[member] = f"{LOOPBACK}:{port}"
+        timeout = _TIMEOUT_WITH_A_SLOW_ONE if "slow" in panel.troubles.values() else _TIMEOUT
+        clients = stack.enter_context(Estimators(addresses, timeout))
+        await Descheduler(stage.main.api, clients.ask, threshold, stage.now).sweep()

@@ -3,57 +3,74 @@
 A scheduler is configured before the extender of a scenario exists, and a real one outlives many of them.
 """
 
-from collections.abc import AsyncIterator, Iterator, Mapping
+from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager, contextmanager
 
 import aiohttp
 from aiohttp import web
 
+from conformance.settings import Dialect
 from schedcore.kube.api import JSON
 from schedcore.model.objects import Obj
 from schedcore.serving import LOOPBACK, serve
 
-_SECONDS = 20
+NO_ANSWER = 502
+_MAX_REPLY_BYTES = 128 * 2**20
 
 
 class Relay:
-    def __init__(self, session: aiohttp.ClientSession) -> None:
+    def __init__(self, session: aiohttp.ClientSession, dialect: Dialect) -> None:
         self._session = session
-        self._urls: Mapping[str, str] = {}
+        self.dialect = dialect
+        self._url = ""
         self._port = 0
 
     @classmethod
     @asynccontextmanager
-    async def start(cls) -> AsyncIterator["Relay"]:
+    async def start(cls, dialect: Dialect) -> AsyncIterator["Relay"]:
         # Each scenario's extender is new, and may get the port of an earlier one, so connections are not kept.
         connector = aiohttp.TCPConnector(force_close=True)
-        async with aiohttp.ClientSession(connector=connector, timeout=aiohttp.ClientTimeout(_SECONDS)) as session:
-            relay = cls(session)
+        timeout = aiohttp.ClientTimeout(dialect.seconds, ceil_threshold=float("inf"))
+        async with aiohttp.ClientSession(connector=connector, timeout=timeout) as session:
+            relay = cls(session, dialect)
             async with serve(relay._handle) as relay._port:
                 yield relay
 
     def scheduler_config(self) -> Obj:
-        verbs = {f"{verb}Verb": verb for verb in ("filter", "prioritize", "preempt", "bind")}
-        url = f"http://{LOOPBACK}:{self._port}"
-        return {"extenders": [{"urlPrefix": url, **verbs, "weight": 1, "httpTimeout": f"{_SECONDS}s"}]}
+        extender = {
+            "urlPrefix": f"http://{LOOPBACK}:{self._port}",
+            **{f"{verb}Verb": verb for verb in self.dialect.verbs},
+            "weight": 1,
+            "nodeCacheCapable": self.dialect.by_name,
+            "httpTimeout": f"{self.dialect.seconds + 1:.3f}s",
+        }
+        return {"extenders": [extender]} if self.dialect.verbs else {}
 
     @contextmanager
-    def to(self, urls: Mapping[str, str]) -> Iterator[None]:
-        self._urls = urls
+    def to(self, url: str) -> Iterator[None]:
+        self._url = url.rstrip("/")
         try:
             yield
         finally:
-            self._urls = {}
+            self._url = ""
 
     async def call(self, verb: str, body: bytes) -> tuple[int, bytes]:
-        """The status and body of the extender's reply. Status 502 means that there was none."""
-        if verb not in self._urls:
-            return 502, b"no extender is running"
+        """The status and body of the extender's reply, or NO_ANSWER and why."""
+        if not (self._url and verb in self.dialect.verbs):
+            return NO_ANSWER, b"no extender is running"
+        url, headers = f"{self._url}/{self.dialect.verbs[verb]}", {"Content-Type": JSON}
         try:
-            async with self._session.post(self._urls[verb], data=body, headers={"Content-Type": JSON}) as response:
-                return response.status, await response.read()
-        except (aiohttp.ClientError, TimeoutError) as error:
-            return 502, f"the extender did not answer: {str(error) or 'timed out'}".encode()
+            async with self._session.post(url, data=body, headers=headers, allow_redirects=False) as response:
+                reply = bytearray()
+                async for chunk in response.content.iter_any():
+                    reply += chunk
+                    if len(reply) > _MAX_REPLY_BYTES:
+                        return NO_ANSWER, b"the extender's reply is over %d MiB" % (_MAX_REPLY_BYTES >> 20)
+                return response.status, bytes(reply)
+        except TimeoutError:
+            return NO_ANSWER, f"the extender did not answer within {self.dialect.seconds:g} s".encode()
+        except aiohttp.ClientError as error:
+            return NO_ANSWER, f"the extender did not answer: {error}".encode(errors="replace")
 
     async def _handle(self, request: web.BaseRequest) -> web.Response:
         status, body = await self.call(request.path.strip("/"), await request.content.read())

@@ -5,28 +5,62 @@ from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass
 from typing import Any, Protocol
 
+from conformance.settings import Dialect
+from conformance.subjects.estimators import Panel
+from conformance.targets.target import Cluster, Stage
 from schedcore.kube.client import HttpApi
 from schedcore.model.objects import Obj
 
 
+class Misbehaved(Exception):
+    """The subject did not do what every scenario needs of it."""
+
+    def __init__(self, expected: str, found: str) -> None:
+        super().__init__(f"expected {expected}, found {found}")
+        self.expected = expected
+        self.found = found
+
+
+class Program(Protocol):
+    """A subject's process or container."""
+
+    title: str
+
+    def exit_code(self) -> int | None: ...
+
+    def output(self) -> str:
+        """The last of it."""
+
+
 @dataclass(frozen=True)
 class RunningExtender:
-    urls: Mapping[str, str]
-    """By verb: filter, prioritize, preempt, bind."""
-    catch_up: Callable[[], Awaitable[None]]
-    """Returns once the extender reflects every write made before the call."""
+    url: str
+    catch_up: Callable[[], Awaitable[None]] | None = None
+    """Returns once the extender reflects every write made before the call. Without it, the runner probes."""
+    started: Callable[[], Awaitable[None]] | None = None
+    """Returns once it listens. Raises Misbehaved."""
 
 
 class Subject(Protocol):
+    name: str
     features: frozenset[str]
+    dialect: Dialect
+    programs: list[Program]
+    """Those that it has started for the present scenario."""
 
-    def extender(self, api: HttpApi, predicates: Sequence[str] | None) -> AbstractAsyncContextManager[RunningExtender]:
+    def extender(
+        self, cluster: Cluster, predicates: Sequence[str] | None
+    ) -> AbstractAsyncContextManager[RunningExtender]:
         """Run an extender for the cluster, with its default predicates or with those named."""
 
-    async def sweep(
-        self, hub: HttpApi, estimators: Mapping[str, str], threshold: float, now: Callable[[], float], timeout: float
-    ) -> None:
-        """Make one whole descheduling pass. `estimators` gives HOST:PORT for each member, and `timeout` is theirs."""
+    def descheduler(self, stage: Stage, patience: float) -> AbstractAsyncContextManager["Sweeper"]: ...
 
     async def drain(self, api: HttpApi, node: str, options: Mapping[str, Any], now: float) -> Obj:
         """Plan the node's drain. The options and the plan are those of `schedcore drain -o json`."""
+
+    async def close(self) -> None: ...
+
+
+class Sweeper(Protocol):
+    async def __call__(self, panel: Panel, threshold: float) -> None:
+        """Have every binding judged once, with the panel's answers. Raises Misbehaved."""

@@ -1,16 +1,19 @@
 """The embedded fake: new clusters for every scenario."""
 
 from collections.abc import AsyncIterator
-from contextlib import AbstractContextManager, AsyncExitStack, asynccontextmanager
+from contextlib import AbstractAsyncContextManager, AbstractContextManager, AsyncExitStack, asynccontextmanager
 from functools import partial
 
-from conformance.targets.target import Layout, Stage, Target
+from conformance.settings import Settings
+from conformance.targets.target import Cluster, Layout, Stage, Target
 from fakecluster import loop
 from fakecluster.controllers import registry
 from fakecluster.controllers.engine import Engine
 from fakecluster.controllers.scheduler.config import SchedulerConfig
 from fakecluster.fleet import hub
 from fakecluster.instance import Instance, run_instance
+from fakecluster.real.plane import USER_AGENT
+from fakecluster.real.reset import Baseline
 from fakecluster.timeline import Timeline
 from schedcore.files.documents import Located
 from schedcore.inventory import crds
@@ -23,28 +26,59 @@ _SETTLE_SECONDS = 10
 
 
 class FakeTarget(Target):
-    features = frozenset({"multi-cluster", "frozen-clock", "faults"})
+    features = frozenset({"multi-cluster", "frozen-clock", "faults", "simulated-nodes"})
     patience = 3
 
+    def __init__(self, settings: Settings | None = None) -> None:
+        super().__init__(settings)
+        self._kept: tuple[Stage, Baseline] | None = None
+        self._keeping = AsyncExitStack()
+
+    async def close(self) -> None:
+        self._kept = None
+        await self._keeping.aclose()
+
+    def stage(self, layout: Layout) -> AbstractAsyncContextManager[Stage]:
+        return (
+            self._kept_stage(layout) if self.settings.keeps_one_cluster and not layout.members else _new_stage(layout)
+        )
+
     @asynccontextmanager
-    async def stage(self, layout: Layout) -> AsyncIterator[Stage]:
-        engine = Engine(Timeline(layout.frozen_clock))
+    async def _kept_stage(self, layout: Layout) -> AsyncIterator[Stage]:
+        if self._kept is None:
+            stage = await self._keeping.enter_async_context(_new_stage(layout))
+            await stage.unrest()
+            self._kept = stage, await Baseline.take(stage.main.api)
+        stage, baseline = self._kept
+        try:
+            yield stage
+        finally:
+            if not await baseline.restore():
+                await self.close()
 
-        async def unrest() -> str | None:
-            try:
-                await loop.arun(engine.settle(_SETTLE_SECONDS))
-            except TimeoutError as error:
-                return str(error)
-            return None
 
-        on_loop = AsyncExitStack()
-        async with AsyncExitStack() as stack:
-            stack.push_async_callback(lambda: loop.arun(on_loop.aclose()))
-            main, members = await loop.arun(_start(layout, engine, on_loop))
-            apis = [await stack.enter_async_context(HttpApi(each.access.endpoint())) for each in (main, *members)]
-            named = dict(zip(layout.members, apis[1:], strict=True))
-            yield Stage(apis[0], named, engine.clock.now, unrest, partial(_refuse_updates, main))
-        engine.raise_failure()
+@asynccontextmanager
+async def _new_stage(layout: Layout) -> AsyncIterator[Stage]:
+    engine = Engine(Timeline(layout.frozen_clock))
+
+    async def unrest() -> str | None:
+        try:
+            await loop.arun(engine.settle(_SETTLE_SECONDS))
+        except TimeoutError as error:
+            return str(error)
+        return None
+
+    async def connect(instance: Instance) -> Cluster:
+        api = await stack.enter_async_context(HttpApi(instance.access.endpoint(), USER_AGENT))
+        return Cluster(api, instance.access.kubeconfig)
+
+    on_loop = AsyncExitStack()
+    async with AsyncExitStack() as stack:
+        stack.push_async_callback(lambda: loop.arun(on_loop.aclose()))
+        main, members = await loop.arun(_start(layout, engine, on_loop))
+        named = {name: await connect(member) for name, member in zip(layout.members, members, strict=True)}
+        yield Stage(await connect(main), named, engine.clock.now, unrest, partial(_refuse_updates, main))
+    engine.raise_failure()
 
 
 def _refuse_updates(main: Instance, message: str) -> AbstractContextManager[object]:

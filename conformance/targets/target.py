@@ -4,10 +4,16 @@ from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from contextlib import AbstractAsyncContextManager, AbstractContextManager
 from dataclasses import dataclass, field
-from typing import ClassVar
+from typing import Any, ClassVar
 
+from conformance.settings import Settings
+from schedcore.kube.api import Api
 from schedcore.kube.client import HttpApi
 from schedcore.model.objects import Obj
+
+
+class Lacking(Exception):
+    """A scenario cannot run here. The text names the feature."""
 
 
 @dataclass(frozen=True)
@@ -20,19 +26,44 @@ class Layout:
     frozen_clock: bool
     member_configs: Mapping[str, Obj] = field(default_factory=dict)
     """The scheduler configuration of each member that has an extender."""
+    manifests: Mapping[str | None, Sequence[Obj]] = field(default_factory=dict)
+    """All that the scenario will write or offer: by member, and under None for the main cluster."""
+
+
+@dataclass(frozen=True)
+class Cluster:
+    """Subjects see it as it is. A scenario may see it in other terms, where a target cannot use the scenario's own."""
+
+    api: HttpApi
+    kubeconfig: Callable[[], bytes]
+
+    @property
+    def seen(self) -> Api:
+        """The cluster in the scenario's terms."""
+        return self.api
+
+    def outward(self, value: Any) -> Any:
+        """From the scenario's terms into the cluster's."""
+        return value
+
+    def inward(self, text: bytes) -> bytes:
+        """JSON, from the cluster's terms into the scenario's."""
+        return text
 
 
 @dataclass(frozen=True)
 class Stage:
     """Empty clusters for one scenario. A hub serves Karmada's resources, and the others the inventory's."""
 
-    main: HttpApi
-    members: Mapping[str, HttpApi]
+    main: Cluster
+    members: Mapping[str, Cluster]
     now: Callable[[], float]
     unrest: Callable[[], Awaitable[str | None]]
     """Names some work that is still under way, or gives None when the clusters are at rest."""
     refusing_updates: Callable[[str], AbstractContextManager[object]] | None = None
     """Within the block, the hub refuses to update a binding, with this message. It comes with the feature `faults`."""
+    save_logs: Callable[[str], Awaitable[str]] | None = None
+    """Saves the clusters' logs under a scenario's name, and says where."""
 
 
 class Target(ABC):
@@ -40,12 +71,19 @@ class Target(ABC):
     patience: ClassVar[float]
     """The seconds for which an expectation may stay unmet."""
 
+    def __init__(self, settings: Settings | None = None) -> None:
+        self.settings = settings or Settings()
+
     @classmethod  # noqa: B027 (the embedded target needs nothing)
     def check_machine(cls) -> None:
         """Raises InputError if this machine lacks something, and says how to install it."""
 
+    def foresee(self, layout: Layout) -> None:  # noqa: B027 (only some targets plan ahead)
+        """Hear of a stage that will be asked for."""
+
     @abstractmethod
-    def stage(self, layout: Layout) -> AbstractAsyncContextManager[Stage]: ...
+    def stage(self, layout: Layout) -> AbstractAsyncContextManager[Stage]:
+        """Raises InputError or Lacking."""
 
     async def close(self) -> None:  # noqa: B027 (as above)
         """Release what is kept between scenarios."""

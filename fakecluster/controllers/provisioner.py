@@ -4,7 +4,7 @@ It has the last word on a host's local storage, as a CSI driver does: it takes o
 counts only the volumes that exist. It uses no predicate, so it can judge a subject whose predicate is wrong.
 """
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import partial
 
 from fakecluster.controllers.controller import Context, Controller, Trigger, itself
@@ -46,7 +46,11 @@ class Provisioner(Controller):
             # Clearing the mark tells the scheduler to choose again.
             await self.api.update(CLAIMS, with_annotations(claim, {volumes.SELECTED_NODE: None}))
         else:
-            await self.api.create(VOLUMES, _volume(claim, storage_class, node))
+            await self.api.create(VOLUMES, _volume(claim, storage_class, node, self.source))
+
+    def source(self, volume: str) -> Obj:
+        """Where the data of a new volume is."""
+        return {"csi": {"driver": "volumes.fakecluster.dev", "volumeHandle": volume}}
 
     def _has_room(self, node: NodeState, claim: Obj) -> bool:
         """Storage that the inventory does not describe has no limit."""
@@ -70,7 +74,7 @@ class Reclaimer(Controller):
             await self.api.delete(VOLUMES, volume)
 
 
-def _volume(claim: Obj, storage_class: Obj, node: NodeState | None) -> Obj:
+def _volume(claim: Obj, storage_class: Obj, node: NodeState | None, source: Callable[[str], Obj]) -> Obj:
     name, wanted = f"pvc-{uid_of(claim)}", claim["spec"]
     spec = {
         "capacity": {"storage": wanted["resources"]["requests"]["storage"]},
@@ -79,7 +83,7 @@ def _volume(claim: Obj, storage_class: Obj, node: NodeState | None) -> Obj:
         "storageClassName": storage_class["metadata"]["name"],
         "persistentVolumeReclaimPolicy": storage_class["reclaimPolicy"],
         "claimRef": reference_to(claim),
-        "csi": {"driver": "volumes.fakecluster.dev", "volumeHandle": name},
+        **source(name),
     }
     if node:
         here = {"key": HOSTNAME, "operator": "In", "values": [node.labels.get(HOSTNAME, node.name)]}

@@ -7,7 +7,7 @@ from contextlib import AsyncExitStack
 from typing import Self
 
 from fakecluster.controllers import kubelet, provisioner
-from fakecluster.controllers.controller import Context
+from fakecluster.controllers.controller import Context, Controller
 from fakecluster.controllers.engine import Engine
 from fakecluster.timeline import Timeline
 from schedcore.kube.api import Api
@@ -49,10 +49,10 @@ class RemoteEngine(Engine):
         await cache.catch_up()
         return Context(_WriteThrough(api, cache), cache, self.clock, random.Random())
 
-    async def stand_in(self, api: HttpApi) -> None:
+    async def stand_in(self, api: HttpApi, controllers: Iterable[type[Controller]] = _STAND_INS) -> None:
         """Play the kubelet and the provisioner of a cluster that has the inventory's definitions."""
         context = await self.connect(api, _STAND_INS_FOLLOW)
-        for controller in _STAND_INS:
+        for controller in controllers:
             self.start(controller(context))
 
     async def catch_up(self) -> bool:

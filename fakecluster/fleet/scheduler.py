@@ -21,6 +21,7 @@ from schedcore.model.resources import CLUSTERS, HOSTS, NETWORKS, NODES, PODS, RE
 
 REFUSAL_SECONDS = 3600
 """How long a member that gave replicas back is offered no more, unless its nodes or its inventory change."""
+_NAMES = (None, "", pods.DEFAULT_SCHEDULER)
 
 
 class _Spec(msgspec.Struct, rename="camel"):
@@ -58,7 +59,7 @@ class Scheduler(Controller):
     async def reconcile(self, key: Key) -> float | None:
         self._short.pop(key, None)
         binding = self.view.get(RESOURCE_BINDINGS, key)
-        if binding is None or is_deleting(binding):
+        if binding is None or is_deleting(binding) or dig(binding, "spec", "schedulerName") not in _NAMES:
             self._refusals.pop(key, None)
             return None
         try:

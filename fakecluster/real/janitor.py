@@ -1,21 +1,28 @@
 """Cleans up after a workspace whose owner died too suddenly to do it.
 
-It runs as a script of its own, with the folder as its argument. It reads process ids from standard
-input until the owner's death closes it. An owner that cleans up in good order kills it first.
+It runs as a script of its own, with the folder as its argument. It reads lines of JSON from standard
+input until the owner's death closes it: the ids of processes to kill, and commands to run after that.
+A negative id takes the positive one back. An owner that cleans up in good order kills it first.
 """
 
+import json
 import os
 import shutil
 import signal
+import subprocess
 import sys
 import time
 from contextlib import suppress
 from pathlib import Path
 
 if __name__ == "__main__":
-    for pid in sys.stdin.read().split():
+    chores = [json.loads(line) for line in sys.stdin]
+    for pid in {chore for chore in chores if isinstance(chore, int) and chore > 0 and -chore not in chores}:
         with suppress(ProcessLookupError):
-            os.killpg(int(pid), signal.SIGKILL)
+            os.killpg(pid, signal.SIGKILL)
+    for command in (chore for chore in chores if isinstance(chore, list)):
+        with suppress(OSError):
+            subprocess.run(command, check=False)
     folder = Path(sys.argv[1])
     for _ in range(100):  # A dying process may still add a file.
         shutil.rmtree(folder, ignore_errors=True)

@@ -3,7 +3,6 @@
 import asyncio
 import json
 import socket
-import sys
 import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
@@ -42,7 +41,7 @@ class ControlPlane:
         self.workspace.spawn(_SCHEDULER, [program, *_flags(self.access.port)[_SCHEDULER], *flags])
 
     def scheduler_log(self) -> str:
-        return self.workspace.log_tail(_SCHEDULER, lines=sys.maxsize)
+        return self.workspace.log_tail(_SCHEDULER, lines=100_000)
 
 
 @asynccontextmanager

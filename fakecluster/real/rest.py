@@ -1,7 +1,8 @@
 """Judges from the outside whether a real cluster has come to rest."""
 
 import asyncio
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from itertools import filterfalse
 
 from schedcore.kube.api import Api
 from schedcore.model import pods, volumes, workloads
@@ -19,10 +20,12 @@ from schedcore.model.objects import (
 from schedcore.model.resources import CLAIMS, DEPLOYMENTS, NODES, PODS, REPLICA_SETS, VOLUMES
 
 
-async def unrest(api: Api) -> str | None:
+async def unrest(api: Api, ignored: Callable[[Obj], bool] = lambda obj: False) -> str | None:
     """Some work that is visibly under way, or None. A retry that the scheduler has yet to make is invisible."""
     listings = await asyncio.gather(*map(api.list, (NODES, PODS, REPLICA_SETS, DEPLOYMENTS, VOLUMES, CLAIMS)))
-    nodes, all_pods, replica_sets, deployments, all_volumes, claims = listings
+    nodes, all_pods, replica_sets, deployments, all_volumes, claims = (
+        list(filterfalse(ignored, each)) for each in listings
+    )
     work = [
         *_nodes(nodes),
         *_pods(all_pods, set(map(name_of, nodes))),

@@ -1,12 +1,13 @@
 """A temporary folder and the processes that run in it, which all end together."""
 
+import json
 import os
 import shutil
 import signal
 import subprocess
 import sys
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Self
@@ -14,6 +15,7 @@ from typing import Self
 from schedcore.errors import InputError
 
 _JANITOR = Path(__file__).with_name("janitor.py")
+_BYTES_A_LINE = 1000
 
 
 class Workspace:
@@ -33,25 +35,23 @@ class Workspace:
         return self
 
     def __exit__(self, *exc_info: object) -> None:
-        # Their data is thrown away, so there is nothing to gain from a graceful stop.
-        for process in self._processes.values():
-            if process.returncode is None:
-                with suppress(ProcessLookupError, PermissionError):
-                    os.killpg(process.pid, signal.SIGKILL)
-        for process in self._processes.values():
-            process.wait()
+        for name in list(self._processes):
+            self.stop(name)
         shutil.rmtree(self.folder, ignore_errors=True)
         with self._janitor:
             self._janitor.kill()
 
-    def spawn(self, name: str, command: Sequence[str]) -> None:
-        """Start a process in the folder. It has its own session, so a terminal's Ctrl-C is ours to handle."""
+    def spawn(self, name: str, command: Sequence[str], env: Mapping[str, str] | None = None) -> None:
+        """Start a process. It has its own session, so a terminal's Ctrl-C is ours to handle.
+
+        It runs in the folder with next to no variables or, given `env`, in the current folder with those.
+        """
         with self._log(name).open("wb") as log:
             try:
                 process = self._processes[name] = subprocess.Popen(
                     command,
-                    cwd=self.folder,
-                    env={"PATH": os.environ.get("PATH", os.defpath), "HOME": str(self.folder)},
+                    cwd=None if env else self.folder,
+                    env=env or {"PATH": os.environ.get("PATH", os.defpath), "HOME": str(self.folder)},
                     stdin=subprocess.DEVNULL,
                     stdout=log,
                     stderr=subprocess.STDOUT,
@@ -59,8 +59,27 @@ class Workspace:
                 )
             except OSError as error:
                 raise InputError(f"cannot start {command[0]}: {error.strerror}") from None
+        self._tell_janitor(process.pid)
+
+    def stop(self, name: str) -> None:
+        """Kill the process and its children. Their data is thrown away, so a graceful stop would gain nothing."""
+        process = self._processes.pop(name)
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(process.pid, signal.SIGKILL)
+        process.wait()
+        self._tell_janitor(-process.pid)
+
+    def exit_code(self, name: str) -> int | None:
+        return self._processes[name].poll()
+
+    def if_killed(self, command: Sequence[str]) -> None:
+        """Have a command run if this process dies before it can close the workspace."""
+        self._tell_janitor(list(command))
+
+    def _tell_janitor(self, chore: int | list[str]) -> None:
         assert self._janitor.stdin is not None
-        self._janitor.stdin.write(b"%d\n" % process.pid)
+        with suppress(BrokenPipeError):
+            self._janitor.stdin.write(json.dumps(chore).encode() + b"\n")
 
     def check(self) -> None:
         """Raises InputError if a process has ended."""
@@ -69,7 +88,9 @@ class Workspace:
                 raise InputError(f"{name} exited with code {process.returncode}:\n{self.log_tail(name)}")
 
     def log_tail(self, name: str, lines: int = 10) -> str:
-        return "\n".join(self._log(name).read_text(errors="replace").splitlines()[-lines:])
+        with self._log(name).open("rb") as log:
+            log.seek(max(log.seek(0, os.SEEK_END) - lines * _BYTES_A_LINE, 0))
+            return "\n".join(log.read(lines * _BYTES_A_LINE).decode(errors="replace").splitlines()[-lines:])
 
     def _log(self, name: str) -> Path:
         return self.folder / f"{name}.log"

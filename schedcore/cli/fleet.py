@@ -8,7 +8,7 @@ import click
 from click.core import ParameterSource
 
 from schedcore.cli import karmada, options
-from schedcore.commands import forever, run_service
+from schedcore.commands import forever, gathered, run_service
 from schedcore.descheduler.naming import Naming
 from schedcore.errors import InputError
 from schedcore.kube.leases import Terms, why_unusable
@@ -75,7 +75,7 @@ def estimator(
 @options.duration(
     "--unschedulable-threshold", "threshold", default="5m", help="How long a pod must have been unschedulable."
 )
-@options.gathered(
+@gathered(
     "naming",
     lambda fixed, **rest: Naming(dict(fixed), **rest),
     ["fixed", "prefix", "namespace", "port"],

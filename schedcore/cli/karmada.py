@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 import click
 
 from schedcore.cli import options
+from schedcore.commands import Decorator, gathered
 from schedcore.errors import InputError
 
 if TYPE_CHECKING:
@@ -60,9 +61,9 @@ def _address(text: str) -> str:
     return text
 
 
-def common(health_port: int) -> options.Decorator:
+def common(health_port: int) -> Decorator:
     """The command gets `common`."""
-    return options.gathered(
+    return gathered(
         "common",
         Common,
         list(Common.__annotations__),

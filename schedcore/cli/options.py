@@ -2,22 +2,19 @@
 
 import os
 import re
-from collections.abc import Callable
-from functools import partial, wraps
+from functools import partial
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 import click
 
 from schedcore import logs
+from schedcore.commands import Decorator, gathered
 from schedcore.inventory.settings import Settings
 from schedcore.kube.endpoint import Endpoint
 from schedcore.kube.leases import Terms
 from schedcore.model.objects import Key
 from schedcore.model.times import parse_duration
-
-_Command: TypeAlias = Callable[..., None]
-Decorator: TypeAlias = Callable[[_Command], _Command]
 
 
 def address(text: str) -> tuple[str, int]:
@@ -62,22 +59,6 @@ log_format = click.option(
     callback=lambda context, option, form: logs.configure(form),
     help="Of the lines on standard error.",
 )
-
-
-def gathered(name: str, build: Callable[..., object], fields: list[str], *options: Decorator) -> Decorator:
-    """Adds the options, and gives the command one argument that is built from their values."""
-
-    def decorate(command: _Command) -> _Command:
-        @wraps(command)
-        def run(**given: Any) -> None:
-            built = build(**{field: given.pop(field) for field in fields})
-            command(**given, **{name: built})
-
-        for option in reversed(options):
-            option(run)
-        return run
-
-    return decorate
 
 
 def _settings(**chosen: Any) -> Settings:

@@ -6,7 +6,7 @@ between the several loops of a test process.
 
 import asyncio
 from collections.abc import AsyncIterator, Awaitable, Callable
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from contextlib import asynccontextmanager
 from functools import partial
 from typing import Any
@@ -37,7 +37,11 @@ async def serve_estimator(
 
     def handle(count_for: Callable[[Any], int | Awaitable[int]], request: object, context: grpc.ServicerContext) -> int:
         try:
-            return asyncio.run_coroutine_threadsafe(on_loop(count_for, request), loop).result()
+            work = asyncio.run_coroutine_threadsafe(on_loop(count_for, request), loop)
+            context.add_callback(partial(_cancel, work))
+            return work.result()
+        except CancelledError:
+            context.abort(grpc.StatusCode.CANCELLED, "the caller has gone")
         except EstimateError as error:
             code = grpc.StatusCode.UNAVAILABLE if isinstance(error, Unavailable) else grpc.StatusCode.UNKNOWN
             context.abort(code, str(error))
@@ -60,3 +64,7 @@ async def serve_estimator(
     finally:
         await asyncio.to_thread(server.stop(grace=1).wait)
         await asyncio.to_thread(threads.shutdown)
+
+
+def _cancel(work: "Future[int]") -> None:
+    work.cancel()

@@ -1,0 +1,78 @@
+"""Writing reports, and merging them."""
+
+import sys
+from collections.abc import Callable, Mapping
+from pathlib import Path
+
+import click
+
+from conformance.reports import junit, markdown, page, record
+from conformance.reports.matrix import Matrix
+from conformance.reports.results import Run, Status
+from conformance.reports.terminal import Terminal
+from schedcore.commands import gathered
+from schedcore.errors import InputError
+from schedcore.files.atomic import check_writable, write_file
+
+_FORMATS: dict[str, tuple[Callable[[Matrix], bytes], str]] = {
+    "json": (record.render, "Write the JSON report here; `merge` reads it."),
+    "junit": (junit.render, "Write JUnit XML here."),
+    "markdown": (markdown.render, "Write a Markdown summary here."),
+    "html": (page.render, "Write a page that needs nothing else here."),
+}
+
+
+def _outputs(**paths: Path | None) -> dict[str, Path]:
+    given = {name: path for name, path in paths.items() if path}
+    owners: dict[Path, str] = {}
+    for name, path in given.items():
+        check_writable(path)
+        if (owner := owners.setdefault(path.resolve(), name)) != name:
+            raise InputError(f"{path}: both --{owner} and --{name} would write this file")
+    return given
+
+
+outputs = gathered(
+    "outputs",
+    _outputs,
+    list(_FORMATS),
+    *(
+        click.option(f"--{name}", type=click.Path(path_type=Path, dir_okay=False), help=text)
+        for name, (_, text) in _FORMATS.items()
+    ),
+)
+
+
+def conclude(matrix: Matrix, outputs: Mapping[str, Path]) -> None:
+    """Show and write the results, and exit."""
+    Terminal().summary(matrix)
+    for name, path in outputs.items():
+        write_file(path, _FORMATS[name][0](matrix))
+    statuses = {result.status for result in matrix.results}
+    if statuses <= {Status.SKIPPED}:
+        targets = ", ".join(column.title for column in matrix.columns)
+        raise InputError(f"every selected scenario was skipped on {targets}, so nothing was shown")
+    sys.exit(2 if Status.ERROR in statuses else 1 if Status.FAILED in statuses else 0)
+
+
+@click.command()
+@click.argument("reports", nargs=-1, required=True, type=click.Path(path_type=Path), metavar="REPORT.json...")
+@outputs
+def merge(reports: tuple[Path, ...], outputs: Mapping[str, Path]) -> None:
+    """Put the JSON reports of several targets or shards side by side, and show where they disagree.
+
+    Exits as one run of them all would, and with 2 if a shard is missing.
+    """
+    runs: list[Run] = []
+    for path in reports:
+        found = record.read(path)
+        if not any(run.results for run in found):
+            raise InputError(f"{path}: the report holds no result")
+        runs += [run for run in found if run not in runs]
+    matrix = Matrix(runs)
+    try:
+        conclude(matrix, outputs)
+    except SystemExit:
+        for column in (each for each in matrix.columns if each.missing_shards):
+            raise InputError(f"{column.title}: no report of shard {', '.join(column.missing_shards)}") from None
+        raise

@@ -1,0 +1,119 @@
+"""The options that name somebody's extender or descheduler."""
+
+import shlex
+import shutil
+from pathlib import Path
+from typing import Any, Literal
+
+import click
+from click.core import ParameterSource
+from yarl import URL
+
+from conformance.docker import require_testcontainers
+from conformance.settings import Dialect, ExtenderSettings
+from fakecluster.access import check_replaceable
+from schedcore.commands import gathered
+from schedcore.errors import InputError
+from schedcore.files.atomic import check_writable
+
+_VERBS = ("filter", "prioritize", "preempt", "bind")
+_WAYS = ("command", "url", "image")
+SECONDS = click.FloatRange(0, 86400, min_open=True)
+
+
+def _words(text: str) -> tuple[str, ...]:
+    try:
+        return tuple(shlex.split(text))
+    except ValueError as error:
+        raise click.BadParameter(str(error).lower()) from None
+
+
+def _command(text: str) -> tuple[str, ...]:
+    words = _words(text)
+    if not (words and shutil.which(words[0])):
+        raise click.BadParameter(f"there is no program {words[0]!r} to run" if words else "it is empty")
+    return words
+
+
+def _url(text: str) -> str:
+    url = URL(text)
+    if url.scheme not in ("http", "https") or not url.host or url.query_string or url.fragment:
+        raise click.BadParameter(f"{text!r} is not a URL such as http://127.0.0.1:8897/k8s")
+    return text
+
+
+def _extender(
+    command: tuple[str, ...] | None,
+    url: str | None,
+    image: str | None,
+    arguments: tuple[str, ...] | None,
+    port: int | None,
+    kubeconfig: Path,
+    form: Literal["nodes", "names", "both"],
+    seconds: float,
+    **verbs: str | None,
+) -> ExtenderSettings | None:
+    context = click.get_current_context()
+    flags = {option.name: option.opts[0] for option in context.command.params}
+    given = [name for name in _FIELDS if context.get_parameter_source(name) is ParameterSource.COMMANDLINE]
+    ways = [name for name in given if name in _WAYS]
+    if not given:
+        return None
+    if len(ways) != 1:
+        raise click.UsageError(f"{flags[given[0]]} needs exactly one of {', '.join(flags[way] for way in _WAYS)}")
+    for name, allowed in {"arguments": ["image"], "kubeconfig": ["url"], "port": ["command", "image"]}.items():
+        if name in given and ways[0] not in allowed:
+            raise click.UsageError(f"{flags[name]} has no meaning with {flags[ways[0]]}")
+    if image is not None:
+        if not image:
+            raise InputError("--extender-image is empty")
+        require_testcontainers()
+    if url:
+        check_writable(kubeconfig)
+        check_replaceable(kubeconfig)
+    verbs["filter"] = verbs["filter"] or ("predicates" if url and URL(url).path.strip("/") else "k8s/predicates")
+    dialect = Dialect({verb: path.strip("/") for verb in _VERBS if (path := verbs[verb])}, form, seconds)
+    words = command or arguments or ()
+    return ExtenderSettings(dialect, words, image or "", url or "", port or 0, str(kubeconfig.absolute()))
+
+
+_OPTIONS: dict[str, tuple[str, dict[str, Any]]] = {
+    "command": (
+        "--extender-command",
+        {"type": _command, "metavar": "CMD", "help": "Test this extender. {kubeconfig} and {port} are filled in."},
+    ),
+    "url": ("--extender-url", {"type": _url, "metavar": "URL", "help": "Test the extender that runs at this URL."}),
+    "image": ("--extender-image", {"metavar": "IMAGE", "help": "Test the extender in this container image."}),
+    "arguments": ("--extender-args", {"type": _words, "metavar": "ARGS", "help": "For the image, filled in likewise."}),
+    "port": (
+        "--extender-port",
+        {"type": click.IntRange(1, 65535), "metavar": "N", "help": "If it cannot be told one."},
+    ),
+    "kubeconfig": (
+        "--extender-kubeconfig",
+        {
+            "type": click.Path(path_type=Path, dir_okay=False),
+            "default": "conformance.kubeconfig",
+            "help": "Written during the run, for the extender at a URL.",
+        },
+    ),
+    "filter": ("--filter-verb", {"metavar": "PATH", "help": "Below the extender's URL.  [default: k8s/predicates]"}),
+    **{verb: (f"--{verb}-verb", {"metavar": "PATH", "help": "If it has this verb."}) for verb in _VERBS[1:]},
+    "form": (
+        "--extender-form",
+        {"type": click.Choice(["nodes", "names", "both"]), "default": "both", "help": "How it takes nodes."},
+    ),
+    "seconds": ("--extender-timeout", {"type": SECONDS, "default": 5, "metavar": "SECONDS", "help": "For one call."}),
+}
+_FIELDS = list(_OPTIONS)
+
+extender = gathered(
+    "extender", _extender, _FIELDS, *(click.option(flag, name, **rest) for name, (flag, rest) in _OPTIONS.items())
+)
+descheduler = click.option(
+    "--descheduler-command",
+    "descheduler",
+    type=_command,
+    metavar="CMD",
+    help="Test this descheduler. {kubeconfig}, {threshold} and {port} are filled in.",
+)

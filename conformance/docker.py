@@ -1,0 +1,31 @@
+"""Whether this machine can run containers."""
+
+import importlib.util
+import shutil
+import subprocess
+
+from schedcore.errors import InputError
+
+_HOW_TO_INSTALL = "Install Docker Engine or Docker Desktop (https://docs.docker.com/get-docker/), and start it"
+_SECONDS = 20
+
+
+def require_docker() -> None:
+    """Raises InputError."""
+    if not shutil.which("docker"):
+        raise InputError(f"docker not found on PATH. {_HOW_TO_INSTALL}")
+    try:
+        answer = subprocess.run(
+            ["docker", "version"], capture_output=True, text=True, errors="replace", timeout=_SECONDS, check=False
+        )
+    except (OSError, subprocess.TimeoutExpired) as error:
+        raise InputError(f"no Docker engine answers: {error}. {_HOW_TO_INSTALL}") from None
+    if answer.returncode:
+        raise InputError(f"no Docker engine answers: {answer.stderr.strip().rstrip('.')}. {_HOW_TO_INSTALL}")
+
+
+def require_testcontainers() -> None:
+    """Raises InputError."""
+    if not importlib.util.find_spec("testcontainers"):
+        raise InputError("the package testcontainers is missing. Install with: pip install 'testcontainers>=4.15'")
+    require_docker()

@@ -1,0 +1,67 @@
+"""Finds out, by asking it, whether somebody's extender has caught up with its cluster."""
+
+import secrets
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import asynccontextmanager
+
+import msgspec
+
+from conformance.subjects.relay import Relay
+from fakecluster import builders
+from schedcore.extender import caller
+from schedcore.extender.messages import BadMessage
+from schedcore.inventory.settings import Settings
+from schedcore.kube.api import Api
+from schedcore.model.objects import Obj
+from schedcore.model.resources import CLAIMS, HOSTS, NETWORKS, NODES, Resource
+
+_PREFIX = "conformance-probe"
+
+
+def made_up_node(name: str) -> Obj:
+    """As a scheduler would send it, with quantities as text."""
+    node = builders.node(name)
+    return node | {"status": {key: {k: str(v) for k, v in size.items()} for key, size in node["status"].items()}}
+
+
+@asynccontextmanager
+async def probing(api: Api, relay: Relay) -> AsyncIterator[Callable[[], Awaitable[str | None]]]:
+    """Writes a host, a network and a claim that are newer than all else, and a pod that needs all three can pass.
+
+    Gives a call that offers that pod that host, and says why it did not pass.
+    """
+    name, by_name = f"{_PREFIX}-{secrets.token_hex(4)}", relay.dialect.by_name
+    node = made_up_node(name) | ({"spec": {"taints": [{"key": _PREFIX, "effect": "NoSchedule"}]}} if by_name else {})
+    claim = {
+        "storageClassName": _PREFIX,
+        "accessModes": ["ReadWriteOnce"],
+        "resources": {"requests": {"storage": "1Mi"}},
+    }
+    markers: dict[Resource, Obj] = {
+        CLAIMS: {"metadata": {"name": name, "namespace": "default"}, "spec": claim},
+        NETWORKS: {"metadata": {"name": name}, "spec": {"startIP": "203.0.113.253", "endIP": "203.0.113.254"}},
+        HOSTS: {"metadata": {"name": name}, "spec": {"networks": [name]}},
+        **({NODES: node} if by_name else {}),
+    }
+    pod = builders.pod(name, None, {Settings.network_annotation: name}, [name], {"namespace": "default"})
+    request = msgspec.json.encode(caller.offer_request(pod, [node], by_name))
+
+    async def obstacle() -> str | None:
+        status, body = await relay.call("filter", request)
+        text = body[:300].decode(errors="replace")
+        if status != 200:
+            return f"status {status}: {text}"
+        try:
+            reply = caller.FilterReply.decode(body, by_name)
+        except BadMessage as error:
+            return f"{error}: {text}"
+        if reply.error:
+            return f"the error {reply.error}"
+        return None if name in reply.passed else f"refused: {reply.reasons.get(name, '(no reason given)')}"
+
+    written = [(resource, await api.create(resource, resource.typed(obj))) for resource, obj in markers.items()]
+    try:
+        yield obstacle
+    finally:
+        for resource, obj in written:
+            await api.delete(resource, obj)

@@ -1,0 +1,33 @@
+"""Which pod is on which node, for the picture in a report."""
+
+from conformance.runner.failures import Seat
+from conformance.runner.play import Play
+from schedcore.kube.api import ApiError
+from schedcore.model import pods
+from schedcore.model.objects import Obj, has_condition, is_deleting, key_of, name_of
+from schedcore.model.resources import NODES, PODS
+
+
+async def seating(play: Play) -> list[Seat]:
+    """As much of it as the clusters will still tell."""
+    seats = []
+    for member in play.stage.members or [""]:
+        try:
+            nodes, all_pods = await play.api(member).list(NODES), await play.api(member).list(PODS)
+        except ApiError:
+            continue
+        seated: dict[str, dict[str, str]] = {name_of(node): {} for node in nodes}
+        for pod in all_pods:
+            seated.setdefault(pods.node_of(pod), {})[str(key_of(pod)).removeprefix("default/")] = _state(pod)
+        seats += [Seat(member, node, residents) for node, residents in seated.items()]
+    return seats
+
+
+def _state(pod: Obj) -> str:
+    if is_deleting(pod):
+        return "terminating"
+    if pods.is_finished(pod):
+        return "finished"
+    return (
+        "unschedulable" if pods.unschedulable_condition(pod) else "ready" if has_condition(pod, "Ready") else "pending"
+    )

@@ -1,0 +1,69 @@
+"""The features that a scenario needs without declaring them, because its content shows them."""
+
+from collections.abc import Iterator
+
+from conformance.scenario.model import Scenario
+from schedcore.model import pods
+from schedcore.model.objects import Obj, dig, name_of
+from schedcore.model.times import parse_duration
+
+ROLES = frozenset({"extender", "descheduler", "drain"})
+"""The features that say what a scenario tests."""
+DEFAULT_THRESHOLD = "5m"
+_MOUNTABLE = {"name", "persistentVolumeClaim", "ephemeral", "emptyDir", "hostPath", "downwardAPI", "projected"}
+_RUN_TO_COMPLETION_OR_EVERYWHERE = ("Job", "CronJob", "DaemonSet")
+_STANDARD_PODS = 110
+
+
+def needs(scenario: Scenario) -> frozenset[str]:
+    return scenario.features | frozenset(_implied(scenario))
+
+
+def _implied(scenario: Scenario) -> Iterator[str]:
+    actions = {step.action for step in scenario.steps}
+    if scenario.members:
+        yield "descheduler"
+    if scenario.extended:
+        yield from ("extender", "extender-per-member")
+    elif not scenario.members and actions - {"apply", "delete", "age", "expect"} != {"drain"}:
+        yield "extender"
+    sweeps = (step.body.value for step in scenario.steps if step.action == "deschedule")
+    if any(
+        parse_duration(each.get("threshold", DEFAULT_THRESHOLD)) != parse_duration(DEFAULT_THRESHOLD) for each in sweeps
+    ):
+        yield "threshold-choice"
+    # A drain plan counts every pod of a node, and the node's whole size.
+    if "drain" in actions or any(_is_beyond_kubelets(each) for each in scenario.written().values()):
+        yield "simulated-nodes"
+
+
+def _is_beyond_kubelets(manifests: list[Obj]) -> bool:
+    """Whether a real kubelet would report something else, or could not run a pod."""
+    sized = [name_of(each) for each in manifests if each["kind"] == "Node" and "status" in each]
+    return len(sized) != len(set(sized)) or any(map(_is_made_up, manifests))
+
+
+def _is_made_up(obj: Obj) -> bool:
+    spec, status = obj.get("spec") or {}, obj.get("status") or {}
+    match obj["kind"]:
+        case "Node":
+            size = pods.amounts(status.get("allocatable"))
+            has_more = status.keys() - {"capacity", "allocatable"} or size.keys() - {"cpu", "memory", "pods"}
+            return bool(has_more) or size.get("pods", _STANDARD_PODS) != _STANDARD_PODS
+        case "PersistentVolume":
+            return "accessModes" in spec and "hostPath" not in spec
+        case "PersistentVolumeClaim":
+            return spec.get("volumeMode") == "Block"
+        case "Pod":
+            return bool(status.keys() - {"phase"}) or _cannot_run(spec)
+    return obj["kind"] in _RUN_TO_COMPLETION_OR_EVERYWHERE or _cannot_run(dig(spec, "template", "spec") or {})
+
+
+def _cannot_run(spec: Obj) -> bool:
+    """Containers run the pause image, which never ends, and only the scenario's own nodes may be used."""
+    return (
+        any(volume.keys() - _MOUNTABLE for volume in spec.get("volumes") or ())
+        or not all(map(pods.is_sidecar, spec.get("initContainers") or ()))
+        or any(not toleration.get("key") for toleration in spec.get("tolerations") or ())
+        or "runtimeClassName" in spec
+    )

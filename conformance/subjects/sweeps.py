@@ -1,0 +1,154 @@
+"""Makes single sweeps out of a descheduler that runs without pause, by what its estimators tell it.
+
+Between steps every estimator answers 0, so it has nothing to do. A step adds a sentinel: a binding that is always
+short of replicas on a cluster of its own, so each sweep asks about it once. The first such question shows that the
+descheduler has seen all earlier writes, and opens the gate. Sweeps may take bindings in any order, so only the third
+shows that a whole sweep lies between, and closes it. One more gives the last write time to land.
+"""
+
+import asyncio
+import json
+import time
+from collections.abc import AsyncIterator, Callable
+from contextlib import AsyncExitStack, ExitStack, asynccontextmanager
+from functools import partial
+
+from conformance.subjects.estimators import Panel
+from conformance.subjects.subject import Misbehaved, Program, Sweeper
+from conformance.targets.target import Stage
+from fakecluster import builders
+from schedcore.descheduler.eligibility import APPLIED_PLACEMENT
+from schedcore.descheduler.naming import Naming
+from schedcore.estimator.server import serve_estimator
+from schedcore.estimator.wire import Question
+from schedcore.kube.discovery import Applier
+from schedcore.model.objects import Obj, dig
+from schedcore.model.resources import CLUSTERS, DEPLOYMENTS, LEASES, RESOURCE_BINDINGS, SERVICES
+from schedcore.serving import LOOPBACK
+
+SENTINEL = "conformance-sentinel"
+_PAUSE = 0.01
+_SLOW_SECONDS = 30
+"""How long a descheduler may wait for an estimator that never answers."""
+
+
+@asynccontextmanager
+async def observed_descheduler(
+    stage: Stage, start: Callable[[ExitStack, float], Program], patience: float, start_seconds: float
+) -> AsyncIterator[Sweeper]:
+    """The program starts at the first sweep, and again only if a later one has another threshold."""
+    async with AsyncExitStack() as stack:
+        running = ExitStack()
+        gate = _Gate(stage, partial(start, running), running, patience, start_seconds)
+        naming, hub = Naming(), stage.main.api
+        await Applier(hub).apply(builders.namespace(naming.namespace))
+        for member in (*stage.members, SENTINEL):
+            port = await stack.enter_async_context(serve_estimator(partial(gate.answer, member)))
+            spec = {
+                "type": "ExternalName",
+                "externalName": LOOPBACK,
+                "ports": [{"port": naming.port, "targetPort": port}],
+            }
+            await hub.create(SERVICES, {"metadata": naming.service(member)._asdict(), "spec": spec})
+        await hub.create(CLUSTERS, CLUSTERS.typed({"metadata": {"name": SENTINEL}, "spec": {"syncMode": "Push"}}))
+        with running:
+            yield gate.sweep
+
+
+class _Gate:
+    def __init__(
+        self, stage: Stage, start: Callable[[float], Program], running: ExitStack, patience: float, start_seconds: float
+    ) -> None:
+        self._hub = stage.main.api
+        self._start, self._running = start, running
+        self._patience, self._start_seconds = patience, start_seconds
+        self._program: tuple[Program, float] | None = None
+        self._steps = 0
+        self._sightings = 0
+        self._panel: Panel | None = None
+        self._before: list[Obj] = []
+        self._open_questions = 0
+        self._timed_out: set[tuple[str, object]] = set()
+
+    async def sweep(self, panel: Panel, threshold: float) -> None:
+        self._steps += 1
+        self._before = await self._hub.list(RESOURCE_BINDINGS)
+        self._sightings, self._panel, self._timed_out = 0, panel, set()
+        sentinel = await self._hub.create(RESOURCE_BINDINGS, _sentinel(self._sentinel_name))
+        seconds = self._patience + (_SLOW_SECONDS if "slow" in panel.troubles.values() else 0)
+        try:
+            starting = await self._run(threshold)
+            await self._until(lambda: self._sightings >= 1, self._patience + starting)
+            await self._until(lambda: self._sightings >= 2, seconds)
+            await self._until(lambda: self._sightings >= 3, seconds)
+            await self._until(lambda: not self._open_questions, seconds, "gives up on an estimator that never answers")
+            last = self._sightings + 1
+            await self._until(lambda: self._sightings >= last, seconds)
+        finally:
+            self._panel = None
+        await self._hub.delete(RESOURCE_BINDINGS, sentinel)
+
+    async def answer(self, member: str, question: Question) -> int:
+        """A binding that has been lowered in this step is left alone, as the step is to be one sweep."""
+        if member == SENTINEL:
+            self._sightings += question.workload is not None and question.workload.name == self._sentinel_name
+            return 0
+        panel, asked = self._panel, (member, question.workload)
+        if panel is None or not 1 <= self._sightings < 3 or asked in self._timed_out:
+            return 0
+        self._open_questions += 1
+        try:
+            if _shares(await self._hub.list(RESOURCE_BINDINGS), question) != _shares(self._before, question):
+                return 0
+            if panel.troubles.get(member) == "slow":
+                self._timed_out.add(asked)
+            return await panel.answer(member, question)
+        finally:
+            self._open_questions -= 1
+
+    @property
+    def _sentinel_name(self) -> str:
+        return f"{SENTINEL}-{self._steps}"
+
+    async def _run(self, threshold: float) -> float:
+        """The extra seconds to allow, if the program had to start."""
+        if self._program and self._program[1] == threshold:
+            return 0
+        self._running.close()
+        for lease in await self._hub.list(LEASES, Naming.namespace):  # Its successor would wait for this to expire.
+            await self._hub.delete(LEASES, lease)
+        self._program = self._start(threshold), threshold
+        return self._start_seconds
+
+    async def _until(self, holds: Callable[[], bool], seconds: float, does: str = "") -> None:
+        assert self._program
+        deadline = time.monotonic() + seconds
+        while not holds():
+            if (code := self._program[0].exit_code()) is not None:
+                raise Misbehaved("the descheduler keeps running", f"it exited with code {code}")
+            if time.monotonic() > deadline:
+                does = does or f"sweeps, and so asks the estimator of the cluster {SENTINEL} about its one binding"
+                raise Misbehaved(f"the descheduler {does}", f"it has not within {seconds:g} s")
+            await asyncio.sleep(_PAUSE)
+
+
+def _shares(bindings: list[Obj], question: Question) -> list[object]:
+    workload = question.workload and (question.workload.namespace, question.workload.name)
+    return [
+        dig(binding, "spec", "clusters")
+        for binding in bindings
+        if tuple(dig(binding, "spec", "resource", field) for field in ("namespace", "name")) == workload
+    ]
+
+
+def _sentinel(name: str) -> Obj:
+    placement = {"replicaScheduling": {"replicaSchedulingType": "Divided", "replicaDivisionPreference": "Aggregated"}}
+    where = {"namespace": "default", "name": name}
+    spec = {
+        "resource": {"apiVersion": DEPLOYMENTS.api_version, "kind": DEPLOYMENTS.kind, **where},
+        "replicas": 1,
+        "clusters": [{"name": SENTINEL, "replicas": 1}],
+        "schedulerName": "nobody",
+    }
+    metadata = where | {"annotations": {APPLIED_PLACEMENT: json.dumps(placement)}}
+    return RESOURCE_BINDINGS.typed({"metadata": metadata, "spec": spec})

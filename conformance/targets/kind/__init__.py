@@ -1,0 +1,1 @@
+"""kind: real kubelets and running pods, in Docker."""
