@@ -19,6 +19,9 @@ from schedcore.model.objects import dig
 from schedcore.serving import LOOPBACK
 
 _NAME = "fakecluster"
+CONTAINER_NAME = "fakecluster"
+"""The host name of a cluster on a Docker network."""
+_HOST_NAMES = (LOOPBACK, "localhost", CONTAINER_NAME, "host.docker.internal")
 
 
 class Certificates:
@@ -26,7 +29,7 @@ class Certificates:
 
     def __init__(self) -> None:
         authority = trustme.CA()
-        leaf = authority.issue_cert(LOOPBACK, "localhost")
+        leaf = authority.issue_cert(*_HOST_NAMES)
         self.authority_pem = authority.cert_pem.bytes()
         self.certificate_pem = leaf.cert_chain_pems[0].bytes()
         self.key_pem = leaf.private_key_pem.bytes()
@@ -83,7 +86,9 @@ def reached_at(kubeconfig: bytes, host: str, port: int | None = None) -> bytes:
     config = yaml.safe_load(kubeconfig)
     cluster = config["clusters"][0]["cluster"]
     server = URL(cluster["server"])
-    cluster |= {"server": str(server.with_host(host).with_port(port or server.port)), "tls-server-name": "localhost"}
+    cluster["server"] = str(server.with_host(host).with_port(port or server.port))
+    if host not in _HOST_NAMES or config["clusters"][0]["name"] != _NAME:
+        cluster["tls-server-name"] = "localhost"
     return yaml.safe_dump(config, sort_keys=False).encode()
 
 

@@ -22,7 +22,8 @@ if TYPE_CHECKING:
 
 _PATH = click.Path(path_type=Path)
 _CLUSTER_OPTIONS = (
-    click.option("--port", type=click.IntRange(0, 65535), default=0, help="On 127.0.0.1; 0 takes a free one."),
+    click.option("--host", type=click.Choice(["127.0.0.1", "0.0.0.0"]), default="127.0.0.1", help="Where to listen."),
+    click.option("--port", type=click.IntRange(0, 65535), default=0, help="0 takes a free one."),
     click.option("--nodes", type=click.IntRange(0, 100_000), default=0, help="Each has 4 CPUs and 8Gi of memory."),
     click.option(
         "--load", type=_PATH, multiple=True, help="Manifests, a dump or a snapshot: a file or a folder. Repeatable."

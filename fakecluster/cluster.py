@@ -27,6 +27,7 @@ from schedcore.kube.api import Api
 from schedcore.model.objects import Key, Obj
 from schedcore.model.resources import NODES, Resource
 from schedcore.model.times import seconds_of
+from schedcore.serving import LOOPBACK
 
 _Objects: TypeAlias = list[Obj]
 _Result = TypeVar("_Result")
@@ -58,6 +59,7 @@ class FakeCluster(Cluster):
 
     `controllers` is `all`, `none`, `a,b` or `all,-a`. `scheduler_config` is a KubeSchedulerConfiguration, as
     a path, YAML text or a dict. `seed` decides names, UIDs and ties. A frozen clock moves only by `advance`.
+    With `host` set to `0.0.0.0`, containers and other machines can reach it too.
     """
 
     def __init__(
@@ -68,11 +70,17 @@ class FakeCluster(Cluster):
         seed: int = 0,
         frozen_clock: bool = False,
         port: int = 0,
+        host: str = LOOPBACK,
     ) -> None:
+        if host not in (LOOPBACK, "0.0.0.0"):
+            raise InputError(f"a cluster listens on {LOOPBACK} or on 0.0.0.0, not on {host}")
         config = _scheduler_config(scheduler_config)
-        self._start(_Recipe(config, registry.select(controllers, config), seed), self._new_engine(frozen_clock), port)
+        recipe = _Recipe(config, registry.select(controllers, config), seed)
+        self._start(recipe, self._new_engine(frozen_clock), port, host=host)
 
-    def _start(self, recipe: _Recipe, engine: Engine, port: int = 0, origin: Origin | None = None) -> None:
+    def _start(
+        self, recipe: _Recipe, engine: Engine, port: int = 0, origin: Origin | None = None, host: str = LOOPBACK
+    ) -> None:
         super().__init__()
         self._recipe = recipe
         self._engine = engine
@@ -82,7 +90,7 @@ class FakeCluster(Cluster):
         self._lock = threading.Lock()
         self._kubeconfig: str | None = None
         self._running: Instance | None = loop.run(
-            self._on_loop.enter_async_context(run_instance(engine, recipe.controllers, recipe.seed, port, origin))
+            self._on_loop.enter_async_context(run_instance(engine, recipe.controllers, recipe.seed, port, origin, host))
         )
         self._on_loop.push_async_callback(engine.stop)
         self.faults = self._instance.faults

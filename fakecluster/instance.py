@@ -25,7 +25,7 @@ from schedcore.kube.api import Api
 from schedcore.kube.discovery import Applier, until_served
 from schedcore.model.objects import Obj
 from schedcore.model.resources import CRDS
-from schedcore.serving import serve
+from schedcore.serving import LOOPBACK, serve
 
 
 class Origin(NamedTuple):
@@ -59,7 +59,12 @@ class Instance:
 
 @asynccontextmanager
 async def run_instance(
-    engine: Engine, controllers: Sequence[Factory], seed: int | str = 0, port: int = 0, origin: Origin | None = None
+    engine: Engine,
+    controllers: Sequence[Factory],
+    seed: int | str = 0,
+    port: int = 0,
+    origin: Origin | None = None,
+    host: str = LOOPBACK,
 ) -> AsyncIterator[Instance]:
     """Serve a new cluster. Its controllers run until the engine stops."""
     store, rng = origin.store.fork() if origin else Store(), random.Random(seed)
@@ -70,7 +75,7 @@ async def run_instance(
         bootstrap.populate(server)
     front = HttpFront(server, engine.clock)
     context = Context(server, StoreView(store), engine.clock, rng)
-    async with serve(front.handle, port=port, tls=certificates().server) as port:
+    async with serve(front.handle, host, port, certificates().server) as port:
         for factory in controllers:
             engine.start(factory(context))
         yield Instance(server, context, Access(port, server.token), Faults(server, front.injector), front.requests)

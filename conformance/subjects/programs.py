@@ -15,7 +15,6 @@ from fakecluster.real.workspace import Workspace
 from fakecluster.redirection import environment
 from schedcore.errors import InputError
 from schedcore.files.atomic import write_file
-from schedcore.serving import LOOPBACK
 
 _LINES = 40
 _KUBECONFIG_INSIDE = "/etc/conformance/kubeconfig"
@@ -82,13 +81,16 @@ async def container(
     from docker.errors import DockerException
     from testcontainers.core.container import DockerContainer
 
+    from fakecluster.testing.container import publish
+
     try:
         name = f"conformance-{secrets.token_hex(4)}"
         box = DockerContainer(image, name=name).with_envs(KUBECONFIG=_KUBECONFIG_INSIDE, PORT=str(port))
         box.with_command(filled(arguments, {"kubeconfig": _KUBECONFIG_INSIDE, "port": port}))
         is_apart = "Docker Desktop" in box.get_docker_client().client.info()["OperatingSystem"]
         if is_apart:
-            kubeconfig, box.ports[str(port)] = reached_at(kubeconfig, "host.docker.internal"), (LOOPBACK, None)
+            kubeconfig = reached_at(kubeconfig, "host.docker.internal")
+            publish(box, port)
         else:
             box.with_kwargs(network_mode="host")
         box.with_copy_into_container(kubeconfig, _KUBECONFIG_INSIDE)

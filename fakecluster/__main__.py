@@ -1,0 +1,5 @@
+"""`python -m fakecluster`."""
+
+from fakecluster.cli import main
+
+main(prog_name="fakecluster")
