@@ -1,8 +1,9 @@
-"""Whether this machine can run containers."""
+"""What this machine's Docker can do, found out before a run begins."""
 
 import importlib.util
 import shutil
 import subprocess
+from contextlib import closing
 
 from schedcore.errors import InputError
 
@@ -29,3 +30,20 @@ def require_testcontainers() -> None:
     if not importlib.util.find_spec("testcontainers"):
         raise InputError("the package testcontainers is missing. Install with: pip install 'testcontainers>=4.15'")
     require_docker()
+
+
+def exposed_port(image: str) -> int:
+    """The image's TCP port if it exposes just one, or else 0. It is pulled if need be. Raises InputError."""
+    from docker.errors import DockerException, ImageNotFound
+    from testcontainers.core.docker_client import DockerClient
+
+    try:
+        with closing(DockerClient().client) as client:
+            try:
+                found = client.images.get(image)
+            except ImageNotFound:
+                found = client.images.pull(image)
+    except DockerException as error:
+        raise InputError(f"cannot get the image {image}: {getattr(error, 'explanation', error)}") from None
+    ports = [port for port in found.attrs["Config"].get("ExposedPorts") or () if port.endswith("/tcp")]
+    return int(ports[0].removesuffix("/tcp")) if len(ports) == 1 else 0

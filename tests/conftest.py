@@ -36,6 +36,9 @@ def pytest_configure(config):
 def pytest_runtest_setup(item):
     if item.get_closest_marker("real"):
         require_real()
+    if item.get_closest_marker("docker") and os.environ.get("FAKECLUSTER_BASE_IMAGE") != "offline/python":
+        outcome = pytest.fail if os.environ.get("FAKECLUSTER_REQUIRE_REAL") else pytest.skip
+        outcome("needs a Docker engine of its own: .ci/kind/with-engine pytest -m docker")
 
 
 @pytest.fixture(scope="session")

@@ -9,7 +9,7 @@ import click
 from click.core import ParameterSource
 from yarl import URL
 
-from conformance.docker import require_testcontainers
+from conformance.docker import exposed_port, require_testcontainers
 from conformance.settings import Dialect, ExtenderSettings
 from fakecluster.access import check_replaceable
 from schedcore.commands import gathered
@@ -68,6 +68,8 @@ def _extender(
         if not image:
             raise InputError("--extender-image is empty")
         require_testcontainers()
+        exposed = exposed_port(image)
+        port = port or (0 if any("{port}" in word for word in arguments or ()) else exposed)
     if url:
         check_writable(kubeconfig)
         check_replaceable(kubeconfig)

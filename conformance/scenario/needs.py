@@ -32,8 +32,8 @@ def _implied(scenario: Scenario) -> Iterator[str]:
         parse_duration(each.get("threshold", DEFAULT_THRESHOLD)) != parse_duration(DEFAULT_THRESHOLD) for each in sweeps
     ):
         yield "threshold-choice"
-    # A drain plan counts every pod of a node, and the node's whole size.
-    if "drain" in actions or any(_is_beyond_kubelets(each) for each in scenario.written().values()):
+    reads_sizes = "drain" in actions or "resources" in (scenario.predicates or ())  # A real node has its machine's.
+    if reads_sizes or any(_is_beyond_kubelets(each) for each in scenario.written().values()):
         yield "simulated-nodes"
 
 

@@ -1,7 +1,10 @@
+import signal
 import textwrap
 
 import pytest
+from click.testing import CliRunner
 
+from conformance.cli import main
 from conformance.runner.session import Session
 from conformance.subjects.embedded import Schedcore
 from conformance.targets.fake import FakeTarget
@@ -27,3 +30,11 @@ def session():
     session = Session(FakeTarget(), Schedcore(), patience=0.05)
     yield session
     session.close()
+
+
+@pytest.fixture
+def invoke(tmp_path, monkeypatch):
+    """The command, in this process and in `tmp_path`, for cases in which no scenario runs."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(signal, "signal", lambda *arguments: None)
+    return lambda *arguments: CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False)

@@ -15,9 +15,14 @@ def command(name, *arguments, prelude=""):
     return [sys.executable, "-c", program, *map(str, arguments)]
 
 
-def run(name, *arguments, prelude="", **options):
+def run(name, *arguments, prelude="", timeout=300, **options):
     return subprocess.run(
-        command(name, *arguments, prelude=prelude), capture_output=True, text=True, timeout=300, check=False, **options
+        command(name, *arguments, prelude=prelude),
+        capture_output=True,
+        text=True,
+        timeout=timeout,
+        check=False,
+        **options,
     )
 
 

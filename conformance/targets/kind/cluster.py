@@ -3,7 +3,7 @@
 import asyncio
 import json
 from collections.abc import AsyncIterator
-from contextlib import AsyncExitStack, asynccontextmanager
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -71,6 +71,9 @@ async def kind_cluster(
             stack.pop_all()
         scheduler = Scheduler(workspace, api, f"{name}-control-plane", connections)
         yield KindCluster(name, api, kubeconfig, baseline, found, scheduler)
+        if settings.keep and workers is not None:
+            with suppress(InputError):
+                await scheduler.configure({})  # Its extender is about to go.
 
 
 async def save_logs(workspace: Workspace, name: str, folder: Path) -> None:

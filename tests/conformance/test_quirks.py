@@ -1,0 +1,153 @@
+"""Each fault of the original systems that schedcore cures is put back in, and a scenario must catch it."""
+
+import inspect
+import textwrap
+
+import pytest
+
+from conformance.runner.failures import ScenarioFailure
+from conformance.scenario.selection import select
+from schedcore.descheduler import shares
+from schedcore.descheduler.sweep import Descheduler
+from schedcore.extender.requests import Offer
+from schedcore.extender.verbs import Verbs
+from schedcore.inventory import networks
+from schedcore.inventory.storage import StorageBook
+from schedcore.predicates import host_ports, host_status, local_volume, resource_fit
+from schedcore.predicates.network import Wish
+from schedcore.predicates.verdict import all_of
+
+QUIRKS = {
+    "a claim that names a volume costs nothing": (
+        "pvc-sizing/dangling-volume",
+        (StorageBook.demand, "self.volume_of(claim) is None", "not volumes.volume_name_of(claim)"),
+    ),
+    "a missing claim switches the check off": (
+        "pvc-sizing/missing-claim",
+        (local_volume.prepare, "broken(str(missing))", "FITS"),
+    ),
+    "ephemeral claims are not seen": (
+        "pvc-sizing/ephemeral-claim",
+        (StorageBook.demand, "if self.is_local(claim)", "if not template and self.is_local(claim)"),
+    ),
+    "one claim is charged twice": (
+        "pvc-sizing/same-claim-twice",
+        (local_volume.prepare, "sum(demand.values())", "sum(demand.values()) * len(pod['spec']['volumes'])"),
+    ),
+    "a full host refuses the pod whose data it holds": (
+        "pvc-sizing/full-host-keeps-its-pod",
+        (local_volume.prepare, "if not demand:", "if False:"),
+    ),
+    "an exact fit passes although the request was rounded down": (
+        "pvc-sizing/exact-fit",
+        (local_volume.prepare, "free > request", "free >= request"),
+    ),
+    "name and address may be met by different networks": (
+        "network-ip/one-network-for-both",
+        (Wish._by_address, "if address not in network:", "if address not in network and not self.network:"),
+    ),
+    "an address that is in use is offered": (
+        "network-ip/address-in-use",
+        (Wish._by_address, "address in pool.held", "False"),
+    ),
+    "a reserved address is offered": (
+        "network-ip/reserved-address",
+        (Wish._by_address, "address in network.reserved", "False"),
+    ),
+    "an octet may be past 255": (
+        "network-ip/strict-address",
+        (
+            networks.parse_address,
+            "ipaddress.ip_address(text)",
+            "ipaddress.ip_address(sum(int(p) << 8 * i for i, p in enumerate(reversed(text.split('.')))))",
+        ),
+    ),
+    "an unrelated full network is blamed": (
+        "network-ip/full-network-not-blamed",
+        (Wish._by_name, "if self.network and not", "if self.network and network.size > len(network.reserved) and not"),
+    ),
+    "names alone cannot be served": (
+        "extender-protocol/node-names",
+        (Offer.decode.__func__, "dict.fromkeys(names)", "message.nodes().copy()"),
+    ),
+    "a refused node is in neither list": (
+        "network-ip/order-of-nodes",
+        (Offer.filter_reply, "if not verdict.fits}", "if False}"),
+    ),
+    "every refusal looks curable by preemption": (
+        "network-ip/preemption-cannot-help",
+        (all_of, "return verdict", "return unfit(verdict.reason)"),
+    ),
+    "an offline host passes": (
+        "network-ip/host-offline-or-in-maintenance",
+        (host_status.prepare, "not host.online", "False"),
+    ),
+    "a host in maintenance passes": (
+        "network-ip/host-offline-or-in-maintenance",
+        (host_status.prepare, "if host.maintenance", "if False"),
+    ),
+    "a resource that is not requested is checked": (
+        "node-fit/only-requested-resources",
+        (resource_fit.prepare, "for name in _REPORTED_FIRST if name in requests]", "for name in _REPORTED_FIRST]"),
+    ),
+    "TCP and UDP on one port clash": (
+        "node-fit/host-port-protocols",
+        (host_ports._clash, "(second.protocol, second.number)", "(first.protocol, second.number)"),
+    ),
+    "the event's clauses run together": (
+        "replica-eviction/stuck-replicas",
+        (shares.summary, "Binding has been descheduled{clauses}, {", "{clauses}Binding has been descheduled, {"),
+    ),
+    "one estimator's failure discards the other answers": (
+        "replica-eviction/estimator-fails",
+        (
+            Descheduler._stuck,
+            "except EstimateError as error:",
+            "except EstimateError as error:\n        raise ValueError",
+        ),
+    ),
+    "a share of 0 is asked about for ever": (
+        "replica-eviction/empty-share",
+        (shares.Share.is_short.fget, "(self.ready or 0)", "(-1 if self.ready is None else self.ready)"),
+    ),
+    "a ready count that is no number breaks the binding": (
+        "replica-eviction/ready-not-a-number",
+        (shares.shares_of, "value if type(value) is int and value >= 0 else None", "value and int(value)"),
+    ),
+    "scores go up to 100": ("extender-protocol/scores-in-range", (Verbs.prioritize, '"Score": ', '"Score": 90 + 1 + ')),
+    "nodes come back without their labels": (
+        "extender-protocol/nodes-unaltered",
+        (Offer.filter_reply, "sent[name] for", "{**self.nodes[name], 'metadata': {'name': name}} for"),
+    ),
+    "the answer is about every node of the cluster": (
+        "extender-protocol/only-offered-nodes",
+        (Verbs.filter, "in offer.nodes.items()", "in self._state.nodes.items()"),
+    ),
+}
+
+
+def mutate(monkeypatch, function, old, new):
+    source = textwrap.dedent(inspect.getsource(function))
+    assert source.count(old) == 1
+    definitions = {}
+    exec(
+        source[source.index("async def " if "async def " in source else "def ") :].replace(old, new),
+        function.__globals__,
+        definitions,
+    )
+    monkeypatch.setattr(function, "__code__", definitions[function.__name__].__code__)
+
+
+@pytest.mark.parametrize("quirk", QUIRKS)
+def test_a_quirk_is_caught(session, monkeypatch, quirk):
+    name, mutation = QUIRKS[quirk]
+    mutate(monkeypatch, *mutation)
+    with pytest.raises(ScenarioFailure):
+        session.run(select([name])[0])
+
+
+@pytest.mark.parametrize("quirk", QUIRKS)
+def test_the_rewriting_alone_changes_nothing(session, monkeypatch, quirk):
+    name, (function, old, _) = QUIRKS[quirk]
+    mutate(monkeypatch, function, old, old)
+    session.run(select([name])[0])

@@ -1,0 +1,177 @@
+"""Reports, shards and merging."""
+
+import json
+import re
+from html.parser import HTMLParser
+from pathlib import Path
+from xml.etree import ElementTree
+
+import pytest
+from markdown_it import MarkdownIt
+
+from conformance.reports import markdown, page, record
+from conformance.reports.matrix import Matrix
+from conformance.reports.results import Result, Run, Status
+from conformance.runner.failures import Failure, Seat
+from tests.support.commands import run
+
+STORED = Path(__file__).with_name("report-v1.json")
+HOSTILE = '</style><script>alert(1)</script><img src=x> "|`` ``` [a](b) @c **d** \x1b[2J\n# e'
+
+
+def a_run(target="fake", shard=(1, 1), subject="schedcore", **statuses):
+    results = [Result(f"f/{name}", "core", "", "", Status(status), "why", 0) for name, status in statuses.items()]
+    return Run(target, subject, "2026-01-01T00:00:00Z", 1, results, shard)
+
+
+def written(tmp_path, *runs):
+    paths = [tmp_path / f"{number}.json" for number in range(len(runs))]
+    for path, each in zip(paths, runs, strict=True):
+        path.write_bytes(record.render(Matrix([each])))
+    return paths
+
+
+class Page(HTMLParser):
+    def __init__(self, html):
+        super().__init__()
+        self.tags, self.attributes, self.text = set(), [], ""
+        self.feed(html)
+
+    def handle_starttag(self, tag, attributes):
+        self.tags.add(tag)
+        self.attributes += attributes
+
+    def handle_data(self, data):
+        self.text += data
+
+
+@pytest.mark.parametrize(
+    ("runs", "verdict"),
+    [
+        ([a_run(a="passed", b="passed")], "passed"),
+        ([a_run(a="passed", b="skipped")], "incomplete"),
+        ([a_run(a="passed", b="error")], "incomplete"),
+        ([a_run(a="skipped")], "untested"),
+        ([a_run(a="passed", b="failed", c="skipped")], "failed"),
+        ([a_run(a="passed", shard=(1, 2))], "incomplete"),
+        ([a_run(a="passed", shard=(1, 2)), a_run(b="passed", shard=(2, 2))], "passed"),
+        ([a_run(a="failed"), a_run(a="passed")], "failed"),
+    ],
+)
+def test_the_verdict(runs, verdict):
+    (column,) = Matrix(runs).columns
+    assert (column.verdict("core"), column.verdict("hardened")) == (verdict, "untested")
+
+
+def test_shards_cover_the_selection_once_and_merge(tmp_path, invoke):
+    names = [f"network-ip/{name}" for name in ("by-name", "by-id", "cidr")]
+    for index in (1, 2):
+        assert (
+            run("conformance", "run", *names, f"--shard={index}/2", f"--json={index}.json", cwd=tmp_path).returncode
+            == 0
+        )
+    lone = invoke("merge", "1.json")
+    assert (lone.exit_code, lone.stderr) == (2, "Error: fake: no report of shard 2/2\n")
+    assert invoke("merge", "1.json", "2.json", "1.json", "--json=all.json").exit_code == 0
+    runs = record.read(tmp_path / "all.json")
+    assert [[result.name for result in each.results] for each in runs] == [names[1:], names[:1]]
+
+
+def test_a_disagreement_is_shown_in_every_report(tmp_path, invoke):
+    runs = a_run(a="passed", b="passed"), a_run("kind", a="failed", b="skipped"), a_run(subject="other", b="failed")
+    formats = [f"--{name}={name}.out" for name in ("json", "junit", "markdown", "html")]
+    result = invoke("merge", *written(tmp_path, *runs), *formats)
+    assert result.exit_code == 1
+    assert json.loads(Path("json.out").read_text())["disagreements"] == {"f/a": "passed on fake and failed on kind"}
+    for text in (result.stdout, Path("markdown.out").read_text(), Page(Path("html.out").read_text()).text):
+        assert "f/a passed on fake and failed on kind" in text
+    suites = ElementTree.parse("junit.out").getroot()
+    assert [(suite.get("name"), suite.get("failures")) for suite in suites] == [
+        ("f (schedcore on fake)", "0"),
+        ("f (schedcore on kind)", "1"),
+        ("f (other on fake)", "1"),
+    ]
+
+
+def test_a_report_of_version_1_opens_whole():
+    runs = record.read(STORED)
+    assert json.loads(record.render(Matrix(runs))) == json.loads(STORED.read_text())
+
+
+def test_the_page_shows_a_failure_and_a_skip():
+    text = Page(page.render(Matrix(record.read(STORED))).decode()).text
+    for part in (
+        "needs bind, which the subject lacks",
+        "setting up: passed",
+        "step 2 (schedule): failed",
+        "- expected  pod default/second is refused and stays pending",
+        "+ found     it is on node-a",
+        "Pods on nodesnode-asecondreadynode-bfirstready",
+    ):
+        assert part in text
+
+
+def test_users_text_stays_text():
+    h = HOSTILE
+    failure = Failure(h, h, h, h, [h], {h: {h: h}}, {h: h}, [Seat(h, h, {h: h})], h)
+    results = [Result(h, "core", h, h, status, h, 0, failure) for status in (Status.FAILED, Status.PASSED)]
+    matrix = Matrix([Run(h, h, h, 0, [*results, Result(f"{h}2", "core", h, h, Status.SKIPPED, h, 0)])])
+    html, summary = page.render(matrix).decode(), markdown.render(matrix).decode()
+    shown, rendered = Page(html), Page(MarkdownIt("gfm-like", {"linkify": False}).render(summary))
+    assert not shown.tags & {"script", "img", "link"}
+    assert {name for name, _ in shown.attributes} >= {"href"}
+    assert all(re.fullmatch(r"#fault-\d+", value) for name, value in shown.attributes if name == "href")
+    assert rendered.tags == {
+        "h2",
+        "h3",
+        "table",
+        "thead",
+        "tbody",
+        "tr",
+        "th",
+        "td",
+        "strong",
+        "ul",
+        "li",
+        "pre",
+        "code",
+    }
+    for each in (shown, rendered):
+        assert "<script>alert(1)</script>" in each.text
+        assert "\x1b" not in each.text
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (None, "report.json: cannot read it: No such file"),
+        ("{\n,", "report.json:2: broken JSON"),
+        ("[" * 100_000, "report.json: not a usable report"),
+        ("[]", "report.json: not a report of `conformance run --json`"),
+        ('{"kind": "ConformanceReport", "version": 2}', "reads reports of version 1, not 2"),
+        ('{"kind": "ConformanceReport", "version": 1, "runs": []}', "the report holds no result"),
+        (STORED.read_text().replace('"skipped"', '"fine"'), "at `$.runs[0].results["),
+    ],
+    ids=range(7),
+)
+def test_a_bad_report_is_refused_and_nothing_is_written(invoke, content, message):
+    if content:
+        Path("report.json").write_text(content)
+    result = invoke("merge", STORED, "report.json", "--html=page.html")
+    assert (result.exit_code, result.stdout, Path("page.html").exists()) == (2, "", False)
+    assert message in result.stderr
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["--shard=0/2"], "is not I/N"),
+        (["--shard=3/2"], "is not I/N"),
+        (["network-ip/by-id", "--shard=2/2"], "shard 2/2 is empty"),
+        (["--json=a", "--html=./a"], "both --json and --html would write this file"),
+    ],
+)
+def test_bad_options(invoke, arguments, message):
+    result = invoke("run", *arguments)
+    assert result.exit_code == 2
+    assert message in result.stderr
