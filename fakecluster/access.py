@@ -6,6 +6,7 @@ from base64 import b64encode
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 import trustme
 import yaml
@@ -24,6 +25,27 @@ CONTAINER_NAME = "fakecluster"
 _HOST_NAMES = (LOOPBACK, "localhost", CONTAINER_NAME, "host.docker.internal")
 
 
+class _Resumable(ssl.SSLObject):
+    def do_handshake(self) -> None:
+        super().do_handshake()
+        if isinstance(self.context, _Resuming) and not self.session_reused:
+            self.context.session = self.session
+
+
+class _Resuming(ssl.SSLContext):
+    """Takes up its last session again. Each watch is a connection, and a full handshake costs ten times as much.
+
+    Only TLS 1.2 resumes without a new key exchange.
+    """
+
+    sslobject_class = _Resumable
+    session: ssl.SSLSession | None = None
+
+    def wrap_bio(self, *arguments: Any, **options: Any) -> ssl.SSLObject:
+        options["session"] = self.session
+        return super().wrap_bio(*arguments, **options)
+
+
 class Certificates:
     """A throwaway authority, and a server certificate from it."""
 
@@ -35,7 +57,14 @@ class Certificates:
         self.key_pem = leaf.private_key_pem.bytes()
         self.server = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
         leaf.configure_cert(self.server)
-        self.client = ssl.create_default_context(cadata=self.authority_pem.decode())
+        self.client = self.new_client()
+        """For the fake clusters, which all take each other's sessions."""
+
+    def new_client(self) -> ssl.SSLContext:
+        tls = _Resuming(ssl.PROTOCOL_TLS_CLIENT)
+        tls.maximum_version = ssl.TLSVersion.TLSv1_2
+        tls.load_verify_locations(cadata=self.authority_pem.decode())
+        return tls
 
 
 @cache
@@ -59,8 +88,8 @@ class Access:
     def url(self) -> str:
         return f"https://{LOOPBACK}:{self.port}"
 
-    def endpoint(self) -> Endpoint:
-        return Endpoint(self.url, certificates().client, lambda: f"Bearer {self.token}")
+    def endpoint(self, tls: ssl.SSLContext | None = None) -> Endpoint:
+        return Endpoint(self.url, tls or certificates().client, lambda: f"Bearer {self.token}")
 
     def write_kubeconfig(self, path: Path) -> None:
         write_file(path, self.kubeconfig(), private=True)

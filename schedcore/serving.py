@@ -62,12 +62,13 @@ async def read_body(request: web.BaseRequest, limit: int) -> bytes | None:
         return None
     if request.headers.get("Expect", "").lower() == "100-continue":
         await request.writer.write(b"HTTP/1.1 100 Continue\r\n\r\n")
-    body = bytearray()
-    async for chunk in request.content.iter_any():
-        body += chunk
-        if len(body) > limit:
+    chunks, size = [], 0
+    while chunk := await request.content.readany():
+        chunks.append(chunk)
+        size += len(chunk)
+        if size > limit:
             return None
-    return bytes(body)
+    return b"".join(chunks)
 
 
 def json_response(value: Any, status: int = 200) -> web.Response:

@@ -1,14 +1,19 @@
 """Everything that the rules know of a cluster, kept current one change at a time."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping, Sequence
+from itertools import filterfalse, repeat
+from operator import attrgetter, is_
+from sys import intern
 
 from schedcore.inventory.addresses import AddressBook
 from schedcore.inventory.catalog import Catalog
+from schedcore.inventory.hosts import Host
 from schedcore.inventory.settings import Settings
 from schedcore.inventory.storage import StorageBook
 from schedcore.model import pods, resources, selectors
 from schedcore.model.affinity import Term
+from schedcore.model.alike import Memos
 from schedcore.model.census import Census, PerNode
 from schedcore.model.footprints import Footprint
 from schedcore.model.images import ImageBook
@@ -17,6 +22,7 @@ from schedcore.model.objects import Key, Obj, controller_of, dig, key_of, labels
 from schedcore.model.resources import Resource
 from schedcore.model.selectors import Selector
 
+_NAME = attrgetter("name")
 _SPREADING_OWNERS = {
     (owner.api_version, owner.kind): owner
     for owner in (resources.REPLICATION_CONTROLLERS, resources.REPLICA_SETS, resources.STATEFUL_SETS)
@@ -45,6 +51,10 @@ class ClusterState:
         self.storage_classes: dict[str, Obj] = {}
         self.nominees: dict[str, dict[str, Footprint]] = {}
         """For a node, the waiting pods that preemption has promised it to."""
+        self.memos = Memos()
+        """For answers that follow from a node's sort alone."""
+        self.node_memos = Memos()
+        """For answers about all the nodes, which hold until one comes, goes, or changes its labels or taints."""
         self._others: dict[Resource, dict[str, dict[str, Obj]]] = {}
         self._loads: dict[str, Load] = {}
         self._placed: dict[str, tuple[str, Footprint]] = {}
@@ -54,6 +64,28 @@ class ClusterState:
         """The named node with its load. `obj` stands in for the cached Node."""
         known = None if obj else self.node_states.get(name)
         return known or NodeState(name, obj, self._loads.get(name) or Load())
+
+    def named_nodes(self, names: Sequence[str]) -> list[NodeState]:
+        try:
+            return list(map(self.node_states.__getitem__, names))
+        except KeyError:
+            return list(map(self.node, names))
+
+    def by_free_storage(self, nodes: Sequence[NodeState], besides: Collection[Key]) -> Iterable[Hashable]:
+        """Sorts nodes by the local storage that their hosts have left, without what these claims are promised."""
+        rooms, names = self.storage.rooms, list(map(_NAME, nodes))
+        is_cached = all(map(is_, map(self.node_states.get, names), nodes)) and not any(
+            map(self.storage.is_marked, besides)
+        )
+        if not is_cached:
+            return map(self._free_storage, nodes, repeat(besides))
+        for node in map(self.node_states.__getitem__, filterfalse(rooms.__contains__, names)):
+            self.storage.note_room(node, self._free_storage(node, ()))
+        return map(rooms.__getitem__, names)
+
+    def _free_storage(self, node: NodeState, besides: Collection[Key]) -> Hashable:
+        host = self.catalog.hosts.get(node.name)
+        return host.local_bytes - self.storage.taken_bytes(node, besides) if isinstance(host, Host) else node.name
 
     def residents(self, node: str, uids: Iterable[str]) -> list[Footprint]:
         """Those of the pods that are on the node."""
@@ -117,6 +149,7 @@ class ClusterState:
                 self._observe_node(key.name, new)
             case resources.HOSTS:
                 self.catalog.set_host(key.name, new)
+                self.storage.forget_node(key.name)
             case resources.NETWORKS:
                 self.catalog.set_network(key.name, new)
             case resources.CLAIMS:
@@ -150,7 +183,11 @@ class ClusterState:
             del by_namespace[key.namespace]
 
     def _observe_node(self, name: str, node: Obj | None) -> None:
-        self.images.observe_node(self.nodes.get(name), node)
+        old = self.nodes.get(name)
+        self.images.observe_node(old, node)
+        if not (old and node and (labels_of(old), old.get("spec")) == (labels_of(node), node.get("spec"))):
+            self.node_memos.clear()
+            self.storage.forget_node(name)
         _set(self.nodes, name, node)
         if node:
             self.node_states[name] = NodeState(name, node, self._loads.setdefault(name, Load()))
@@ -175,7 +212,7 @@ class ClusterState:
             del self.nominees[node]
 
     def _place(self, pod: Obj) -> None:
-        node, resident = pods.node_of(pod), Footprint.of(pod)
+        node, resident = intern(pods.node_of(pod)), Footprint.of(pod)
         self._remove(pod)
         self._withdraw_nomination(pod)
         if node not in self._loads:

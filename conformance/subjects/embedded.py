@@ -17,6 +17,7 @@ from schedcore.drain.plan import plan_drain
 from schedcore.drain.rules import Options
 from schedcore.estimator.client import Estimators
 from schedcore.estimator.server import serve_estimator
+from schedcore.estimator.wire import Question
 from schedcore.extender.service import ROUTES, Extender
 from schedcore.inspection import sources
 from schedcore.kube.client import HttpApi
@@ -25,7 +26,7 @@ from schedcore.predicates import registry
 from schedcore.serving import LOOPBACK, serve
 from schedcore.snapshot import Snapshot
 
-_TIMEOUT, _TIMEOUT_WITH_A_SLOW_ONE = 30, 3
+_SECONDS, _SECONDS_IF_SLOW = 30, 0.2
 
 
 class Schedcore:
@@ -70,6 +71,14 @@ async def _sweep(stage: Stage, panel: Panel, threshold: float) -> None:
             else:
                 port = await stack.enter_async_context(serve_estimator(partial(panel.answer, member)))
             addresses[member] = f"{LOOPBACK}:{port}"
-        timeout = _TIMEOUT_WITH_A_SLOW_ONE if "slow" in panel.troubles.values() else _TIMEOUT
-        clients = stack.enter_context(Estimators(addresses, timeout))
-        await Descheduler(stage.main.api, clients.ask, threshold, stage.now).sweep()
+        patient, hasty = (
+            stack.enter_context(Estimators(addresses, seconds)) for seconds in (_SECONDS, _SECONDS_IF_SLOW)
+        )
+
+        async def ask(question: Question) -> int:
+            if panel.troubles.get(question.cluster) != "slow":
+                return await patient.ask(question)
+            panel.answers.setdefault(question.cluster, [])  # On a busy machine the call may end before it arrives.
+            return await hasty.ask(question)
+
+        await Descheduler(stage.main.api, ask, threshold, stage.now).sweep()

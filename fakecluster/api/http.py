@@ -10,7 +10,7 @@ from contextlib import aclosing, suppress
 from aiohttp import web
 
 from fakecluster.api.faults import Disconnect, Injector
-from fakecluster.api.request import Message, Reply
+from fakecluster.api.request import Message, Reply, Request
 from fakecluster.api.server import ApiServer
 from fakecluster.api.traffic import LoggedRequest, RequestLog
 from fakecluster.api.watches import Watch
@@ -39,10 +39,11 @@ class HttpFront:
             message = await self._read(request)
         except ApiError as error:
             return _response(Reply.of_error(error))
-        logged = LoggedRequest.of(message, self._server.locate(message))
+        located = self._server.locate(message)
+        logged = LoggedRequest.of(message, located)
         self.requests._append(logged)
         try:
-            reply = await self._serve(message, logged)
+            reply = await self._serve(message, located, logged)
         except Disconnect:
             if request.transport:
                 request.transport.abort()
@@ -65,20 +66,29 @@ class HttpFront:
         is_known = scheme.lower() == "bearer" and hmac.compare_digest(_bytes(token), self._server.token.encode())
         if not is_known and (scheme or not _PUBLIC.fullmatch(path)):
             raise ApiError(401, "Unauthorized", "Unauthorized")
-        body = await read_body(request, MAX_BODY_BYTES)
+        body = await read_body(request, MAX_BODY_BYTES) if request.body_exists else b""
         if body is None:
             raise ApiError(413, "RequestEntityTooLarge", f"Request entity too large: limit is {MAX_BODY_BYTES}")
-        media_type = request.content_type if headers.get("Content-Type") else JSON
-        accept, agent = (_bytes(headers.get(name, "")).decode() for name in ("Accept", "User-Agent"))
-        return Message(request.method, path, request.query, body, media_type, accept, agent)
+        media_type = JSON if headers.get("Content-Type", JSON) in (JSON, "") else request.content_type
+        accept, agent = _text(headers.get("Accept", "")), _text(headers.get("User-Agent", ""))
+        return Message(
+            request.method,
+            path,
+            request.query if request.rel_url.raw_query_string else {},
+            body,
+            media_type,
+            accept,
+            agent,
+        )
 
-    async def _serve(self, message: Message, logged: LoggedRequest) -> Reply | Watch:
+    async def _serve(self, message: Message, located: Request | None, logged: LoggedRequest) -> Reply | Watch:
+        served = self._server.catalog.versions
         try:
             loses_reply = await self.injector.before(logged)
         except ApiError as error:
             return Reply.of_error(error)
         try:
-            reply = self._server.handle(message)
+            reply = self._server.handle(message, located if self._server.catalog.versions is served else None)
         except Exception as error:
             log.exception("%s %s failed", message.method, message.path)
             reply = Reply.of_error(ApiError(500, "InternalError", f"a bug in fakecluster: {error!r}"))
@@ -89,6 +99,7 @@ class HttpFront:
     async def _stream(self, request: web.BaseRequest, watch: Watch, logged: LoggedRequest) -> web.StreamResponse:
         response = web.StreamResponse(headers=[("Content-Type", JSON), *_warning_headers(watch.request.warnings)])
         self.injector.watches[watch] = logged
+        watch.cut_off = request.transport.abort if request.transport else watch.cut_off
         try:
             with suppress(ConnectionError):
                 async with aclosing(watch.chunks()) as chunks:
@@ -107,8 +118,12 @@ def _bytes(header: str) -> bytes:
     return header.encode(errors="replace")
 
 
+def _text(header: str) -> str:
+    return header if header.isascii() else _bytes(header).decode()
+
+
 def _response(reply: Reply) -> web.Response:
-    headers = [("Content-Type", reply.media_type), *_warning_headers(reply.warnings)]
+    headers = [("Content-Type", reply.media_type), *(_warning_headers(reply.warnings) if reply.warnings else ())]
     if reply.retry_after:
         headers.append(("Retry-After", str(reply.retry_after)))
     return web.Response(body=reply.body, status=reply.code, headers=headers)

@@ -1,7 +1,8 @@
 """Get and list."""
 
 from base64 import urlsafe_b64decode, urlsafe_b64encode
-from collections.abc import Iterator, Mapping
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterator
 from itertools import islice
 from typing import NamedTuple
 
@@ -35,11 +36,16 @@ def list_objects(registry: Registry, request: Request) -> Reply:
     return presentation.list_reply(request, *page_of(registry.store, request), registry.now)
 
 
-def selected(records: Mapping[Key, Record], selection: Selection, after: str = "") -> Iterator[tuple[Key, Record]]:
-    """In the order of etcd's keys."""
-    for key in sorted((key for key in records if selection.covers(key) and str(key) > after), key=str):
-        if selection.admits(records[key]):
-            yield key, records[key]
+def selected(store: Store, revision: int, selection: Selection, after: str = "") -> Iterator[tuple[Key, Record]]:
+    """In the order of etcd's keys. Raises Compacted at once. The store must not change while it is read."""
+    records, keys = store.ordered(selection.served.table, revision)
+    namespace = selection.scope.namespace
+    first = max(bisect_right(keys, after, key=str), bisect_left(keys, f"{namespace}/" if namespace else "", key=str))
+    last = (
+        bisect_left(keys, f"{namespace}0", key=str) if namespace else len(keys)
+    )  # 0 is the character after the slash.
+    covered = filter(selection.covers, map(keys.__getitem__, range(first, last)))
+    return ((key, records[key]) for key in covered if selection.admits(records[key]))
 
 
 def page_of(store: Store, request: Request) -> Page:
@@ -48,10 +54,9 @@ def page_of(store: Store, request: Request) -> Page:
     selection, limit = Selection.of(request), max(request.message.number("limit") or 0, 0)
     revision, after = _position(store, request, limit)
     try:
-        records = store.records(request.served.table, None if revision == store.revision else revision)
+        matches = selected(store, revision, selection, after)
     except Compacted:
         raise _expired(after) from None
-    matches = selected(records, selection, after)
     # Revision 0 means "from the cache", which knows no pages.
     page = list(islice(matches, limit) if limit and request.query.get("resourceVersion") != "0" else matches)
     metadata: Obj = {"resourceVersion": str(revision)}

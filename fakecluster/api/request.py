@@ -25,7 +25,8 @@ class Message(NamedTuple):
 
     @property
     def segments(self) -> list[str]:
-        return [unquote(segment) for segment in self.path.split("/") if segment]
+        segments = list(filter(None, self.path.split("/")))
+        return list(map(unquote, segments)) if "%" in self.path else segments
 
     def flag(self, name: str) -> bool:
         return self.query.get(name, "false").lower() not in ("false", "0")
@@ -53,7 +54,7 @@ class Reply(NamedTuple):
         return cls(error.code, msgspec.json.encode(error.to_status()), warnings, retry_after=seconds)
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Request:
     message: Message
     verb: str

@@ -7,7 +7,7 @@ from fakecluster.api.request import Request
 from fakecluster.api.selector_syntax import parse_fields, parse_labels
 from fakecluster.api.served import Served
 from fakecluster.store.records import Record
-from schedcore.model.objects import Key, labels_of
+from schedcore.model.objects import Key, Obj, labels_of
 from schedcore.model.selectors import Requirement, matches_all
 
 
@@ -40,13 +40,16 @@ class Selection:
     def covers(self, key: Key) -> bool:
         return self.scope.namespace in ("", key.namespace) and self.scope.name in ("", key.name)
 
-    def admits(self, record: Record) -> bool:
-        """For a record whose key is covered."""
-        if not self.needs_objects:
+    def admits(self, record: Record, decoded: Obj | None = None) -> bool:
+        """For a record whose key is covered. `decoded` spares decoding it."""
+        if not (self.labels or self.fields):
             return True
-        obj, value_of = self.served.load(record), self.served.kind.field_value
+        obj = self.served.load(record) if decoded is None or self.served.kind.stored_as else decoded
+        if self.labels and not matches_all(self.labels, labels_of(obj)):
+            return False
+        value_of = self.served.kind.field_value
         values = {field: _text(value_of(obj, field), absent) for field, absent in self.absent_values.items()}
-        return matches_all(self.labels, labels_of(obj)) and matches_all(self.fields, values)
+        return not values or matches_all(self.fields, values)
 
 
 def _unsupported(field: str, served: Served) -> str:

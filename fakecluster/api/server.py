@@ -67,12 +67,14 @@ class ApiServer(Api):
         reply: Obj = msgspec.json.decode(self._answer(message))
         return reply
 
-    def handle(self, message: Message) -> Reply | Watch:
+    def handle(self, message: Message, located: Request | None = None) -> Reply | Watch:
+        """`located` is what `locate` has just given for the message."""
         warnings: list[str] = []
         try:
-            if message.method == "GET" and (reply := discovery.answer(self.catalog, message)):
+            request = located or self.locate(message)
+            if request is None and message.method == "GET" and (reply := discovery.answer(self.catalog, message)):
                 return reply
-            request = route(self.catalog, message)
+            request = request or route(self.catalog, message)  # This says why it is about no resource.
             warnings = request.warnings
             presentation.check(request)
             return self._dispatch(request)

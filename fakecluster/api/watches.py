@@ -1,8 +1,7 @@
 """A watch: the changes to the objects of a selection, as lines of JSON."""
 
 import asyncio
-from collections.abc import AsyncGenerator
-from contextlib import suppress
+from collections.abc import AsyncGenerator, Callable, Iterable
 
 import msgspec
 
@@ -16,9 +15,11 @@ from fakecluster.store.store import Compacted
 from schedcore.model.objects import Obj, name_of
 from schedcore.model.resources import CRDS
 
-MAX_BACKLOG = 100_000
-"""A client that falls this many changes behind has its watch ended, and resumes from where it got to."""
+MAX_BACKLOG, MAX_BACKLOG_BYTES = 20_000, 32 * 2**20
+"""A client that is not reading is cut off when this much has piled up for it. It can resume from where it got to."""
 BOOKMARK_SECONDS = 60.0
+_LATE = 0.001
+"""A timer may fire a little before its time."""
 _END_OF_STATE = {"annotations": {"k8s.io/initial-events-end": "true"}}
 
 
@@ -35,7 +36,12 @@ class Watch:
         self._streams_list = message.flag("sendInitialEvents")
         self._sends_state = self._streams_list if "sendInitialEvents" in message.query else not self._after
         self._seconds = message.number("timeoutSeconds") or float("inf")
-        self._backlog: list[Change] = []
+        self.cut_off: Callable[[], None] = self.end
+        """Drops the client's connection."""
+        self._is_plain = not presentation.negotiate(message.accept).shape and not request.served.kind.stored_as
+        self._backlog: list[tuple[bytes, Record]] = []
+        self._backlog_bytes = 0
+        self._is_sending = False
         self._waiting = asyncio.Event()
         self._ended = False
         self._has_headings = False
@@ -55,31 +61,41 @@ class Watch:
             return
         stop_listening = self._store.listen(self.request.served.table, self._on_change)
         stop_following = self._store.listen(CRDS.name, self._on_definition)
-        clock = asyncio.get_running_loop().time
+        loop = asyncio.get_running_loop()
+        clock = loop.time
         deadline, next_bookmark = clock() + self._seconds, clock() + BOOKMARK_SECONDS
+        alarm = loop.call_at(min(deadline, next_bookmark) + _LATE, self._waiting.set)
         try:
+            self._is_sending = True
             yield first
             while self._backlog or not (self._ended or clock() >= deadline):
-                with suppress(TimeoutError):
-                    async with asyncio.timeout_at(min(deadline, next_bookmark)):
-                        await self._waiting.wait()
+                self._is_sending = False
+                await self._waiting.wait()
                 self._waiting.clear()
-                changes, self._backlog = self._backlog, []
-                chunk = b"".join(map(self._event, changes))
+                events, self._backlog, self._backlog_bytes = self._backlog, [], 0
+                chunk = self._lines(events)
                 if clock() >= min(deadline, next_bookmark):
                     chunk += b"" if self._ended else self._bookmark({})
                     next_bookmark, self._ended = clock() + BOOKMARK_SECONDS, self._ended or clock() >= deadline
+                    alarm.cancel()
+                    alarm = loop.call_at(min(deadline, next_bookmark) + _LATE, self._waiting.set)
+                self._is_sending = True
                 yield chunk
         finally:
+            alarm.cancel()
             stop_listening()
             stop_following()
 
     def _on_change(self, change: Change, old: Obj | None, new: Obj | None) -> None:
-        if len(self._backlog) >= MAX_BACKLOG:
+        if self._ended or change.revision <= self._after or not (event := self._event(change, old, new)):
+            return
+        self._backlog.append(event)
+        self._backlog_bytes += len(event[1].data)
+        self._waiting.set()
+        if self._is_sending and (len(self._backlog) > MAX_BACKLOG or self._backlog_bytes > MAX_BACKLOG_BYTES):
+            self._backlog = []
             self.end()
-        if not self._ended and change.revision > self._after and self._selection.covers(change.key):
-            self._backlog.append(change)
-            self._waiting.set()
+            self.cut_off()
 
     def _on_definition(self, change: Change, old: Obj | None, new: Obj | None) -> None:
         """A custom resource's watches end with the schema that they were opened under."""
@@ -87,22 +103,27 @@ class Watch:
             self.end()
 
     def _state(self) -> bytes:
-        records = reads.selected(self._store.records(self.request.served.table), self._selection)
-        state = b"".join(_line(b"ADDED", self._show(record)) for _, record in records)
+        records = reads.selected(self._store, self._store.revision, self._selection)
+        state = self._lines((b"ADDED", record) for _, record in records)
         return state + self._bookmark(_END_OF_STATE) if self._streams_list else state
 
     def _replay(self) -> bytes:
         changes = self._store.changes(self.request.served.table, self._after or self._store.revision)
-        return b"".join(self._event(change) for change in changes if self._selection.covers(change.key))
+        return self._lines(filter(None, map(self._event, changes)))
 
-    def _event(self, change: Change) -> bytes:
+    def _event(self, change: Change, old: Obj | None = None, new: Obj | None = None) -> tuple[bytes, Record] | None:
         """An object that enters or leaves the selection is added or deleted, as this client sees it."""
-        old, new = (
-            record if record and self._selection.admits(record) else None for record in (change.old, change.new)
-        )
-        if new:
-            return _line(b"MODIFIED" if old else b"ADDED", self._show(new))
-        return _line(b"DELETED", self._show(Record.stamp(old.load(), change.revision))) if old else b""
+        selection = self._selection
+        if not selection.covers(change.key):
+            return None
+        before = change.old if change.old and selection.admits(change.old, old) else None
+        if change.new and selection.admits(change.new, new):
+            return b"MODIFIED" if before else b"ADDED", change.new
+        return (b"DELETED", before.at(change.revision)) if before else None
+
+    def _lines(self, events: Iterable[tuple[bytes, Record]]) -> bytes:
+        typed = self.request.served.typed
+        return b"".join(_line(kind, typed(each.data) if self._is_plain else self._show(each)) for kind, each in events)
 
     def _bookmark(self, metadata: Obj) -> bytes:
         if not self._wants_bookmarks:

@@ -12,6 +12,7 @@ import msgspec
 FieldSet: TypeAlias = dict[str, "FieldSet"]
 
 SELF = "."
+_SORTING = msgspec.json.Encoder(order="sorted")
 
 
 def node(children: FieldSet, is_member: bool) -> FieldSet | None:
@@ -34,6 +35,8 @@ def of_path(path: Iterable[str]) -> FieldSet:
 
 
 def union(a: FieldSet, b: FieldSet) -> FieldSet:
+    if not (a and b):
+        return a or b
     return b | a | _where_they_meet(a, b, union, lambda in_a, in_b: in_a or in_b)
 
 
@@ -117,4 +120,4 @@ def _read_step(step: str) -> str:
 
 
 def _json(value: Any) -> str:
-    return msgspec.json.encode(value, order="sorted").decode()
+    return _SORTING.encode(value).decode()

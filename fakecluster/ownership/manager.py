@@ -15,7 +15,7 @@ from schedcore.kube.api import ApiError
 from schedcore.model.objects import Obj, annotations_of, dig
 
 LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
-_UNOWNED = (
+_UNOWNED = {
     "name",
     "namespace",
     "creationTimestamp",
@@ -24,10 +24,10 @@ _UNOWNED = (
     "generation",
     "managedFields",
     "resourceVersion",
-)
+}
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class FieldManager:
     """For one request."""
 
@@ -101,6 +101,8 @@ class FieldManager:
         return values.Changes(*map(self._reachable, values.changes(self.shape, _ownable(old), _ownable(new))))
 
     def _reachable(self, fields: FieldSet) -> FieldSet:
+        if not fields:
+            return fields
         kept = fieldsets.without_subtrees(fields, _as_set(tuple(self.out_of_reach)))
         return {step: below for step, below in kept.items() if below or step != "f:metadata"}
 

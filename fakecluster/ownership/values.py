@@ -6,6 +6,8 @@ from typing import Any, NamedTuple
 from fakecluster.ownership.fieldsets import FieldSet, is_member, node
 from fakecluster.ownership.shapes import Shape
 
+_CONTAINERS = (dict, list)
+
 
 class Changes(NamedTuple):
     written: FieldSet
@@ -15,6 +17,11 @@ class Changes(NamedTuple):
 
 def changes(shape: Shape, old: Any, new: Any) -> Changes:
     """What differs within two values that divide. Null counts as having no parts."""
+    if type(old) is dict and type(new) is dict and shape.divides_mappings:  # Most of their parts are the same.
+        same = {
+            name for name, item in new.items() if name in old and old[name] == item and type(old[name]) is type(item)
+        }
+        old, new = ({name: item for name, item in each.items() if name not in same} for each in (old, new))
     before, after = shape.parts(old) or {}, shape.parts(new) or {}
     written, removed = {}, {step: _everything(*part) for step, part in before.items() if step not in after}
     for step, (inner, value) in after.items():
@@ -42,7 +49,14 @@ def _divides(shape: Shape, value: Any) -> bool:
 
 
 def _everything(shape: Shape, value: Any) -> FieldSet:
-    parts = shape.parts(value) if value and type(value) in (dict, list) else None
+    if type(value) is dict:
+        if not (value and shape.divides_mappings):
+            return {}
+        fields: FieldSet = {".": {}}
+        for name, item in value.items():
+            fields["f:" + name] = _everything(shape.child(name), item) if type(item) in _CONTAINERS else {}
+        return fields
+    parts = shape.parts(value) if value and type(value) is list else None
     return {".": {}, **{step: _everything(*part) for step, part in parts.items()}} if parts else {}
 
 

@@ -59,7 +59,7 @@ async def control_plane(
         flags = _flags(access.port)
         if not controllers:  # Nothing would make the accounts that this plugin demands.
             flags["kube-apiserver"].append("--disable-admission-plugins=ServiceAccount")
-        async with HttpApi(access.endpoint(), USER_AGENT) as api:
+        async with HttpApi(access.endpoint(certificates().new_client()), USER_AGENT) as api:
             plane = ControlPlane(access, api, workspace.folder / "kubeconfig", workspace)
             for name in ("etcd", "kube-apiserver"):
                 workspace.spawn(name, [programs[name], *flags[name]])

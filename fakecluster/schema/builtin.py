@@ -91,7 +91,7 @@ class _Struct:
     def __init__(self, name: str, schema: Obj) -> None:
         self._name = name
         self._schema = schema
-        self._fields: dict[str, tuple[_Name, _Reader, bool]] = {}
+        self._fields: dict[str, tuple[_Name, _Reader, bool, type | None]] = {}
         self._fillers: list[tuple[str, Any]] = []
 
     def read(self, value: Any, unknown: list[Path], path: Path) -> Obj:
@@ -104,8 +104,9 @@ class _Struct:
                 if key not in fields:
                     unknown.append((*path, key))
                 elif item is not None:
-                    name, read, keeps_empty = fields[key]
-                    item = read(item, unknown, (*path, name))
+                    name, read, keeps_empty, plain = fields[key]
+                    if type(item) is not plain:
+                        item = read(item, unknown, (*path, name))
                     if item or (keeps_empty and item is not None):
                         clean[key] = item
         except WrongType as error:
@@ -116,7 +117,7 @@ class _Struct:
                 clean[key] = fields[key][1](filler, unknown, path) if isinstance(filler, dict) else filler
         return clean
 
-    def _plan(self) -> dict[str, tuple[_Name, _Reader, bool]]:
+    def _plan(self) -> dict[str, tuple[_Name, _Reader, bool, type | None]]:
         """Made on first use, because types refer to each other in circles."""
         properties = self._schema["properties"]
         fillers = []
@@ -128,8 +129,15 @@ class _Struct:
             elif "null" in (field.get("x-absent"), field.get("x-empty")):
                 fillers.append((name, None))
         self._fillers = fillers
-        self._fields = {name: (_Name(name), _reader(f), "x-empty" not in f) for name, f in properties.items()}
+        self._fields = {
+            name: (_Name(name), _reader(f), "x-empty" not in f, _plain_type(f)) for name, f in properties.items()
+        }
         return self._fields
+
+
+def _plain_type(schema: Obj) -> type | None:
+    """The type of which any value is right as it is."""
+    return None if "format" in schema else {"string": str, "boolean": bool}.get(schema.get("type", ""))
 
 
 def _map_reader(schema: Obj) -> _Reader:

@@ -135,9 +135,7 @@ class _Check:
                     self.causes += max(failed, key=lambda trial: trial._visits).causes
 
     def _at(self, name: str, value: Any) -> Field:
-        field = Field(value, ".".join(filter(None, (self._path, name))) or NO_FIELD)
-        field.causes = self.causes
-        return field
+        return Field(value, ".".join(filter(None, (self._path, name))) or NO_FIELD, _causes=self.causes)
 
     def _should(self, name: str, value: Any, demand: str) -> None:
         shown = go_number(value) if type(value) is float else show(value)

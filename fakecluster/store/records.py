@@ -1,5 +1,6 @@
 """What the store holds. All of it is immutable, so stores can share it."""
 
+from functools import lru_cache
 from typing import NamedTuple
 
 import msgspec
@@ -19,9 +20,18 @@ class Record(NamedTuple):
         obj["metadata"]["resourceVersion"] = str(revision)
         return cls(revision, msgspec.json.encode(obj))
 
+    def at(self, revision: int) -> "Record":
+        return _restamped(self, revision)
+
     def load(self) -> Obj:
         obj: Obj = msgspec.json.decode(self.data)
         return obj
+
+
+@lru_cache(maxsize=1)
+def _restamped(record: Record, revision: int) -> Record:
+    """All the watches of a table ask for the same one in turn."""
+    return Record.stamp(record.load(), revision)
 
 
 class Change(NamedTuple):

@@ -1,7 +1,7 @@
 """Tables of objects under one revision counter."""
 
 from collections import defaultdict, deque
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import islice
 from typing import TypeAlias
 
@@ -25,6 +25,7 @@ class Store:
     def __init__(self, log_length: int = 10_000) -> None:
         self.revision = 0
         self._tables: defaultdict[str, dict[Key, Record]] = defaultdict(dict)
+        self._orders: dict[str, list[Key]] = {}
         self._log: deque[Change] = deque(maxlen=log_length)
         self._indexes: defaultdict[str, dict[_Values, Postings]] = defaultdict(dict)
         self._listeners: defaultdict[str, list[Listener]] = defaultdict(list)
@@ -49,6 +50,15 @@ class Store:
             else:
                 del records[change.key]
         return records
+
+    def ordered(self, table: str, revision: int) -> tuple[Mapping[Key, Record], Sequence[Key]]:
+        """The table at a revision, and its keys in the order of their text. Raises Compacted."""
+        if revision != self.revision and self.changes(table, after=revision):
+            records = self.records(table, revision)
+            return records, sorted(records, key=str)
+        if table not in self._orders:
+            self._orders[table] = sorted(self._tables[table], key=str)
+        return self._tables[table], self._orders[table]
 
     def changes(self, table: str, after: int) -> list[Change]:
         """Oldest first. Raises Compacted."""
@@ -103,6 +113,8 @@ class Store:
     def _publish(self, change: Change, new: Obj | None) -> None:
         self.revision = change.revision
         self._log.append(change)
+        if not (change.old and change.new):
+            self._orders.pop(change.table, None)
         old = change.old.load() if change.old else None
         for postings in self._indexes[change.table].values():
             postings.update(change.key, old, new)

@@ -4,6 +4,8 @@ import json
 from collections.abc import Callable, Collection, Iterable, Iterator
 from typing import Any, TypeAlias
 
+import msgspec
+
 from fakecluster.refusals import Cause
 
 Grammar: TypeAlias = Callable[[str], Iterable[str]]
@@ -12,26 +14,33 @@ Grammar: TypeAlias = Callable[[str], Iterable[str]]
 _OWN: Any = object()
 
 
-class Field:
+class Field(msgspec.Struct, eq=False, gc=False):
     """`field["a"]["b"]` never fails: an absent field has the value None, and so has all below it.
 
     A field is true when its value is, and iterates over the items of its list. The checks return whether they passed.
     """
 
-    __slots__ = ("_parent", "_step", "causes", "value")
-
-    def __init__(self, value: Any, step: str = "", parent: "Field | None" = None) -> None:
-        self.value = value
-        self.causes: list[Cause] = [] if parent is None else parent.causes
-        """What was reported anywhere in the object."""
-        self._parent = parent
-        self._step = step
+    # A pod takes hundreds of these, and a Struct is made without running any Python.
+    value: Any
+    _step: str = ""
+    _parent: "Field | None" = None
+    _is_named: bool = False
+    _causes: list[Cause] | None = None
 
     def __getitem__(self, name: str) -> "Field":
-        return Field(self.value.get(name) if type(self.value) is dict else None, f".{name}", self)
+        return Field(self.value.get(name) if type(self.value) is dict else None, name, self, True)
 
     def __iter__(self) -> Iterator["Field"]:
-        return (Field(item, f"[{i}]", self) for i, item in enumerate(self.value or ()))
+        return iter([Field(item, f"[{i}]", self) for i, item in enumerate(self.value)] if self.value else ())
+
+    @property
+    def causes(self) -> list[Cause]:
+        """What was reported anywhere in the object."""
+        if self._parent is not None:
+            return self._parent.causes
+        if self._causes is None:
+            self._causes = []
+        return self._causes
 
     def __bool__(self) -> bool:
         return bool(self.value)
@@ -43,7 +52,8 @@ class Field:
 
     @property
     def path(self) -> str:
-        return (self._step if self._parent is None else self._parent.path + self._step).removeprefix(".")
+        step = f".{self._step}" if self._is_named else self._step
+        return (step if self._parent is None else self._parent.path + step).removeprefix(".")
 
     def key(self, key: str) -> "Field":
         """The entry of a map, at the path `map[key]`."""

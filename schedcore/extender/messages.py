@@ -7,7 +7,7 @@ from typing import Any
 
 import msgspec
 
-from schedcore.model.objects import Obj, name_of
+from schedcore.model.objects import Obj
 
 MAX_SCORE = 10
 _NULL = msgspec.Raw(b"null")
@@ -22,6 +22,15 @@ def decode(data: bytes | msgspec.Raw, form: Any, title: str) -> Any:
         return msgspec.json.decode(data, type=form)
     except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
         raise BadMessage(f"cannot decode {title}: {error}") from None
+
+
+class Head(msgspec.Struct, frozen=True, rename="camel", gc=False):
+    name: str = ""
+    resource_version: Any = None
+
+
+class _Node(msgspec.Struct, gc=False):
+    metadata: Head = Head()
 
 
 class Message:
@@ -43,13 +52,15 @@ class Message:
 
     def nodes(self) -> dict[str, tuple[Obj, msgspec.Raw]] | None:
         """The objects under `Nodes` by name, each decoded and as sent."""
+        sent = self.sent_nodes()
+        return None if sent is None else {name: (decode(raw, dict, "a node"), raw) for name, (_, raw) in sent.items()}
+
+    def sent_nodes(self) -> dict[str, tuple[Head, msgspec.Raw]] | None:
+        """The same with only their metadata decoded, which is a small part of a node."""
         if "nodes" not in self._fields:
             return None
-        nodes = {}
-        for item in Message(self._fields["nodes"], "Nodes").get("items", list[msgspec.Raw]) or ():
-            node = decode(item, dict, "a node")
-            name = name_of(node)
-            if not (name and isinstance(name, str)):
-                raise BadMessage("a node has no metadata.name")
-            nodes[name] = node, item
-        return nodes
+        items = Message(self._fields["nodes"], "Nodes").get("items", list[msgspec.Raw]) or []
+        heads = [decode(item, _Node, "a node").metadata for item in items]
+        if not all(head.name for head in heads):
+            raise BadMessage("a node has no metadata.name")
+        return {head.name: (head, item) for head, item in zip(heads, items, strict=True)}

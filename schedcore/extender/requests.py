@@ -2,13 +2,16 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from itertools import starmap
 from typing import NamedTuple
 
 import msgspec
 
-from schedcore.extender.messages import BadMessage, Message
+from schedcore.extender.messages import BadMessage, Head, Message, decode
+from schedcore.model.nodes import NodeState
 from schedcore.model.objects import Key, Obj, dig
 from schedcore.predicates.verdict import Outcome, Verdict
+from schedcore.state import ClusterState
 
 
 @dataclass(frozen=True)
@@ -16,36 +19,56 @@ class Offer:
     """A filter or prioritize request: a pod, and the nodes that are still in the running."""
 
     pod: Obj
-    nodes: Mapping[str, Obj | None]
-    """By name, in the order offered. The values are None when only names were sent."""
-    as_sent: dict[str, msgspec.Raw] | None
+    names: list[str]
+    """In the order offered."""
+    as_sent: dict[str, tuple[Head, msgspec.Raw]] | None
     """The scheduler may replace its own Node objects with the ones in our reply, so we echo their bytes."""
 
     @classmethod
     def decode(cls, body: bytes) -> "Offer":
         message = Message(body, "the request")
         pod = message.require("Pod", dict)
-        if (nodes := message.nodes()) is not None:
-            objects = {name: node for name, (node, _) in nodes.items()}
-            return cls(pod, objects, {name: raw for name, (_, raw) in nodes.items()})
+        if (nodes := message.sent_nodes()) is not None:
+            return cls(pod, list(nodes), nodes)
         if (names := message.get("NodeNames", list[str])) is not None:
-            return cls(pod, dict.fromkeys(names), None)
+            return cls(pod, list(dict.fromkeys(names)), None)
         raise BadMessage("the request has neither Nodes nor NodeNames")
 
-    def filter_reply(self, verdicts: Mapping[str, Verdict]) -> Obj:
+    def nodes(self, state: ClusterState) -> list[NodeState]:
+        """A node that was sent is decoded only if the cache lacks that very version of it."""
+        if self.as_sent is None:
+            return state.named_nodes(self.names)
+
+        def node(head: Head, raw: msgspec.Raw) -> NodeState:
+            cached = state.nodes.get(head.name)
+            if cached and head.resource_version and cached["metadata"].get("resourceVersion") == head.resource_version:
+                return state.node(head.name)
+            return state.node(head.name, decode(raw, dict, "a node"))
+
+        return list(starmap(node, self.as_sent.values()))
+
+    def filter_reply(self, passed: list[str], refused: Mapping[str, "Refusal"]) -> Obj:
         """The reply, in the form of the request."""
-        passed = [name for name, verdict in verdicts.items() if verdict.fits]
-        refused = {name: verdict for name, verdict in verdicts.items() if not verdict.fits}
         sent = self.as_sent
         return {
-            "Nodes": None if sent is None else {"metadata": {}, "items": [sent[name] for name in passed]},
+            "Nodes": None if sent is None else {"metadata": {}, "items": [sent[name][1] for name in passed]},
             "NodeNames": passed if sent is None else None,
-            "FailedNodes": {name: v.reason for name, v in refused.items() if v.outcome is Outcome.UNFIT},
+            "FailedNodes": {name: reason for name, (reason, is_curable) in refused.items() if is_curable},
             "FailedAndUnresolvableNodes": {
-                name: v.reason for name, v in refused.items() if v.outcome is not Outcome.UNFIT
+                name: reason for name, (reason, is_curable) in refused.items() if not is_curable
             },
             "Error": "",
         }
+
+
+class Refusal(NamedTuple):
+    reason: str
+    is_curable: bool
+    """By preemption."""
+
+    @classmethod
+    def of(cls, verdict: Verdict) -> "Refusal":
+        return cls(verdict.reason, verdict.outcome is Outcome.UNFIT)
 
 
 class Victims(NamedTuple):

@@ -48,6 +48,7 @@ class Extender:
         election: Terms | None = None,
     ) -> None:
         self.cache, state, rules = Cache(api, FOLLOWED), ClusterState(settings), registry.select(predicates)
+        self.state = state
         for resource in FOLLOWED:
             self.cache.subscribe(resource, partial(state.observe, resource))
         self._elector = Elector(api, election) if election else None

@@ -6,9 +6,9 @@ from typing import Any
 
 from schedcore.extender.binder import Binder
 from schedcore.extender.messages import MAX_SCORE
-from schedcore.extender.requests import BindRequest, Offer, PreemptRequest
+from schedcore.extender.requests import BindRequest, Offer, PreemptRequest, Refusal
 from schedcore.extender.retries import Retries
-from schedcore.predicates.verdict import Predicate, chain
+from schedcore.predicates.verdict import Predicate, chain, sift
 from schedcore.priorities import free_addresses, free_storage
 from schedcore.priorities.score import mean
 from schedcore.state import ClusterState
@@ -30,14 +30,15 @@ class Verbs:
     async def filter(self, body: bytes) -> Any:
         offer = Offer.decode(body)
         check = chain(self._predicates, offer.pod, self._state)
-        verdicts = {name: check(self._state.node(name, obj)) for name, obj in offer.nodes.items()}
-        self._retries.note(offer.pod, () if any(verdict.fits for verdict in verdicts.values()) else list(verdicts))
-        return offer.filter_reply(verdicts)
+        refused: dict[str, Refusal] = {}
+        passed = [node.name for node in sift(check, offer.nodes(self._state), refused, Refusal.of)]
+        self._retries.note(offer.pod, () if passed else offer.names)
+        return offer.filter_reply(passed, refused)
 
     async def prioritize(self, body: bytes) -> Any:
         offer = Offer.decode(body)
         score = mean(_PRIORITIES, offer.pod, self._state, MAX_SCORE, packs=self._state.settings.scoring == "pack")
-        return [{"Host": name, "Score": score(self._state.node(name, obj))} for name, obj in offer.nodes.items()]
+        return [{"Host": node.name, "Score": score(node)} for node in offer.nodes(self._state)]
 
     async def preempt(self, body: bytes) -> Any:
         """Keeps the nodes that would take the pod once their victims are gone."""

@@ -47,6 +47,8 @@ class AddressBook:
         self._catalog = catalog
         self._settings = settings
         self._holdings: dict[str, _Holding] = {}
+        self._by_network: dict[str, dict[str, _Holding]] = {}
+        """By the name or id that a pod gave, which is empty if it gave only an address."""
 
     def hold(self, holder: str, pod: Obj) -> None:
         """Record what a placed pod holds, in place of whatever `holder` held before."""
@@ -56,17 +58,21 @@ class AddressBook:
         if text := annotations.get(self._settings.ip_annotation):
             with suppress(ValueError):
                 address = parse_address(text)
+        self.release(holder)
         if network or address is not None:
-            self._holdings[holder] = _Holding(key_of(pod), pods.node_of(pod), network, address)
-        else:
-            self.release(holder)
+            holding = self._holdings[holder] = _Holding(key_of(pod), pods.node_of(pod), network, address)
+            self._by_network.setdefault(network, {})[holder] = holding
 
     def release(self, holder: str) -> None:
-        self._holdings.pop(holder, None)
+        if holding := self._holdings.pop(holder, None):
+            del self._by_network[holding.network][holder]
+            if not self._by_network[holding.network]:
+                del self._by_network[holding.network]
 
     def pool(self, network: Network, besides: Container[Key]) -> Pool:
         """The network, without what these pods hold."""
-        holdings = [h for h in self._holdings.values() if h.pod not in besides and self._is_on(h, network)]
+        near = (h for name in {network.name, network.id, ""} for h in self._by_network.get(name, {}).values())
+        holdings = [h for h in near if h.pod not in besides and self._is_on(h, network)]
         held = frozenset(h.address for h in holdings if h.address is not None)
         return Pool(network, held, unnamed=sum(h.address is None for h in holdings))
 

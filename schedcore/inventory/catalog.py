@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from sys import intern
 from typing import TypeVar
 
 from schedcore.inventory.hosts import Host
@@ -22,9 +23,18 @@ class Catalog:
     def __init__(self) -> None:
         self.hosts: dict[str, Host | Unusable] = {}
         self.networks: dict[str, Network | Unusable] = {}
+        self.standing: dict[str, str] = {}
+        self.wiring: dict[str, str] = {}
+        """For each usable host, a text that is the same for hosts in the same state, or with the same networks."""
 
     def set_host(self, name: str, obj: Obj | None) -> None:
         _set(self.hosts, Host.parse, f"Host {name}", name, obj)
+        if isinstance(host := self.hosts.get(name), Host):
+            self.standing[name] = intern(repr((host.status, host.enabled, host.online, host.maintenance)))
+            self.wiring[name] = intern(repr(host.networks))
+        else:
+            self.standing.pop(name, None)
+            self.wiring.pop(name, None)
 
     def set_network(self, name: str, obj: Obj | None) -> None:
         _set(self.networks, Network.parse, f"Network {name}", name, obj)

@@ -1,6 +1,6 @@
 """Claims and volumes, and how much of each host's local storage they take."""
 
-from collections.abc import Container, Iterator
+from collections.abc import Container, Hashable, Iterator
 
 from schedcore.inventory.settings import Settings
 from schedcore.model import selectors, volumes
@@ -35,13 +35,22 @@ class StorageBook:
         self.claims: dict[Key, Obj] = {}
         self.volumes: dict[Key, Obj] = {}
         self._claims_by_mark = Postings(_marks)
+        self._marked_by_volume = Postings(lambda claim: [volumes.volume_name_of(claim)] if _marks(claim) else [])
         self._volumes_by_pin = Postings(_pins)
         self._volumes_by_claimant = Postings(_claimants)
+        self.rooms: dict[str, Hashable] = {}
+        """A place to note what is left on each node. An entry is dropped as soon as a change could bear on it."""
+        self._aliases: dict[str, set[str]] = {}
+        """The nodes whose host name differs from their own name, by that host name."""
 
     def set_claim(self, key: Key, claim: Obj | None) -> None:
-        self._claims_by_mark.update(key, self.claims.pop(key, None), claim)
+        old = self.claims.pop(key, None)
+        self._claims_by_mark.update(key, old, claim)
+        self._marked_by_volume.update(key, old, claim)
         if claim:
             self.claims[key] = claim
+        for node in (node for each in (old, claim) if each for node in _marks(each)):
+            self.forget_node(node)
 
     def set_volume(self, key: Key, volume: Obj | None) -> None:
         old = self.volumes.pop(key, None)
@@ -49,6 +58,31 @@ class StorageBook:
         self._volumes_by_claimant.update(key, old, volume)
         if volume:
             self.volumes[key] = volume
+        for each in filter(None, (old, volume)) if self.rooms else ():
+            self._forget_around(key, each)
+
+    def note_room(self, node: NodeState, room: Hashable) -> None:
+        self.rooms[node.name] = room
+        if (alias := node.labels.get(HOSTNAME, node.name)) != node.name:
+            self._aliases.setdefault(alias, set()).add(node.name)
+
+    def forget_node(self, name: str) -> None:
+        self.rooms.pop(name, None)
+
+    def is_marked(self, claim: Key) -> bool:
+        return claim in self.claims and bool(_marks(self.claims[claim]))
+
+    def _forget_around(self, key: Key, volume: Obj) -> None:
+        """Its own nodes, and those that its claim was promised to."""
+        pins, claimant = set(_pins(volume)), volumes.claimant_of(volume)
+        claims = [*self._marked_by_volume.find(key.name), *([claimant] if claimant in self.claims else [])]
+        marks = (node for claim in claims if claim for node in _marks(self.claims[claim]))
+        for name in (
+            list(self.rooms)
+            if _ELSEWHERE in pins
+            else (*pins, *marks, *(n for p in pins for n in self._aliases.get(p, ())))
+        ):
+            self.forget_node(name)
 
     def is_local(self, claim_or_volume: Obj) -> bool:
         """An absent class counts as the local one; the empty name does not."""
@@ -73,6 +107,8 @@ class StorageBook:
 
     def taken_bytes(self, node: NodeState, besides: Container[Key] = ()) -> int:
         """The node's volumes, plus the claims marked for it that have no volume yet."""
+        if not (self.volumes or self._claims_by_mark.find(node.name)):
+            return 0
         marked = (self.claims[key] for key in self._claims_by_mark.find(node.name) if key not in besides)
         promised = (claim for claim in marked if self.is_local(claim) and self.volume_of(claim) is None)
         return self.volume_bytes(node) + sum(map(volumes.requested_bytes, promised))

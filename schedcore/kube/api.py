@@ -1,7 +1,9 @@
 """The verbs of the Kubernetes API, over any transport."""
 
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
+from functools import lru_cache
 from typing import Any
 from urllib.parse import quote
 
@@ -14,6 +16,7 @@ JSON = "application/json"
 JSON_PATCH = "application/json-patch+json"
 MERGE_PATCH = "application/merge-patch+json"
 STRATEGIC_PATCH = "application/strategic-merge-patch+json"
+_is_plain = re.compile(r"[\w.-]+", re.ASCII).fullmatch
 
 
 class ApiError(Exception):
@@ -52,6 +55,7 @@ class ApiError(Exception):
         return self.code in (404, 409)
 
 
+@lru_cache(maxsize=256)
 def group_path(api_version: str) -> str:
     return f"/apis/{quote(api_version)}" if "/" in api_version else f"/api/{quote(api_version)}"
 
@@ -59,7 +63,9 @@ def group_path(api_version: str) -> str:
 def path_of(resource: Resource, namespace: str = "", name: str = "", subresource: str = "") -> str:
     scope = ("namespaces", namespace) if resource.namespaced and namespace else ()
     segments = (*scope, resource.plural, name, subresource)
-    return "/".join([group_path(resource.api_version), *(quote(s, safe="") for s in segments if s)])
+    return "/".join(
+        [group_path(resource.api_version), *(s if _is_plain(s) else quote(s, safe="") for s in segments if s)]
+    )
 
 
 class Api(ABC):

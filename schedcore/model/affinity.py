@@ -85,3 +85,12 @@ def named_nodes(pod: Obj) -> set[str] | None:
             return None
         names |= set.intersection(*lists)
     return names
+
+
+def required_labels(pod: Obj) -> list[str] | None:
+    """The labels that `node_requirement` reads. None if it reads a node's name too."""
+    terms = dig(node_affinity_of(pod), REQUIRED, "nodeSelectorTerms") or ()
+    if any(term.get("matchFields") for term in terms):
+        return None
+    keys = (each.get("key", "") for term in terms for each in term.get("matchExpressions") or ())
+    return list(dict.fromkeys([*(dig(pod, "spec", "nodeSelector") or ()), *keys]))

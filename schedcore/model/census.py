@@ -29,12 +29,16 @@ class Census:
         self.preferred: dict[tuple[Term, int], PerNode] = {}
         """These three give the pods that have a term, as opposed to those that it selects."""
         self.claims: dict[Key, PerNode] = {}
+        self.priorities: Counter[int] = Counter()
         self._cohorts: dict[Cohort, PerNode] = {}
         self._by_label: dict[tuple[str, str], dict[Cohort, None]] = {}
 
     def count(self, resident: Footprint, node: str, change: int) -> None:
         """Add a pod, with a change of 1, or take it away, with -1."""
         cohort = Cohort(resident.key.namespace, frozenset(resident.labels.items()), resident.terminating)
+        self.priorities[resident.priority] += change
+        if not self.priorities[resident.priority]:
+            del self.priorities[resident.priority]
         _count(self._cohorts, [cohort], node, change)
         _count(self.near, resident.terms.near, node, change)
         _count(self.away, resident.terms.away, node, change)

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
+from sys import intern
 
 from schedcore.model import pods
 from schedcore.model.footprints import Footprint
@@ -28,6 +29,8 @@ class Load:
     by_priority: dict[int, dict[Footprint, None]] = field(default_factory=dict)
     holders: dict[Footprint, None] = field(default_factory=dict)
     """The few pods that hold a host port or a volume."""
+    usage: str = ""
+    """The same text for loads with the same pod count and requests."""
 
     def add(self, resident: Footprint) -> None:
         self.pod_count += 1
@@ -36,6 +39,7 @@ class Load:
         self.by_priority.setdefault(resident.priority, {})[resident] = None
         if resident.ports or resident.disks or resident.claims:
             self.holders[resident] = None
+        self._sum_up()
 
     def remove(self, resident: Footprint) -> None:
         self.pod_count -= 1
@@ -45,6 +49,10 @@ class Load:
         if not self.by_priority[resident.priority]:
             del self.by_priority[resident.priority]
         self.holders.pop(resident, None)
+        self._sum_up()
+
+    def _sum_up(self) -> None:
+        self.usage = intern(f"{self.pod_count} {dict(self.requested)} {dict(self.presumed)}")
 
     def below(self, priority: int) -> list[Footprint]:
         """The pods of lower priority."""
@@ -52,7 +60,9 @@ class Load:
 
     def copy(self) -> "Load":
         by_priority = {level: peers.copy() for level, peers in self.by_priority.items()}
-        return Load(self.pod_count, self.requested.copy(), self.presumed.copy(), by_priority, self.holders.copy())
+        return Load(
+            self.pod_count, self.requested.copy(), self.presumed.copy(), by_priority, self.holders.copy(), self.usage
+        )
 
 
 @dataclass(frozen=True)
@@ -75,6 +85,19 @@ class NodeState:
     @cached_property
     def taints(self) -> list[Obj]:
         return dig(self.node, "spec", "taints") or []
+
+    @cached_property
+    def is_cordoned(self) -> bool:
+        return bool(dig(self.node, "spec", "unschedulable"))
+
+    @cached_property
+    def size(self) -> str:
+        """The same text for nodes with the same allocatable resources."""
+        return intern(repr(dict(self.allocatable))) if self.node else ""
+
+    @cached_property
+    def taints_text(self) -> str:
+        return intern(repr([[taint.get(field) for field in ("key", "value", "effect")] for taint in self.taints]))
 
     def supposing(self, *, added: Iterable[Footprint] = (), removed: Iterable[Footprint] = ()) -> "NodeState":
         """The node as it would be with other pods on it. A check that was prepared for the real one can judge it."""

@@ -24,37 +24,43 @@ def dig(value: Any, *path: str) -> Any:
     return value
 
 
+def _metadata(obj: Obj) -> Obj:
+    metadata = obj.get("metadata") if isinstance(obj, dict) else None
+    return metadata if isinstance(metadata, dict) else {}
+
+
 def name_of(obj: Obj) -> str:
-    return dig(obj, "metadata", "name") or ""
+    return _metadata(obj).get("name") or ""
 
 
 def uid_of(obj: Obj) -> str:
-    return dig(obj, "metadata", "uid") or ""
+    return _metadata(obj).get("uid") or ""
 
 
 def key_of(obj: Obj) -> Key:
-    return Key(dig(obj, "metadata", "namespace") or "", name_of(obj))
+    metadata = _metadata(obj)
+    return Key(metadata.get("namespace") or "", metadata.get("name") or "")
 
 
 def revision_of(obj: Obj) -> int:
-    return int(dig(obj, "metadata", "resourceVersion") or 0)
+    return int(_metadata(obj).get("resourceVersion") or 0)
 
 
 def labels_of(obj: Obj) -> dict[str, str]:
-    return dig(obj, "metadata", "labels") or {}
+    return _metadata(obj).get("labels") or {}
 
 
 def annotations_of(obj: Obj) -> dict[str, str]:
-    return dig(obj, "metadata", "annotations") or {}
+    return _metadata(obj).get("annotations") or {}
 
 
 def is_deleting(obj: Obj) -> bool:
-    return bool(dig(obj, "metadata", "deletionTimestamp"))
+    return bool(_metadata(obj).get("deletionTimestamp"))
 
 
 def controller_of(obj: Obj) -> Obj | None:
     """The owner reference of the object's controller."""
-    return next((ref for ref in dig(obj, "metadata", "ownerReferences") or () if ref.get("controller")), None)
+    return next((ref for ref in _metadata(obj).get("ownerReferences") or () if ref.get("controller")), None)
 
 
 def condition_of(obj: Obj, kind: str) -> Obj | None:

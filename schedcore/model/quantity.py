@@ -34,11 +34,13 @@ def parse(quantity: Quantity) -> Fraction:
     return Fraction(number) * Fraction(10) ** exponent
 
 
+@lru_cache(maxsize=4096, typed=True)
 def units(quantity: Quantity) -> int:
     """The value in whole units, rounded up as Kubernetes does."""
     return math.ceil(parse(quantity))
 
 
+@lru_cache(maxsize=4096, typed=True)
 def millis(quantity: Quantity) -> int:
     """The value in thousandths, rounded up as Kubernetes does."""
     return math.ceil(parse(quantity) * 1000)

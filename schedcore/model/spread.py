@@ -26,6 +26,8 @@ class Constraint:
     selector: Selector
     includes: Callable[[NodeState], bool]
     """Whether the node inclusion policies let a node count."""
+    scope: str
+    """The same text for constraints that include the same nodes."""
 
     def selects(self, namespace: str, labels: Mapping[str, str]) -> bool:
         return namespace == self.namespace and selectors.matches_all(self.selector, labels)
@@ -62,5 +64,7 @@ def _read(entry: Obj, selector: Selector, pod: Obj) -> Constraint:
     def includes(node: NodeState) -> bool:
         return (required is None or required(node.name, node.labels)) and not (honours_taints and repels(node, pod))
 
+    wishes = (dig(pod, "spec", "nodeSelector"), affinity.node_affinity_of(pod)) if required else None
+    scope = repr((wishes, honours_taints and [dig(pod, "spec", "tolerations")]))
     minimum = entry.get("minDomains") or 1
-    return Constraint(entry["topologyKey"], entry["maxSkew"], minimum, key_of(pod).namespace, selector, includes)
+    return Constraint(entry["topologyKey"], entry["maxSkew"], minimum, key_of(pod).namespace, selector, includes, scope)

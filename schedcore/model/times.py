@@ -2,6 +2,7 @@
 
 import re
 from datetime import UTC, datetime, timedelta
+from functools import lru_cache
 
 _UNITS = {"ns": 1e-9, "us": 1e-6, "µs": 1e-6, "ms": 1e-3, "s": 1, "m": 60, "h": 3600}
 _PART = re.compile(r"([0-9]+(?:\.[0-9]*)?|\.[0-9]+)(ns|us|µs|ms|s|m|h)")
@@ -39,6 +40,11 @@ def parse_timestamp(text: str) -> float:
 
 
 def timestamp(seconds: float) -> str:
+    return _whole_second(int(seconds + 5e-7) if seconds >= 0 else seconds)  # datetime rounds to microseconds too.
+
+
+@lru_cache(maxsize=256)
+def _whole_second(seconds: float) -> str:
     return datetime.fromtimestamp(seconds, UTC).isoformat(timespec="seconds").replace("+00:00", "Z")
 
 

@@ -1,7 +1,8 @@
 """A cordoned node takes only pods that tolerate it."""
 
+from schedcore.model.alike import Alike, by
 from schedcore.model.nodes import UNSCHEDULABLE, NodeState, tolerates
-from schedcore.model.objects import Obj, dig
+from schedcore.model.objects import Obj
 from schedcore.predicates.verdict import FITS, Check, Verdict, unresolvable
 from schedcore.state import ClusterState
 
@@ -13,6 +14,6 @@ def prepare(pod: Obj, state: ClusterState) -> Check | Verdict:
         return FITS
 
     def check(node: NodeState) -> Verdict:
-        return _REFUSAL if dig(node.node, "spec", "unschedulable") else FITS
+        return _REFUSAL if node.is_cordoned else FITS
 
-    return check
+    return Alike(check, by("is_cordoned"))

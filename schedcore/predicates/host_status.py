@@ -1,6 +1,7 @@
 """The node's host must be in the inventory, and in service."""
 
 from schedcore.inventory.catalog import Unusable
+from schedcore.model.alike import Alike, by_name_unless_in
 from schedcore.model.nodes import NodeState
 from schedcore.model.objects import Obj
 from schedcore.predicates.verdict import FITS, Check, Verdict, unresolvable
@@ -22,4 +23,4 @@ def prepare(pod: Obj, state: ClusterState) -> Check:
             return unresolvable("Host is in maintenance")
         return FITS
 
-    return check
+    return Alike(check, by_name_unless_in(state.catalog.standing))

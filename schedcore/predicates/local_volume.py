@@ -1,6 +1,9 @@
 """The host's local storage must have room for the pod's new volumes."""
 
+from functools import partial
+
 from schedcore.inventory.catalog import Unusable
+from schedcore.model.alike import Alike
 from schedcore.model.nodes import NodeState
 from schedcore.model.objects import Obj
 from schedcore.model.quantity import MIB
@@ -27,4 +30,4 @@ def prepare(pod: Obj, state: ClusterState) -> Check | Verdict:
             return FITS
         return unfit(f"Out of local storage for volume: {request}/{free} (request/free)MB")
 
-    return check
+    return Alike(check, partial(state.by_free_storage, besides=demand))

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from schedcore.inventory.addresses import Pool
 from schedcore.inventory.catalog import Unusable
 from schedcore.inventory.networks import Address, Network, parse_address
+from schedcore.model.alike import Alike, by_name_in
 from schedcore.model.nodes import NodeState
 from schedcore.model.objects import Key, Obj, annotations_of, key_of
 from schedcore.predicates.verdict import FITS, Check, Outcome, Verdict, unfit, unresolvable
@@ -20,7 +21,7 @@ def prepare(pod: Obj, state: ClusterState) -> Check | Verdict:
         found = wish.pool_on(node)
         return found if isinstance(found, Verdict) else FITS
 
-    return check
+    return Alike(check, by_name_in(state.catalog.wiring))
 
 
 class Wish:

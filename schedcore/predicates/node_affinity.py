@@ -1,6 +1,7 @@
 """The node must match the pod's node selector and its required node affinity."""
 
 from schedcore.model import affinity
+from schedcore.model.alike import Alike, by_all, by_label
 from schedcore.model.nodes import NodeState
 from schedcore.model.objects import Obj
 from schedcore.model.selectors import NodeTest
@@ -20,4 +21,7 @@ def prepare(pod: Obj, state: ClusterState, *, enforced: NodeTest | None = None) 
             return _ENFORCED
         return _REFUSAL if required and not required(node.name, node.labels) else FITS
 
-    return check if required or enforced else FITS
+    if not (required or enforced):
+        return FITS
+    keys = None if enforced else affinity.required_labels(pod)
+    return check if keys is None else Alike(check, by_all(map(by_label, keys)))

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from schedcore.model import affinity
 from schedcore.model.affinity import Term
+from schedcore.model.alike import Alike, Sorter, by_all, by_label
 from schedcore.model.footprints import Footprint
 from schedcore.model.nodes import NodeState
 from schedcore.model.objects import Obj, key_of, labels_of
@@ -37,6 +38,10 @@ class _Tally(NamedTuple):
     counts: Mapping[str, Counter[str]]
     counted_under: Callable[[Footprint], Iterable[str]]
     """The labels under which a pod would be counted here."""
+
+    @property
+    def sorter(self) -> Sorter:
+        return by_all(by_label(label, by_value) for label, by_value in self.counts.items())
 
     def around(self, node: NodeState) -> dict[str, int]:
         """For each label, the count in the node's domain."""
@@ -73,11 +78,11 @@ def _stay_near(terms: tuple[Term, ...], pod: Obj, state: ClusterState) -> Check:
         shift = sum(n for other, n in node.shifts.items() for _ in tally.counted_under(other))
         return FITS if may_be_first and total + shift == 0 else _LONELY
 
-    return check
+    return Alike(check, by_all([tally.sorter, *(by_label(label, {None: "missing"}) for label in labels)]))
 
 
 def _stay_away(tally: _Tally, refusal: Verdict) -> Check:
-    return lambda node: refusal if any(tally.around(node).values()) else FITS
+    return Alike(lambda node: refusal if any(tally.around(node).values()) else FITS, tally.sorter)
 
 
 def _avoided(terms: tuple[Term, ...], state: ClusterState) -> _Tally:

@@ -3,6 +3,7 @@
 from collections.abc import Container
 
 from schedcore.model import pods
+from schedcore.model.alike import Alike, by_fill
 from schedcore.model.nodes import NodeState
 from schedcore.model.objects import Obj
 from schedcore.predicates.verdict import FITS, Check, Verdict, broken, unfit, unresolvable
@@ -35,7 +36,7 @@ def prepare(
         too_big = any(requests[name] > allocatable[name] for name in short)
         return unresolvable(*reasons) if too_big else unfit(*reasons)
 
-    return check
+    return Alike(check, by_fill, state.memos.of(__name__, *((name, requests[name]) for name in names)))
 
 
 def _is_extended(name: str) -> bool:

@@ -2,8 +2,10 @@
 
 import heapq
 from collections.abc import Sequence
+from itertools import islice
 
 from schedcore.model import spread
+from schedcore.model.alike import Alike, by_all, by_label
 from schedcore.model.nodes import NodeState
 from schedcore.model.objects import Obj, key_of, labels_of
 from schedcore.predicates.verdict import FITS, Check, Verdict, unfit, unresolvable
@@ -17,9 +19,8 @@ def prepare(pod: Obj, state: ClusterState, *, defaults: Sequence[Obj] = spread.S
     constraints = spread.constraints_of(pod, spread.HARD, defaults, state.siblings)
     if not constraints:
         return FITS
-    keys = {constraint.key for constraint in constraints}
-    labelled = [node for node in state.node_states.values() if keys <= node.labels.keys()]
-    tallies = [_Tally(constraint, pod, labelled, state) for constraint in constraints]
+    keys = frozenset(constraint.key for constraint in constraints)
+    tallies = [_Tally(constraint, pod, keys, state) for constraint in constraints]
 
     def check(node: NodeState) -> Verdict:
         is_counted = keys <= node.labels.keys()
@@ -30,22 +31,25 @@ def prepare(pod: Obj, state: ClusterState, *, defaults: Sequence[Obj] = spread.S
                 return _SKEWED
         return FITS
 
-    return check
+    return Alike(check, by_all(tally.sorter for tally in tallies))
 
 
 class _Tally:
     """The pods in each domain of one constraint."""
 
-    def __init__(self, constraint: spread.Constraint, pod: Obj, nodes: Sequence[NodeState], state: ClusterState):
+    def __init__(self, constraint: spread.Constraint, pod: Obj, keys: frozenset[str], state: ClusterState):
         self.constraint = constraint
         self._own = constraint.selects(key_of(pod).namespace, labels_of(pod))
+        domain_of, domains = _domains(constraint, keys, state)
+        self._domain_count = len(domains)
         self._counts: dict[str, int] = {}
-        per_node = constraint.per_node(state.census)
-        for node in filter(constraint.includes, nodes):
-            domain = node.labels[constraint.key]
-            self._counts[domain] = self._counts.get(domain, 0) + per_node.get(node.name, 0)
+        for name, count in constraint.per_node(state.census).items():
+            if name in domain_of:
+                self._counts[domain_of[name]] = self._counts.get(domain_of[name], 0) + count
         # Two, because supposing other pods on a node changes one domain, which may be the emptiest.
-        self._emptiest = heapq.nsmallest(2, ((count, domain) for domain, count in self._counts.items()))
+        empty = islice(((0, domain) for domain in domains if domain not in self._counts), 2)
+        self._emptiest = heapq.nsmallest(2, [*empty, *zip(self._counts.values(), self._counts, strict=True)])
+        self.sorter = by_label(constraint.key, {None: "missing"} | self._counts)
 
     def skew(self, node: NodeState, is_counted: bool) -> int:
         constraint = self.constraint
@@ -54,6 +58,20 @@ class _Tally:
         if node.shifts and is_counted and constraint.includes(node):
             # Terminating pods were never counted, but kube-scheduler too subtracts them when it supposes them gone.
             count += sum(n for other, n in node.shifts.items() if constraint.selects(other.key.namespace, other.labels))
-        if len(self._counts) < constraint.min_domains:
+        if self._domain_count < constraint.min_domains:
             return count + self._own
         return count + self._own - min([count, *(least for least, other in self._emptiest if other != domain)])
+
+
+def _domains(
+    constraint: spread.Constraint, keys: frozenset[str], state: ClusterState
+) -> tuple[dict[str, str], set[str]]:
+    """The domain of each node that counts, and all those domains."""
+    memo = state.node_memos.of(__name__, keys, constraint.key, constraint.scope)
+    if not memo:
+        nodes = (
+            node for node in state.node_states.values() if keys <= node.labels.keys() and constraint.includes(node)
+        )
+        memo["domain of"] = {node.name: node.labels[constraint.key] for node in nodes}
+        memo["domains"] = set(memo["domain of"].values())
+    return memo["domain of"], memo["domains"]

@@ -1,10 +1,15 @@
 """What a predicate is, and what it answers."""
 
 import enum
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import TypeAlias
+from functools import partial
+from itertools import compress, filterfalse
+from operator import is_, not_
+from typing import TypeAlias, TypeVar
 
+from schedcore.model import alike
+from schedcore.model.alike import Alike
 from schedcore.model.nodes import NodeState
 from schedcore.model.objects import Obj
 from schedcore.state import ClusterState
@@ -35,6 +40,8 @@ class Verdict:
 
 
 FITS = Verdict(Outcome.FITS)
+_is_fits = partial(is_, FITS)
+_Note = TypeVar("_Note")
 
 
 def unfit(reason: str, *more: str) -> Verdict:
@@ -55,7 +62,7 @@ Predicate: TypeAlias = Callable[[Obj, ClusterState], Check | Verdict]
 """Does the work that depends only on the pod, and returns the check for each node.
 
 It returns a verdict instead when that is the same for every node, as when the rule does not apply.
-A check is valid until the state next changes.
+A check is valid until the state next changes. One that is an `Alike` is asked about one node of each sort.
 """
 
 
@@ -65,13 +72,35 @@ def chain(predicates: Iterable[Predicate], pod: Obj, state: ClusterState) -> Che
 
 
 def all_of(prepared: Iterable[Check | Verdict]) -> Check:
-    steps = [step for step in prepared if step is not FITS]
+    return _Steps([step for step in prepared if step is not FITS])
 
-    def check(node: NodeState) -> Verdict:
-        for step in steps:
+
+@dataclass(slots=True)
+class _Steps:
+    steps: list[Check | Verdict]
+
+    def __call__(self, node: NodeState) -> Verdict:
+        for step in self.steps:
             verdict = step if isinstance(step, Verdict) else step(node)
             if not verdict.fits:
                 return verdict
         return FITS
 
-    return check
+
+def sift(
+    check: Check | Verdict, nodes: Sequence[NodeState], refusals: dict[str, _Note], note: Callable[[Verdict], _Note]
+) -> Sequence[NodeState]:
+    """The nodes that pass, in order. The others go into `refusals`, where those refused alike share one note."""
+    if isinstance(check, _Steps):
+        for step in check.steps:
+            nodes = sift(step, nodes, refusals, note)
+        return nodes
+    sorts, verdicts = alike.answers(
+        Alike(lambda node: check, alike.by_all(())) if isinstance(check, Verdict) else check, nodes
+    )
+    notes = {verdict: note(verdict) for verdict in set(filterfalse(_is_fits, verdicts.values())) if not verdict.fits}
+    if not notes:
+        return nodes
+    found = list(map({sort: notes.get(each) for sort, each in verdicts.items() if each is not FITS}.get, sorts))
+    refusals.update(compress(zip(alike.names(nodes), found, strict=True), found))  # type: ignore[arg-type]
+    return list(compress(nodes, map(not_, found)))

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from functools import reduce
 
 from schedcore.model import pods
+from schedcore.model.alike import Alike, by_fill, each
 from schedcore.model.nodes import NodeState
 from schedcore.model.objects import Obj
 from schedcore.priorities.resource_fit import DEFAULT_WEIGHTS, scored_resources
@@ -26,7 +27,7 @@ def rank(
         shares = [min((held[name] + requests[name]) / sizes[name], 1) for name in names if sizes[name]]
         return int((1 - _deviation(shares)) * TOP)
 
-    return list(map(score, nodes))
+    return each(Alike(score, by_fill, state.memos.of(__name__, *((name, requests[name]) for name in names))), nodes)
 
 
 def _deviation(shares: list[float]) -> float:

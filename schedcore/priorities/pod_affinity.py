@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from schedcore.model import affinity
+from schedcore.model.alike import Alike, answers, by_all, by_label
 from schedcore.model.nodes import NodeState
 from schedcore.model.objects import Obj, key_of, labels_of
 from schedcore.priorities.score import TOP
@@ -29,11 +30,12 @@ def rank(
     sums = state.by_domain((term.topology_key, per_node, weight) for term, per_node, weight in pulls)
     if not sums:
         return None
-    points = [
-        sum(by_value.get(node.labels[label], 0) for label, by_value in sums.items() if label in node.labels)
-        for node in nodes
-    ]
-    least = min(points)
-    span = max(points) - least or 1
+
+    def pull_to(node: NodeState) -> int:
+        return sum(by_value.get(node.labels[label], 0) for label, by_value in sums.items() if label in node.labels)
+
+    sorts, points = answers(Alike(pull_to, by_all(by_label(*each) for each in sums.items())), nodes)
+    least = min(points.values())
+    span = max(points.values()) - least or 1
     # In floating point, as kube-scheduler does it: 29 of 100 scores 28.
-    return [int(TOP * ((each - least) / span)) for each in points]
+    return list(map({sort: int(TOP * ((each - least) / span)) for sort, each in points.items()}.__getitem__, sorts))

@@ -5,6 +5,7 @@ from itertools import pairwise
 from typing import TypeAlias
 
 from schedcore.model import footprints, pods
+from schedcore.model.alike import Alike, by_fill, each
 from schedcore.model.nodes import NodeState
 from schedcore.model.objects import Obj
 from schedcore.priorities.score import TOP
@@ -69,4 +70,5 @@ def rank(
         held, sizes = node.load.presumed, node.allocatable
         return [(held[name] + amount, sizes[name], weight) for name, amount, weight in wanted if sizes[name]]
 
-    return [strategy(usage(node)) for node in nodes]
+    memo = state.memos.of(__name__, strategy, *wanted)
+    return each(Alike(lambda node: strategy(usage(node)), by_fill, memo), nodes)

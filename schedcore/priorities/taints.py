@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from schedcore.model.alike import Alike, answers, by_taints
 from schedcore.model.nodes import NodeState, tolerates
 from schedcore.model.objects import Obj
 from schedcore.priorities.score import TOP, relative
@@ -12,4 +13,6 @@ def rank(pod: Obj, state: ClusterState, nodes: Sequence[NodeState]) -> list[int]
     def untolerated(node: NodeState) -> int:
         return sum(taint.get("effect") == "PreferNoSchedule" and not tolerates(pod, taint) for taint in node.taints)
 
-    return [TOP - penalty for penalty in relative([untolerated(node) if node.taints else 0 for node in nodes])]
+    sorts, penalties = answers(Alike(untolerated, by_taints), nodes)
+    scores = {sort: TOP - penalty for sort, penalty in zip(penalties, relative([*penalties.values()]), strict=True)}
+    return list(map(scores.__getitem__, sorts))

@@ -2,9 +2,10 @@
 
 import math
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 from schedcore.model import spread
+from schedcore.model.alike import Alike, answers, by_all, by_label, by_name_in
 from schedcore.model.nodes import HOSTNAME, NodeState
 from schedcore.model.objects import Obj
 from schedcore.priorities.score import TOP
@@ -20,30 +21,43 @@ def rank(
     # The system's defaults have to work in a cluster without zones. Any others pass over a node that lacks a label.
     lenient = defaults is spread.SYSTEM_DEFAULTS and not spread.stated_by(pod)
     needed = set() if lenient else {constraint.key for constraint in constraints}
-    ranked = [node for node in nodes if needed <= node.labels.keys()]
-    crowding = [0.0] * len(ranked)
-    for constraint in constraints:
-        count_at, domains = _tally(constraint, needed, ranked, state)
-        weight = math.log(domains + 2)  # A pod matters more where there are many domains to choose from.
-        for index, node in enumerate(ranked):
+    ranked = [node for node in nodes if needed <= node.labels.keys()] if needed else nodes
+    tallies = [_tally(constraint, needed, ranked, state) for constraint in constraints]
+
+    def crowding(node: NodeState) -> int | None:
+        if not needed <= node.labels.keys():
+            return None
+        total = 0.0
+        for constraint, (counts, domains) in zip(constraints, tallies, strict=True):
             if constraint.key in node.labels:
-                crowding[index] += count_at(node) * weight + (constraint.max_skew - 1)
-    points = {node.name: math.floor(each + 0.5) for node, each in zip(ranked, crowding, strict=True)}
-    most, least = max(points.values(), default=0), min(points.values(), default=0)
-    scores = {name: TOP * (most + least - each) // most if most else TOP for name, each in points.items()}
-    return [scores.get(node.name, 0) for node in nodes]
+                count = counts.get(node.name if constraint.key == HOSTNAME else node.labels[constraint.key], 0)
+                # A pod matters more where there are many domains to choose from.
+                total += count * math.log(domains + 2) + (constraint.max_skew - 1)
+        return math.floor(total + 0.5)
+
+    sorters = [
+        by_label(each.key, {None: "missing"} | counts) for each, (counts, _) in zip(constraints, tallies, strict=True)
+    ]
+    sorters += [
+        by_name_in(counts) for each, (counts, _) in zip(constraints, tallies, strict=True) if each.key == HOSTNAME
+    ]
+    sorts, points = answers(Alike(crowding, by_all(sorters)), nodes)
+    given = [each for each in points.values() if each is not None]
+    most, least = max(given, default=0), min(given, default=0)
+    scores = {each: TOP * (most + least - each) // most if most else TOP for each in given}
+    return list(map({sort: 0 if each is None else scores[each] for sort, each in points.items()}.__getitem__, sorts))
 
 
 def _tally(
     constraint: spread.Constraint, needed: set[str], ranked: Sequence[NodeState], state: ClusterState
-) -> tuple[Callable[[NodeState], int], int]:
-    """The count of pods in a node's domain, and the number of domains among the ranked nodes."""
+) -> tuple[dict[str, int], int]:
+    """The count of pods in each domain or, for host names, on each node; and the number of domains that are ranked."""
     key, per_node = constraint.key, constraint.per_node(state.census)
     if key == HOSTNAME:
-        return lambda node: per_node.get(node.name, 0), len(ranked)
+        return per_node, len(ranked)
     per_domain: Counter[str] = Counter()
     for name, count in per_node.items():
         node = state.node_states.get(name)
         if node and needed <= node.labels.keys() and constraint.includes(node):
             per_domain[node.labels.get(key, "")] += count
-    return lambda node: per_domain.get(node.labels[key], 0), len({node.labels.get(key, "") for node in ranked})
+    return per_domain, len({value or "" for value in set(by_label(key)(ranked))})

@@ -9,13 +9,12 @@ from conformance.runner.failures import ScenarioFailure
 from conformance.scenario.selection import select
 from schedcore.descheduler import shares
 from schedcore.descheduler.sweep import Descheduler
-from schedcore.extender.requests import Offer
+from schedcore.extender.requests import Offer, Refusal
 from schedcore.extender.verbs import Verbs
 from schedcore.inventory import networks
 from schedcore.inventory.storage import StorageBook
 from schedcore.predicates import host_ports, host_status, local_volume, resource_fit
 from schedcore.predicates.network import Wish
-from schedcore.predicates.verdict import all_of
 
 QUIRKS = {
     "a claim that names a volume costs nothing": (
@@ -72,11 +71,11 @@ QUIRKS = {
     ),
     "a refused node is in neither list": (
         "network-ip/order-of-nodes",
-        (Offer.filter_reply, "if not verdict.fits}", "if False}"),
+        (Offer.filter_reply, "if not is_curable", "if False"),
     ),
     "every refusal looks curable by preemption": (
         "network-ip/preemption-cannot-help",
-        (all_of, "return verdict", "return unfit(verdict.reason)"),
+        (Refusal.of.__func__, "verdict.outcome is Outcome.UNFIT", "True"),
     ),
     "an offline host passes": (
         "network-ip/host-offline-or-in-maintenance",
@@ -117,11 +116,11 @@ QUIRKS = {
     "scores go up to 100": ("extender-protocol/scores-in-range", (Verbs.prioritize, '"Score": ', '"Score": 90 + 1 + ')),
     "nodes come back without their labels": (
         "extender-protocol/nodes-unaltered",
-        (Offer.filter_reply, "sent[name] for", "{**self.nodes[name], 'metadata': {'name': name}} for"),
+        (Offer.filter_reply, "sent[name][1]", "{**decode(sent[name][1], dict, ''), 'metadata': {'name': name}}"),
     ),
     "the answer is about every node of the cluster": (
-        "extender-protocol/only-offered-nodes",
-        (Verbs.filter, "in offer.nodes.items()", "in self._state.nodes.items()"),
+        "extender-protocol/node-names",
+        (Verbs.filter, "offer.nodes(self._state)", "list(self._state.node_states.values())"),
     ),
 }
 

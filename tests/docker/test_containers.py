@@ -7,11 +7,13 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from kubernetes import config
+from kubernetes.client import CoreV1Api
 
 from schedcore.errors import InputError
 from tests.support.commands import ROOT, run
 from tests.support.objects import pod
-from tests.support.rest import Rest, eventually
+from tests.support.rest import eventually
 
 pytestmark = pytest.mark.docker
 
@@ -34,9 +36,11 @@ def test_the_example_reaches_the_fake_from_another_container(monkeypatch):
 def test_this_machine_reaches_it_too():
     from fakecluster.testing import FakeClusterContainer
 
-    with FakeClusterContainer(nodes=1) as cluster, Rest(cluster.kubeconfig) as kube:
-        path, web = Path(cluster.kubeconfig), kube.create(pod())
-        assert eventually(lambda: kube.get(web)["spec"].get("nodeName")) == "node-1"
+    with FakeClusterContainer(nodes=1) as cluster, config.new_client_from_config(cluster.kubeconfig) as client:
+        path, core = Path(cluster.kubeconfig), CoreV1Api(client)
+        core.create_namespaced_pod("default", pod())
+        assert eventually(lambda: core.read_namespaced_pod("web", "default").spec.node_name) == "node-1"
+        client.rest_client.pool_manager.clear()
     assert not path.exists()
 
 

@@ -85,4 +85,4 @@ async def test_a_watcher_that_falls_behind_is_cut_off(monkeypatch):
         await anext(chunks)
         for name in "abcd":
             await server.create(NAMESPACES, namespace(name))
-        assert b"".join([chunk async for chunk in chunks]).count(b"ADDED") == 2
+        assert [chunk async for chunk in chunks] == []

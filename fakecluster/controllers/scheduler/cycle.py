@@ -3,6 +3,9 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from functools import cached_property
+from itertools import compress
+from operator import add
 
 from fakecluster.controllers.scheduler.extenders import ExtenderClient, ExtenderError
 from fakecluster.controllers.scheduler.filters import Filters, Refusal
@@ -24,16 +27,13 @@ class Cycle:
         self.node_count = len(state.nodes)
         self.refusals: dict[str, Refusal] = {}
 
-    async def feasible(self, candidates: Iterable[NodeState], enough: int | None = None) -> list[NodeState]:
-        """The nodes that take the pod. The search ends when `enough` pass the filters. Raises ExtenderError."""
-        nodes = []
-        for node in candidates:
-            if refusal := self.filters.judge(node):
-                self.refusals[node.name] = refusal
-            else:
-                nodes.append(node)
-                if len(nodes) == enough:
-                    break
+    def passing(self, candidates: Sequence[NodeState]) -> Sequence[NodeState]:
+        """Those that pass the profile's filters."""
+        return self.filters.passing(candidates, self.refusals)
+
+    async def feasible(self, passing: Sequence[NodeState]) -> list[NodeState]:
+        """Of the nodes that pass the filters, those that the extenders take too. Raises ExtenderError."""
+        nodes = list(passing)
         for extender in self.extenders:
             if nodes and extender.config.filter_verb:
                 with extender.excused():
@@ -44,7 +44,7 @@ class Cycle:
     async def scores(self, nodes: Sequence[NodeState]) -> dict[str, list[int]]:
         """For each plugin and extender that has an opinion, the weighted score of each node."""
         columns = {
-            name: [weight * score for score in scores]
+            name: scores if weight == 1 else list(map(weight.__mul__, scores))
             for name, (rank, weight) in self.profile.rankings.items()
             if (scores := rank(self.pod, self.state, nodes)) is not None
         }
@@ -61,22 +61,30 @@ class Cycle:
 
     async def best(self, nodes: Sequence[NodeState]) -> list[str]:
         """The names of the nodes with the highest total. A single node is not scored."""
-        columns = await self.scores(nodes) if len(nodes) > 1 else {}
-        totals = [sum(row) for row in zip(*columns.values(), strict=True)] or [0] * len(nodes)
-        highest = max(totals)
-        return [node.name for node, total in zip(nodes, totals, strict=True) if total == highest]
+        totals = [0] * len(nodes)
+        for column in (await self.scores(nodes)).values() if len(nodes) > 1 else ():
+            totals = list(map(add, totals, column)) if column.count(column[0]) < len(column) else totals
+        return [node.name for node in compress(nodes, map(max(totals).__eq__, totals))]
 
     def summary(self) -> str:
         """Why no node took the pod."""
         if self.filters.for_all:
             return unavailable(self.node_count, self.filters.for_all.verdict.reason)
-        reasons = (reason for refusal in self.refusals.values() for reason in refusal.verdict.reasons)
+        reasons: Counter[str] = Counter()
+        for refusal, count in self.refusal_counts.items():
+            for reason in refusal.verdict.reasons:
+                reasons[reason] += count
         return unavailable(self.node_count, histogram(reasons))
+
+    @cached_property
+    def refusal_counts(self) -> Counter[Refusal]:
+        """Once the search is over."""
+        return Counter(self.refusals.values())
 
 
 def unavailable(node_count: int, reasons: str) -> str:
     return f"0/{node_count} nodes are available:{f' {reasons}.' if reasons else ''}"
 
 
-def histogram(reasons: Iterable[str]) -> str:
-    return ", ".join(sorted(f"{count} {reason}" for reason, count in Counter(reasons).items()))
+def histogram(reasons: Counter[str]) -> str:
+    return ", ".join(sorted(f"{count} {reason}" for reason, count in reasons.items() if count))

@@ -41,7 +41,7 @@ async def explain(cluster: Context, config: SchedulerConfig, subject: Key | Sequ
 async def _run(cycle: Cycle, view: View, held: str) -> Explanation:
     pod, nodes = str(key_of(cycle.pod)), cycle.state.node_states
     try:
-        feasible = await cycle.feasible(nodes.values())
+        feasible = await cycle.feasible(cycle.passing(list(nodes.values())))
     except ExtenderError as error:
         failed = {name: NodeVerdict("an extender", (str(error),)) for name in nodes}
         return Explanation(pod, failed | _refused(cycle), str(error), held)

@@ -1,18 +1,23 @@
 """A profile's filters, prepared for one pod."""
 
-from typing import NamedTuple
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
 
 from fakecluster.controllers.scheduler.profile import Profile
-from schedcore.model import affinity, pods
+from schedcore.model import affinity, alike, pods
 from schedcore.model.nodes import NodeState
 from schedcore.model.objects import Obj, key_of
-from schedcore.predicates.verdict import FITS, Check, Verdict, unresolvable
+from schedcore.predicates.verdict import FITS, Check, Verdict, sift, unresolvable
 from schedcore.state import ClusterState
 
 _BY_NAME = "NodeAffinity"
 
 
-class Refusal(NamedTuple):
+@dataclass(frozen=True, eq=False, slots=True)
+class Refusal:
+    """Nodes that are refused alike share one, so that they can be counted quickly."""
+
     by: str
     """A plugin's name, or an extender's URL."""
     verdict: Verdict
@@ -39,6 +44,19 @@ class Filters:
                 self.for_all = Refusal(name, step)
                 break
         self._checks = [(name, checks[name]) for name in profile.lineups["filter"] if name in checks]
+
+    def passing(self, nodes: Sequence[NodeState], refusals: dict[str, Refusal]) -> Sequence[NodeState]:
+        """Those that `judge` would pass. The others go into `refusals`."""
+        if self.for_all:
+            refusals.update(dict.fromkeys(map(str, alike.names(nodes)), self.for_all))
+            return []
+        if self._named is not None or (self._nominees and not self._nominees.keys().isdisjoint(alike.names(nodes))):
+            found = {node.name: refusal for node in nodes if (refusal := self.judge(node))}
+            refusals.update(found)
+            return [node for node in nodes if node.name not in found]
+        for name, check in self._checks:
+            nodes = sift(check, nodes, refusals, partial(Refusal, name))
+        return nodes
 
     def judge(self, node: NodeState) -> Refusal | None:
         """The first refusal. The pod must fit with and without the node's nominees, except those it outranks."""

@@ -1,6 +1,8 @@
 """What follows when no node takes a pod: the search for victims, and the words for its outcome. It changes nothing."""
 
 import random
+from collections import Counter
+from itertools import compress
 from typing import NamedTuple
 
 from fakecluster.controllers.scheduler import victims
@@ -56,18 +58,21 @@ async def after_refusal(cycle: Cycle, view: View, rng: random.Random) -> Setback
 
 
 async def _choose(cycle: Cycle, view: View, rng: random.Random) -> Candidate:
-    nodes = cycle.state.node_states
-    curable = {
-        name: nodes[name]
-        for name, refusal in cycle.refusals.items()
-        if refusal.verdict.outcome is Outcome.UNFIT and name in nodes
-    }
     if cycle.pod["spec"].get("preemptionPolicy") == "Never":
         raise _NoCandidate("not eligible due to preemptionPolicy=Never.")
-    promised = curable.get(pods.nominated_node(cycle.pod))
-    if promised and any(resident.preempted for resident in promised.load.below(pods.priority_of(cycle.pod))):
+    nodes, priority = cycle.state.node_states, pods.priority_of(cycle.pod)
+    unfit = {refusal for refusal in cycle.refusal_counts if refusal.verdict.outcome is Outcome.UNFIT}
+    curable = list(
+        filter(nodes.__contains__, compress(cycle.refusals, map(unfit.__contains__, cycle.refusals.values())))
+    )
+    promised = pods.nominated_node(cycle.pod)
+    if (
+        promised
+        and promised in curable
+        and any(resident.preempted for resident in nodes[promised].load.below(priority))
+    ):
         raise _NoCandidate("not eligible due to a terminating pod on the nominated node.")
-    candidates = _search(cycle, list(curable.values()), rng)
+    candidates = _search(cycle, cycle.state.named_nodes(curable), rng)
     try:
         for extender in cycle.extenders:
             if candidates and extender.config.preempt_verb:
@@ -86,14 +91,16 @@ def _search(cycle: Cycle, curable: list[NodeState], rng: random.Random) -> list[
     start = rng.randrange(len(curable)) if enough < len(curable) else 0
     priority = pods.priority_of(cycle.pod)
     candidates: list[Candidate] = []
-    reasons = [_NO_HELP] * (cycle.node_count - len(curable))
+    reasons = Counter({_NO_HELP: cycle.node_count - len(curable)})
+    if all(level >= priority for level in cycle.state.census.priorities):
+        reasons[_NO_VICTIMS], curable = len(curable), []
     errors = []
     has_harmless = False
     for node in curable[start:] + curable[:start]:
         if not (lesser := node.load.below(priority)):
-            reasons.append(_NO_VICTIMS)
+            reasons[_NO_VICTIMS] += 1
         elif not isinstance(found := victims.make_room(node, lesser, cycle.filters, cycle.state), Candidate):
-            reasons += found.verdict.reasons
+            reasons.update(found.verdict.reasons)
         elif not found.victims:  # Only an extender refused the node, and its filter is not asked again.
             errors.append(f'expected at least one victim pod on node "{node.name}"')
         else:

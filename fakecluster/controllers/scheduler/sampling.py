@@ -1,6 +1,6 @@
 """In a large cluster, kube-scheduler stops looking once it has found some nodes that fit."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Sequence
 from itertools import zip_longest
 
 from schedcore.model.nodes import REGION, ZONE, NodeState
@@ -26,14 +26,17 @@ class Tour:
     def nodes_changed(self) -> None:
         self._order = []
 
-    def __iter__(self) -> Iterator[NodeState]:
-        """Each node once. The state must not change meanwhile."""
-        nodes = self._state.node_states
+    def search(self, passing: Callable[[Sequence[NodeState]], Sequence[NodeState]], enough: int) -> list[NodeState]:
+        """The next nodes that pass, up to `enough`. No stretch is longer than what is lacking, so none overshoots."""
         self._order = order = self._order or self._plan()
-        for _ in order:
-            index = self._next % len(order)
-            self._next = index + 1
-            yield nodes[order[index]]
+        found: list[NodeState] = []
+        left = len(order)
+        while left and len(found) < enough:
+            start = self._next % len(order)
+            names = order[start : start + min(enough - len(found), left)]
+            self._next, left = start + len(names), left - len(names)
+            found += passing(self._state.named_nodes(names))
+        return found
 
     def _plan(self) -> list[str]:
         zones: dict[tuple[str | None, str | None], list[str]] = {}

@@ -126,7 +126,7 @@ class Scheduler(Controller):
         key = key_of(pod)
         self._errors.pop(key, None)
         if changes == self._changes:
-            hopes = wakeups.hopes_of(pod, dict.fromkeys(refusal.by for refusal in cycle.refusals.values()))
+            hopes = wakeups.hopes_of(pod, dict.fromkeys(refusal.by for refusal in cycle.refusal_counts))
             self._queue.park(key, self.clock.now() + _UNPROMPTED_RETRY_SECONDS, hopes)
         else:
             self._queue.activate(key)
@@ -141,9 +141,10 @@ class Scheduler(Controller):
         """The node that was promised to the pod if it now fits, and otherwise a sample of those that do."""
         if promised := self._state.node_states.get(pods.nominated_node(cycle.pod)):
             with suppress(ExtenderError):
-                if nodes := await cycle.feasible([promised]):
+                if nodes := await cycle.feasible(cycle.passing([promised])):
                     return nodes
-        return await cycle.feasible(self._tour, sample_size(cycle.node_count, cycle.profile.sample_percent))
+        enough = sample_size(cycle.node_count, cycle.profile.sample_percent)
+        return await cycle.feasible(self._tour.search(cycle.passing, enough))
 
     def _still_waits(self, pod: Obj) -> bool:
         """It may have gone while an extender was thinking."""

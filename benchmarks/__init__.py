@@ -1,0 +1,1 @@
+"""Ours and the reference, side by side: `python -m benchmarks --help`."""

@@ -1,0 +1,41 @@
+"""Runs the benchmarks, and prints a Markdown table."""
+
+import asyncio
+import os
+import platform
+from collections.abc import AsyncIterator, Callable
+
+import click
+
+from benchmarks import filtering, growth, serving, starting, suite
+from benchmarks.figures import HEADING, Figure
+from schedcore.errors import InputError
+
+_BENCHMARKS: dict[str, Callable[[float], AsyncIterator[Figure]]] = {
+    each.__name__: each
+    for each in (
+        *(starting.start, starting.fork, serving.requests, serving.scheduling, suite.suite, filtering.filtering),
+        *(growth.growth, growth.limit, growth.writes),
+    )
+}
+
+
+@click.command()
+@click.argument("names", nargs=-1, type=click.Choice(list(_BENCHMARKS)))
+@click.option("--scale", type=click.FloatRange(0.01, 1), default=1, help="Less than 1 is quick, but not comparable.")
+def main(names: tuple[str, ...], scale: float) -> None:
+    """Measure ours and the reference in one run. A goal that is missed is marked, and is no error."""
+
+    async def run() -> None:
+        for name in names or _BENCHMARKS:
+            async for figure in _BENCHMARKS[name](scale):
+                click.echo(figure.row())
+
+    click.echo(f"{os.cpu_count()} cores, {platform.machine()}, Python {platform.python_version()}\n\n{HEADING}")
+    try:
+        asyncio.run(run())
+    except InputError as error:
+        raise click.ClickException(str(error)) from None
+
+
+main(prog_name="python -m benchmarks")

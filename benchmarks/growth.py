@@ -1,0 +1,159 @@
+"""What more of a thing costs. Each figure comes from a process of its own, so that memory can be told apart."""
+
+import asyncio
+import gc
+import sys
+import time
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import aclosing
+
+import psutil
+
+from benchmarks import servers, workloads
+from benchmarks.figures import Figure
+from fakecluster import FakeCluster, FakeFleet, builders
+from schedcore.kube.api import Api
+from schedcore.kube.client import HttpApi
+from schedcore.model.objects import Key, Obj
+from schedcore.model.resources import PODS
+
+_BATCH = 1000
+_SETTLE_SECONDS = 3600
+
+
+def _fill(cluster: FakeCluster, make: Callable[[int], Obj], count: int) -> None:
+    for first in range(0, count, _BATCH):
+        cluster.load([make(each) for each in range(first, min(first + _BATCH, count))])
+        cluster.settle(_SETTLE_SECONDS)
+
+
+def _expect(cluster: FakeCluster, kind: str, name: str, phase: str) -> None:
+    assert cluster.get(kind, name)["status"]["phase"] == phase
+
+
+async def _pods(count: int) -> FakeCluster:
+    cluster = FakeCluster()
+    cluster.add_nodes(200, cpu="1000", memory="4Ti", pods=10_000)
+    _fill(cluster, lambda number: workloads.pod(number, "plain"), count)
+    _expect(cluster, "Pod", f"pod-{count - 1}", "Running")
+    return cluster
+
+
+async def _nodes(count: int) -> FakeCluster:
+    cluster = FakeCluster()
+    _fill(cluster, workloads.node, count)
+    _fill(cluster, workloads.pod, 50)
+    return cluster
+
+
+async def _claims(count: int) -> FakeCluster:
+    cluster = FakeCluster()
+    cluster.apply(builders.storage_class(mode="Immediate"))
+    _fill(cluster, lambda number: builders.claim(f"claim-{number}"), count)
+    _expect(cluster, "PersistentVolumeClaim", f"claim-{count - 1}", "Bound")
+    return cluster
+
+
+async def _watchers(count: int) -> FakeCluster:
+    cluster, writes = FakeCluster(controllers="none"), 500
+
+    async def watch() -> None:
+        async with HttpApi(endpoint) as api, aclosing(api.watch(PODS, revision, labelSelector="app")) as events:
+            for _ in range(writes):
+                await anext(events)
+
+    endpoint = cluster._instance.access.endpoint()
+    async with HttpApi(endpoint) as writer, asyncio.TaskGroup() as tasks:
+        _, revision = await writer.snapshot(PODS)
+        for _ in range(count):
+            tasks.create_task(watch())
+        for number in range(writes):
+            await writer.create(PODS, workloads.pod(number))
+    return cluster
+
+
+async def _bindings(count: int) -> FakeFleet:
+    """Each is divided, propagated, run and reported, and then passed over by a sweep."""
+    fleet = FakeFleet()
+    fleet.add_member("east").add_nodes(1, cpu="1", pods=10**6)
+    for name in (f"web-{number}" for number in range(count)):
+        fleet.hub.apply(builders.deployment(name, 1))
+        fleet.propagate(name)
+    fleet.settle(_SETTLE_SECONDS)
+    fleet.deschedule()
+    assert fleet.replicas(name) == {"east": 1}
+    return fleet
+
+
+async def _limit(count: int) -> FakeCluster:
+    cluster = FakeCluster()
+    _fill(cluster, workloads.node, count // 30)
+    _fill(cluster, lambda number: workloads.pod(number, "plain"), count)
+    _expect(cluster, "Pod", f"pod-{count - 1}", "Running")
+    return cluster
+
+
+async def _writes(count: int) -> FakeCluster:
+    cluster = FakeCluster(controllers="none")
+    keys = [Key("default", f"pod-{number}") for number in range(100)]
+    _fill(cluster, workloads.pod, len(keys))
+
+    async def write(api: Api) -> None:
+        for number in range(count):
+            await api.patch(PODS, keys[number % len(keys)], {"metadata": {"annotations": {"turn": str(number)}}})
+
+    cluster._request(write)
+    return cluster
+
+
+_WORK: dict[str, Callable[[int], Awaitable[FakeCluster | FakeFleet]]] = {
+    "pods": _pods,
+    "nodes": _nodes,
+    "watchers": _watchers,
+    "claims": _claims,
+    "bindings": _bindings,
+    "limit": _limit,
+    "writes": _writes,
+}
+_SIZES = {"pods": 2000, "nodes": 500, "watchers": 50, "claims": 1000, "bindings": 200}
+
+
+async def _cost(name: str, count: float) -> tuple[float, float, float]:
+    """CPU seconds, the growth of the resident memory, and all of it."""
+    async with servers.program("benchmarks.growth", name, str(max(round(count), 1))) as (_, line):
+        seconds, growth, resident = map(float, line.split())
+    return seconds, max(growth, 1), resident
+
+
+async def growth(scale: float) -> AsyncIterator[Figure]:
+    for name, size in _SIZES.items():
+        few, many = await _cost(name, size * scale), await _cost(name, 10 * size * scale)
+        work = f"{10 * size * scale:,.0f} {name} beside a tenth of them"
+        yield Figure(f"{work}: CPU", many[0], few[0], 1 / 12)
+        yield Figure(f"{work}: memory", many[1], few[1], 1 / 12, "B")
+
+
+async def limit(scale: float) -> AsyncIterator[Figure]:
+    count = round(150_000 * scale)
+    _, _, resident = await _cost("limit", count)
+    yield Figure(f"Memory for {count // 30:,} nodes and {count:,} running pods, beside 2 GB", resident, 2e9, 1, "B")
+
+
+async def writes(scale: float) -> AsyncIterator[Figure]:
+    count = round(1_000_000 * scale)
+    few, many = await _cost("writes", count / 10), await _cost("writes", count)
+    yield Figure(f"Memory after {count:,} writes to 100 pods, beside a tenth of them", many[2], few[2], 1 / 1.1, "B")
+
+
+async def _main(name: str, count: int) -> None:
+    process = psutil.Process()
+    (await _WORK[name](30)).close()
+    gc.collect()
+    seconds, resident = time.process_time(), process.memory_info().rss
+    with await _WORK[name](count):
+        after = process.memory_info().rss
+        print(time.process_time() - seconds, after - resident, after, flush=True)
+
+
+if __name__ == "__main__":
+    asyncio.run(_main(sys.argv[1], int(sys.argv[2])))

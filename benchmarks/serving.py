@@ -1,0 +1,86 @@
+"""The CPU time that the servers spend on requests and on scheduling. The client's is not counted."""
+
+from asyncio import create_task
+from collections.abc import AsyncIterator
+from contextlib import AbstractAsyncContextManager, aclosing
+from functools import partial
+
+from benchmarks import servers, workloads
+from benchmarks.figures import Figure, cpu_seconds
+from benchmarks.servers import Server, each_of
+from schedcore.kube.client import HttpApi
+from schedcore.model import pods
+from schedcore.model.objects import Obj, key_of, name_of
+from schedcore.model.resources import NODES, PODS
+
+
+async def requests(scale: float) -> AsyncIterator[Figure]:
+    count = round(3000 * scale)
+    ours = await _requests(servers.ours("none"), count)
+    real = await _requests(servers.reference(scheduler=False), count)
+    mock = await _requests(servers.kmock(), min(count, 100))  # Its cost grows with the requests that it has seen.
+    for verb, goal in (("create", 5), ("get", 4)):
+        yield Figure(f"Server CPU for a pod {verb}", ours[verb], real[verb], goal)
+        yield Figure("The same, beside kmock", ours[verb], mock[verb])
+
+
+async def _requests(starting: AbstractAsyncContextManager[Server], count: int) -> dict[str, float]:
+    warming, measured = (
+        [workloads.pod(-1 - each) for each in range(count // 10)],
+        list(map(workloads.pod, range(count))),
+    )
+    async with starting as server:
+        create = partial(server.api.create, PODS)
+        await each_of(warming, create)
+        before = cpu_seconds(server.processes)
+        await each_of(measured, create)
+        between = cpu_seconds(server.processes)
+        await each_of(3 * [key_of(pod) for pod in measured], partial(server.api.get, PODS))
+        return {"create": (between - before) / count, "get": (cpu_seconds(server.processes) - between) / (3 * count)}
+
+
+async def scheduling(scale: float) -> AsyncIterator[Figure]:
+    nodes = max(round(5000 * scale), 100)
+    batches = {
+        "mixed shapes": ("", round(10_000 * scale), 10),
+        "topology spread": ("spread", round(1000 * scale), None),
+        "anti-affinity": ("anti-affinity", round(1000 * scale), None),
+        "a size that fits nowhere": ("unplaceable", round(2000 * scale), None),
+    }
+    costs: list[dict[str, float]] = []
+    for starting in (servers.ours("scheduler"), servers.reference(scheduler=True)):
+        async with starting as server:
+            await each_of(map(workloads.node, range(nodes)), partial(_add_node, server.api))
+            costs.append({})
+            first = 0
+            for title, (shape, count, _) in batches.items():
+                before = cpu_seconds(server.processes)
+                await _schedule(server.api, [workloads.pod(first + each, shape) for each in range(count)], shape)
+                costs[-1][title], first = (cpu_seconds(server.processes) - before) / count, first + count
+    for title, (_, count, goal) in batches.items():
+        work = f"CPU to create and schedule a pod: {count:,} of {title} on {nodes:,} nodes"
+        yield Figure(work, costs[0][title], costs[1][title], goal)
+
+
+async def _add_node(api: HttpApi, node: Obj) -> None:
+    """Neither side runs the controller that would lift a new node's taint."""
+    await api.patch(NODES, key_of(await api.create(NODES, node)), {"spec": {"taints": None}})
+
+
+async def _schedule(api: HttpApi, batch: list[Obj], shape: str) -> None:
+    """Until one watch has shown each pod placed, or refused."""
+    waiting, is_done = (
+        set(map(name_of, batch)),
+        pods.unschedulable_condition if shape == "unplaceable" else pods.node_of,
+    )
+    _, revision = await api.snapshot(PODS, limit="1")
+    creating = create_task(each_of(batch, partial(api.create, PODS)))
+    while waiting:
+        async with aclosing(api.watch(PODS, revision)) as events:
+            async for _, pod in events:
+                revision = int(pod["metadata"]["resourceVersion"])
+                if is_done(pod):
+                    waiting.discard(name_of(pod))
+                if not waiting:
+                    break
+    await creating

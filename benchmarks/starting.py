@@ -1,0 +1,78 @@
+"""How soon there is a cluster, and what it weighs."""
+
+import asyncio
+import statistics
+import time
+from collections.abc import AsyncIterator
+
+from benchmarks import servers, workloads
+from benchmarks.figures import Figure, median_seconds, resident_bytes
+from fakecluster import FakeCluster
+from schedcore.kube.client import HttpApi
+from schedcore.model.resources import PODS
+
+_IDLE_SECONDS = 3
+
+
+async def start(scale: float) -> AsyncIterator[Figure]:
+    rounds = max(round(5 * scale), 1)
+    starts: dict[str, list[tuple[float, int]]] = {"ours": [], "reference": [], "kmock": []}
+    for _ in range(rounds):
+        for name, starting in (
+            ("ours", servers.ours("all")),
+            ("reference", servers.reference(scheduler=True)),
+            ("kmock", servers.kmock()),
+        ):
+            async with starting as server:
+                await asyncio.sleep(_IDLE_SECONDS * scale)
+                starts[name].append((server.start_seconds, resident_bytes(server.processes)))
+    seconds, memory = (
+        {name: statistics.median(each[i] for each in found) for name, found in starts.items()} for i in (0, 1)
+    )
+    fresh = statistics.median([await _fresh_cluster() for _ in range(20 * rounds)])
+    yield Figure("A fresh cluster in a warm process, to its first answer", fresh, seconds["reference"], 500)
+    yield Figure("The same, beside kmock", fresh, await median_seconds(_fresh_kmock, 20 * rounds))
+    yield Figure("`fakecluster serve` until ready", seconds["ours"], seconds["reference"], 5)
+    yield Figure("The same, beside kmock", seconds["ours"], seconds["kmock"])
+    yield Figure("Its idle memory", memory["ours"], memory["reference"], 4, "B")
+    yield Figure("The same, beside kmock", memory["ours"], memory["kmock"], unit="B")
+
+
+async def _fresh_cluster() -> float:
+    started = time.perf_counter()
+    with FakeCluster() as cluster:
+        async with HttpApi(cluster._instance.access.endpoint()) as api:
+            await api.list(PODS)
+            return time.perf_counter() - started
+
+
+async def _fresh_kmock() -> None:
+    from kmock import KubernetesEmulator, Server
+
+    async with KubernetesEmulator() as emulator, Server(emulator):
+        await (await emulator.get("/api/v1/pods")).read()
+
+
+async def fork(scale: float) -> AsyncIterator[Figure]:
+    count = round(10_000 * scale)
+    objects = [
+        *map(workloads.node, range(count // 10)),
+        *(workloads.pod(each, "plain") for each in range(count * 9 // 10)),
+    ]
+
+    def add_one(cluster: FakeCluster) -> None:
+        cluster.apply(workloads.pod(count, "plain"))
+        cluster.settle(600)
+        assert cluster.get("Pod", f"pod-{count}")["status"]["phase"] == "Running"
+
+    async def forked() -> None:
+        with parent.fork() as cluster:
+            add_one(cluster)
+
+    with FakeCluster() as parent:
+        started = time.perf_counter()
+        parent.apply(objects)
+        parent.settle(600)
+        afresh = time.perf_counter() - started
+        work = f"A fork of {count:,} objects and one pod more, beside loading them afresh"
+        yield Figure(work, await median_seconds(forked, 5), afresh, 20)

@@ -1,0 +1,105 @@
+"""Judging thousands of nodes by judging one of each sort.
+
+A rule reads little of a node, and most nodes agree in that little. Finding the ones that do takes no Python per node,
+so a rule stays a plain function of one node and is still quick on a large cluster.
+"""
+
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import repeat
+from operator import attrgetter
+from typing import Any, Generic, TypeAlias, TypeVar
+
+from schedcore.model.nodes import NodeState
+
+_Answer = TypeVar("_Answer")
+Sorter: TypeAlias = Callable[[Sequence[NodeState]], Iterable[Hashable]]
+"""Gives the sort of each node."""
+
+_MOST_SORTS = 4096
+_MOST_MEMOS = 64
+
+
+@dataclass(slots=True)
+class Alike(Generic[_Answer]):
+    """A function that gives one answer for all nodes of a sort, unless pods are supposed to have come or gone."""
+
+    function: Callable[[NodeState], _Answer]
+    sorter: Sorter
+    known: dict[Hashable, _Answer] = field(default_factory=dict)
+    """The answers so far. Pods to which the function is the same can share them."""
+
+    def __call__(self, node: NodeState) -> _Answer:
+        return self.function(node)
+
+
+def answers(
+    function: Callable[[NodeState], _Answer], nodes: Sequence[NodeState]
+) -> tuple[Sequence[Hashable], Mapping[Hashable, _Answer]]:
+    """The sort of each node, and an answer for each of those sorts. To a plain function, no two nodes are alike."""
+    if not isinstance(function, Alike):
+        return range(len(nodes)), dict(enumerate(map(function, nodes)))
+    sorts, known = list(function.sorter(nodes)), function.known
+    examples = dict(zip(sorts, nodes, strict=True))
+    if len(known) > _MOST_SORTS:
+        known.clear()
+    for sort in examples.keys() - known.keys():
+        known[sort] = function.function(examples[sort])
+    return sorts, dict(zip(examples, map(known.__getitem__, examples), strict=True))
+
+
+def each(function: Callable[[NodeState], _Answer], nodes: Sequence[NodeState]) -> list[_Answer]:
+    sorts, table = answers(function, nodes)
+    return list(map(table.__getitem__, sorts))
+
+
+def by(*attributes: str) -> Sorter:
+    read = attrgetter(*attributes)
+    return lambda nodes: map(read, nodes)
+
+
+names = by("name")
+by_fill = by("size", "load.usage")
+by_taints = by("taints_text")
+_labels = by("labels")
+
+
+def by_name_in(table: Mapping[Any, Hashable]) -> Sorter:
+    """By what the table has for the node's name. The nodes that it lacks are alike."""
+    return lambda nodes: map(table.get, names(nodes))
+
+
+def by_name_unless_in(table: Mapping[Any, Hashable]) -> Sorter:
+    """Likewise, but each node that it lacks is of a sort of its own."""
+    return lambda nodes: map(table.get, names(nodes), map(id, nodes))
+
+
+def by_label(key: str, table: Mapping[Any, Hashable] | None = None) -> Sorter:
+    """By the label's value, which is None where a node lacks it, or by what the table has for that."""
+
+    def sorts(nodes: Sequence[NodeState]) -> Iterable[Hashable]:
+        values = map(dict.get, _labels(nodes), repeat(key))  # type: ignore[arg-type]
+        return values if table is None else map(table.get, values)
+
+    return sorts
+
+
+def by_all(sorters: Iterable[Sorter]) -> Sorter:
+    first, *others = list(sorters) or [lambda nodes: repeat(None, len(nodes))]
+    return (lambda nodes: zip(first(nodes), *(other(nodes) for other in others), strict=True)) if others else first
+
+
+class Memos:
+    """The answers that are worth keeping from pod to pod, for the few questions that were last asked."""
+
+    def __init__(self) -> None:
+        self._memos: dict[Hashable, dict[Any, Any]] = {}
+
+    def of(self, *question: Hashable) -> dict[Any, Any]:
+        memo = self._memos[question] = self._memos.pop(question, {})
+        if len(self._memos) > _MOST_MEMOS:
+            del self._memos[next(iter(self._memos))]
+        return memo
+
+    def clear(self) -> None:
+        self._memos.clear()
