@@ -1,9 +1,11 @@
 """Runs the benchmarks, and prints a Markdown table."""
 
 import asyncio
+import compileall
 import os
 import platform
 from collections.abc import AsyncIterator, Callable
+from pathlib import Path
 
 import click
 
@@ -31,6 +33,8 @@ def main(names: tuple[str, ...], scale: float) -> None:
             async for figure in _BENCHMARKS[name](scale):
                 click.echo(figure.row())
 
+    for package in ("conformance", "fakecluster", "schedcore"):  # As an installation does.
+        compileall.compile_dir(Path(__file__).parents[1] / package, quiet=1)
     click.echo(f"{os.cpu_count()} cores, {platform.machine()}, Python {platform.python_version()}\n\n{HEADING}")
     try:
         asyncio.run(run())

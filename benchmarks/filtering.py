@@ -11,12 +11,13 @@ from aiohttp import web
 from benchmarks import workloads
 from benchmarks.figures import Figure, median_seconds
 from fakecluster import FakeCluster, builders
+from schedcore.commands import tune_collector
 from schedcore.extender import caller
 from schedcore.extender.service import MAX_BODY_BYTES, ROUTES, Extender
 from schedcore.inventory import crds
 from schedcore.inventory.settings import Settings
 from schedcore.kube.client import HttpApi
-from schedcore.model.objects import Obj
+from schedcore.model.objects import Obj, revision_of
 from schedcore.serving import LOOPBACK, read_body, serve
 
 _NETWORKS = 20
@@ -49,7 +50,6 @@ def _pod(number: int, **spec: Any) -> Obj:
 async def filtering(scale: float) -> AsyncIterator[Figure]:
     count = round(5000 * scale)
     nodes = list(map(workloads.reported_node, range(count)))
-    by_name, whole = (msgspec.json.encode(caller.offer_request(_pod(0), nodes, form)) for form in (True, False))
 
     async def route(request: web.BaseRequest) -> web.StreamResponse:
         if request.path == "/echo":
@@ -72,10 +72,15 @@ async def filtering(scale: float) -> AsyncIterator[Figure]:
     with FakeCluster(controllers="none") as cluster:
         cluster.apply(crds.PATH)
         cluster.apply(_cluster(count))
+        for node, stored in zip(nodes, sorted(cluster.list("Node"), key=revision_of), strict=True):
+            node["metadata"] = stored["metadata"]
+        by_name, whole = (msgspec.json.encode(caller.offer_request(_pod(0), nodes, form)) for form in (True, False))
+        nodes.clear()
         async with HttpApi(cluster._instance.access.endpoint()) as api, aiohttp.ClientSession() as session:
             extender = Extender(api)
             async with serve(route) as port, extender:
                 await extender.cache.synced()
+                tune_collector()  # As the extender's command does. json.loads gains by it too.
                 for body in (by_name, whole):
                     reply = caller.FilterReply.decode(await post(ROUTES["filter"], body), body is by_name)
                     assert len(reply.passed) == sum(each % 10 != 0 and each % 20 != 1 for each in range(count))

@@ -94,13 +94,16 @@ async def _limit(count: int) -> FakeCluster:
 
 
 async def _writes(count: int) -> FakeCluster:
-    cluster = FakeCluster(controllers="none")
+    cluster = FakeCluster()
+    cluster.add_nodes(10, cpu="100", memory="1Ti")
     keys = [Key("default", f"pod-{number}") for number in range(100)]
-    _fill(cluster, workloads.pod, len(keys))
+    _fill(cluster, lambda number: workloads.pod(number, "plain"), len(keys))
 
     async def write(api: Api) -> None:
         for number in range(count):
             await api.patch(PODS, keys[number % len(keys)], {"metadata": {"annotations": {"turn": str(number)}}})
+            if number % len(keys) == 0:
+                await asyncio.sleep(0)  # For the controllers.
 
     cluster._request(write)
     return cluster

@@ -1,5 +1,6 @@
 """The `fakecluster` command."""
 
+import gc
 import math
 import os
 import shlex
@@ -13,7 +14,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from fakecluster.redirection import environment
-from schedcore.commands import CommandGroup, forever, run_service
+from schedcore.commands import CommandGroup, forever, run_service, tune_collector
 from schedcore.errors import InputError
 from schedcore.files.atomic import write_file
 
@@ -41,9 +42,17 @@ def _cluster_options(command: Callable[..., None]) -> Callable[..., None]:
 
 
 @contextmanager
-def _cluster(nodes: int, load: tuple[Path, ...], save: Path | None, **options: Any) -> Iterator["FakeCluster"]:
+def _cluster(
+    kubeconfig: Path | None, nodes: int, load: tuple[Path, ...], save: Path | None, **options: Any
+) -> Iterator["FakeCluster"]:
+    """Once it has settled, pass it to `_publish`."""
+    gc.disable()  # Imports make much that lasts, and no garbage.
+    from fakecluster.access import check_replaceable
     from fakecluster.cluster import FakeCluster
 
+    tune_collector()
+    if kubeconfig:
+        check_replaceable(kubeconfig)
     if save and not os.access(save.parent, os.W_OK):  # At the end it would be too late to say so.
         raise InputError(f"{save}: cannot write to its folder")
     with FakeCluster(**options) as cluster:
@@ -54,6 +63,11 @@ def _cluster(nodes: int, load: tuple[Path, ...], save: Path | None, **options: A
         finally:
             if save:
                 cluster.save(save)
+
+
+def _publish(cluster: "FakeCluster", kubeconfig: Path | None) -> None:
+    if kubeconfig:
+        write_file(kubeconfig, Path(cluster.kubeconfig).read_bytes(), private=True)
 
 
 @click.group(cls=CommandGroup, context_settings={"show_default": True})
@@ -67,14 +81,11 @@ def main() -> None:
 @_cluster_options
 def serve(kubeconfig: Path, **options: Any) -> None:
     """Serve a cluster until interrupted."""
-    from fakecluster.access import check_replaceable
-
-    check_replaceable(kubeconfig)
 
     async def run() -> None:
-        with _cluster(**options) as cluster:
+        with _cluster(kubeconfig, **options) as cluster:
             await cluster.asettle(timeout=math.inf)
-            write_file(kubeconfig, Path(cluster.kubeconfig).read_bytes(), private=True)
+            _publish(cluster, kubeconfig)
             click.echo(f"Ready. Use it with: export KUBECONFIG={shlex.quote(str(kubeconfig.absolute()))}")
             await forever()
 
@@ -87,14 +98,9 @@ def serve(kubeconfig: Path, **options: Any) -> None:
 @click.argument("command", nargs=-1, required=True)
 def run(command: tuple[str, ...], kubeconfig: Path | None, **options: Any) -> None:
     """Run COMMAND with KUBECONFIG set to a new cluster, and exit with its code."""
-    from fakecluster.access import check_replaceable
-
-    if kubeconfig:
-        check_replaceable(kubeconfig)
-    with _cluster(**options) as cluster:
+    with _cluster(kubeconfig, **options) as cluster:
         cluster.settle(timeout=math.inf)
-        if kubeconfig:
-            write_file(kubeconfig, Path(cluster.kubeconfig).read_bytes(), private=True)
+        _publish(cluster, kubeconfig)
         code = _wait_for(command, environment(cluster.kubeconfig, os.environ))
     raise click.exceptions.Exit(code if code >= 0 else 128 - code)
 

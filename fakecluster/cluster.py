@@ -159,7 +159,7 @@ class FakeCluster(Cluster):
 
         async def settled(instance: Instance) -> Origin:
             await self._engine.settle()
-            return instance.origin()
+            return instance.origin(self._engine)
 
         recipe, origin = self._recipe, self._call(settled)
 

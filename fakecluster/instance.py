@@ -23,7 +23,7 @@ from fakecluster.timeline import Timeline
 from schedcore.files.documents import Located
 from schedcore.kube.api import Api
 from schedcore.kube.discovery import Applier, until_served
-from schedcore.model.objects import Obj
+from schedcore.model.objects import Key, Obj
 from schedcore.model.resources import CRDS
 from schedcore.serving import LOOPBACK, serve
 
@@ -34,6 +34,8 @@ class Origin(NamedTuple):
     store: Store
     rng_state: tuple[Any, ...]
     clock: Timeline
+    unfinished: list[list[Key]]
+    """What each controller meant to come back to."""
 
 
 @dataclass(frozen=True)
@@ -53,8 +55,12 @@ class Instance:
             await apply_all(self.server.fork(), manifests)
         return await apply_all(self.server, manifests)
 
-    def origin(self) -> Origin:
-        return Origin(self.server.store.fork(), self.context.rng.getstate(), self.context.clock.fork())
+    def origin(self, engine: Engine) -> Origin:
+        """The engine, which started its controllers and no others, must have settled."""
+        context = self.context
+        return Origin(
+            self.server.store.fork(with_indexes=True), context.rng.getstate(), context.clock.fork(), engine.unfinished()
+        )
 
 
 @asynccontextmanager
@@ -67,7 +73,7 @@ async def run_instance(
     host: str = LOOPBACK,
 ) -> AsyncIterator[Instance]:
     """Serve a new cluster. Its controllers run until the engine stops."""
-    store, rng = origin.store.fork() if origin else Store(), random.Random(seed)
+    store, rng = origin.store.fork(with_indexes=True) if origin else Store(), random.Random(seed)
     server = ApiServer(store, engine.clock.now, rng, service_accounts=DefaultAccounts in controllers)
     if origin:
         rng.setstate(origin.rng_state)
@@ -76,8 +82,8 @@ async def run_instance(
     front = HttpFront(server, engine.clock)
     context = Context(server, StoreView(store), engine.clock, rng)
     async with serve(front.handle, host, port, certificates().server) as port:
-        for factory in controllers:
-            engine.start(factory(context))
+        for index, factory in enumerate(controllers):
+            engine.start(factory(context), origin.unfinished[index] if origin else None)
         yield Instance(server, context, Access(port, server.token), Faults(server, front.injector), front.requests)
 
 

@@ -1,6 +1,7 @@
 """What the project's commands have in common."""
 
 import asyncio
+import gc
 import io
 import signal
 import sys
@@ -49,6 +50,13 @@ def gathered(name: str, build: Callable[..., object], fields: list[str], *option
     return decorate
 
 
+def tune_collector() -> None:
+    """For a process of our own, once its imports are done. Decoded JSON has no cycles, but sets off collections."""
+    gc.freeze()
+    gc.set_threshold(50_000, 10, 100)
+    gc.enable()
+
+
 def run_service(service: Coroutine[Any, Any, None]) -> None:
     """Run until the service returns, or until SIGINT or SIGTERM cancels it."""
 
@@ -59,6 +67,7 @@ def run_service(service: Coroutine[Any, Any, None]) -> None:
         with suppress(asyncio.CancelledError):
             await task
 
+    tune_collector()
     asyncio.run(main())
 
 

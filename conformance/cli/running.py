@@ -21,7 +21,7 @@ from conformance.scenario.selection import select
 from conformance.settings import ExtenderSettings, KindSettings, Settings
 from conformance.subjects.choice import subject_of
 from conformance.targets.registry import TARGETS
-from schedcore.commands import gathered
+from schedcore.commands import gathered, tune_collector
 from schedcore.errors import InputError
 from schedcore.model.times import timestamp
 
@@ -124,6 +124,7 @@ def run(
         TARGETS[target].check_machine()
         if extender and extender.url:
             click.echo(f"The extender's cluster will be at {extender.kubeconfig}", err=True)
+        tune_collector()
         workers = 1 if settings.is_serial else min(workers, len(scenarios))
         results = launch(scenarios, settings, workers, Terminal(len(scenarios)).progress)
     except KeyboardInterrupt:

@@ -33,6 +33,8 @@ class Trigger(NamedTuple):
     keys: Callable[[Obj | None, Obj | None], Iterable[Key]]
     view: View | None = None
     """Where to watch, if not in the controller's own cluster."""
+    is_pure: bool = False
+    """Whether `keys` keeps nothing of what it is shown."""
 
 
 class AnyChange(NamedTuple):
@@ -65,6 +67,7 @@ class Controller(ABC):
         """Take one step for `key`. A number asks for another after that many seconds.
 
         ApiError and TryAgain lead to a retry. Any other exception is a bug, which `settle` raises.
+        Keep nothing about a pod or a node without asking for another step: a fork looks only at those that did.
         """
 
     async def close(self) -> None:  # noqa: B027 (few controllers hold anything)
@@ -82,7 +85,7 @@ def until_next(now: float, moments: Iterable[float]) -> float | None:
 
 def related(resource: Resource, keys: Callable[[Obj], Iterable[Key]]) -> Trigger:
     """Wake the keys that the object gives, both before and after its change."""
-    return Trigger(resource, lambda old, new: [key for obj in (old, new) if obj for key in keys(obj)])
+    return Trigger(resource, lambda old, new: [key for obj in (old, new) if obj for key in keys(obj)], is_pure=True)
 
 
 def itself(resource: Resource) -> Trigger:
@@ -92,12 +95,14 @@ def itself(resource: Resource) -> Trigger:
 def changed(resource: Resource, aspect: Callable[[Obj], object], keys: Callable[[Obj], Iterable[Key]]) -> Trigger:
     """Like `related`, but only when the object comes, goes, or changes in this aspect."""
     every = related(resource, keys).keys
-    return Trigger(resource, lambda old, new: () if old and new and aspect(old) == aspect(new) else every(old, new))
+    return Trigger(
+        resource, lambda old, new: () if old and new and aspect(old) == aspect(new) else every(old, new), is_pure=True
+    )
 
 
 def only(resource: Resource, matters: Callable[[Obj], object]) -> Trigger:
     """Like `itself`, for a controller that has nothing to do for most objects."""
-    return Trigger(resource, lambda _, new: [key_of(new)] if new and matters(new) else ())
+    return Trigger(resource, lambda _, new: [key_of(new)] if new and matters(new) else (), is_pure=True)
 
 
 def owner(resource: Resource, kind: str) -> Trigger:

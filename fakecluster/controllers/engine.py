@@ -10,6 +10,7 @@ from fakecluster.controllers.controller import AnyChange, Controller, Trigger, T
 from fakecluster.timeline import Timeline, Timer
 from schedcore.kube.api import ApiError
 from schedcore.model.objects import Key
+from schedcore.model.resources import NODES, PODS
 
 log = logging.getLogger(__name__)
 
@@ -38,11 +39,16 @@ class Engine:
         branch._workers, branch._is_branch = self._workers, True
         return branch
 
-    def start(self, controller: Controller) -> "Worker":
-        worker = Worker(controller)
+    def start(self, controller: Controller, unfinished: Iterable[Key] | None = None) -> "Worker":
+        """`unfinished` is what its counterpart meant to come back to, if the cluster is a settled one's fork."""
+        worker = Worker(controller, unfinished)
         self._workers.append(worker)
         self._own.append(worker)
         return worker
+
+    def unfinished(self) -> list[list[Key]]:
+        """For each controller that this engine started."""
+        return [list(worker.timers) for worker in self._own]
 
     @property
     def has_retries(self) -> bool:
@@ -106,7 +112,7 @@ class Engine:
 class Worker:
     """One controller's queue. A key waits in it at most once, and its task exists only while there is work."""
 
-    def __init__(self, controller: Controller) -> None:
+    def __init__(self, controller: Controller, unfinished: Iterable[Key] | None = None) -> None:
         self.name = type(controller).__name__
         self.task: asyncio.Task[None] | None = None
         self.key: Key | None = None
@@ -114,16 +120,19 @@ class Worker:
         self.failure: Exception | None = None
         self._controller = controller
         self._queue: OrderedDict[Key, None] = OrderedDict()
-        self._timers: dict[Key, Timer] = {}
+        self.timers: dict[Key, Timer] = {}
         self.attempts: Counter[Key] = Counter()
         self._stopped = False
         for trigger in controller.triggers():
-            self.watch(trigger)
+            self.watch(trigger, is_settled=unfinished is not None)
+        for key in unfinished or ():
+            self._wake(key)
 
-    def watch(self, trigger: Trigger | AnyChange) -> None:
+    def watch(self, trigger: Trigger | AnyChange, is_settled: bool = False) -> None:
         if isinstance(trigger, Trigger):
             handler = partial(self._on_change, trigger.resource.name, trigger.keys)
-            (trigger.view or self._controller.view).subscribe(trigger.resource, handler)
+            is_known = is_settled and trigger.is_pure and trigger.resource in (PODS, NODES)
+            (trigger.view or self._controller.view).subscribe(trigger.resource, handler, replay=not is_known)
         else:
             self._controller.view.subscribe_all(partial(self._on_change, "every resource", trigger.keys))
 
@@ -158,10 +167,10 @@ class Worker:
             self.task = None
 
     def _come_back(self, key: Key, delay: float | None) -> None:
-        if timer := self._timers.pop(key, None):
+        if timer := self.timers.pop(key, None):
             timer.cancel()
         if delay:
-            self._timers[key] = self._controller.clock.call_later(delay, partial(self._wake, key))
+            self.timers[key] = self._controller.clock.call_later(delay, partial(self._wake, key))
         elif delay == 0:
             self._wake(key)
 

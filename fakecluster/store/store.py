@@ -13,6 +13,7 @@ Listener: TypeAlias = Callable[[Change, Obj | None, Obj | None], None]
 """Takes a change with its old and new object decoded. It must not alter them, or write to the store."""
 
 _Values: TypeAlias = Callable[[Obj], Iterable[str]]
+_MAX_LOG_BYTES = 128 * 2**20
 
 
 class Compacted(Exception):
@@ -27,6 +28,7 @@ class Store:
         self._tables: defaultdict[str, dict[Key, Record]] = defaultdict(dict)
         self._orders: dict[str, list[Key]] = {}
         self._log: deque[Change] = deque(maxlen=log_length)
+        self._log_bytes = 0
         self._indexes: defaultdict[str, dict[_Values, Postings]] = defaultdict(dict)
         self._listeners: defaultdict[str, list[Listener]] = defaultdict(list)
         self._listeners_to_all: list[Listener] = []
@@ -101,18 +103,26 @@ class Store:
     def compact(self) -> None:
         """Forget the event log, and move on by one revision, so that none so far can be listed or watched from."""
         self._log.clear()
+        self._log_bytes = 0
         self.revision += 1
 
-    def fork(self) -> "Store":
+    def fork(self, *, with_indexes: bool = False) -> "Store":
         """An independent store that shares the records. It has no log and no listeners."""
         fork = Store(self._log.maxlen or 0)
         fork.revision = self.revision
         fork._tables.update({table: dict(records) for table, records in self._tables.items()})
+        for table, indexes in self._indexes.items() if with_indexes else ():
+            fork._indexes[table] = {values: postings.copy() for values, postings in indexes.items()}
         return fork
 
     def _publish(self, change: Change, new: Obj | None) -> None:
         self.revision = change.revision
+        self._log_bytes += _size(change) - (
+            _size(self._log[0]) if len(self._log) == self._log.maxlen and self._log else 0
+        )
         self._log.append(change)
+        while self._log_bytes > _MAX_LOG_BYTES:
+            self._log_bytes -= _size(self._log.popleft())
         if not (change.old and change.new):
             self._orders.pop(change.table, None)
         old = change.old.load() if change.old else None
@@ -120,3 +130,8 @@ class Store:
             postings.update(change.key, old, new)
         for listener in (*self._listeners[change.table], *self._listeners_to_all):
             listener(change, old, new)
+
+
+def _size(change: Change) -> int:
+    """What the log alone keeps alive."""
+    return len(change.old.data) if change.old else 0

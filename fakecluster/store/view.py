@@ -28,9 +28,9 @@ class StoreView:
         records = self._store.find(index.resource.name, index.values, value)
         return [index.resource.typed(record.load()) for record in records]
 
-    def subscribe(self, resource: Resource, handler: Handler) -> None:
-        for obj in self.all(resource):
-            handler(None, obj)
+    def subscribe(self, resource: Resource, handler: Handler, *, replay: bool = True) -> None:
+        for record in self._store.records(resource.name).values() if replay else ():
+            handler(None, resource.typed(record.load()))
         if resource not in self._handlers:
             self._store.listen(resource.name, partial(self._tell, resource))
         self._handlers.setdefault(resource, []).append(handler)

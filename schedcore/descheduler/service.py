@@ -18,6 +18,9 @@ from schedcore.monitoring import Monitor
 
 log = logging.getLogger(__name__)
 
+_NEW_SWEEP = Key("", "")
+"""It goes round in the queue with the bindings, so it comes up once for each pass, however short the interval."""
+
 
 class Service:
     def __init__(self, api: HttpApi, descheduler: Descheduler, interval: float, election: Terms | None) -> None:
@@ -52,13 +55,16 @@ class Service:
             if self._elector:
                 await self._elector.elected()
             self._sweeps.inc()
+            self._queue.add(_NEW_SWEEP)
             for binding in self._cache.all(RESOURCE_BINDINGS):
                 self._queue.add(key_of(binding))
             await asyncio.sleep(self._interval)
 
     async def _work(self) -> None:
         while True:
-            key = await self._queue.take()
+            if (key := await self._queue.take()) == _NEW_SWEEP:
+                self._descheduler.begin_sweep()
+                continue
             try:
                 outcome = await self._judge(key)
                 self._queue.succeeded(key)

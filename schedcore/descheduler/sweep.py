@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from schedcore.descheduler import shares
 from schedcore.descheduler.eligibility import is_eligible
-from schedcore.estimator.unschedulable import EstimateError
+from schedcore.estimator.unschedulable import EstimateError, Unavailable
 from schedcore.estimator.wire import Question, Workload
 from schedcore.kube.api import Api, ApiError
 from schedcore.kube.events import Recorder
@@ -42,9 +42,15 @@ class Descheduler:
         self._dry_run = dry_run
         self._acted_on: dict[Key, dict[str, _Removal]] = {}
         """The last removal from each cluster. It matters only for a cluster that reports no `updatedReplicas`."""
+        self._silent: set[str] = set()
+        """The clusters whose estimator could not be reached in this sweep. Each costs one time-out, and no more."""
+
+    def begin_sweep(self) -> None:
+        self._silent.clear()
 
     async def sweep(self) -> bool:
         """Whether every update went through. Raises ApiError if the bindings cannot be listed."""
+        self.begin_sweep()
         succeeded = True
         for binding in await self._api.list(RESOURCE_BINDINGS):
             try:
@@ -109,6 +115,8 @@ class Descheduler:
     async def _stuck(self, binding: Obj, share: shares.Share) -> int:
         """How many stuck pods to act on in one cluster. Doubt leaves that cluster alone, and no other."""
         title = f"binding {key_of(binding)}, cluster {share.cluster}"
+        if share.cluster in self._silent:
+            return 0
         if share.is_behind:
             log.info("%s: unchanged until the cluster has come down to %d replicas", title, share.assigned)
             return 0
@@ -120,6 +128,9 @@ class Descheduler:
             stuck = await self._ask(Question(share.cluster, workload, self._threshold))
         except EstimateError as error:
             log.warning("%s: unchanged, because its estimator failed: %s", title, error)
+            if isinstance(error, Unavailable):
+                log.warning("cluster %s is passed over for the rest of this sweep", share.cluster)
+                self._silent.add(share.cluster)
             return 0
         if stuck > share.assigned:
             log.warning("%s: unchanged, with %d stuck pods for %d replicas", title, stuck, share.assigned)

@@ -68,9 +68,9 @@ class Cache:
             mirror.indexes[index] = Postings(index.values, mirror.objects.items())
         return [mirror.objects[key] for key in mirror.indexes[index].find(value)]
 
-    def subscribe(self, resource: Resource, handler: Handler) -> None:
+    def subscribe(self, resource: Resource, handler: Handler, *, replay: bool = True) -> None:
         self._mirrors[resource].handlers.append(handler)
-        for obj in self.all(resource):
+        for obj in self.all(resource) if replay else ():
             handler(None, obj)
 
     def subscribe_all(self, handler: AnyHandler) -> None:

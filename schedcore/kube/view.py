@@ -22,8 +22,8 @@ class View(Protocol):
 
     def find(self, index: Index, value: str) -> list[Obj]: ...
 
-    def subscribe(self, resource: Resource, handler: Handler) -> None:
-        """Call `handler` for each object that is there now, and then for each change."""
+    def subscribe(self, resource: Resource, handler: Handler, *, replay: bool = True) -> None:
+        """Call `handler` for each change and, with `replay`, first for each object that is there now."""
 
     def subscribe_all(self, handler: AnyHandler) -> None:
         """Like `subscribe`, for every resource that the view holds or comes to hold."""

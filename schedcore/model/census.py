@@ -40,10 +40,11 @@ class Census:
         if not self.priorities[resident.priority]:
             del self.priorities[resident.priority]
         _count(self._cohorts, [cohort], node, change)
-        _count(self.near, resident.terms.near, node, change)
-        _count(self.away, resident.terms.away, node, change)
-        _count(self.preferred, resident.terms.preferred, node, change)
-        _count(self.claims, resident.claims, node, change)
+        if any(resident.terms) or resident.claims:
+            _count(self.near, resident.terms.near, node, change)
+            _count(self.away, resident.terms.away, node, change)
+            _count(self.preferred, resident.terms.preferred, node, change)
+            _count(self.claims, resident.claims, node, change)
         for label in resident.labels.items():
             bearers = self._by_label.setdefault(label, {})
             if cohort in self._cohorts:

@@ -1,6 +1,8 @@
 """All that one pod means to the pods around it, read once."""
 
 from dataclasses import dataclass
+from functools import lru_cache
+from sys import intern
 from typing import NamedTuple, Self
 
 from schedcore.model import affinity, pods, volumes
@@ -49,9 +51,9 @@ class Footprint:
         return cls(
             key=key_of(pod),
             uid=uid_of(pod),
-            labels=labels_of(pod),
+            labels=_shared(tuple(labels_of(pod).items())),
             priority=pods.priority_of(pod),
-            started=dig(pod, "status", "startTime") or "",
+            started=intern(dig(pod, "status", "startTime") or ""),
             terminating=is_deleting(pod),
             preempted=is_deleting(pod) and (disruption.get("status"), disruption.get("reason")) == ("True", PREEMPTED),
             requests=requests,
@@ -61,6 +63,12 @@ class Footprint:
             claims=tuple(key for key, _ in volumes.claims_of(pod)),
             terms=affinity.terms_of(pod),
         )
+
+
+@lru_cache(maxsize=1024)
+def _shared(labels: tuple[tuple[str, str], ...]) -> dict[str, str]:
+    """Replicas have the same."""
+    return dict(labels)
 
 
 def presumed_requests(pod: Obj) -> pods.Amounts:

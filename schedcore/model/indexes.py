@@ -24,9 +24,16 @@ class Postings:
         for key, obj in objects:
             self.update(key, None, obj)
 
+    def copy(self) -> "Postings":
+        twin = Postings(self._values)
+        twin._keys = dict(zip(self._keys, map(dict.copy, self._keys.values()), strict=True))
+        return twin
+
     def update(self, key: Key, old: Obj | None, new: Obj | None) -> None:
         before = set(self._values(old)) if old else set()
         after = set(self._values(new)) if new else set()
+        if before == after:
+            return
         for value in before - after:
             del self._keys[value][key]
             if not self._keys[value]:

@@ -29,30 +29,31 @@ class Load:
     by_priority: dict[int, dict[Footprint, None]] = field(default_factory=dict)
     holders: dict[Footprint, None] = field(default_factory=dict)
     """The few pods that hold a host port or a volume."""
-    usage: str = ""
-    """The same text for loads with the same pod count and requests."""
+
+    @cached_property
+    def usage(self) -> str:
+        """The same text for loads with the same pod count and requests."""
+        return intern(f"{self.pod_count} {dict(self.requested)} {dict(self.presumed)}")
 
     def add(self, resident: Footprint) -> None:
-        self.pod_count += 1
-        self.requested.update(resident.requests)
-        self.presumed.update(resident.presumed)
+        self._count(resident, 1)
         self.by_priority.setdefault(resident.priority, {})[resident] = None
         if resident.ports or resident.disks or resident.claims:
             self.holders[resident] = None
-        self._sum_up()
 
     def remove(self, resident: Footprint) -> None:
-        self.pod_count -= 1
-        self.requested.subtract(resident.requests)
-        self.presumed.subtract(resident.presumed)
+        self._count(resident, -1)
         del self.by_priority[resident.priority][resident]
         if not self.by_priority[resident.priority]:
             del self.by_priority[resident.priority]
         self.holders.pop(resident, None)
-        self._sum_up()
 
-    def _sum_up(self) -> None:
-        self.usage = intern(f"{self.pod_count} {dict(self.requested)} {dict(self.presumed)}")
+    def _count(self, resident: Footprint, sign: int) -> None:
+        self.pod_count += sign
+        for total, amounts in ((self.requested, resident.requests), (self.presumed, resident.presumed)):
+            for name, amount in amounts.items():
+                total[name] = total.get(name, 0) + sign * amount
+        vars(self).pop("usage", None)
 
     def below(self, priority: int) -> list[Footprint]:
         """The pods of lower priority."""
@@ -60,9 +61,7 @@ class Load:
 
     def copy(self) -> "Load":
         by_priority = {level: peers.copy() for level, peers in self.by_priority.items()}
-        return Load(
-            self.pod_count, self.requested.copy(), self.presumed.copy(), by_priority, self.holders.copy(), self.usage
-        )
+        return Load(self.pod_count, self.requested.copy(), self.presumed.copy(), by_priority, self.holders.copy())
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,8 @@ from collections import Counter
 from collections.abc import Mapping
 from typing import TypeAlias
 
+import msgspec
+
 from schedcore.model import quantity
 from schedcore.model.objects import Obj, condition_of, dig, is_deleting
 
@@ -15,6 +17,11 @@ DEFAULT_SCHEDULER = "default-scheduler"
 TEMPLATE_HASH = "pod-template-hash"
 UNFINISHED = "status.phase!=Succeeded,status.phase!=Failed"
 """The field selector for pods that may still hold something."""
+_STATUS_GROUPS = ("containerStatuses", "initContainerStatuses")
+_READ = ("name", "resources", "restartPolicy", "allocatedResources")
+"""All that `requests` reads of a container or its status."""
+_MOST_KNOWN = 4096
+_known_requests: dict[bytes, Amounts] = {}
 
 
 def node_of(pod: Obj) -> str:
@@ -78,7 +85,21 @@ def requests(pod: Obj, unstated: Mapping[str, int] | None = None) -> Amounts:
     """The room that the pod needs. Resources that it asks none of are left out.
 
     `unstated` gives the amounts to count for each container that does not mention a resource.
+    Pods that ask for the same share the result, so never change it.
     """
+    spec, status = pod.get("spec") or {}, pod.get("status") or {}
+    basis: list[object] = [spec.get("resources"), spec.get("overhead"), unstated, condition_of(pod, "PodResizePending")]
+    for holder, groups in ((spec, ("containers", "initContainers")), (status, _STATUS_GROUPS)):
+        basis += ([list(map(each.get, _READ)) for each in holder.get(group) or ()] for group in groups)
+    text = msgspec.json.encode(basis)
+    if (total := _known_requests.get(text)) is None:
+        if len(_known_requests) > _MOST_KNOWN:
+            _known_requests.clear()
+        total = _known_requests[text] = _add_up(pod, unstated)
+    return total
+
+
+def _add_up(pod: Obj, unstated: Mapping[str, int] | None) -> Amounts:
     spec = pod.get("spec") or {}
     granted = _granted(pod)
     infeasible = bool(granted) and dig(condition_of(pod, "PodResizePending"), "reason") == "Infeasible"

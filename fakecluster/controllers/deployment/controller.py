@@ -18,7 +18,7 @@ class Deployments(Workload):
     dependents = (REPLICA_SETS,)
 
     def triggers(self) -> Iterable[Trigger]:
-        return *super().triggers(), Trigger(PODS, self._waiting_to_recreate)
+        return *super().triggers(), Trigger(PODS, self._waiting_to_recreate, is_pure=True)
 
     def _waiting_to_recreate(self, old: Obj | None, new: Obj | None) -> list[Key]:
         """A ReplicaSet stops counting a pod when its deletion begins, but Recreate waits for the end."""

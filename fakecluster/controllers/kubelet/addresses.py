@@ -14,7 +14,7 @@ def address_of_node(node: Obj) -> str | None:
 
 
 class Pool:
-    """Gives addresses out in order. It skips those in use, which an earlier kubelet may have given."""
+    """Gives addresses out in order. It skips, in growing strides, those that an earlier kubelet has given."""
 
     def __init__(self, view: View, network: str, holders: Index) -> None:
         self._view = view
@@ -23,8 +23,9 @@ class Pool:
         self._last = 0
 
     def take(self) -> str:
+        stride = 1
         while True:
-            self._last += 1
+            self._last, stride = self._last + stride, stride + 2
             address = str(self._network[self._last % self._network.num_addresses])
             if not self._view.find(self._holders, address):
                 return address

@@ -33,7 +33,7 @@ class PodRunner(Controller):
     def triggers(self) -> Iterable[Trigger]:
         return (
             Trigger(NAMESPACES, self._on_namespace),
-            Trigger(NODES, self._on_node),
+            Trigger(NODES, self._on_node, is_pure=True),
             changed(PODS, _instructions, lambda pod: [key_of(pod)] if pods.node_of(pod) else []),
         )
 

@@ -65,6 +65,8 @@ class Queue:
         if key in self._priorities and key not in self._ready:
             self._parked[key] = _Parked(due, hopes)
             heapq.heappush(self._by_due, (due, next(self._order), key))
+            if len(self._by_due) > 2 * len(self._parked) + 16:  # Most entries are out of date.
+                self._by_due = sorted((each.due, next(self._order), key) for key, each in self._parked.items())
             for cause in hopes.causes:
                 self._by_cause.setdefault(cause, {})[key] = None
             for selector in hopes.arrivals:

@@ -28,7 +28,7 @@ class StatefulSets(Versioned):
     resource = STATEFUL_SETS
 
     def triggers(self) -> Iterable[Trigger]:
-        return *super().triggers(), Trigger(CLAIMS, self._may_need), Trigger(PODS, self._may_need)
+        return *super().triggers(), Trigger(CLAIMS, self._may_need), Trigger(PODS, self._may_need, is_pure=True)
 
     def _may_need(self, old: Obj | None, new: Obj | None) -> Iterable[Key]:
         """A member may have been waiting for the name of this claim or pod to be free."""
