@@ -8,8 +8,10 @@ from hypothesis import strategies as st
 
 from fakecluster import FakeCluster
 from fakecluster.fleet import hub
+from schedcore.descheduler.service import Service
 from schedcore.descheduler.shares import Share, shares_of
 from schedcore.descheduler.sweep import Descheduler
+from schedcore.estimator.unschedulable import Unavailable
 from schedcore.kube.api import Api, ApiError
 from schedcore.model.resources import RESOURCE_BINDINGS
 from tests.support.objects import binding
@@ -162,3 +164,30 @@ def test_however_members_lag_no_stuck_pod_is_taken_twice(members, reports, moves
                 report(name)
 
     asyncio.run(play())
+
+
+@pytest.mark.parametrize("runs_as_service", [False, True])
+async def test_a_dead_estimator_is_waited_for_once_in_each_sweep(cluster, runs_as_service):
+    cluster.apply([binding(f"web-{number}", east=8, dead=8) for number in range(200)])
+    asked, twice = [], asyncio.Event()
+
+    async def ask(question):
+        asked.append(question.cluster)
+        if asked.count("east") == 2 * 201:
+            twice.set()
+            await asyncio.sleep(3600 * runs_as_service)
+        if question.cluster == "dead":
+            await asyncio.sleep(0)
+            raise Unavailable("DEADLINE_EXCEEDED")
+        return 0
+
+    async with connect(cluster) as api:
+        descheduler = Descheduler(api, ask, threshold=300)
+        if runs_as_service:
+            service = asyncio.create_task(Service(api, descheduler, interval=0, election=None).run())
+            await twice.wait()
+            service.cancel()
+            await asyncio.wait([service])
+        else:
+            assert [await descheduler.sweep() for _ in range(2)] == [True, True]
+    assert (asked.count("east"), asked.count("dead")) == (2 * 201, 2)
