@@ -13,7 +13,7 @@ from schedcore.inventory.settings import Settings
 from schedcore.inventory.storage import StorageBook
 from schedcore.model import pods, resources, selectors
 from schedcore.model.affinity import Term
-from schedcore.model.alike import Memos
+from schedcore.model.alike import Memos, by_taints
 from schedcore.model.census import Census, PerNode
 from schedcore.model.footprints import Footprint
 from schedcore.model.images import ImageBook
@@ -70,6 +70,13 @@ class ClusterState:
             return list(map(self.node_states.__getitem__, names))
         except KeyError:
             return list(map(self.node, names))
+
+    def tainted_alike(self) -> Collection[NodeState]:
+        """One node for each combination of taints and cordon, of which a cluster has few."""
+        memo = self.node_memos.of(by_taints)
+        if not memo:
+            memo.update((node.taints_text, node) for node in self.node_states.values())
+        return memo.values()
 
     def by_free_storage(self, nodes: Sequence[NodeState], besides: Collection[Key]) -> Iterable[Hashable]:
         """Sorts nodes by the local storage that their hosts have left, without what these claims are promised."""
@@ -218,6 +225,7 @@ class ClusterState:
         if node not in self._loads:
             self._loads[node] = Load()
         self._loads[node].add(resident)
+        self._load_changed(node)
         self.census.count(resident, node, 1)
         self._placed[_identity(pod)] = node, resident
         self.addresses.hold(_identity(pod), pod)
@@ -228,9 +236,14 @@ class ClusterState:
         if placement := self._placed.pop(identity, None):
             node, resident = placement
             self._loads[node].remove(resident)
+            self._load_changed(node)
             self._drop_idle_load(node)
             self.census.count(resident, node, -1)
             self.addresses.release(identity)
+
+    def _load_changed(self, node: str) -> None:
+        if node in self.node_states:
+            self.node_states[node].load_changed()
 
     def _drop_idle_load(self, node: str) -> None:
         if node not in self.nodes and not self._loads[node].pod_count:

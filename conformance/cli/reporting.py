@@ -59,8 +59,9 @@ def conclude(matrix: Matrix, outputs: Mapping[str, Path]) -> None:
 @click.argument("reports", nargs=-1, required=True, type=click.Path(path_type=Path), metavar="REPORT.json...")
 @outputs
 def merge(reports: tuple[Path, ...], outputs: Mapping[str, Path]) -> None:
-    """Put the JSON reports of several targets or shards side by side, and show where they disagree.
+    """Merge the JSON reports of several targets or shards.
 
+    They are put side by side, and where they disagree is shown.
     Exits as one run of them all would, and with 2 if a shard is missing.
     """
     runs: list[Run] = []

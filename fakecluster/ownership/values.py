@@ -1,12 +1,16 @@
 """Compares, merges and prunes objects part by part. No argument is changed."""
 
 from collections import deque
+from functools import lru_cache
 from typing import Any, NamedTuple
+
+import msgspec
 
 from fakecluster.ownership.fieldsets import FieldSet, is_member, node
 from fakecluster.ownership.shapes import Shape
 
 _CONTAINERS = (dict, list)
+_LONGEST_KEPT = 2**14
 
 
 class Changes(NamedTuple):
@@ -28,13 +32,24 @@ def changes(shape: Shape, old: Any, new: Any) -> Changes:
         if step not in before:
             written[step] = _everything(inner, value)
         elif (earlier := before[step][1]) != value or type(earlier) is not type(value):
-            within = changes(inner, earlier, value)
+            within = (_recalled if step == "f:spec" else changes)(inner, earlier, value)
             is_replaced = _is_whole(inner, earlier, value) or _is_whole(inner, value, earlier)
             if (below := node(within.written, is_replaced)) is not None:
                 written[step] = below
             if within.removed:
                 removed[step] = within.removed
     return Changes(written, removed)
+
+
+def _recalled(shape: Shape, old: Any, new: Any) -> Changes:
+    """`changes`, for a part that many objects have alike, as replicas do their spec."""
+    text = msgspec.json.encode((old, new))
+    return _changes_in(shape, text) if len(text) <= _LONGEST_KEPT else changes(shape, old, new)
+
+
+@lru_cache(maxsize=256)
+def _changes_in(shape: Shape, text: bytes) -> Changes:
+    return changes(shape, *msgspec.json.decode(text))
 
 
 def _is_whole(shape: Shape, value: Any, other: Any) -> bool:

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable, Collection, Iterable, Iterator
+from functools import lru_cache
 from typing import Any, TypeAlias
 
 import msgspec
@@ -12,6 +13,7 @@ Grammar: TypeAlias = Callable[[str], Iterable[str]]
 """Gives what is wrong with a text."""
 
 _OWN: Any = object()
+_LONGEST_KEPT = 256
 
 
 class Field(msgspec.Struct, eq=False, gc=False):
@@ -119,9 +121,10 @@ class Field(msgspec.Struct, eq=False, gc=False):
 
     def matches(self, grammar: Grammar) -> bool:
         """An absent field is taken for empty text."""
-        faults = list(grammar(self.value or ""))
+        text = self.value or ""
+        faults = _faults(grammar, text) if type(text) is str and len(text) <= _LONGEST_KEPT else tuple(grammar(text))
         for fault in faults:
-            self.invalid(fault, self.value or "")
+            self.invalid(fault, text)
         return not faults
 
     def matches_as_one(self, grammar: Grammar) -> bool:
@@ -167,6 +170,12 @@ class Field(msgspec.Struct, eq=False, gc=False):
 
     def _show(self, value: Any) -> str:
         return show(self.value if value is _OWN else value)
+
+
+@lru_cache(maxsize=4096)
+def _faults(grammar: Grammar, text: str) -> tuple[str, ...]:
+    """The same label keys, resource names and the like come again and again."""
+    return tuple(grammar(text))
 
 
 def show(value: Any) -> str:

@@ -66,5 +66,5 @@ async def serve_estimator(
         await asyncio.to_thread(threads.shutdown)
 
 
-def _cancel(work: "Future[int]") -> None:
+def _cancel(work: Future[int]) -> None:
     work.cancel()

@@ -6,7 +6,7 @@ so a rule stays a plain function of one node and is still quick on a large clust
 
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import repeat
+from itertools import count, filterfalse, repeat
 from operator import attrgetter
 from typing import Any, Generic, TypeAlias, TypeVar
 
@@ -16,6 +16,7 @@ _Answer = TypeVar("_Answer")
 Sorter: TypeAlias = Callable[[Sequence[NodeState]], Iterable[Hashable]]
 """Gives the sort of each node."""
 
+_FEW = 8
 _MOST_SORTS = 4096
 _MOST_MEMOS = 64
 
@@ -39,29 +40,43 @@ def answers(
     """The sort of each node, and an answer for each of those sorts. To a plain function, no two nodes are alike."""
     if not isinstance(function, Alike):
         return range(len(nodes)), dict(enumerate(map(function, nodes)))
-    sorts, known = list(function.sorter(nodes)), function.known
-    examples = dict(zip(sorts, nodes, strict=True))
+    sorts = list(function.sorter(nodes))
+    distinct = list(set(sorts))
+    known = _learn(function, nodes, sorts, distinct)
+    return sorts, dict(zip(distinct, map(known.__getitem__, distinct), strict=True))
+
+
+def each(function: Alike[_Answer], nodes: Sequence[NodeState]) -> list[_Answer]:
+    sorts = list(function.sorter(nodes))
+    try:
+        return list(map(function.known.__getitem__, sorts))
+    except KeyError:
+        return list(map(_learn(function, nodes, sorts, set(sorts)).__getitem__, sorts))
+
+
+def _learn(
+    function: Alike[_Answer], nodes: Sequence[NodeState], sorts: list[Hashable], distinct: Iterable[Hashable]
+) -> dict[Hashable, _Answer]:
+    known = function.known
     if len(known) > _MOST_SORTS:
         known.clear()
-    for sort in examples.keys() - known.keys():
-        known[sort] = function.function(examples[sort])
-    return sorts, dict(zip(examples, map(known.__getitem__, examples), strict=True))
+    missing = list(filterfalse(known.__contains__, distinct))
+    place_of = sorts.index if len(missing) < _FEW else dict(zip(sorts, count())).__getitem__
+    for sort in missing:
+        known[sort] = function.function(nodes[place_of(sort)])
+    return known
 
 
-def each(function: Callable[[NodeState], _Answer], nodes: Sequence[NodeState]) -> list[_Answer]:
-    sorts, table = answers(function, nodes)
-    return list(map(table.__getitem__, sorts))
-
-
-def by(*attributes: str) -> Sorter:
-    read = attrgetter(*attributes)
+def _by(attribute: str) -> Sorter:
+    read = attrgetter(attribute)
     return lambda nodes: map(read, nodes)
 
 
-names = by("name")
-by_fill = by("size", "load.usage")
-by_taints = by("taints_text")
-_labels = by("labels")
+names = _by("name")
+by_fill = _by("fill")
+by_taints = _by("taints_text")
+"""A cordon counts as one."""
+_labels = _by("labels")
 
 
 def by_name_in(table: Mapping[Any, Hashable]) -> Sorter:

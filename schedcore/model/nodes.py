@@ -30,11 +30,6 @@ class Load:
     holders: dict[Footprint, None] = field(default_factory=dict)
     """The few pods that hold a host port or a volume."""
 
-    @cached_property
-    def usage(self) -> str:
-        """The same text for loads with the same pod count and requests."""
-        return intern(f"{self.pod_count} {dict(self.requested)} {dict(self.presumed)}")
-
     def add(self, resident: Footprint) -> None:
         self._count(resident, 1)
         self.by_priority.setdefault(resident.priority, {})[resident] = None
@@ -53,7 +48,6 @@ class Load:
         for total, amounts in ((self.requested, resident.requests), (self.presumed, resident.presumed)):
             for name, amount in amounts.items():
                 total[name] = total.get(name, 0) + sign * amount
-        vars(self).pop("usage", None)
 
     def below(self, priority: int) -> list[Footprint]:
         """The pods of lower priority."""
@@ -85,18 +79,24 @@ class NodeState:
     def taints(self) -> list[Obj]:
         return dig(self.node, "spec", "taints") or []
 
-    @cached_property
+    @property
     def is_cordoned(self) -> bool:
         return bool(dig(self.node, "spec", "unschedulable"))
 
     @cached_property
-    def size(self) -> str:
-        """The same text for nodes with the same allocatable resources."""
-        return intern(repr(dict(self.allocatable))) if self.node else ""
+    def fill(self) -> str:
+        """The same text for nodes with the same resources, and the same use of them."""
+        amounts = self.allocatable, self.load.requested, self.load.presumed
+        return intern(repr((self.node is None, self.load.pod_count, *map(sorted, map(dict.items, amounts)))))
+
+    def load_changed(self) -> None:
+        vars(self).pop("fill", None)
 
     @cached_property
     def taints_text(self) -> str:
-        return intern(repr([[taint.get(field) for field in ("key", "value", "effect")] for taint in self.taints]))
+        """The same text for nodes with the same taints, if both or neither are cordoned."""
+        taints = [[taint.get(field) for field in ("key", "value", "effect")] for taint in self.taints]
+        return intern(repr((self.is_cordoned, taints)))
 
     def supposing(self, *, added: Iterable[Footprint] = (), removed: Iterable[Footprint] = ()) -> "NodeState":
         """The node as it would be with other pods on it. A check that was prepared for the real one can judge it."""

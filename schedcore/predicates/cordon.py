@@ -1,6 +1,6 @@
 """A cordoned node takes only pods that tolerate it."""
 
-from schedcore.model.alike import Alike, by
+from schedcore.model.alike import Alike, by_taints
 from schedcore.model.nodes import UNSCHEDULABLE, NodeState, tolerates
 from schedcore.model.objects import Obj
 from schedcore.predicates.verdict import FITS, Check, Verdict, unresolvable
@@ -16,4 +16,4 @@ def prepare(pod: Obj, state: ClusterState) -> Check | Verdict:
     def check(node: NodeState) -> Verdict:
         return _REFUSAL if node.is_cordoned else FITS
 
-    return Alike(check, by("is_cordoned"))
+    return Alike(check, by_taints)

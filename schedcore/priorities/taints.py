@@ -13,6 +13,8 @@ def rank(pod: Obj, state: ClusterState, nodes: Sequence[NodeState]) -> list[int]
     def untolerated(node: NodeState) -> int:
         return sum(taint.get("effect") == "PreferNoSchedule" and not tolerates(pod, taint) for taint in node.taints)
 
+    if not any(map(untolerated, state.tainted_alike())):
+        return [TOP] * len(nodes)
     sorts, penalties = answers(Alike(untolerated, by_taints), nodes)
     scores = {sort: TOP - penalty for sort, penalty in zip(penalties, relative([*penalties.values()]), strict=True)}
     return list(map(scores.__getitem__, sorts))

@@ -6,6 +6,7 @@ import pytest
 
 from fakecluster import builders
 from schedcore.model import alike, resources
+from schedcore.model.alike import Alike
 from schedcore.model.nodes import HOSTNAME, ZONE
 from schedcore.model.objects import key_of
 from schedcore.model.volumes import SELECTED_NODE
@@ -102,5 +103,5 @@ def test_sorts_and_memos_change_no_answer(seed, monkeypatch):
         for rank in SCORES.values() if names else ():
             quick = rank(pod, kept, kept.named_nodes(names))
             with monkeypatch.context() as patch:
-                patch.setattr(alike, "Alike", type(None))  # To `answers`, every function is now a plain one.
+                patch.setattr(Alike, "sorter", property(lambda self: alike.names, lambda *_: None))  # No two alike.
                 assert quick == rank(pod, fresh, fresh.named_nodes(names))

@@ -6,6 +6,7 @@ from functools import partial
 
 from fakecluster.controllers.scheduler.profile import Profile
 from schedcore.model import affinity, alike, pods
+from schedcore.model.alike import Alike, by_taints
 from schedcore.model.nodes import NodeState
 from schedcore.model.objects import Obj, key_of
 from schedcore.predicates.verdict import FITS, Check, Verdict, sift, unresolvable
@@ -38,6 +39,8 @@ class Filters:
             step = predicate(pod, state)
             if name == _BY_NAME and self._named == set():
                 step = unresolvable("pod affinity terms conflict")
+            if isinstance(step, Alike) and step.sorter is by_taints:
+                step = FITS if all(step(node).fits for node in state.tainted_alike()) else step
             if not isinstance(step, Verdict):
                 checks[name] = step
             elif not step.fits:

@@ -21,21 +21,23 @@ class Tour:
     def __init__(self, state: ClusterState) -> None:
         self._state = state
         self._order: list[str] = []
+        self._nodes: list[NodeState] = []
         self._next = 0
 
-    def nodes_changed(self) -> None:
-        self._order = []
+    def nodes_changed(self, *, in_what_is_read: bool) -> None:
+        self._order, self._nodes = [] if in_what_is_read else self._order, []
 
     def search(self, passing: Callable[[Sequence[NodeState]], Sequence[NodeState]], enough: int) -> list[NodeState]:
         """The next nodes that pass, up to `enough`. No stretch is longer than what is lacking, so none overshoots."""
-        self._order = order = self._order or self._plan()
+        self._order = self._order or self._plan()
+        self._nodes = order = self._nodes or self._state.named_nodes(self._order)
         found: list[NodeState] = []
         left = len(order)
         while left and len(found) < enough:
             start = self._next % len(order)
-            names = order[start : start + min(enough - len(found), left)]
-            self._next, left = start + len(names), left - len(names)
-            found += passing(self._state.named_nodes(names))
+            stretch = order[start : start + min(enough - len(found), left)]
+            self._next, left = start + len(stretch), left - len(stretch)
+            found += passing(stretch)
         return found
 
     def _plan(self) -> list[str]:

@@ -64,6 +64,8 @@ class Scheduler(Controller):
         self._state.observe(resource, old, new)
         if resource == PODS:
             self._on_pod_change(old, new)
+        elif resource == NODES:
+            self._tour.nodes_changed(in_what_is_read=wakeups.is_news(old, new))
         for cause in wakeups.causes_in(resource, old, new):
             self._wake(cause)
         return [_QUEUE] if self._queue.has_work else []
@@ -84,8 +86,6 @@ class Scheduler(Controller):
     def _wake(self, cause: Hashable) -> None:
         self._changes += 1
         self._queue.wake(cause)
-        if cause == NODES:
-            self._tour.nodes_changed()
 
     def _is_ours(self, pod: Obj) -> bool:
         return pods.awaits_node(pod) and not self._config.why_not_tried(pod)
