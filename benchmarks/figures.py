@@ -23,7 +23,8 @@ class Figure:
 
     def row(self) -> str:
         ratio = self.reference / self.ours
-        goal = "" if self.goal is None else f"{_times(self.goal)}: {'met' if ratio >= self.goal else '**missed**'}"
+        wanted = "less" if self.goal == 1 else _times(self.goal or 1)
+        goal = f"{wanted}: {'met' if ratio >= self.goal else '**missed**'}" if self.goal else ""
         return f"| {self.work} | {self._show(self.ours)} | {self._show(self.reference)} | {_times(ratio)} | {goal} |"
 
     def _show(self, amount: float) -> str:

@@ -1,6 +1,7 @@
 """How soon there is a cluster, and what it weighs."""
 
 import asyncio
+import ssl
 import statistics
 import time
 from collections.abc import AsyncIterator
@@ -8,6 +9,7 @@ from collections.abc import AsyncIterator
 from benchmarks import servers, workloads
 from benchmarks.figures import Figure, median_seconds, resident_bytes
 from fakecluster import FakeCluster
+from fakecluster.access import certificates
 from schedcore.kube.client import HttpApi
 from schedcore.model.resources import PODS
 
@@ -39,9 +41,12 @@ async def start(scale: float) -> AsyncIterator[Figure]:
 
 
 async def _fresh_cluster() -> float:
+    tls = ssl.create_default_context(
+        cadata=certificates().authority_pem.decode()
+    )  # A client with no session to resume.
     started = time.perf_counter()
     with FakeCluster() as cluster:
-        async with HttpApi(cluster._instance.access.endpoint()) as api:
+        async with HttpApi(cluster._instance.access.endpoint(tls)) as api:
             await api.list(PODS)
             return time.perf_counter() - started
 

@@ -78,7 +78,7 @@ async def run_instance(
     if origin:
         rng.setstate(origin.rng_state)
     else:
-        bootstrap.populate(server)
+        bootstrap.populate(store, engine.clock.now(), rng)
     front = HttpFront(server, engine.clock)
     context = Context(server, StoreView(store), engine.clock, rng)
     async with serve(front.handle, host, port, certificates().server) as port:

@@ -50,7 +50,7 @@ class Terminal:
             table.add_row(Text(printable(family)), *cells)
         self._console.print(table)
         verdicts = [f"{profile}: {column.verdict(profile)}" for profile in PROFILES]
-        verdicts += [f"without shard {', '.join(column.missing_shards)}"] if column.missing_shards else []
+        verdicts += [f"{len(column.missing_shards)} of the shards not here"] if column.missing_shards else []
         self._line(Text("; ".join(verdicts)))
         seconds = sum(run.seconds for run in column.runs)
         self._line(Text(printable(f"{totals(column.results.values())} on {column.title} in {seconds:.1f} s"), "bold"))

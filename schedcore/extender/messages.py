@@ -59,8 +59,11 @@ class Message:
         """The same with only their metadata decoded, which is a small part of a node."""
         if "nodes" not in self._fields:
             return None
-        items = Message(self._fields["nodes"], "Nodes").get("items", list[msgspec.Raw]) or []
-        heads = [decode(item, _Node, "a node").metadata for item in items]
-        if not all(head.name for head in heads):
-            raise BadMessage("a node has no metadata.name")
-        return {head.name: (head, item) for head, item in zip(heads, items, strict=True)}
+        return by_name(Message(self._fields["nodes"], "Nodes").get("items", list[msgspec.Raw]) or [])
+
+
+def by_name(nodes: list[msgspec.Raw]) -> dict[str, tuple[Head, msgspec.Raw]]:
+    heads = [decode(node, _Node, "a node").metadata for node in nodes]
+    if not all(head.name for head in heads):
+        raise BadMessage("a node has no metadata.name")
+    return {head.name: (head, node) for head, node in zip(heads, nodes, strict=True)}

@@ -1,17 +1,30 @@
 """The protocol from the extender's side: requests to read, and replies to write."""
 
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import starmap
 from typing import NamedTuple
 
 import msgspec
 
-from schedcore.extender.messages import BadMessage, Head, Message, decode
+from schedcore.extender.messages import BadMessage, Head, Message, by_name, decode
 from schedcore.model.nodes import NodeState
 from schedcore.model.objects import Key, Obj, dig
 from schedcore.predicates.verdict import Outcome, Verdict
 from schedcore.state import ClusterState
+
+
+class _NodeList(msgspec.Struct):
+    items: list[msgspec.Raw]
+
+
+class _WholeNodes(msgspec.Struct, rename="pascal", forbid_unknown_fields=True):
+    """As kube-scheduler spells it. Reading keys in any case takes two more passes over what may be 100 MB."""
+
+    pod: Obj
+    nodes: _NodeList
+    node_names: None = None
 
 
 @dataclass(frozen=True)
@@ -26,6 +39,10 @@ class Offer:
 
     @classmethod
     def decode(cls, body: bytes) -> "Offer":
+        with suppress(BadMessage):
+            usual = decode(body, _WholeNodes, "the request")
+            if usual.pod:
+                return cls(usual.pod, list(sent := by_name(usual.nodes.items)), sent)
         message = Message(body, "the request")
         pod = message.require("Pod", dict)
         if (nodes := message.sent_nodes()) is not None:

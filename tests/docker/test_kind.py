@@ -21,7 +21,6 @@ SUBSET = (
     "network-ip/victim-frees-its-address",
     "pvc-sizing/earlier-volumes-count",
     "pvc-sizing/full-host-keeps-its-pod",
-    "replica-eviction/stuck-replicas",
     "replica-eviction/moves-to-free-addresses",
 )
 

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from fakecluster.api import watches
+from fakecluster.api import bootstrap, watches
 from fakecluster.api.request import Message
 from fakecluster.api.server import ApiServer
 from fakecluster.store.store import Compacted, Store
@@ -86,3 +86,11 @@ async def test_a_watcher_that_falls_behind_is_cut_off(monkeypatch):
         for name in "abcd":
             await server.create(NAMESPACES, namespace(name))
         assert [chunk async for chunk in chunks] == []
+
+
+def test_a_new_store_holds_what_the_servers_own_requests_would_make():
+    asked, copied, rngs = Store(), Store(), (random.Random(7), random.Random(7))
+    bootstrap.create(ApiServer(asked, lambda: 1_800_000_000, rngs[0]))
+    bootstrap.populate(copied, 1_800_000_000, rngs[1])
+    assert {table: copied.records(table) for table in copied.tables()} == {t: asked.records(t) for t in asked.tables()}
+    assert rngs[0].getstate() == rngs[1].getstate()
