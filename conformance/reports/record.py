@@ -40,7 +40,8 @@ def read(path: Path) -> list[Run]:
         if not isinstance(report, dict) or report.get("kind") != _KIND:
             raise InputError(f"{path}: not a report of `conformance run --json`, whose kind is {_KIND}")
         if report.get("version") != VERSION:
-            raise InputError(f"{path}: this release reads reports of version {VERSION}, not {report.get('version')}")
+            given = json.dumps(report.get("version"))
+            raise InputError(f"{path}: this release reads reports of version {VERSION}, not {given}")
         return msgspec.convert(report, _Report).runs
     except OSError as error:
         raise InputError(f"{path}: cannot read it: {error.strerror}") from None

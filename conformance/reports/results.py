@@ -12,7 +12,7 @@ from conformance.runner.failures import Failure
 from conformance.scenario.model import Scenario
 
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
-_Seconds = Annotated[float, msgspec.Meta(ge=0)]
+_Seconds = Annotated[float, msgspec.Meta(ge=0, le=1e9)]
 _Ordinal = Annotated[int, msgspec.Meta(ge=1, le=10_000)]
 
 

@@ -44,7 +44,7 @@ def _is_beyond_kubelets(manifests: list[Obj]) -> bool:
 
 
 def _is_made_up(obj: Obj) -> bool:
-    spec, status = obj.get("spec") or {}, obj.get("status") or {}
+    spec, status = _mapping(obj.get("spec")), _mapping(obj.get("status"))
     match obj["kind"]:
         case "Node":
             size = pods.amounts(status.get("allocatable"))
@@ -56,14 +56,23 @@ def _is_made_up(obj: Obj) -> bool:
             return spec.get("volumeMode") == "Block"
         case "Pod":
             return bool(status.keys() - {"phase"}) or _cannot_run(spec)
-    return obj["kind"] in _RUN_TO_COMPLETION_OR_EVERYWHERE or _cannot_run(dig(spec, "template", "spec") or {})
+    return obj["kind"] in _RUN_TO_COMPLETION_OR_EVERYWHERE or _cannot_run(_mapping(dig(spec, "template", "spec")))
 
 
 def _cannot_run(spec: Obj) -> bool:
     """Containers run the pause image, which never ends, and only the scenario's own nodes may be used."""
     return (
-        any(volume.keys() - _MOUNTABLE for volume in spec.get("volumes") or ())
-        or not all(map(pods.is_sidecar, spec.get("initContainers") or ()))
-        or any(not toleration.get("key") for toleration in spec.get("tolerations") or ())
+        any(volume.keys() - _MOUNTABLE for volume in _entries(spec, "volumes"))
+        or not all(map(pods.is_sidecar, _entries(spec, "initContainers")))
+        or any(not toleration.get("key") for toleration in _entries(spec, "tolerations"))
         or "runtimeClassName" in spec
     )
+
+
+def _mapping(value: object) -> Obj:
+    """A custom resource may hold anything, and a list of a built-in one may hold null."""
+    return value if isinstance(value, dict) else {}
+
+
+def _entries(spec: Obj, field: str) -> list[Obj]:
+    return list(map(_mapping, listed)) if isinstance(listed := spec.get(field), list) else []

@@ -8,10 +8,11 @@ import json
 import re
 import ssl
 import sys
+import tempfile
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from urllib.error import HTTPError
-from urllib.request import HTTPSHandler, ProxyHandler, Request, build_opener
+from urllib.request import HTTPSHandler, ProxyHandler, build_opener
 
 import yaml
 
@@ -22,12 +23,17 @@ UNITS = {"": 1, "k": 10**3, "M": 10**6, "G": 10**9, "T": 10**12, "Ki": 2**10, "M
 class Cluster:
     def __init__(self, kubeconfig):
         config = yaml.safe_load(Path(kubeconfig).read_text())
-        cluster, self.token = config["clusters"][0]["cluster"], config["users"][0]["user"]["token"]
+        cluster, user = config["clusters"][0]["cluster"], config["users"][0]["user"]
         tls = ssl.create_default_context(cadata=base64.b64decode(cluster["certificate-authority-data"]).decode())
+        if "client-key-data" in user:  # As on kind.
+            with tempfile.NamedTemporaryFile(buffering=0) as pem:
+                pem.write(b"".join(base64.b64decode(user[f"client-{part}-data"]) for part in ("certificate", "key")))
+                tls.load_cert_chain(pem.name)
         self.server, self.opener = cluster["server"], build_opener(ProxyHandler({}), HTTPSHandler(context=tls))
+        self.opener.addheaders = [("Authorization", f"Bearer {user['token']}")] if "token" in user else []
 
     def get(self, path):
-        with self.opener.open(Request(self.server + path, headers={"Authorization": f"Bearer {self.token}"})) as reply:
+        with self.opener.open(self.server + path) as reply:
             return json.load(reply)
 
     def inventory(self, plural):

@@ -77,3 +77,22 @@ async def test_the_tunnel_carries_large_concurrent_exchanges():
     server = await asyncio.start_server(echo, "127.0.0.1", 0)
     async with server, tunnel([], far, lambda: server.sockets[0].getsockname()[1]):
         assert await asyncio.gather(*map(exchange, range(20))) == [bytes([number]) * 300_000 for number in range(20)]
+
+
+@pytest.mark.parametrize(
+    ("manifest", "is_beyond_kind"),
+    [
+        ("{apiVersion: v1, kind: Pod, metadata: {name: a}, spec: {volumes: [null]}}", False),
+        (
+            "{apiVersion: x.dev/v1, kind: X, metadata: {name: a}, spec: {template: {spec: {volumes: 3}}}, status: 1}",
+            False,
+        ),
+        ("{apiVersion: v1, kind: Pod, metadata: {name: a}, spec: {initContainers: [{name: a}]}}", True),
+        ("{apiVersion: v1, kind: Pod, metadata: {name: a}, spec: {tolerations: [{operator: Exists}]}}", True),
+        ("{apiVersion: v1, kind: Node, metadata: {name: a}, spec: {unschedulable: true}}", False),
+        ("{apiVersion: v1, kind: Node, metadata: {name: a}, status: {allocatable: {cpu: 1}}}", True),
+    ],
+)
+def test_what_needs_simulated_nodes(write_scenario, manifest, is_beyond_kind):
+    steps = f"cluster: {{nodes: [a]}}\nsteps:\n  - apply: [{manifest}]\n    expect: {{pods: [{{ready: 0, unschedulable: 0}}]}}"
+    assert ("simulated-nodes" in needs(select([str(write_scenario(steps))])[0])) == is_beyond_kind

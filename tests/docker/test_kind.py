@@ -2,8 +2,10 @@
 
 import json
 import os
+import shlex
 import signal
 import subprocess
+import sys
 
 import pytest
 
@@ -74,7 +76,8 @@ def test_a_failure_on_a_kept_cluster_is_in_the_scenarios_terms_and_has_logs(subs
     (tmp_path / "case.yaml").write_text(
         (GOLDEN / "network-ip/by-name.yaml").read_text().replace("node: node-b", "node: node-a")
     )
-    result = on_kind("case.yaml", "--json=report.json", cwd=tmp_path)
+    extender = shlex.join([sys.executable, str(ROOT / "examples/extender/plain_extender.py"), "{kubeconfig}", "{port}"])
+    result = on_kind("case.yaml", "--json=report.json", "--extender-command", extender, cwd=tmp_path)
     assert result.returncode == 1, result.stdout + result.stderr
     failure = json.loads((tmp_path / "report.json").read_text())["runs"][0]["results"][0]["failure"]
     assert failure["found"] == "it is on node-b"
