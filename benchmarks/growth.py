@@ -150,7 +150,7 @@ async def writes(scale: float) -> AsyncIterator[Figure]:
 
 async def _main(name: str, count: int) -> None:
     process = psutil.Process()
-    (await _WORK[name](30)).close()
+    (await _pods(5)).close()  # For the imports and the tables. More would leave memory behind for the work to use.
     gc.collect()
     seconds, resident = time.process_time(), process.memory_info().rss
     with await _WORK[name](count):

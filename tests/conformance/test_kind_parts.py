@@ -94,5 +94,5 @@ async def test_the_tunnel_carries_large_concurrent_exchanges():
     ],
 )
 def test_what_needs_simulated_nodes(write_scenario, manifest, is_beyond_kind):
-    steps = f"cluster: {{nodes: [a]}}\nsteps:\n  - apply: [{manifest}]\n    expect: {{pods: [{{ready: 0, unschedulable: 0}}]}}"
+    steps = f"cluster: {{nodes: [a]}}\nsteps:\n  - apply: [{manifest}]\n    expect: {{absent: [{manifest}]}}"
     assert ("simulated-nodes" in needs(select([str(write_scenario(steps))])[0])) == is_beyond_kind
