@@ -15,8 +15,9 @@ from fakecluster import FakeCluster, FakeFleet, builders
 from schedcore.kube.api import Api
 from schedcore.kube.client import HttpApi
 from schedcore.model.objects import Key, Obj
-from schedcore.model.resources import PODS
+from schedcore.model.resources import PODS, Resource
 
+_CONFIG_MAPS = Resource("v1", "configmaps", "ConfigMap")
 _BATCH = 1000
 _SETTLE_SECONDS = 3600
 
@@ -95,13 +96,12 @@ async def _limit(count: int) -> FakeCluster:
 
 async def _writes(count: int) -> FakeCluster:
     cluster = FakeCluster()
-    cluster.add_nodes(10, cpu="100", memory="1Ti")
-    keys = [Key("default", f"pod-{number}") for number in range(100)]
-    _fill(cluster, lambda number: workloads.pod(number, "plain"), len(keys))
+    keys = [Key("default", f"map-{number}") for number in range(100)]
+    cluster.apply([builders.manifest("v1", "ConfigMap", key.name) for key in keys])
 
     async def write(api: Api) -> None:
         for number in range(count):
-            await api.patch(PODS, keys[number % len(keys)], {"metadata": {"annotations": {"turn": str(number)}}})
+            await api.patch(_CONFIG_MAPS, keys[number % len(keys)], {"data": {"turn": str(number)}})
             if number % len(keys) == 0:
                 await asyncio.sleep(0)  # For the controllers.
 
@@ -145,7 +145,7 @@ async def limit(scale: float) -> AsyncIterator[Figure]:
 async def writes(scale: float) -> AsyncIterator[Figure]:
     count = round(1_000_000 * scale)
     few, many = await _cost("writes", count / 10), await _cost("writes", count)
-    yield Figure(f"Memory after {count:,} writes to 100 pods, beside a tenth of them", many[2], few[2], 1 / 1.1, "B")
+    yield Figure(f"Memory after {count:,} writes to 100 objects, beside a tenth of them", many[2], few[2], 1 / 1.1, "B")
 
 
 async def _main(name: str, count: int) -> None:
