@@ -15,9 +15,8 @@ from fakecluster import FakeCluster, FakeFleet, builders
 from schedcore.kube.api import Api
 from schedcore.kube.client import HttpApi
 from schedcore.model.objects import Key, Obj
-from schedcore.model.resources import PODS, Resource
+from schedcore.model.resources import CONFIG_MAPS, PODS
 
-_CONFIG_MAPS = Resource("v1", "configmaps", "ConfigMap")
 _BATCH = 1000
 _SETTLE_SECONDS = 3600
 
@@ -101,7 +100,7 @@ async def _writes(count: int) -> FakeCluster:
 
     async def write(api: Api) -> None:
         for number in range(count):
-            await api.patch(_CONFIG_MAPS, keys[number % len(keys)], {"data": {"turn": str(number)}})
+            await api.patch(CONFIG_MAPS, keys[number % len(keys)], {"data": {"turn": str(number)}})
             if number % len(keys) == 0:
                 await asyncio.sleep(0)  # For the controllers.
 

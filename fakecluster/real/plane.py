@@ -78,14 +78,18 @@ def _write_files(folder: Path, access: Access, scheduler_config: Obj) -> None:
     (folder / "server.crt").write_bytes(certificates().certificate_pem)
     (folder / "server.key").write_bytes(certificates().key_pem)
     (folder / "tokens.csv").write_text(f"{access.token},admin,admin,system:masters\n")
-    config = {
+    (folder / "scheduler.json").write_text(json.dumps(scheduler_document(scheduler_config, "kubeconfig")))
+
+
+def scheduler_document(config: Obj, kubeconfig: str) -> Obj:
+    """For a scheduler that runs alone, and as fast as it can."""
+    return {
         "apiVersion": "kubescheduler.config.k8s.io/v1",
         "kind": "KubeSchedulerConfiguration",
-        **scheduler_config,
-        "clientConnection": {"kubeconfig": "kubeconfig", "qps": 1000, "burst": 1000},
+        **config,
+        "clientConnection": {"kubeconfig": kubeconfig, "qps": 1000, "burst": 1000},
         "leaderElection": {"leaderElect": False},
     }
-    (folder / "scheduler.json").write_text(json.dumps(config))
 
 
 def _flags(port: int) -> dict[str, list[str]]:

@@ -32,6 +32,7 @@ class Resource(NamedTuple):
 
 
 CLAIMS = Resource("v1", "persistentvolumeclaims", "PersistentVolumeClaim")
+CONFIG_MAPS = Resource("v1", "configmaps", "ConfigMap")
 EVENTS = Resource("v1", "events", "Event")
 LIMIT_RANGES = Resource("v1", "limitranges", "LimitRange")
 NAMESPACES = Resource("v1", "namespaces", "Namespace", namespaced=False)

@@ -13,10 +13,8 @@ from fakecluster.api import traffic
 from fakecluster.store import store
 from schedcore.kube.api import ApiError
 from schedcore.model.objects import Key, revision_of
-from schedcore.model.resources import PODS, Resource
+from schedcore.model.resources import CONFIG_MAPS, PODS
 from tests.support.services import connect
-
-CONFIG_MAPS = Resource("v1", "configmaps", "ConfigMap")
 
 
 def config_map(name, **data):

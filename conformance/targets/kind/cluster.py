@@ -24,9 +24,8 @@ from schedcore.kube.discovery import install_definitions
 from schedcore.kube.endpoint import Endpoint
 from schedcore.model import pods
 from schedcore.model.objects import Key, Obj, has_condition
-from schedcore.model.resources import NAMESPACES, NODES, PODS, SERVICE_ACCOUNTS, STORAGE_CLASSES, Resource
+from schedcore.model.resources import CONFIG_MAPS, NAMESPACES, NODES, PODS, SERVICE_ACCOUNTS, STORAGE_CLASSES, Resource
 
-_CONFIG_MAPS = Resource("v1", "configmaps", "ConfigMap")
 _RECORD = Key(BALLAST, "baseline")
 """It marks a cluster as ours, and lists what the cluster held before any scenario."""
 _ALIVE = ("nodes", "csinodes", "certificatesigningrequests")
@@ -134,7 +133,7 @@ async def _prepare(api: Api, name: str, workers: int | None) -> Baseline:
         return ready == 1 + (workers or 0) and all(map(pods.node_of, all_pods))
 
     async def has_accounts() -> bool:
-        wanted = ((SERVICE_ACCOUNTS, "default"), (_CONFIG_MAPS, "kube-root-ca.crt"))
+        wanted = ((SERVICE_ACCOUNTS, "default"), (CONFIG_MAPS, "kube-root-ca.crt"))
         return all([await api.find(kind, Key(where, each)) for where in ("default", BALLAST) for kind, each in wanted])
 
     await api.create(NAMESPACES, builders.namespace(BALLAST))
@@ -145,12 +144,12 @@ async def _prepare(api: Api, name: str, workers: int | None) -> Baseline:
     if workers is not None:
         await commands.until(is_up, f"the nodes and the system pods of {name}")
     baseline = await Baseline.take(api, _is_ignored)
-    await api.create(_CONFIG_MAPS, {"metadata": _RECORD._asdict(), "data": {"writes": json.dumps(baseline.writes)}})
+    await api.create(CONFIG_MAPS, {"metadata": _RECORD._asdict(), "data": {"writes": json.dumps(baseline.writes)}})
     return baseline
 
 
 async def _adopt(api: Api, name: str) -> Baseline:
-    record = await api.find(_CONFIG_MAPS, _RECORD)
+    record = await api.find(CONFIG_MAPS, _RECORD)
     if record is None:
         raise InputError(
             f"the kind cluster {name} was not made by conformance, so it is left alone; choose another name"

@@ -12,6 +12,7 @@ from yarl import URL
 
 from conformance.targets.kind import commands
 from conformance.targets.kind.tunnel import tunnel
+from fakecluster.real.plane import scheduler_document
 from fakecluster.real.workspace import Workspace
 from schedcore.kube.api import Api
 from schedcore.model.objects import Key, Obj, annotations_of, has_condition
@@ -19,6 +20,7 @@ from schedcore.model.resources import PODS
 
 _MANIFEST = "/etc/kubernetes/manifests/kube-scheduler.yaml"
 _CONFIG = "/etc/kubernetes/conformance-scheduler.json"
+_KUBECONFIG = "/etc/kubernetes/scheduler.conf"
 _DIGEST = "conformance.schedcore.dev/configuration"
 _PORT = 18897
 
@@ -41,14 +43,7 @@ class Scheduler:
                 prefix = ("docker", "exec", "--interactive", self._node)
                 await self._stack.enter_async_context(tunnel(prefix, _PORT, lambda: self._relay_port))
             extenders.append(extender | {"urlPrefix": str(url.with_port(_PORT))})
-        document = {
-            "apiVersion": "kubescheduler.config.k8s.io/v1",
-            "kind": "KubeSchedulerConfiguration",
-            **config,
-            "extenders": extenders,
-            "clientConnection": {"kubeconfig": "/etc/kubernetes/scheduler.conf", "qps": 1000, "burst": 1000},
-            "leaderElection": {"leaderElect": False},
-        }
+        document = scheduler_document(config | {"extenders": extenders}, _KUBECONFIG)
         digest = hashlib.sha256(json.dumps(document).encode()).hexdigest()
 
         async def is_running() -> bool:
@@ -73,7 +68,7 @@ class Scheduler:
 
 def _configured(pod: Obj, digest: str) -> Obj:
     """Without probes, whose first is ten seconds off."""
-    files = {"kubeconfig": "/etc/kubernetes/scheduler.conf", "config": _CONFIG}
+    files = {"kubeconfig": _KUBECONFIG, "config": _CONFIG}
     container = {
         **{key: value for key, value in pod["spec"]["containers"][0].items() if key in ("name", "image", "resources")},
         "command": ["kube-scheduler", f"--config={_CONFIG}", "--secure-port=0"],
