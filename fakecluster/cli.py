@@ -92,7 +92,7 @@ def serve(kubeconfig: Path, **options: Any) -> None:
     run_service(run())
 
 
-@main.command(context_settings={"allow_interspersed_args": False})
+@main.command(short_help="Run a command against a new cluster.", context_settings={"allow_interspersed_args": False})
 @click.option("--kubeconfig", type=_PATH, help="Also write the kubeconfig here.")
 @_cluster_options
 @click.argument("command", nargs=-1, required=True)

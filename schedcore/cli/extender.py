@@ -25,7 +25,7 @@ def crds() -> None:
     click.echo(inventory_crds.PATH.read_text(encoding="utf-8"), nl=False)
 
 
-@click.command()
+@click.command(short_help="Print a deployment of the extender.")
 @click.option("--namespace", type=options.namespace, metavar="NAME", default="schedcore", help="Where it runs.")
 @click.option("--image", help="Built from the project's Dockerfile.  [default: schedcore:VERSION]")
 @click.option("--scheduler-image", default="registry.k8s.io/kube-scheduler:v1.34.3", help="Of the cluster's version.")
@@ -37,7 +37,7 @@ def manifests(image: str | None, **values: str) -> None:
     click.echo(to_yaml(*deploy.manifests(image=image or f"schedcore:{version('fakecluster')}", **values)), nl=False)
 
 
-@click.command()
+@click.command(short_help="Serve kube-scheduler's extender calls.")
 @options.kubeconfig
 @options.listen(default="127.0.0.1:8897")
 @click.option(

@@ -28,7 +28,7 @@ def _estimator(text: str) -> tuple[str, str]:
     return cluster, address
 
 
-@click.command()
+@click.command(short_help="Serve a member cluster's replica estimates.")
 @karmada.common(_ESTIMATOR_HEALTH)
 @click.option("--cluster-name", required=True, help="The member cluster's name on the hub.")
 @options.listen(default="127.0.0.1:10352")
@@ -67,7 +67,7 @@ def estimator(
     run_service(run())
 
 
-@click.command()
+@click.command(short_help="Take stuck replicas from member clusters.")
 @karmada.common(_DESCHEDULER_HEALTH)
 @click.option("--once", is_flag=True, help="Sweep once, with no Lease and no port. Exit with 1 if an update failed.")
 @click.option("--dry-run", is_flag=True, help="Log what would change, and write nothing, not even the Lease.")
