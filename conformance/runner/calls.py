@@ -54,9 +54,8 @@ async def call_filter(play: Play, step: Step, request: Obj, nodes: Sequence[Obj]
         reply = FilterReply.decode(body, by_name)
         _check_offered(step, nodes, reply.passed, "passes")
         _check_offered(step, nodes, list(reply.reasons), "refuses")
-        message = Message(body, "the reply")
         if not by_name:
-            _check_echo(step, nodes, message)
+            _check_echo(step, nodes, Message(body, "the reply"))
         return reply
 
     return await call(play, step, "filter", request, read)
@@ -82,10 +81,11 @@ def _check_offered(step: Step, nodes: Sequence[Obj], names: list[str], does: str
 
 def _check_echo(step: Step, nodes: Sequence[Obj], reply: Message) -> None:
     """The scheduler goes on with the objects of the reply, in the place of its own."""
-    if reply.get("NodeNames", list[str]) and not reply.nodes():
+    echoed = reply.nodes() or {}
+    if reply.get("NodeNames", list[str]) and not echoed:
         raise Unmet(step.body, "whole nodes under Nodes, as they were offered", "only NodeNames", final=True)
     offered = {name_of(node): node for node in nodes}
-    for name, (returned, _) in (reply.nodes() or {}).items():
+    for name, returned in echoed.items():
         fields = (offered[name].keys() | returned.keys()) - {"apiVersion", "kind"}
         before, after = ({key: each.get(key) for key in fields} for each in (offered[name], returned))
         if difference := _difference(before, after, ()):

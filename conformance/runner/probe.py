@@ -32,18 +32,13 @@ async def probing(api: Api, relay: Relay) -> AsyncIterator[Callable[[], Awaitabl
     """
     name, by_name = f"{_PREFIX}-{secrets.token_hex(4)}", relay.dialect.by_name
     node = made_up_node(name) | ({"spec": {"taints": [{"key": _PREFIX, "effect": "NoSchedule"}]}} if by_name else {})
-    claim = {
-        "storageClassName": _PREFIX,
-        "accessModes": ["ReadWriteOnce"],
-        "resources": {"requests": {"storage": "1Mi"}},
-    }
     markers: dict[Resource, Obj] = {
-        CLAIMS: {"metadata": {"name": name, "namespace": "default"}, "spec": claim},
-        NETWORKS: {"metadata": {"name": name}, "spec": {"startIP": "203.0.113.253", "endIP": "203.0.113.254"}},
-        HOSTS: {"metadata": {"name": name}, "spec": {"networks": [name]}},
+        CLAIMS: builders.claim(name, "1Mi", _PREFIX),
+        NETWORKS: builders.network(name, startIP="203.0.113.253", endIP="203.0.113.254"),
+        HOSTS: builders.host(name, networks=[name]),
         **({NODES: node} if by_name else {}),
     }
-    pod = builders.pod(name, None, {Settings.network_annotation: name}, [name], {"namespace": "default"})
+    pod = builders.pod(name, None, {Settings.network_annotation: name}, [name])
     request = msgspec.json.encode(caller.offer_request(pod, [node], by_name))
 
     async def obstacle() -> str | None:
@@ -59,7 +54,7 @@ async def probing(api: Api, relay: Relay) -> AsyncIterator[Callable[[], Awaitabl
             return f"the error {reply.error}"
         return None if name in reply.passed else f"refused: {reply.reasons.get(name, '(no reason given)')}"
 
-    written = [(resource, await api.create(resource, resource.typed(obj))) for resource, obj in markers.items()]
+    written = [(resource, await api.create(resource, obj)) for resource, obj in markers.items()]
     try:
         yield obstacle
     finally:

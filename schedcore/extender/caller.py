@@ -54,7 +54,7 @@ class FilterReply:
         reply = Message(body, "the reply")
         names = reply.get("NodeNames", list[str]) if by_name else None
         return cls(
-            passed=list(reply.nodes() or ()) if names is None else names,
+            passed=list(reply.sent_nodes() or ()) if names is None else names,
             failed=reply.get("FailedNodes", dict[str, str]) or {},
             unresolvable=reply.get("FailedAndUnresolvableNodes", dict[str, str]) or {},
             error=reply.get("Error", str) or "",

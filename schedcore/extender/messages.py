@@ -50,13 +50,13 @@ class Message:
             raise BadMessage(f"{self._title} has no {key}")
         return value
 
-    def nodes(self) -> dict[str, tuple[Obj, msgspec.Raw]] | None:
-        """The objects under `Nodes` by name, each decoded and as sent."""
+    def nodes(self) -> dict[str, Obj] | None:
+        """The objects under `Nodes` by name."""
         sent = self.sent_nodes()
-        return None if sent is None else {name: (decode(raw, dict, "a node"), raw) for name, (_, raw) in sent.items()}
+        return None if sent is None else {name: decode(raw, dict, "a node") for name, (_, raw) in sent.items()}
 
     def sent_nodes(self) -> dict[str, tuple[Head, msgspec.Raw]] | None:
-        """The same with only their metadata decoded, which is a small part of a node."""
+        """The same as they were sent, with only their name and version decoded."""
         if "nodes" not in self._fields:
             return None
         return by_name(Message(self._fields["nodes"], "Nodes").get("items", list[msgspec.Raw]) or [])

@@ -32,8 +32,6 @@ class Postings:
     def update(self, key: Key, old: Obj | None, new: Obj | None) -> None:
         before = set(self._values(old)) if old else set()
         after = set(self._values(new)) if new else set()
-        if before == after:
-            return
         for value in before - after:
             del self._keys[value][key]
             if not self._keys[value]:
