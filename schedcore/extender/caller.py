@@ -54,7 +54,7 @@ class FilterReply:
         reply = Message(body, "the reply")
         names = reply.get("NodeNames", list[str]) if by_name else None
         return cls(
-            passed=list(reply.sent_nodes() or ()) if names is None else names,
+            passed=reply.node_names() if names is None else names,
             failed=reply.get("FailedNodes", dict[str, str]) or {},
             unresolvable=reply.get("FailedAndUnresolvableNodes", dict[str, str]) or {},
             error=reply.get("Error", str) or "",
@@ -65,10 +65,18 @@ class FilterReply:
         return self.failed | self.unresolvable
 
 
-def read_scores(body: bytes) -> dict[str, int]:
-    """Raises BadMessage."""
+def read_score_list(body: bytes) -> list[tuple[str, int]]:
+    """Each entry's node and score. Raises BadMessage."""
     entries = [Message(entry, "a score") for entry in decode(body, list[msgspec.Raw] | None, "the reply") or ()]
-    return {entry.require("Host", str): entry.get("Score", int) or 0 for entry in entries}
+    return [(entry.require("Host", str), entry.get("Score", int) or 0) for entry in entries]
+
+
+def read_scores(body: bytes) -> dict[str, int]:
+    """As kube-scheduler counts them: the entries for one node add up. Raises BadMessage."""
+    totals: dict[str, int] = {}
+    for node, score in read_score_list(body):
+        totals[node] = totals.get(node, 0) + score
+    return totals
 
 
 def read_victims(body: bytes) -> dict[str, Victims]:

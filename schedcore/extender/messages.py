@@ -57,13 +57,25 @@ class Message:
 
     def sent_nodes(self) -> dict[str, tuple[Head, msgspec.Raw]] | None:
         """The same as they were sent, with only their name and version decoded."""
+        listed = self._listed_nodes()
+        return None if listed is None else by_name(listed)
+
+    def node_names(self) -> list[str]:
+        """The name of each object under `Nodes`, as often as it is there."""
+        return [head.name for head in _heads(self._listed_nodes() or [])]
+
+    def _listed_nodes(self) -> list[msgspec.Raw] | None:
         if "nodes" not in self._fields:
             return None
-        return by_name(Message(self._fields["nodes"], "Nodes").get("items", list[msgspec.Raw]) or [])
+        return Message(self._fields["nodes"], "Nodes").get("items", list[msgspec.Raw]) or []
 
 
 def by_name(nodes: list[msgspec.Raw]) -> dict[str, tuple[Head, msgspec.Raw]]:
+    return {head.name: (head, node) for head, node in zip(_heads(nodes), nodes, strict=True)}
+
+
+def _heads(nodes: list[msgspec.Raw]) -> list[Head]:
     heads = [decode(node, _Node, "a node").metadata for node in nodes]
     if not all(head.name for head in heads):
         raise BadMessage("a node has no metadata.name")
-    return {head.name: (head, node) for head, node in zip(heads, nodes, strict=True)}
+    return heads

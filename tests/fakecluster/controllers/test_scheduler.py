@@ -169,6 +169,15 @@ def test_an_extender_scores_whole_nodes(cluster, extender, best):
     ] * 3
 
 
+@pytest.mark.parametrize(("twice", "once"), ["ab", "ba"])
+def test_the_scores_of_a_node_that_is_listed_twice_add_up(cluster, extender, twice, once):
+    extender.replies = {
+        "filter": lambda request: {"Nodes": request["Nodes"]},
+        "prioritize": [{"Host": twice, "Score": 6}, {"Host": once, "Score": 9}, {"Host": twice, "Score": 6}],
+    }
+    assert node_of(cluster, cluster.create(extended(BY_NODES))) == twice
+
+
 def test_an_extender_binds(cluster, extender):
     def bind(request):
         cluster.ok("POST", url(pod(), "binding"), {"metadata": {"name": "web"}, "target": {"name": request["Node"]}})
