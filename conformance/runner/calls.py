@@ -9,12 +9,12 @@ from conformance.runner.failures import Unmet, show
 from conformance.runner.play import Play
 from conformance.runner.probe import made_up_node
 from conformance.scenario.model import Step
-from conformance.subjects.relay import NO_ANSWER
+from conformance.subjects.relay import BadReply
 from fakecluster.controllers.edits import with_fields
 from fakecluster.schema.paths import Path, spell
 from schedcore.extender import caller
 from schedcore.extender.caller import FilterReply
-from schedcore.extender.messages import MAX_SCORE, BadMessage, Message
+from schedcore.extender.messages import MAX_SCORE, Message
 from schedcore.model.objects import Obj, key_of, name_of
 from schedcore.model.resources import NODES
 
@@ -38,15 +38,10 @@ async def call(play: Play, step: Step, verb: str, request: Obj | str, read: Call
     """A request that is text is sent as it is."""
     cluster, relay = play.posts[0].cluster, play.posts[0].relay
     data = request.encode() if isinstance(request, str) else msgspec.json.encode(cluster.outward(request))
-    status, body = await relay.call(verb, data)
-    text = body[:300].decode(errors="replace")
-    if status != 200:
-        found = text if status == NO_ANSWER else f"status {status}: {text}"
-        raise Unmet(step.body, f"the extender answers {verb} with status 200", found, final=True)
     try:
-        return read(cluster.inward(body))
-    except BadMessage as error:
-        raise Unmet(step.body, f"a well-formed {verb} reply", f"{error}: {text}", final=True) from None
+        return await relay.ask(verb, data, lambda body: read(cluster.inward(body)))
+    except BadReply as bad:
+        raise Unmet(step.body, bad.expected, bad.found, final=True) from None
 
 
 async def call_filter(play: Play, step: Step, request: Obj, nodes: Sequence[Obj], by_name: bool) -> FilterReply:
@@ -62,9 +57,10 @@ async def call_filter(play: Play, step: Step, request: Obj, nodes: Sequence[Obj]
 
 
 async def call_prioritize(play: Play, step: Step, request: Obj, nodes: Sequence[Obj]) -> dict[str, int]:
-    scores = await call(play, step, "prioritize", request, caller.read_scores)
+    entries = await call(play, step, "prioritize", request, caller.read_score_list)
+    scores = dict(entries)
     play.evidence["each node's score"] = {name: str(score) for name, score in scores.items()}
-    _check_offered(step, nodes, list(scores), "scores")
+    _check_offered(step, nodes, [name for name, _ in entries], "scores")
     if not all(0 <= score <= MAX_SCORE for score in scores.values()):
         raise Unmet(step.body, f"scores from 0 to {MAX_SCORE}", show(scores), final=True)
     return scores

@@ -3,13 +3,13 @@
 import secrets
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
+from functools import partial
 
 import msgspec
 
-from conformance.subjects.relay import Relay
+from conformance.subjects.relay import BadReply, Relay
 from fakecluster import builders
 from schedcore.extender import caller
-from schedcore.extender.messages import BadMessage
 from schedcore.inventory.settings import Settings
 from schedcore.kube.api import Api
 from schedcore.model.objects import Obj
@@ -42,14 +42,10 @@ async def probing(api: Api, relay: Relay) -> AsyncIterator[Callable[[], Awaitabl
     request = msgspec.json.encode(caller.offer_request(pod, [node], by_name))
 
     async def obstacle() -> str | None:
-        status, body = await relay.call("filter", request)
-        text = body[:300].decode(errors="replace")
-        if status != 200:
-            return f"status {status}: {text}"
         try:
-            reply = caller.FilterReply.decode(body, by_name)
-        except BadMessage as error:
-            return f"{error}: {text}"
+            reply = await relay.ask("filter", request, partial(caller.FilterReply.decode, by_name=by_name))
+        except BadReply as bad:
+            return bad.found
         if reply.error:
             return f"the error {reply.error}"
         return None if name in reply.passed else f"refused: {reply.reasons.get(name, '(no reason given)')}"

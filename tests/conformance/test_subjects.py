@@ -42,7 +42,8 @@ def failure_of(name, settings, patience=0.2):
 
 
 def unruly(way, seconds=30):
-    extender = ExtenderSettings(Dialect({"filter": "k8s/predicates"}, seconds=seconds), (*UNRULY, way, "{port}"))
+    verbs = {"filter": "k8s/predicates", "prioritize": "k8s/priorities"}
+    extender = ExtenderSettings(Dialect(verbs, seconds=seconds), (*UNRULY, way, "{port}"))
     return Settings(extender=extender, start_timeout=2 if way == "never-listens" else 60)
 
 
@@ -94,7 +95,7 @@ def test_an_extender_at_a_url_keeps_its_cluster(tmp_path):
 
 @pytest.mark.parametrize("way", ["accepts-all", "refuses-all"])
 def test_the_protocol_holds_whatever_the_policy(way):
-    for name in ("node-names", "nodes-unaltered", "concurrent-calls", "undecodable-request"):
+    for name in ("node-names", "nodes-unaltered", "concurrent-calls", "undecodable-request", "scores-in-range"):
         assert failure_of(f"extender-protocol/{name}", unruly(way)) is None
 
 
@@ -108,6 +109,15 @@ def test_the_protocol_holds_whatever_the_policy(way):
         ("answers-names", "extender-protocol/whole-nodes", "whole nodes under Nodes", "only NodeNames"),
         ("adds-a-node", "extender-protocol/only-offered-nodes", "only nodes that it was offered", "stranger"),
         ("mixes-calls", "extender-protocol/concurrent-calls", "only nodes that it was offered", "it passes"),
+        ("refuses-a-stranger", "extender-protocol/whole-nodes", "refuses only nodes that it was offered", "stranger"),
+        ("repeats", "extender-protocol/whole-nodes", "passes a node at most once", "node-a"),
+        ("repeats", "extender-protocol/node-names", "passes a node at most once", "node-a"),
+        ("repeats", "extender-protocol/scores-in-range", "scores a node at most once", "node-a"),
+        ("scores-a-stranger", "extender-protocol/scores-in-range", "scores only nodes that it was offered", "stranger"),
+        ("too-high", "extender-protocol/scores-in-range", "scores from 0 to 10", "11"),
+        ("negative", "extender-protocol/scores-in-range", "scores from 0 to 10", "-1"),
+        ("breaks", "extender-protocol/whole-nodes", "answers filter with status 200", "status 500"),
+        ("breaks", "network-ip/by-name", "passes the probe", "status 500"),
         ("wrong-types", "extender-protocol/whole-nodes", "a well-formed filter reply", "cannot decode Nodes"),
         ("garbage", "extender-protocol/whole-nodes", "a well-formed filter reply", "<html>"),
         ("garbage", "network-ip/by-name", "passes the probe", "<html>"),

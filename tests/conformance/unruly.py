@@ -18,7 +18,7 @@ def answer(body):
     except (ValueError, TypeError) as error:
         return {"Message" if way == "wrong-key" else "Error": str(error)}
     if request.get("nodenames") is not None:
-        return {"NodeNames": request["nodenames"]}
+        return {"NodeNames": request["nodenames"] * (2 if way == "repeats" else 1)}
     nodes = latest["nodes"] = request["nodes"]["items"]
     if way == "mixes-calls" and len(nodes) > 1:
         with suppress(threading.BrokenBarrierError):  # One call may be left over.
@@ -27,10 +27,21 @@ def answer(body):
     replies = {
         "answers-names": {"NodeNames": [node["metadata"]["name"] for node in nodes]},
         "adds-a-node": {"Nodes": {"items": [*nodes, {"metadata": {"name": "stranger"}}]}},
+        "repeats": {"Nodes": {"items": nodes * 2}},
+        "refuses-a-stranger": {"Nodes": {"items": nodes}, "FailedNodes": {"stranger": "no"}},
         "refuses-all": {"Nodes": {"items": []}},
         "wrong-types": {"Nodes": [1]},
     }
     return replies.get(way, {"Nodes": {"items": nodes}})
+
+
+def scores(body):
+    names = [node["metadata"]["name"] for node in json.loads(body)["Nodes"]["items"]]
+    names += {"repeats": names, "scores-a-stranger": ["stranger"]}.get(way, [])
+    return [{"Host": name, "Score": {"too-high": 11, "negative": -1}.get(way, 1)} for name in names]
+
+
+VERBS = {"/k8s/predicates": answer, "/k8s/priorities": scores}
 
 
 class Handler(BaseHTTPRequestHandler):
@@ -40,8 +51,8 @@ class Handler(BaseHTTPRequestHandler):
             os._exit(7)
         if way == "hangs":
             threading.Event().wait()
-        reply = b"<html>\xff\x1b[2J" if way == "garbage" else json.dumps(answer(body)).encode()
-        self.send_response(200 if self.path == "/k8s/predicates" else 404)
+        reply = b"<html>\xff\x1b[2J" if way == "garbage" else json.dumps(VERBS[self.path](body)).encode()
+        self.send_response(500 if way == "breaks" else 200)
         self.end_headers()
         self.wfile.write(reply)
         while way == "floods":
