@@ -41,9 +41,8 @@ def selected(store: Store, revision: int, selection: Selection, after: str = "")
     records, keys = store.ordered(selection.served.table, revision)
     namespace = selection.scope.namespace
     first = max(bisect_right(keys, after, key=str), bisect_left(keys, f"{namespace}/" if namespace else "", key=str))
-    last = (
-        bisect_left(keys, f"{namespace}0", key=str) if namespace else len(keys)
-    )  # 0 is the character after the slash.
+    # 0 is the character after the slash.
+    last = bisect_left(keys, f"{namespace}0", key=str) if namespace else len(keys)
     covered = filter(selection.covers, map(keys.__getitem__, range(first, last)))
     return ((key, records[key]) for key in covered if selection.admits(records[key]))
 

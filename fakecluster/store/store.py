@@ -27,7 +27,8 @@ class Store:
         self.revision = 0
         self._tables: defaultdict[str, dict[Key, Record]] = defaultdict(dict)
         self._orders: dict[str, list[Key]] = {}
-        self._log: deque[Change] = deque(maxlen=log_length)
+        self._log: deque[Change] = deque()
+        self._log_length = log_length
         self._log_bytes = 0
         self._indexes: defaultdict[str, dict[_Values, Postings]] = defaultdict(dict)
         self._listeners: defaultdict[str, list[Listener]] = defaultdict(list)
@@ -108,7 +109,7 @@ class Store:
 
     def fork(self, *, with_indexes: bool = False) -> "Store":
         """An independent store that shares the records. It has no log and no listeners."""
-        fork = Store(self._log.maxlen or 0)
+        fork = Store(self._log_length)
         fork.revision = self.revision
         fork._tables.update({table: dict(records) for table, records in self._tables.items()})
         for table, indexes in self._indexes.items() if with_indexes else ():
@@ -117,11 +118,9 @@ class Store:
 
     def _publish(self, change: Change, new: Obj | None) -> None:
         self.revision = change.revision
-        self._log_bytes += _size(change) - (
-            _size(self._log[0]) if len(self._log) == self._log.maxlen and self._log else 0
-        )
         self._log.append(change)
-        while self._log_bytes > _MAX_LOG_BYTES:
+        self._log_bytes += _size(change)
+        while len(self._log) > self._log_length or self._log_bytes > _MAX_LOG_BYTES:
             self._log_bytes -= _size(self._log.popleft())
         if not (change.old and change.new):
             self._orders.pop(change.table, None)

@@ -3,12 +3,11 @@
 import asyncio
 import gc
 import sys
-from collections import deque
 from contextlib import aclosing
 
 import pytest
 
-from fakecluster import FakeCluster, builders
+from fakecluster import FakeCluster, builders, instance
 from fakecluster.api import traffic
 from fakecluster.store import store
 from schedcore.kube.api import ApiError
@@ -85,7 +84,7 @@ async def test_memory_stays_flat_under_writes_to_the_same_objects(monkeypatch):
         return sys.getallocatedblocks()
 
     monkeypatch.setattr(traffic, "MAX_ENTRIES", 100)  # So that the two logs are soon full.
-    monkeypatch.setattr(store, "deque", lambda maxlen: deque(maxlen=100))
+    monkeypatch.setattr(instance, "Store", lambda: store.Store(log_length=100))
     with FakeCluster() as cluster:
         cluster.add_nodes(2, cpu="5")
         cluster.apply([builders.pod(f"p{number}", {"cpu": "2"}) for number in range(10)])  # Six stay pending.
