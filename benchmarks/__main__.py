@@ -11,6 +11,7 @@ import click
 
 from benchmarks import filtering, growth, serving, starting, suite
 from benchmarks.figures import HEADING, Figure
+from schedcore.commands import NumberRange
 from schedcore.errors import InputError
 
 _BENCHMARKS: dict[str, Callable[[float], AsyncIterator[Figure]]] = {
@@ -24,7 +25,7 @@ _BENCHMARKS: dict[str, Callable[[float], AsyncIterator[Figure]]] = {
 
 @click.command()
 @click.argument("names", nargs=-1, type=click.Choice(list(_BENCHMARKS)))
-@click.option("--scale", type=click.FloatRange(0.01, 1), default=1, help="Less than 1 is quick, but not comparable.")
+@click.option("--scale", type=NumberRange(0.01, 1), default=1, help="Less than 1 is quick, but not comparable.")
 def main(names: tuple[str, ...], scale: float) -> None:
     """Measure ours and the reference in one run. A goal that is missed is marked, and is no error."""
 

@@ -4,6 +4,7 @@ import importlib.util
 import shutil
 import subprocess
 from contextlib import closing
+from functools import cache
 
 from schedcore.errors import InputError
 
@@ -30,6 +31,19 @@ def require_testcontainers() -> None:
     if not importlib.util.find_spec("testcontainers"):
         raise InputError("the package testcontainers is missing. Install with: pip install 'testcontainers>=4.15'")
     require_docker()
+
+
+@cache
+def is_desktop() -> bool:
+    """Whether containers run in Docker Desktop's virtual machine, apart from our loopback. Raises InputError."""
+    from docker.errors import DockerException
+    from testcontainers.core.docker_client import DockerClient
+
+    try:
+        with closing(DockerClient().client) as client:
+            return "Docker Desktop" in client.info()["OperatingSystem"]
+    except DockerException as error:
+        raise InputError(f"no Docker engine answers: {error}. {_HOW_TO_INSTALL}") from None
 
 
 def exposed_port(image: str) -> int:

@@ -19,6 +19,7 @@ from conformance.subjects.choice import subject_of
 from conformance.subjects.embedded import Schedcore
 from conformance.targets.registry import TARGETS
 from conformance.targets.target import Lacking
+from schedcore.commands import number
 from schedcore.errors import InputError
 
 BAD_INPUT = ("conformance", "bad-input")
@@ -35,7 +36,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     group = parser.getgroup("conformance")
     group.addoption("--scenarios", action="append", default=[], help="A file, folder, family or scenario to run.")
     group.addoption("--scenario-target", choices=list(TARGETS), default="fake", help="Where scenarios run.")
-    group.addoption("--scenario-timeout", type=float, help="The seconds for which an expectation may stay unmet.")
+    group.addoption("--scenario-timeout", type=number, help="The seconds for which an expectation may stay unmet.")
     group.addoption("--scenario-settings", help=argparse.SUPPRESS)
 
 

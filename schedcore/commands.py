@@ -3,6 +3,7 @@
 import asyncio
 import gc
 import io
+import math
 import signal
 import sys
 from collections.abc import Callable, Coroutine
@@ -32,6 +33,21 @@ class CommandGroup(click.Group):
             return super().invoke(ctx)
         except InputError as error:
             raise _BadInput(str(error)) from None
+
+
+def number(text: str | float) -> float:
+    """Like `float`, but NaN is refused: it is within every range, and as a time-out it never passes."""
+    if math.isnan(value := float(text)):
+        raise ValueError(f"{text!r} is not a number")
+    return value
+
+
+class NumberRange(click.FloatRange):
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        try:
+            return super().convert(number(value), param, ctx)
+        except ValueError:
+            self.fail(f"{value!r} is not a number", param, ctx)
 
 
 def gathered(name: str, build: Callable[..., object], fields: list[str], *options: Decorator) -> Decorator:

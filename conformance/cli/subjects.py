@@ -1,7 +1,9 @@
 """The options that name somebody's extender or descheduler."""
 
+import errno
 import shlex
 import shutil
+import socket
 from pathlib import Path
 from typing import Any, Literal
 
@@ -9,16 +11,17 @@ import click
 from click.core import ParameterSource
 from yarl import URL
 
-from conformance.docker import exposed_port, require_testcontainers
+from conformance.docker import exposed_port, is_desktop, require_testcontainers
 from conformance.settings import Dialect, ExtenderSettings
 from fakecluster.access import check_replaceable
-from schedcore.commands import gathered
+from schedcore.commands import NumberRange, gathered
 from schedcore.errors import InputError
 from schedcore.files.atomic import check_writable
+from schedcore.serving import LOOPBACK
 
 _VERBS = ("filter", "prioritize", "preempt", "bind")
 _WAYS = ("command", "url", "image")
-SECONDS = click.FloatRange(0, 86400, min_open=True)
+SECONDS = NumberRange(0, 86400, min_open=True)
 
 
 def _words(text: str) -> tuple[str, ...]:
@@ -40,6 +43,17 @@ def _url(text: str) -> str:
     if url.scheme not in ("http", "https") or not url.host or url.query_string or url.fragment:
         raise click.BadParameter(f"{text!r} is not a URL such as http://127.0.0.1:8897/k8s")
     return text
+
+
+def _require_free(port: int) -> None:
+    """Whatever listens there already would be judged in the place of the subject."""
+    try:
+        socket.create_server((LOOPBACK, port)).close()
+    except OSError as error:
+        if error.errno == errno.EADDRINUSE:  # A port that is closed to us may be open to a container.
+            raise InputError(
+                f"the extender's port {port} is in use; stop what listens there, or test that with --extender-url"
+            ) from None
 
 
 def _extender(
@@ -70,6 +84,8 @@ def _extender(
         require_testcontainers()
         exposed = exposed_port(image)
         port = port or (0 if any("{port}" in word for word in arguments or ()) else exposed)
+    if port and not (image and is_desktop()):
+        _require_free(port)
     if url:
         check_writable(kubeconfig)
         check_replaceable(kubeconfig)

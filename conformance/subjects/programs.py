@@ -9,6 +9,7 @@ from contextlib import asynccontextmanager, contextmanager
 from dataclasses import dataclass
 from typing import Any
 
+from conformance.docker import is_desktop
 from conformance.subjects.subject import Program
 from fakecluster.access import reached_at
 from fakecluster.real.workspace import Workspace
@@ -87,8 +88,7 @@ async def container(
         name = f"conformance-{secrets.token_hex(4)}"
         box = DockerContainer(image, name=name).with_envs(KUBECONFIG=_KUBECONFIG_INSIDE, PORT=str(port))
         box.with_command(filled(arguments, {"kubeconfig": _KUBECONFIG_INSIDE, "port": port}))
-        is_apart = "Docker Desktop" in box.get_docker_client().client.info()["OperatingSystem"]
-        if is_apart:
+        if is_apart := is_desktop():
             kubeconfig = reached_at(kubeconfig, "host.docker.internal")
             publish(box, port)
         else:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import click
 
 from schedcore.cli import options
-from schedcore.commands import Decorator, gathered
+from schedcore.commands import Decorator, NumberRange, gathered
 from schedcore.errors import InputError
 
 if TYPE_CHECKING:
@@ -69,7 +69,7 @@ def common(health_port: int) -> Decorator:
         list(Common.__annotations__),
         options.kubeconfig,
         options.log_format,
-        click.option("--kube-api-qps", type=click.FloatRange(0.001), default=40, help="Requests a second, at most."),
+        click.option("--kube-api-qps", type=NumberRange(0.001), default=40, help="Requests a second, at most."),
         click.option("--kube-api-burst", type=click.IntRange(1), default=60, help="Requests at once, at most."),
         click.option(
             "--health-probe-bind-address",

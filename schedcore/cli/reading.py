@@ -10,6 +10,7 @@ import click
 import msgspec
 
 from schedcore.cli import options
+from schedcore.commands import NumberRange
 from schedcore.drain.plan import plan_drain
 from schedcore.drain.rules import Options
 from schedcore.errors import InputError
@@ -65,7 +66,7 @@ def explain(pod: str, namespace: str, predicates: list[str] | None, output: str,
 @options.switch("--skip-nodes-with-custom-controller-pods", default=True, help="A pod of an unknown controller blocks.")
 @click.option(
     "--utilization-threshold",
-    type=click.FloatRange(0),
+    type=NumberRange(0),
     default=Options.utilization_threshold,
     help="At or below it, the node is underused.",
 )

@@ -126,17 +126,11 @@ def test_list():
 
 
 def test_scenarios_are_pytest_items(tmp_path):
-    command = [
-        sys.executable,
-        "-m",
-        "pytest",
-        "-v",
-        "-p",
-        "conformance.plugin",
-        "--scenarios=pvc-sizing",
-        "-k",
-        "exact",
-    ]
+    command = [sys.executable, "-m", "pytest", "-v", "-p", "conformance.plugin", "--scenarios=pvc-sizing", "-kexact"]
     result = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=True)
     assert "pvc-sizing/exact-fit" in result.stdout
     assert "1 passed" in result.stdout
+    command.append("--scenario-timeout=nan")
+    result = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=False)
+    assert result.returncode == pytest.ExitCode.USAGE_ERROR
+    assert "invalid number value: 'nan'" in result.stderr

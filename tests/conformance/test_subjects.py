@@ -78,6 +78,18 @@ def test_our_own_command_with_every_verb(tmp_path, form):
     assert statuses(report(tmp_path, *names, *arguments)) == dict.fromkeys(names, "passed")
 
 
+def test_a_fixed_port_must_be_free(tmp_path):
+    with socket.create_server(("127.0.0.1", 0)) as other:
+        port = other.getsockname()[1]
+        line = shlex.join([*UNRULY, "accepts-all", str(port)])
+        names = "extender-protocol/whole-nodes", "extender-protocol/node-names"
+        arguments = *names, "--extender-command", line, "--extender-port", port
+        result = run("conformance", "run", *arguments)
+    assert (result.returncode, result.stdout) == (2, "")
+    assert f"the extender's port {port} is in use" in result.stderr
+    assert statuses(report(tmp_path, *arguments)) == dict.fromkeys(names, "passed")
+
+
 def test_an_extender_at_a_url_keeps_its_cluster(tmp_path):
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
@@ -181,6 +193,10 @@ def test_only_known_names_are_filled_in_and_only_once():
         (["--extender-command", ""], "it is empty"),
         (["--extender-url", "127.0.0.1:1"], "is not a URL"),
         (["--extender-command", "true", "--extender-url", "http://127.0.0.1:1"], "needs exactly one of"),
+        (["--extender-command", "true", "--extender-timeout", "nan"], "'nan' is not a number"),
+        (["--timeout", "NaN"], "'NaN' is not a number"),
+        (["--start-timeout", "soon"], "'soon' is not a number"),
+        (["--timeout", "inf"], "is not in the range"),
         (["--bind-verb", "bind"], "--bind-verb needs exactly one of"),
         (["--extender-command", "true", "--extender-args", "-v"], "has no meaning with --extender-command"),
         (["--extender-url", "http://127.0.0.1:1", "--extender-kubeconfig", "mine"], "is for another cluster"),

@@ -52,6 +52,8 @@ def test_the_descheduler_asks_an_estimator(fake_cluster):
         (["descheduler", "--once"], "cannot list ResourceBindings"),
         (["descheduler", "--unschedulable-threshold", "-5m"], "is not a duration"),
         (["descheduler", "--estimator", "east"], "is not CLUSTER=HOST:PORT"),
+        (["descheduler", "--kube-api-qps=nan"], "'nan' is not a number"),
+        (["drain", "node-1", "--utilization-threshold=nan"], "'nan' is not a number"),
     ],
 )
 def test_bad_input(fake_cluster, tmp_path, arguments, message):
