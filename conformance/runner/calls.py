@@ -9,7 +9,7 @@ from conformance.runner.failures import Unmet, show
 from conformance.runner.play import Play
 from conformance.runner.probe import made_up_node
 from conformance.scenario.model import Step
-from conformance.subjects.relay import BadReply
+from conformance.subjects.subject import Misbehaved
 from fakecluster.controllers.edits import with_fields
 from fakecluster.schema.paths import Path, spell
 from schedcore.extender import caller
@@ -40,7 +40,7 @@ async def call(play: Play, step: Step, verb: str, request: Obj | str, read: Call
     data = request.encode() if isinstance(request, str) else msgspec.json.encode(cluster.outward(request))
     try:
         return await relay.ask(verb, data, lambda body: read(cluster.inward(body)))
-    except BadReply as bad:
+    except Misbehaved as bad:
         raise Unmet(step.body, bad.expected, bad.found, final=True) from None
 
 

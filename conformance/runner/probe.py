@@ -7,7 +7,8 @@ from functools import partial
 
 import msgspec
 
-from conformance.subjects.relay import BadReply, Relay
+from conformance.subjects.relay import Relay
+from conformance.subjects.subject import Misbehaved
 from fakecluster import builders
 from schedcore.extender import caller
 from schedcore.inventory.settings import Settings
@@ -44,7 +45,7 @@ async def probing(api: Api, relay: Relay) -> AsyncIterator[Callable[[], Awaitabl
     async def obstacle() -> str | None:
         try:
             reply = await relay.ask("filter", request, partial(caller.FilterReply.decode, by_name=by_name))
-        except BadReply as bad:
+        except Misbehaved as bad:
             return bad.found
         if reply.error:
             return f"the error {reply.error}"

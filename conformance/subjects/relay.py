@@ -11,6 +11,7 @@ import aiohttp
 from aiohttp import web
 
 from conformance.settings import Dialect
+from conformance.subjects.subject import Misbehaved
 from schedcore.extender.messages import BadMessage
 from schedcore.kube.api import JSON
 from schedcore.model.objects import Obj
@@ -19,13 +20,6 @@ from schedcore.serving import LOOPBACK, serve
 NO_ANSWER = 502
 _MAX_REPLY_BYTES = 128 * 2**20
 _Reply = TypeVar("_Reply")
-
-
-class BadReply(Exception):
-    def __init__(self, expected: str, found: str) -> None:
-        super().__init__(expected, found)
-        self.expected = expected
-        self.found = found
 
 
 class Relay:
@@ -65,16 +59,16 @@ class Relay:
             self._url = ""
 
     async def ask(self, verb: str, request: bytes, read: Callable[[bytes], _Reply]) -> _Reply:
-        """What `read` makes of the extender's reply. Raises BadReply."""
+        """What `read` makes of the extender's reply. Raises Misbehaved."""
         status, body = await self.call(verb, request)
         text = body[:300].decode(errors="replace")
         if status != 200:
             found = text if status == NO_ANSWER else f"status {status}: {text}"
-            raise BadReply(f"the extender answers {verb} with status 200", found)
+            raise Misbehaved(f"the extender answers {verb} with status 200", found)
         try:
             return read(body)
         except BadMessage as error:
-            raise BadReply(f"a well-formed {verb} reply", f"{error}: {text}") from None
+            raise Misbehaved(f"a well-formed {verb} reply", f"{error}: {text}") from None
 
     async def call(self, verb: str, body: bytes) -> tuple[int, bytes]:
         """The status and body of the extender's reply, or NO_ANSWER and why."""
