@@ -11,8 +11,8 @@ import click
 
 from benchmarks import filtering, growth, serving, starting, suite
 from benchmarks.figures import HEADING, Figure
-from schedcore.commands import NumberRange
 from schedcore.errors import InputError
+from schedcore.process.commands import NumberRange
 
 _BENCHMARKS: dict[str, Callable[[float], AsyncIterator[Figure]]] = {
     each.__name__: each

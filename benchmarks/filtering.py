@@ -11,14 +11,14 @@ from aiohttp import web
 from benchmarks import workloads
 from benchmarks.figures import Figure, median_seconds
 from fakecluster import FakeCluster, builders
-from schedcore.commands import tune_collector
 from schedcore.extender import caller
 from schedcore.extender.service import MAX_BODY_BYTES, ROUTES, Extender
 from schedcore.inventory import crds
 from schedcore.inventory.settings import Settings
 from schedcore.kube.client import HttpApi
 from schedcore.model.objects import Obj, revision_of
-from schedcore.serving import LOOPBACK, read_body, serve
+from schedcore.process.commands import tune_collector
+from schedcore.process.serving import LOOPBACK, read_body, serve
 
 _NETWORKS = 20
 

@@ -4,7 +4,7 @@ import asyncio
 
 from kmock import KubernetesEmulator, Server
 
-from schedcore.commands import forever
+from schedcore.process.commands import forever
 
 
 async def main() -> None:

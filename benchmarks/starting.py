@@ -9,7 +9,7 @@ from collections.abc import AsyncIterator
 from benchmarks import servers, workloads
 from benchmarks.figures import Figure, median_seconds, resident_bytes
 from fakecluster import FakeCluster
-from fakecluster.access import certificates
+from fakecluster.runtime.credentials import certificates
 from schedcore.kube.client import HttpApi
 from schedcore.model.resources import PODS
 

@@ -18,9 +18,9 @@ from conformance.settings import KindSettings, Settings
 from conformance.subjects.choice import subject_of
 from conformance.subjects.embedded import Schedcore
 from conformance.targets.registry import TARGETS
-from conformance.targets.target import Lacking
-from schedcore.commands import number
+from conformance.targets.target import Unsupported
 from schedcore.errors import InputError
+from schedcore.process.commands import number
 
 BAD_INPUT = ("conformance", "bad-input")
 """Among a failed report's user properties, this says that the scenario or the set-up is at fault."""
@@ -72,12 +72,12 @@ class ScenarioItem(pytest.Item):
         settings, stash = _settings(self.config), self.session.stash
         if _SESSION not in stash:
             stash[_SESSION] = Session(TARGETS[settings.target](settings), subject_of(settings), settings.timeout)
-            stash[_SESSION].foresee(item.scenario for item in self.session.items if isinstance(item, ScenarioItem))
+            stash[_SESSION].plan_for(item.scenario for item in self.session.items if isinstance(item, ScenarioItem))
         if missing := stash[_SESSION].missing_features(self.scenario):
             pytest.skip(_why_skipped(missing, settings.target))
         try:
             stash[_SESSION].run(self.scenario)
-        except Lacking as lacking:
+        except Unsupported as lacking:
             pytest.skip(str(lacking))
         except ScenarioFailure as error:
             self.user_properties.append((FAILURE, json.dumps(msgspec.to_builtins(error.failure))))

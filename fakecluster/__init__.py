@@ -4,11 +4,11 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from fakecluster.cluster import FakeCluster
-    from fakecluster.multicluster import FakeFleet
+    from fakecluster.cluster.fake import FakeCluster
+    from fakecluster.cluster.fleet import FakeFleet
 
 __all__ = ["FakeCluster", "FakeFleet"]
-_HOMES = {"FakeCluster": "fakecluster.cluster", "FakeFleet": "fakecluster.multicluster"}
+_HOMES = {"FakeCluster": "fakecluster.cluster.fake", "FakeFleet": "fakecluster.cluster.fleet"}
 
 
 def __getattr__(name: str) -> Any:

@@ -13,13 +13,13 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from fakecluster.redirection import environment
-from schedcore.commands import CommandGroup, forever, run_service, tune_collector
+from fakecluster.cluster.environment import environment
 from schedcore.errors import InputError
 from schedcore.files.atomic import write_file
+from schedcore.process.commands import CommandGroup, forever, run_service, tune_collector
 
 if TYPE_CHECKING:
-    from fakecluster.cluster import FakeCluster
+    from fakecluster.cluster.fake import FakeCluster
 
 _PATH = click.Path(path_type=Path)
 _CLUSTER_OPTIONS = (
@@ -47,8 +47,8 @@ def _cluster(
 ) -> Iterator["FakeCluster"]:
     """Once it has settled, pass it to `_publish`."""
     gc.disable()  # Imports make much that lasts, and no garbage.
-    from fakecluster.access import check_replaceable
-    from fakecluster.cluster import FakeCluster
+    from fakecluster.cluster.fake import FakeCluster
+    from fakecluster.runtime.credentials import check_replaceable
 
     tune_collector()
     if kubeconfig:

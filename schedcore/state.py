@@ -6,6 +6,11 @@ from itertools import filterfalse, repeat
 from operator import attrgetter, is_
 from sys import intern
 
+from schedcore.cache.equivalence import Memos, by_taints
+from schedcore.cache.images import ImageBook
+from schedcore.cache.node_info import Load, NodeInfo
+from schedcore.cache.pod_counts import PerNode, PodCounts
+from schedcore.cache.pod_info import PodInfo
 from schedcore.inventory.addresses import AddressBook
 from schedcore.inventory.catalog import Catalog
 from schedcore.inventory.hosts import Host
@@ -13,11 +18,6 @@ from schedcore.inventory.settings import Settings
 from schedcore.inventory.storage import StorageBook
 from schedcore.model import pods, resources, selectors
 from schedcore.model.affinity import Term
-from schedcore.model.alike import Memos, by_taints
-from schedcore.model.census import Census, PerNode
-from schedcore.model.footprints import Footprint
-from schedcore.model.images import ImageBook
-from schedcore.model.nodes import Load, NodeState
 from schedcore.model.objects import Key, Obj, controller_of, dig, key_of, labels_of, uid_of
 from schedcore.model.resources import Resource
 from schedcore.model.selectors import Selector
@@ -44,12 +44,12 @@ class ClusterState:
         self.catalog = Catalog()
         self.addresses = AddressBook(self.catalog, self.settings)
         self.storage = StorageBook(self.settings)
-        self.census = Census()
+        self.census = PodCounts()
         self.images = ImageBook()
         self.nodes: dict[str, Obj] = {}
-        self.node_states: dict[str, NodeState] = {}
+        self.node_states: dict[str, NodeInfo] = {}
         self.storage_classes: dict[str, Obj] = {}
-        self.nominees: dict[str, dict[str, Footprint]] = {}
+        self.nominees: dict[str, dict[str, PodInfo]] = {}
         """For a node, the waiting pods that preemption has promised it to."""
         self.memos = Memos()
         """For answers that follow from a node's sort alone."""
@@ -57,28 +57,28 @@ class ClusterState:
         """For answers about all the nodes, which hold until one comes, goes, or changes its labels or taints."""
         self._others: dict[Resource, dict[str, dict[str, Obj]]] = {}
         self._loads: dict[str, Load] = {}
-        self._placed: dict[str, tuple[str, Footprint]] = {}
+        self._placed: dict[str, tuple[str, PodInfo]] = {}
         self._assumed: set[str] = set()
 
-    def node(self, name: str, obj: Obj | None = None) -> NodeState:
+    def node(self, name: str, obj: Obj | None = None) -> NodeInfo:
         """The named node with its load. `obj` stands in for the cached Node."""
         known = None if obj else self.node_states.get(name)
-        return known or NodeState(name, obj, self._loads.get(name) or Load())
+        return known or NodeInfo(name, obj, self._loads.get(name) or Load())
 
-    def named_nodes(self, names: Sequence[str]) -> list[NodeState]:
+    def named_nodes(self, names: Sequence[str]) -> list[NodeInfo]:
         try:
             return list(map(self.node_states.__getitem__, names))
         except KeyError:
             return list(map(self.node, names))
 
-    def tainted_alike(self) -> Collection[NodeState]:
+    def tainted_alike(self) -> Collection[NodeInfo]:
         """One node for each combination of taints and cordon, of which a cluster has few."""
         memo = self.node_memos.of(by_taints)
         if not memo:
             memo.update((node.taints_text, node) for node in self.node_states.values())
         return memo.values()
 
-    def by_free_storage(self, nodes: Sequence[NodeState], besides: Collection[Key]) -> Iterable[Hashable]:
+    def by_free_storage(self, nodes: Sequence[NodeInfo], besides: Collection[Key]) -> Iterable[Hashable]:
         """Sorts nodes by the local storage that their hosts have left, without what these claims are promised."""
         rooms, names = self.storage.rooms, list(map(_NAME, nodes))
         is_cached = all(map(is_, map(self.node_states.get, names), nodes)) and not any(
@@ -90,11 +90,11 @@ class ClusterState:
             self.storage.note_room(node, self._free_storage(node, ()))
         return map(rooms.__getitem__, names)
 
-    def _free_storage(self, node: NodeState, besides: Collection[Key]) -> Hashable:
+    def _free_storage(self, node: NodeInfo, besides: Collection[Key]) -> Hashable:
         host = self.catalog.hosts.get(node.name)
         return host.local_bytes - self.storage.taken_bytes(node, besides) if isinstance(host, Host) else node.name
 
-    def residents(self, node: str, uids: Iterable[str]) -> list[Footprint]:
+    def residents(self, node: str, uids: Iterable[str]) -> list[PodInfo]:
         """Those of the pods that are on the node."""
         placements = (self._placed[uid] for uid in dict.fromkeys(uids) if uid in self._placed)
         return [resident for home, resident in placements if home == node]
@@ -197,7 +197,7 @@ class ClusterState:
             self.storage.forget_node(name)
         _set(self.nodes, name, node)
         if node:
-            self.node_states[name] = NodeState(name, node, self._loads.setdefault(name, Load()))
+            self.node_states[name] = NodeInfo(name, node, self._loads.setdefault(name, Load()))
         elif self.node_states.pop(name, None):
             self._drop_idle_load(name)
 
@@ -211,7 +211,7 @@ class ClusterState:
         elif new and pods.node_of(new):
             self._place(new)
         elif new and pods.nominated_node(new) and _identity(new) not in self._placed:
-            self.nominees.setdefault(pods.nominated_node(new), {})[_identity(new)] = Footprint.of(new)
+            self.nominees.setdefault(pods.nominated_node(new), {})[_identity(new)] = PodInfo.of(new)
 
     def _withdraw_nomination(self, pod: Obj) -> None:
         node = pods.nominated_node(pod)
@@ -219,7 +219,7 @@ class ClusterState:
             del self.nominees[node]
 
     def _place(self, pod: Obj) -> None:
-        node, resident = intern(pods.node_of(pod)), Footprint.of(pod)
+        node, resident = intern(pods.node_of(pod)), PodInfo.of(pod)
         self._remove(pod)
         self._withdraw_nomination(pod)
         if node not in self._loads:

@@ -6,10 +6,11 @@ from contextlib import AsyncExitStack
 import pytest
 from hypothesis import settings
 
-from fakecluster import FakeCluster, loop
-from fakecluster.controllers.remote import RemoteEngine
+from fakecluster import FakeCluster
 from fakecluster.real.plane import control_plane
 from fakecluster.real.reset import Baseline
+from fakecluster.real.stand_ins import RemoteManager
+from fakecluster.runtime import loop
 from schedcore.inventory import crds
 from schedcore.kube.discovery import install_definitions
 from tests.parity.api.harness.support_table import SupportTable
@@ -76,7 +77,7 @@ def real(_plane):
     stack = AsyncExitStack()
 
     async def start():
-        engine = await stack.enter_async_context(RemoteEngine())
+        engine = await stack.enter_async_context(RemoteManager())
         await engine.stand_in(plane.api)
 
     loop.run(start())

@@ -8,12 +8,13 @@ from contextlib import ExitStack
 
 import pytest
 
-from fakecluster import FakeCluster, loop
-from fakecluster.controllers.kubelet.script import SETTINGS
-from fakecluster.controllers.registry import switches
-from fakecluster.controllers.scheduler.arguments import FORMS
-from fakecluster.controllers.scheduler.config import SchedulerConfig
+from fakecluster import FakeCluster
+from fakecluster.cluster.components import switches
+from fakecluster.kubelet.annotations import SETTINGS
 from fakecluster.real.plane import control_plane
+from fakecluster.runtime import loop
+from fakecluster.scheduler.arguments import FORMS
+from fakecluster.scheduler.config import SchedulerConfig
 from schedcore.files.reader import read_file, read_text
 from schedcore.inventory import crds
 from schedcore.predicates.registry import PREDICATES

@@ -3,7 +3,7 @@
 import click
 
 from conformance.cli import reporting, running, tools
-from schedcore.commands import CommandGroup
+from schedcore.process.commands import CommandGroup
 
 
 @click.group(cls=CommandGroup, context_settings={"show_default": True})

@@ -10,9 +10,9 @@ from conformance.reports import junit, markdown, page, record
 from conformance.reports.matrix import Matrix
 from conformance.reports.results import Run, Status
 from conformance.reports.terminal import Terminal
-from schedcore.commands import gathered
 from schedcore.errors import InputError
 from schedcore.files.atomic import check_writable, write_file
+from schedcore.process.commands import gathered
 
 _FORMATS: dict[str, tuple[Callable[[Matrix], bytes], str]] = {
     "json": (record.render, "Write the JSON report here; `merge` reads it."),

@@ -21,9 +21,9 @@ from conformance.scenario.selection import select
 from conformance.settings import ExtenderSettings, KindSettings, Settings
 from conformance.subjects.choice import subject_of
 from conformance.targets.registry import TARGETS
-from schedcore.commands import gathered, tune_collector
 from schedcore.errors import InputError
 from schedcore.model.times import timestamp
+from schedcore.process.commands import gathered, tune_collector
 
 
 def _workers(text: str) -> int:
@@ -80,7 +80,7 @@ _kind = gathered(
     type=subjects.SECONDS,
     metavar="SECONDS",
     help="How long an expectation may stay unmet.",
-    show_default=", ".join(f"{target.patience} on {name}" for name, target in TARGETS.items()),
+    show_default=", ".join(f"{target.timeout} on {name}" for name, target in TARGETS.items()),
 )
 @reporting.outputs
 @subjects.extender

@@ -13,11 +13,11 @@ from yarl import URL
 
 from conformance.docker import exposed_port, is_desktop, require_testcontainers
 from conformance.settings import Dialect, ExtenderSettings
-from fakecluster.access import check_replaceable
-from schedcore.commands import NumberRange, gathered
+from fakecluster.runtime.credentials import check_replaceable
 from schedcore.errors import InputError
 from schedcore.files.atomic import check_writable
-from schedcore.serving import LOOPBACK
+from schedcore.process.commands import NumberRange, gathered
+from schedcore.process.serving import LOOPBACK
 
 _VERBS = ("filter", "prioritize", "preempt", "bind")
 _WAYS = ("command", "url", "image")

@@ -6,11 +6,11 @@ from typing import Any, TypeVar
 import msgspec
 
 from conformance.runner.failures import Unmet, show
-from conformance.runner.play import Play
 from conformance.runner.probe import made_up_node
+from conformance.runner.run import ScenarioRun
 from conformance.scenario.model import Step
 from conformance.subjects.subject import Misbehaved
-from fakecluster.controllers.edits import with_fields
+from fakecluster.runtime.edits import with_fields
 from fakecluster.schema.paths import Path, spell
 from schedcore.extender import caller
 from schedcore.extender.caller import FilterReply
@@ -26,17 +26,17 @@ def pod_of(step: Step) -> Obj:
     return with_fields(pod, "metadata", namespace=key_of(pod).namespace or "default")
 
 
-async def offer_of(play: Play, step: Step) -> tuple[list[Obj], bool]:
+async def offer_of(run: ScenarioRun, step: Step) -> tuple[list[Obj], bool]:
     """The nodes to offer, and whether by name. One that the cluster lacks is made up."""
-    nodes = {name_of(node): node for node in await play.api().list(NODES)}
+    nodes = {name_of(node): node for node in await run.api().list(NODES)}
     names = step.body.value.get("nodes", nodes)
-    by_name = step.body.value.get("form") == "names" or play.subject.dialect.by_name
+    by_name = step.body.value.get("form") == "names" or run.subject.dialect.by_name
     return [nodes.get(name) or made_up_node(name) for name in names], by_name
 
 
-async def call(play: Play, step: Step, verb: str, request: Obj | str, read: Callable[[bytes], _Reply]) -> _Reply:
+async def call(run: ScenarioRun, step: Step, verb: str, request: Obj | str, read: Callable[[bytes], _Reply]) -> _Reply:
     """A request that is text is sent as it is."""
-    cluster, relay = play.posts[0].cluster, play.posts[0].relay
+    cluster, relay = run.posts[0].cluster, run.posts[0].relay
     data = request.encode() if isinstance(request, str) else msgspec.json.encode(cluster.outward(request))
     try:
         return await relay.ask(verb, data, lambda body: read(cluster.inward(body)))
@@ -44,7 +44,7 @@ async def call(play: Play, step: Step, verb: str, request: Obj | str, read: Call
         raise Unmet(step.body, bad.expected, bad.found, final=True) from None
 
 
-async def call_filter(play: Play, step: Step, request: Obj, nodes: Sequence[Obj], by_name: bool) -> FilterReply:
+async def call_filter(run: ScenarioRun, step: Step, request: Obj, nodes: Sequence[Obj], by_name: bool) -> FilterReply:
     def read(body: bytes) -> FilterReply:
         reply = FilterReply.decode(body, by_name)
         _check_offered(step, nodes, reply.passed, "passes")
@@ -53,13 +53,13 @@ async def call_filter(play: Play, step: Step, request: Obj, nodes: Sequence[Obj]
             _check_echo(step, nodes, Message(body, "the reply"))
         return reply
 
-    return await call(play, step, "filter", request, read)
+    return await call(run, step, "filter", request, read)
 
 
-async def call_prioritize(play: Play, step: Step, request: Obj, nodes: Sequence[Obj]) -> dict[str, int]:
-    entries = await call(play, step, "prioritize", request, caller.read_score_list)
+async def call_prioritize(run: ScenarioRun, step: Step, request: Obj, nodes: Sequence[Obj]) -> dict[str, int]:
+    entries = await call(run, step, "prioritize", request, caller.read_score_list)
     scores = dict(entries)
-    play.evidence["each node's score"] = {name: str(score) for name, score in scores.items()}
+    run.evidence["each node's score"] = {name: str(score) for name, score in scores.items()}
     _check_offered(step, nodes, [name for name, _ in entries], "scores")
     if not all(0 <= score <= MAX_SCORE for score in scores.values()):
         raise Unmet(step.body, f"scores from 0 to {MAX_SCORE}", show(scores), final=True)

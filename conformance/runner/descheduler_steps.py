@@ -3,7 +3,7 @@
 from contextlib import AsyncExitStack
 
 from conformance.runner.failures import Unmet, show
-from conformance.runner.play import Play, parse_key
+from conformance.runner.run import ScenarioRun, parse_key
 from conformance.scenario.model import Step
 from conformance.scenario.needs import DEFAULT_THRESHOLD
 from conformance.subjects.estimators import convene
@@ -17,8 +17,8 @@ from schedcore.model.times import parse_duration
 _CONFLICTING = {"metadata": {"annotations": {"conformance.schedcore.dev/conflict": "written meanwhile"}}}
 
 
-async def deschedule(play: Play, step: Step) -> None:
-    stage, hub, body, expect = play.stage, play.api(), step.body.value, step.expect
+async def deschedule(run: ScenarioRun, step: Step) -> None:
+    environment, hub, body, expect = run.environment, run.api(), step.body.value, step.expect
     threshold = parse_duration(body.get("threshold", DEFAULT_THRESHOLD))
     before = [await _trace(hub, name) for name in expect.each("unchanged")]
     troubles = {member: how for how in ("failing", "dead", "slow") for member in body.get(how, ())}
@@ -28,14 +28,14 @@ async def deschedule(play: Play, step: Step) -> None:
             await hub.patch(RESOURCE_BINDINGS, key_of(binding), _CONFLICTING)  # Only the first changes it.
 
     async with AsyncExitStack() as stack:
-        members = {name: member.api for name, member in stage.members.items()}
-        panel = await stack.enter_async_context(convene(members, troubles, stage.now, meanwhile))
-        if "refuseUpdates" in body and stage.refusing_updates:
-            stack.enter_context(stage.refusing_updates(body["refuseUpdates"]))
-        assert play.sweep
-        await play.sweep(panel, threshold)
+        members = {name: member.api for name, member in environment.members.items()}
+        panel = await stack.enter_async_context(convene(members, troubles, environment.now, meanwhile))
+        if "refuseUpdates" in body and environment.refusing_updates:
+            stack.enter_context(environment.refusing_updates(body["refuseUpdates"]))
+        assert run.sweep
+        await run.sweep(panel, threshold)
     answers = panel.answers
-    play.evidence["each member's estimator"] = {m: "; ".join(answers.get(m, ["not asked"])) for m in stage.members}
+    run.evidence["each member's estimator"] = {m: "; ".join(answers.get(m, ["not asked"])) for m in environment.members}
     for name, earlier in zip(expect.each("unchanged"), before, strict=True):
         if (later := await _trace(hub, name)) != earlier:
             raise Unmet(name, f"binding {name.value} stays at {show(earlier)}", show(later))

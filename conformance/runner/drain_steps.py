@@ -5,7 +5,7 @@ from fnmatch import fnmatchcase
 from typing import Any
 
 from conformance.runner.failures import Unmet, describe, show, text_matches
-from conformance.runner.play import Play, parse_key
+from conformance.runner.run import ScenarioRun, parse_key
 from conformance.scenario.model import Step
 from schedcore.errors import InputError
 from schedcore.files.documents import Located
@@ -13,20 +13,20 @@ from schedcore.model.objects import Obj
 from schedcore.model.times import parse_duration
 
 
-async def drain(play: Play, step: Step) -> None:
+async def drain(run: ScenarioRun, step: Step) -> None:
     """A plan changes nothing, so it is made again while the real controllers bring their figures up to date."""
     options = {re.sub("[A-Z]", r"_\g<0>", name).lower(): value for name, value in step.body.value.items()}
-    node, now = options.pop("node"), play.stage.now() + parse_duration(options.pop("after", "0"))
+    node, now = options.pop("node"), run.environment.now() + parse_duration(options.pop("after", "0"))
 
     async def check() -> None:
         try:
-            plan = await play.subject.drain(play.stage.main.api, node, options, now)
+            plan = await run.subject.drain(run.environment.main.api, node, options, now)
         except InputError as error:
             raise step.body.error(str(error)) from None
-        play.evidence["each pod of the node"] = _fates(plan)
+        run.evidence["each pod of the node"] = _fates(plan)
         _check_plan(step.expect, plan)
 
-    await play.eventually(check)
+    await run.eventually(check)
 
 
 def _fates(plan: Obj) -> dict[str, str]:

@@ -3,7 +3,7 @@
 from typing import Any
 
 from conformance.runner.failures import Unmet, describe, show, text_matches
-from conformance.runner.play import Play, parse_key
+from conformance.runner.run import ScenarioRun, parse_key
 from conformance.scenario.model import Step
 from fakecluster.schema.manifests import blaming
 from fakecluster.schema.paths import Path, spell
@@ -16,12 +16,12 @@ from schedcore.model.objects import Key, Obj, dig, has_condition, is_deleting, k
 from schedcore.model.resources import EVENTS, PODS, RESOURCE_BINDINGS
 
 
-async def check_state(play: Play, step: Step) -> None:
-    expect, api = step.expect, play.api(step.member)
+async def check_state(run: ScenarioRun, step: Step) -> None:
+    expect, api = step.expect, run.api(step.member)
     for name in expect.value.get("replicas", ()):
-        await _check_replicas(play.api(), parse_key(name), expect["replicas"][name])
+        await _check_replicas(run.api(), parse_key(name), expect["replicas"][name])
     for counts in expect.each("pods"):
-        await _check_pods(play, counts.value.get("in", step.member), counts)
+        await _check_pods(run, counts.value.get("in", step.member), counts)
     for manifest in step.manifests["objects"]:
         _check_object(manifest, await _find(api, manifest))
     for manifest in step.manifests["absent"]:
@@ -44,15 +44,15 @@ async def _check_replicas(hub: Api, key: Key, wanted: Located) -> None:
         raise Unmet(wanted, expected, show(found))
 
 
-async def _check_pods(play: Play, member: str | None, wanted: Located) -> None:
+async def _check_pods(run: ScenarioRun, member: str | None, wanted: Located) -> None:
     with blaming(wanted):
-        listed = await play.api(member).list(PODS, labelSelector=wanted.value.get("labels", ""))
+        listed = await run.api(member).list(PODS, labelSelector=wanted.value.get("labels", ""))
     live = [pod for pod in listed if not is_deleting(pod)]
     refusals = {str(key_of(p)): c.get("message", "") for p in live if (c := pods.unschedulable_condition(p))}
     found = sum(has_condition(pod, "Ready") for pod in live), len(refusals)
     expected = wanted.value["ready"], wanted.value["unschedulable"]
     if found != expected:
-        play.evidence["each unschedulable pod"] = refusals
+        run.evidence["each unschedulable pod"] = refusals
         counts = "{} ready and {} unschedulable pods".format
         raise Unmet(wanted, counts(*expected) + (f" in {member}" if member else ""), counts(*found))
 

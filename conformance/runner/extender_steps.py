@@ -4,7 +4,7 @@ from collections.abc import Awaitable, Callable
 
 from conformance.runner import calls
 from conformance.runner.failures import Unmet, describe, parts_of, show, text_matches
-from conformance.runner.play import Play, parse_key
+from conformance.runner.run import ScenarioRun, parse_key
 from conformance.scenario.model import Step
 from fakecluster.schema.manifests import blaming
 from schedcore.extender import caller
@@ -18,34 +18,34 @@ from schedcore.model.resources import NODES, PODS
 _VERDICTS = "each node, as the extender judged it"
 
 
-async def schedule(play: Play, step: Step) -> None:
+async def schedule(run: ScenarioRun, step: Step) -> None:
     """The scheduler reports only totals, so the reasons by node come from asking the extender just before."""
-    manifest, api, expect = step.manifests["schedule"][0], play.api(), step.expect
+    manifest, api, expect = step.manifests["schedule"][0], run.api(), step.expect
     with blaming(manifest):
         admitted = await api.create(PODS, calls.pod_of(step), dryRun="All")
-    await play.brief_extender(step.body)
-    reply = await _filter(play, step, admitted, await api.list(NODES), play.subject.dialect.by_name)
+    await run.brief_extender(step.body)
+    reply = await _filter(run, step, admitted, await api.list(NODES), run.subject.dialect.by_name)
     with blaming(manifest):
         key = key_of(await api.create(PODS, calls.pod_of(step)))
-    await play.settle(step.body)
+    await run.settle(step.body)
 
     async def check() -> None:
-        pod = await _existing(play, step, key)
+        pod = await _existing(run, step, key)
         if "pending" in expect:
             _check_pending(expect, pod)
         else:
             _check_placed(expect, pod)
 
-    await play.eventually(check)
+    await run.eventually(check)
     _check_refused(expect, reply)
 
 
-async def filter_nodes(play: Play, step: Step) -> None:
+async def filter_nodes(run: ScenarioRun, step: Step) -> None:
     expect = step.expect
 
     async def check() -> None:
-        nodes, by_name = await calls.offer_of(play, step)
-        reply = await _filter(play, step, calls.pod_of(step), nodes, by_name)
+        nodes, by_name = await calls.offer_of(run, step)
+        reply = await _filter(run, step, calls.pod_of(step), nodes, by_name)
         _check_error(expect, reply.error)
         if "passed" in expect and reply.passed != expect["passed"].value:
             raise Unmet(expect["passed"], f"{show(expect['passed'].value)} pass", f"{show(reply.passed)} pass")
@@ -57,49 +57,49 @@ async def filter_nodes(play: Play, step: Step) -> None:
         if silent and not reply.error:
             raise Unmet(step.body, "each node passes or has a reason", f"no word of {show(silent)}")
 
-    await _ask(play, step, check)
+    await _ask(run, step, check)
 
 
-async def prioritize(play: Play, step: Step) -> None:
+async def prioritize(run: ScenarioRun, step: Step) -> None:
     async def check() -> None:
-        nodes, by_name = await calls.offer_of(play, step)
+        nodes, by_name = await calls.offer_of(run, step)
         request = caller.offer_request(calls.pod_of(step), nodes, by_name)
-        scores = await calls.call_prioritize(play, step, request, nodes)
+        scores = await calls.call_prioritize(run, step, request, nodes)
         for node, score in step.expect["scores"].value.items():
             if scores.get(node) != score:
                 raise Unmet(step.expect["scores"][node], f"{node} scores {score}", str(scores.get(node, "no score")))
 
-    await _ask(play, step, check)
+    await _ask(run, step, check)
 
 
-async def _ask(play: Play, step: Step, check: Callable[[], Awaitable[None]]) -> None:
+async def _ask(run: ScenarioRun, step: Step, check: Callable[[], Awaitable[None]]) -> None:
     """A probe says nothing of what an extender knows of pods and volumes, so one that was probed may try again."""
-    await play.brief_extender(step.body)
-    await (check() if play.posts[0].extender.catch_up else play.eventually(check))
+    await run.brief_extender(step.body)
+    await (check() if run.posts[0].extender.catch_up else run.eventually(check))
 
 
-async def bind(play: Play, step: Step) -> None:
+async def bind(run: ScenarioRun, step: Step) -> None:
     key, expect = parse_key(step.body.value["pod"]), step.expect
-    before = await play.api().find(PODS, key) or {"metadata": key._asdict()}
+    before = await run.api().find(PODS, key) or {"metadata": key._asdict()}
     request = caller.bind_request(before, step.body.value["node"])
-    await play.brief_extender(step.body)
-    _check_error(expect, await calls.call(play, step, "bind", request, caller.read_bind_error))
+    await run.brief_extender(step.body)
+    _check_error(expect, await calls.call(run, step, "bind", request, caller.read_bind_error))
     if "node" in expect:
-        _check_placed(expect, await _existing(play, step, key))
-    elif pods.node_of(after := await play.api().find(PODS, key) or {}) != pods.node_of(before):
+        _check_placed(expect, await _existing(run, step, key))
+    elif pods.node_of(after := await run.api().find(PODS, key) or {}) != pods.node_of(before):
         raise Unmet(expect["error"], f"a refused bind leaves pod {key} as it was", _whereabouts(after))
 
 
-async def _existing(play: Play, step: Step, key: Key) -> Obj:
-    pod = await play.api().find(PODS, key)
+async def _existing(run: ScenarioRun, step: Step, key: Key) -> Obj:
+    pod = await run.api().find(PODS, key)
     if pod is None:
         raise Unmet(step.body, f"pod {key} exists", "it does not", final=True)
     return pod
 
 
-async def _filter(play: Play, step: Step, pod: Obj, nodes: list[Obj], by_name: bool) -> FilterReply:
-    reply = await calls.call_filter(play, step, caller.offer_request(pod, nodes, by_name), nodes, by_name)
-    play.evidence[_VERDICTS] = {name: _verdict(reply, name) for name in map(name_of, nodes)}
+async def _filter(run: ScenarioRun, step: Step, pod: Obj, nodes: list[Obj], by_name: bool) -> FilterReply:
+    reply = await calls.call_filter(run, step, caller.offer_request(pod, nodes, by_name), nodes, by_name)
+    run.evidence[_VERDICTS] = {name: _verdict(reply, name) for name in map(name_of, nodes)}
     return reply
 
 

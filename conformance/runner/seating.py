@@ -1,19 +1,19 @@
 """Which pod is on which node, for the picture in a report."""
 
 from conformance.runner.failures import Seat
-from conformance.runner.play import Play
+from conformance.runner.run import ScenarioRun
 from schedcore.kube.api import ApiError
 from schedcore.model import pods
 from schedcore.model.objects import Obj, has_condition, is_deleting, key_of, name_of
 from schedcore.model.resources import NODES, PODS
 
 
-async def seating(play: Play) -> list[Seat]:
+async def seating(run: ScenarioRun) -> list[Seat]:
     """As much of it as the clusters will still tell."""
     seats = []
-    for member in play.stage.members or [""]:
+    for member in run.environment.members or [""]:
         try:
-            nodes, all_pods = await play.api(member).list(NODES), await play.api(member).list(PODS)
+            nodes, all_pods = await run.api(member).list(NODES), await run.api(member).list(PODS)
         except ApiError:
             continue
         seated: dict[str, dict[str, str]] = {name_of(node): {} for node in nodes}

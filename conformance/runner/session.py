@@ -8,7 +8,7 @@ from functools import partial
 from conformance.runner import descheduler_steps, drain_steps, extender_steps, protocol_steps, setup_steps
 from conformance.runner.expectations import check_state
 from conformance.runner.failures import Failure, ScenarioFailure, Unmet
-from conformance.runner.play import Play, Post
+from conformance.runner.run import DeployedExtender, ScenarioRun
 from conformance.runner.seating import seating
 from conformance.scenario.model import Scenario, Step
 from conformance.scenario.needs import needs
@@ -18,7 +18,7 @@ from conformance.targets.target import Layout, Target
 from schedcore.kube.api import ApiError
 from schedcore.model.objects import Obj
 
-_ACTIONS: dict[str, Callable[[Play, Step], Awaitable[None]]] = {
+_ACTIONS: dict[str, Callable[[ScenarioRun, Step], Awaitable[None]]] = {
     "apply": setup_steps.apply,
     "delete": setup_steps.delete,
     "age": setup_steps.age,
@@ -36,10 +36,10 @@ _SETTING_UP = "setting up"
 class Session:
     """It has an event loop of its own, on which the runner and the subject work. Close it when done."""
 
-    def __init__(self, target: Target, subject: Subject, patience: float | None = None) -> None:
+    def __init__(self, target: Target, subject: Subject, timeout: float | None = None) -> None:
         self._target = target
         self._subject = subject
-        self._patience = patience or target.patience
+        self._timeout = timeout or target.timeout
         self._loop = asyncio.Runner(loop_factory=asyncio.new_event_loop)
         self._stack = AsyncExitStack()
         self._relays: list[Relay] = []
@@ -53,11 +53,11 @@ class Session:
     def missing_features(self, scenario: Scenario) -> list[str]:
         return sorted(needs(scenario) - self._target.features - self._subject.features)
 
-    def foresee(self, scenarios: Iterable[Scenario]) -> None:
+    def plan_for(self, scenarios: Iterable[Scenario]) -> None:
         """Lets the target size its clusters for all that is to come."""
         for scenario in scenarios:
             if not self.missing_features(scenario):
-                self._target.foresee(_layout(scenario, {}, {}))
+                self._target.plan_for(_layout(scenario, {}, {}))
 
     def run(self, scenario: Scenario) -> None:
         """Raises ScenarioFailure if the subject is at fault, InputError if the scenario or set-up is, or Lacking."""
@@ -78,21 +78,21 @@ class Session:
         }
         configs = {name: relay.scheduler_config() for name, relay in relays.items()}
         async with AsyncExitStack() as stack:
-            stage = await stack.enter_async_context(
-                self._target.stage(_layout(scenario, first.scheduler_config(), configs))
+            environment = await stack.enter_async_context(
+                self._target.environment(_layout(scenario, first.scheduler_config(), configs))
             )
-            served = [(stage.members[name], relay) for name, relay in relays.items()]
+            served = [(environment.members[name], relay) for name, relay in relays.items()]
             posts = []
-            for cluster, relay in served if scenario.members else [(stage.main, first)]:
+            for cluster, relay in served if scenario.members else [(environment.main, first)]:
                 extender = await stack.enter_async_context(subject.extender(cluster, scenario.predicates))
                 stack.enter_context(relay.to(extender.url))
-                posts.append(Post(extender, cluster, relay))
+                posts.append(DeployedExtender(extender, cluster, relay))
             sweep = (
-                await stack.enter_async_context(subject.descheduler(stage, self._patience))
+                await stack.enter_async_context(subject.descheduler(environment, self._timeout))
                 if scenario.members
                 else None
             )
-            await _play(Play(stage, subject, posts, sweep, self._patience), scenario)
+            await _play(ScenarioRun(environment, subject, posts, sweep, self._timeout), scenario)
 
 
 def _layout(scenario: Scenario, config: Obj, member_configs: Mapping[str, Obj]) -> Layout:
@@ -101,41 +101,41 @@ def _layout(scenario: Scenario, config: Obj, member_configs: Mapping[str, Obj]) 
     return Layout(config, list(scenario.members), scenario.hub_controllers, frozen, member_configs, manifests)
 
 
-async def _play(play: Play, scenario: Scenario) -> None:
+async def _play(run: ScenarioRun, scenario: Scenario) -> None:
     titles = [f"step {number} ({step.action})" for number, step in enumerate(scenario.steps, start=1)]
     title, at = _SETTING_UP, scenario.source
     try:
-        await _set_up(play, scenario)
+        await _set_up(run, scenario)
         for title, step in zip(titles, scenario.steps, strict=True):  # noqa: B007 (a failure names the step)
             at = step.source
-            play.evidence.clear()
+            run.evidence.clear()
             if step.action in _ACTIONS:
-                await _ACTIONS[step.action](play, step)
-            await play.settle(at)
-            await play.eventually(partial(check_state, play, step))
-        play.check_programs(at)
+                await _ACTIONS[step.action](run, step)
+            await run.settle(at)
+            await run.eventually(partial(check_state, run, step))
+        run.check_programs(at)
     except (Unmet, Misbehaved) as fault:
-        seats, save_logs = await seating(play), play.stage.save_logs
-        ended = {each.title: str(code) for each in play.subject.programs if (code := each.exit_code()) is not None}
+        seats, save_logs = await seating(run), run.environment.save_logs
+        ended = {each.title: str(code) for each in run.subject.programs if (code := each.exit_code()) is not None}
         failure = Failure(
             place=str((fault.at if isinstance(fault, Unmet) else at).place),
             step=title,
             expected=fault.expected,
             found=fault.found,
             steps=[_SETTING_UP, *titles],
-            evidence=play.evidence | {"exit codes": ended},
-            output={program.title: program.output() for program in play.subject.programs},
+            evidence=run.evidence | {"exit codes": ended},
+            output={program.title: program.output() for program in run.subject.programs},
             seats=seats,
             logs=await save_logs(scenario.name) if save_logs else "",
         )
         raise ScenarioFailure(failure) from None
 
 
-async def _set_up(play: Play, scenario: Scenario) -> None:
-    for post in play.posts:
+async def _set_up(run: ScenarioRun, scenario: Scenario) -> None:
+    for post in run.posts:
         if post.extender.started:
             await post.extender.started()
-    play.check_programs(scenario.source)
+    run.check_programs(scenario.source)
     for member, manifests in (*scenario.members.items(), (None, scenario.cluster)):
-        await setup_steps.write(play, member, manifests)
-    await play.settle(scenario.source)
+        await setup_steps.write(run, member, manifests)
+    await run.settle(scenario.source)

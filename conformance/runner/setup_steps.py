@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from conformance.runner.play import Play
+from conformance.runner.run import ScenarioRun
 from conformance.scenario.model import Step
 from fakecluster.schema.manifests import blaming
 from schedcore.files.documents import Located
@@ -14,14 +14,14 @@ from schedcore.model.resources import CRDS, PODS
 from schedcore.model.times import parse_duration, parse_timestamp, timestamp
 
 
-async def write(play: Play, member: str | None, manifests: Iterable[Located]) -> None:
+async def write(run: ScenarioRun, member: str | None, manifests: Iterable[Located]) -> None:
     """Apply manifests in order. A status in one is written too, as the controller that owns it would."""
-    api = play.api(member)
+    api = run.api(member)
     applier = Applier(api)
     for manifest in manifests:
         if _brings_work(manifest.value):
-            await play.settle(manifest)
-            await play.brief_extender(manifest)
+            await run.settle(manifest)
+            await run.brief_extender(manifest)
         with blaming(manifest):
             resource, _ = await applier.locate(manifest.value)
             stored = await applier.apply(manifest.value)
@@ -37,12 +37,12 @@ def _brings_work(obj: Obj) -> bool:
     return bool(dig(obj, "spec", "template")) or (obj["kind"] == PODS.kind and not pods.node_of(obj))
 
 
-async def apply(play: Play, step: Step) -> None:
-    await write(play, step.member, step.manifests["apply"])
+async def apply(run: ScenarioRun, step: Step) -> None:
+    await write(run, step.member, step.manifests["apply"])
 
 
-async def delete(play: Play, step: Step) -> None:
-    api = play.api(step.member)
+async def delete(run: ScenarioRun, step: Step) -> None:
+    api = run.api(step.member)
     applier = Applier(api)
     for manifest in step.manifests["delete"]:
         with blaming(manifest):
@@ -50,7 +50,7 @@ async def delete(play: Play, step: Step) -> None:
             await api.delete(resource, {"metadata": key._asdict()}, propagationPolicy="Background")
 
 
-async def age(play: Play, step: Step) -> None:
+async def age(run: ScenarioRun, step: Step) -> None:
     """Backdate the conditions of every pod, in one member or everywhere, so that nothing has to wait."""
     seconds = parse_duration(step.body.value)
 
@@ -58,7 +58,7 @@ async def age(play: Play, step: Step) -> None:
         since = parse_timestamp(condition["lastTransitionTime"])
         return {"type": condition["type"], "lastTransitionTime": timestamp(since - seconds)}
 
-    for api in map(play.api, [step.member] if step.member else [None, *play.stage.members]):
+    for api in map(run.api, [step.member] if step.member else [None, *run.environment.members]):
         for pod in await api.list(PODS):
             if dated := [each for each in pod["status"].get("conditions", ()) if each.get("lastTransitionTime")]:
                 patch = {"status": {"conditions": list(map(earlier, dated))}}

@@ -11,7 +11,7 @@ import msgspec
 from conformance.settings import Dialect
 from conformance.subjects.estimators import Panel
 from conformance.subjects.subject import Program, RunningExtender, Sweeper
-from conformance.targets.target import Cluster, Stage
+from conformance.targets.target import Cluster, Environment
 from schedcore.descheduler.sweep import Descheduler
 from schedcore.drain.plan import plan_drain
 from schedcore.drain.rules import Options
@@ -23,7 +23,7 @@ from schedcore.inspection import sources
 from schedcore.kube.client import HttpApi
 from schedcore.model.objects import Obj
 from schedcore.predicates import registry
-from schedcore.serving import LOOPBACK, serve
+from schedcore.process.serving import LOOPBACK, serve
 from schedcore.snapshot import Snapshot
 
 _SECONDS, _SECONDS_IF_SLOW = 30, 0.2
@@ -50,8 +50,8 @@ class Schedcore:
             yield RunningExtender(f"http://{LOOPBACK}:{port}", extender.cache.catch_up)
 
     @asynccontextmanager
-    async def descheduler(self, stage: Stage, patience: float) -> AsyncIterator[Sweeper]:
-        yield partial(_sweep, stage)
+    async def descheduler(self, environment: Environment, timeout: float) -> AsyncIterator[Sweeper]:
+        yield partial(_sweep, environment)
 
     async def drain(self, api: HttpApi, node: str, options: Mapping[str, Any], now: float) -> Obj:
         snapshot = Snapshot(await sources.listed(api, with_owners=True))
@@ -60,10 +60,10 @@ class Schedcore:
         return plan
 
 
-async def _sweep(stage: Stage, panel: Panel, threshold: float) -> None:
+async def _sweep(environment: Environment, panel: Panel, threshold: float) -> None:
     async with AsyncExitStack() as stack:
         addresses = {}
-        for member in stage.members:
+        for member in environment.members:
             if panel.troubles.get(member) == "dead":
                 unheard = stack.enter_context(socket.socket())  # Bound and not listening, so nobody else can answer.
                 unheard.bind((LOOPBACK, 0))
@@ -81,4 +81,4 @@ async def _sweep(stage: Stage, panel: Panel, threshold: float) -> None:
             panel.answers.setdefault(question.cluster, [])  # On a busy machine the call may end before it arrives.
             return await hasty.ask(question)
 
-        await Descheduler(stage.main.api, ask, threshold, stage.now).sweep()
+        await Descheduler(environment.main.api, ask, threshold, environment.now).sweep()

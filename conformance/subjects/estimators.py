@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 
 from schedcore.estimator.unschedulable import FOLLOWED, EstimateError, Estimator, Unavailable
 from schedcore.estimator.wire import Question
-from schedcore.kube.cache import Cache
 from schedcore.kube.client import HttpApi
+from schedcore.kube.informer import Informers
 
 
 @dataclass
@@ -54,7 +54,7 @@ async def convene(
     async with AsyncExitStack() as stack:
         estimators = {}
         for member, api in members.items():
-            cache = await stack.enter_async_context(Cache(api, FOLLOWED))
+            cache = await stack.enter_async_context(Informers(api, FOLLOWED))
             await cache.synced()
             estimators[member] = Estimator(cache, member, now)
         panel = Panel(estimators, troubles, meanwhile)

@@ -16,12 +16,12 @@ from conformance.settings import Dialect, ExtenderSettings, Settings
 from conformance.subjects import programs
 from conformance.subjects.subject import Misbehaved, Program, RunningExtender, Sweeper
 from conformance.subjects.sweeps import observed_descheduler
-from conformance.targets.target import Cluster, Stage
+from conformance.targets.target import Cluster, Environment
 from fakecluster.real.workspace import Workspace
 from schedcore.files.atomic import write_file
 from schedcore.kube.client import HttpApi
 from schedcore.model.objects import Obj
-from schedcore.serving import LOOPBACK
+from schedcore.process.serving import LOOPBACK
 
 _PAUSE = 0.02
 
@@ -99,10 +99,10 @@ class Foreign:
                 writer.close()
                 return
 
-    def descheduler(self, stage: Stage, patience: float) -> AbstractAsyncContextManager[Sweeper]:
+    def descheduler(self, environment: Environment, timeout: float) -> AbstractAsyncContextManager[Sweeper]:
         def start(stack: ExitStack, threshold: float) -> Program:
             values = {"threshold": f"{threshold:.10g}s", "port": _free_port()}
-            command, kubeconfig = self._settings.descheduler, stage.main.kubeconfig()
+            command, kubeconfig = self._settings.descheduler, environment.main.kubeconfig()
             program = stack.enter_context(
                 programs.process(self._workspace, "the descheduler", command, kubeconfig, **values)
             )
@@ -110,7 +110,7 @@ class Foreign:
             stack.callback(self.programs.remove, program)
             return program
 
-        return observed_descheduler(stage, start, patience, self._settings.start_timeout)
+        return observed_descheduler(environment, start, timeout, self._settings.start_timeout)
 
     async def drain(self, api: HttpApi, node: str, options: Mapping[str, Any], now: float) -> Obj:
         raise Misbehaved("a drain plan", "only schedcore plans drains")

@@ -11,9 +11,9 @@ from typing import Any
 
 from conformance.docker import is_desktop
 from conformance.subjects.subject import Program
-from fakecluster.access import reached_at
+from fakecluster.cluster.environment import environment
 from fakecluster.real.workspace import Workspace
-from fakecluster.redirection import environment
+from fakecluster.runtime.credentials import reached_at
 from schedcore.errors import InputError
 from schedcore.files.atomic import write_file
 

@@ -15,7 +15,7 @@ from conformance.subjects.subject import Misbehaved
 from schedcore.extender.messages import BadMessage
 from schedcore.kube.api import JSON
 from schedcore.model.objects import Obj
-from schedcore.serving import LOOPBACK, serve
+from schedcore.process.serving import LOOPBACK, serve
 
 NO_ANSWER = 502
 _MAX_REPLY_BYTES = 128 * 2**20

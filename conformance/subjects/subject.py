@@ -7,7 +7,7 @@ from typing import Any, Protocol
 
 from conformance.settings import Dialect
 from conformance.subjects.estimators import Panel
-from conformance.targets.target import Cluster, Stage
+from conformance.targets.target import Cluster, Environment
 from schedcore.kube.client import HttpApi
 from schedcore.model.objects import Obj
 
@@ -53,7 +53,7 @@ class Subject(Protocol):
     ) -> AbstractAsyncContextManager[RunningExtender]:
         """Run an extender for the cluster, with its default predicates or with those named."""
 
-    def descheduler(self, stage: Stage, patience: float) -> AbstractAsyncContextManager["Sweeper"]: ...
+    def descheduler(self, environment: Environment, timeout: float) -> AbstractAsyncContextManager["Sweeper"]: ...
 
     async def drain(self, api: HttpApi, node: str, options: Mapping[str, Any], now: float) -> Obj:
         """Plan the node's drain. The options and the plan are those of `schedcore drain -o json`."""

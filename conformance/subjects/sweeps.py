@@ -15,7 +15,7 @@ from functools import partial
 
 from conformance.subjects.estimators import Panel
 from conformance.subjects.subject import Misbehaved, Program, Sweeper
-from conformance.targets.target import Stage
+from conformance.targets.target import Environment
 from fakecluster import builders
 from schedcore.descheduler.eligibility import APPLIED_PLACEMENT
 from schedcore.descheduler.naming import Naming
@@ -24,7 +24,7 @@ from schedcore.estimator.wire import Question
 from schedcore.kube.discovery import Applier
 from schedcore.model.objects import Obj, dig
 from schedcore.model.resources import CLUSTERS, DEPLOYMENTS, LEASES, RESOURCE_BINDINGS, SERVICES
-from schedcore.serving import LOOPBACK
+from schedcore.process.serving import LOOPBACK
 
 SENTINEL = "conformance-sentinel"
 _PAUSE = 0.01
@@ -34,15 +34,15 @@ _SLOW_SECONDS = 30
 
 @asynccontextmanager
 async def observed_descheduler(
-    stage: Stage, start: Callable[[ExitStack, float], Program], patience: float, start_seconds: float
+    environment: Environment, start: Callable[[ExitStack, float], Program], timeout: float, start_seconds: float
 ) -> AsyncIterator[Sweeper]:
     """The program starts at the first sweep, and again only if a later one has another threshold."""
     async with AsyncExitStack() as stack:
         running = ExitStack()
-        gate = _Gate(stage, partial(start, running), running, patience, start_seconds)
-        naming, hub = Naming(), stage.main.api
+        gate = _Gate(environment, partial(start, running), running, timeout, start_seconds)
+        naming, hub = Naming(), environment.main.api
         await Applier(hub).apply(builders.namespace(naming.namespace))
-        for member in (*stage.members, SENTINEL):
+        for member in (*environment.members, SENTINEL):
             port = await stack.enter_async_context(serve_estimator(partial(gate.answer, member)))
             spec = {
                 "type": "ExternalName",
@@ -57,11 +57,16 @@ async def observed_descheduler(
 
 class _Gate:
     def __init__(
-        self, stage: Stage, start: Callable[[float], Program], running: ExitStack, patience: float, start_seconds: float
+        self,
+        environment: Environment,
+        start: Callable[[float], Program],
+        running: ExitStack,
+        timeout: float,
+        start_seconds: float,
     ) -> None:
-        self._hub = stage.main.api
+        self._hub = environment.main.api
         self._start, self._running = start, running
-        self._patience, self._start_seconds = patience, start_seconds
+        self._timeout, self._start_seconds = timeout, start_seconds
         self._program: tuple[Program, float] | None = None
         self._steps = 0
         self._sightings = 0
@@ -75,10 +80,10 @@ class _Gate:
         self._before = await self._hub.list(RESOURCE_BINDINGS)
         self._sightings, self._panel, self._timed_out = 0, panel, set()
         sentinel = await self._hub.create(RESOURCE_BINDINGS, _sentinel(self._sentinel_name))
-        seconds = self._patience + (_SLOW_SECONDS if "slow" in panel.troubles.values() else 0)
+        seconds = self._timeout + (_SLOW_SECONDS if "slow" in panel.troubles.values() else 0)
         try:
             starting = await self._run(threshold)
-            await self._until(lambda: self._sightings >= 1, self._patience + starting)
+            await self._until(lambda: self._sightings >= 1, self._timeout + starting)
             await self._until(lambda: self._sightings >= 2, seconds)
             await self._until(lambda: self._sightings >= 3, seconds)
             await self._until(lambda: not self._open_questions, seconds, "gives up on an estimator that never answers")

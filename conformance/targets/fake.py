@@ -5,16 +5,16 @@ from contextlib import AbstractAsyncContextManager, AbstractContextManager, Asyn
 from functools import partial
 
 from conformance.settings import Settings
-from conformance.targets.target import Cluster, Layout, Stage, Target
-from fakecluster import loop
-from fakecluster.controllers import registry
-from fakecluster.controllers.engine import Engine
-from fakecluster.controllers.scheduler.config import SchedulerConfig
-from fakecluster.fleet import hub
-from fakecluster.instance import Instance, run_instance
+from conformance.targets.target import Cluster, Environment, Layout, Target
+from fakecluster.cluster import components
+from fakecluster.cluster.instance import Instance, run_instance
+from fakecluster.karmada import hub
 from fakecluster.real.plane import USER_AGENT
 from fakecluster.real.reset import Baseline
-from fakecluster.timeline import Timeline
+from fakecluster.runtime import loop
+from fakecluster.runtime.clock import Timeline
+from fakecluster.runtime.manager import Manager
+from fakecluster.scheduler.config import SchedulerConfig
 from schedcore.files.documents import Located
 from schedcore.inventory import crds
 from schedcore.kube.client import HttpApi
@@ -27,41 +27,41 @@ _SETTLE_SECONDS = 10
 
 class FakeTarget(Target):
     features = frozenset({"multi-cluster", "frozen-clock", "faults", "simulated-nodes"})
-    patience = 3
+    timeout = 3
 
     def __init__(self, settings: Settings | None = None) -> None:
         super().__init__(settings)
-        self._kept: tuple[Stage, Baseline] | None = None
+        self._kept: tuple[Environment, Baseline] | None = None
         self._keeping = AsyncExitStack()
 
     async def close(self) -> None:
         self._kept = None
         await self._keeping.aclose()
 
-    def stage(self, layout: Layout) -> AbstractAsyncContextManager[Stage]:
+    def environment(self, layout: Layout) -> AbstractAsyncContextManager[Environment]:
         return (
             self._kept_stage(layout) if self.settings.keeps_one_cluster and not layout.members else _new_stage(layout)
         )
 
     @asynccontextmanager
-    async def _kept_stage(self, layout: Layout) -> AsyncIterator[Stage]:
+    async def _kept_stage(self, layout: Layout) -> AsyncIterator[Environment]:
         if self._kept is None:
-            stage = await self._keeping.enter_async_context(_new_stage(layout))
-            await stage.unrest()
-            self._kept = stage, await Baseline.take(stage.main.api)
-        stage, baseline = self._kept
+            environment = await self._keeping.enter_async_context(_new_stage(layout))
+            await environment.pending_work()
+            self._kept = environment, await Baseline.take(environment.main.api)
+        environment, baseline = self._kept
         try:
-            yield stage
+            yield environment
         finally:
             if not await baseline.restore():
                 await self.close()
 
 
 @asynccontextmanager
-async def _new_stage(layout: Layout) -> AsyncIterator[Stage]:
-    engine = Engine(Timeline(layout.frozen_clock))
+async def _new_stage(layout: Layout) -> AsyncIterator[Environment]:
+    engine = Manager(Timeline(layout.frozen_clock))
 
-    async def unrest() -> str | None:
+    async def pending_work() -> str | None:
         try:
             await loop.arun(engine.settle(_SETTLE_SECONDS))
         except TimeoutError as error:
@@ -77,7 +77,7 @@ async def _new_stage(layout: Layout) -> AsyncIterator[Stage]:
         stack.push_async_callback(lambda: loop.arun(on_loop.aclose()))
         main, members = await loop.arun(_start(layout, engine, on_loop))
         named = {name: await connect(member) for name, member in zip(layout.members, members, strict=True)}
-        yield Stage(await connect(main), named, engine.clock.now, unrest, partial(_refuse_updates, main))
+        yield Environment(await connect(main), named, engine.clock.now, pending_work, partial(_refuse_updates, main))
     engine.raise_failure()
 
 
@@ -85,10 +85,10 @@ def _refuse_updates(main: Instance, message: str) -> AbstractContextManager[obje
     return main.faults.fail(403, message=message, verb="update", resource=RESOURCE_BINDINGS.plural, times=None)
 
 
-async def _start(layout: Layout, engine: Engine, stack: AsyncExitStack) -> tuple[Instance, list[Instance]]:
+async def _start(layout: Layout, engine: Manager, stack: AsyncExitStack) -> tuple[Instance, list[Instance]]:
     async def cluster(name: str, document: Obj | None) -> Instance:
         config = SchedulerConfig.read(Located.of(document, "the runner")) if document else SchedulerConfig()
-        instance = await stack.enter_async_context(run_instance(engine, registry.select("all", config), seed=name))
+        instance = await stack.enter_async_context(run_instance(engine, components.select("all", config), seed=name))
         await install_definitions(instance.server, crds.PATH)
         return instance
 

@@ -4,20 +4,20 @@ from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
 
 from conformance.settings import Settings
-from conformance.targets.real_stage import real_stage
-from conformance.targets.target import Cluster, Layout, Stage, Target
-from fakecluster.controllers.remote import RemoteEngine
-from fakecluster.fleet import hub
+from conformance.targets.real_environment import real_environment
+from conformance.targets.target import Cluster, Environment, Layout, Target
+from fakecluster.karmada import hub
 from fakecluster.real import binaries
 from fakecluster.real.pool import Pool
-from fakecluster.real.rest import unrest
+from fakecluster.real.quiescence import pending_work
+from fakecluster.real.stand_ins import RemoteManager
 from schedcore.inventory import crds
 from schedcore.model.objects import Obj
 
 
 class LocalTarget(Target):
     features = frozenset({"multi-cluster", "simulated-nodes"})
-    patience = 45
+    timeout = 45
 
     def __init__(self, settings: Settings | None = None) -> None:
         super().__init__(settings)
@@ -31,7 +31,7 @@ class LocalTarget(Target):
         await self._pool.close()
 
     @asynccontextmanager
-    async def stage(self, layout: Layout) -> AsyncIterator[Stage]:
+    async def environment(self, layout: Layout) -> AsyncIterator[Environment]:
         async with AsyncExitStack() as stack:
 
             async def borrow(scheduler_config: Obj | None) -> Cluster:
@@ -45,5 +45,7 @@ class LocalTarget(Target):
 
             main = await borrow(None if layout.members else layout.scheduler_config)
             members = {name: await borrow(layout.member_configs.get(name, {})) for name in layout.members}
-            async with real_stage(main, members, layout.hub_controllers, RemoteEngine.stand_in, unrest) as stage:
-                yield stage
+            async with real_environment(
+                main, members, layout.hub_controllers, RemoteManager.stand_in, pending_work
+            ) as environment:
+                yield environment

@@ -12,7 +12,7 @@ from schedcore.kube.client import HttpApi
 from schedcore.model.objects import Obj
 
 
-class Lacking(Exception):
+class Unsupported(Exception):
     """A scenario cannot run here. The text names the feature."""
 
 
@@ -52,13 +52,13 @@ class Cluster:
 
 
 @dataclass(frozen=True)
-class Stage:
+class Environment:
     """Empty clusters for one scenario. A hub serves Karmada's resources, and the others the inventory's."""
 
     main: Cluster
     members: Mapping[str, Cluster]
     now: Callable[[], float]
-    unrest: Callable[[], Awaitable[str | None]]
+    pending_work: Callable[[], Awaitable[str | None]]
     """Names some work that is still under way, or gives None when the clusters are at rest."""
     refusing_updates: Callable[[str], AbstractContextManager[object]] | None = None
     """Within the block, the hub refuses to update a binding, with this message. It comes with the feature `faults`."""
@@ -68,7 +68,7 @@ class Stage:
 
 class Target(ABC):
     features: ClassVar[frozenset[str]]
-    patience: ClassVar[float]
+    timeout: ClassVar[float]
     """The seconds for which an expectation may stay unmet."""
 
     def __init__(self, settings: Settings | None = None) -> None:
@@ -78,11 +78,11 @@ class Target(ABC):
     def check_machine(cls) -> None:
         """Raises InputError if this machine lacks something, and says how to install it."""
 
-    def foresee(self, layout: Layout) -> None:  # noqa: B027 (only some targets plan ahead)
+    def plan_for(self, layout: Layout) -> None:  # noqa: B027 (only some targets plan ahead)
         """Hear of a stage that will be asked for."""
 
     @abstractmethod
-    def stage(self, layout: Layout) -> AbstractAsyncContextManager[Stage]:
+    def environment(self, layout: Layout) -> AbstractAsyncContextManager[Environment]:
         """Raises InputError or Lacking."""
 
     async def close(self) -> None:  # noqa: B027 (as above)

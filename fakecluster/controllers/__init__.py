@@ -1,1 +1,1 @@
-"""One controller a file, listed in `registry`. `controller` says what one is, and `engine` runs them."""
+"""The controllers of kube-controller-manager, and the volume provisioner. `cluster/components.py` lists them."""

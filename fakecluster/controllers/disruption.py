@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable
 
-from fakecluster.controllers import lookups
-from fakecluster.controllers.controller import Context, Controller, Trigger, changed, itself, related, until_next
-from fakecluster.controllers.edits import save, with_condition, with_fields
+from fakecluster.runtime import lookups
+from fakecluster.runtime.controller import Context, Controller, Watch, changed, itself, related, until_next
+from fakecluster.runtime.edits import save, with_condition, with_fields
 from schedcore.kube.api import ApiError, path_of
 from schedcore.model import workloads
 from schedcore.model.objects import (
@@ -43,7 +43,7 @@ class Budgets(Controller):
         super().__init__(cluster)
         self._directory = lookups.Directory(self.api, self.view)
 
-    def triggers(self) -> Iterable[Trigger]:
+    def watches(self) -> Iterable[Watch]:
         yield itself(BUDGETS)
         yield related(PODS, lambda pod: map(key_of, lookups.selecting(self.view, BUDGETS, pod)))
         for resource in (DEPLOYMENTS, REPLICA_SETS, STATEFUL_SETS):

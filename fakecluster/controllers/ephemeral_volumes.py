@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable
 
-from fakecluster.controllers.controller import Controller, Trigger, only, owner
-from fakecluster.controllers.edits import owned_by, with_fields
+from fakecluster.runtime.controller import Controller, Watch, only, owner
+from fakecluster.runtime.edits import owned_by, with_fields
 from schedcore.model import volumes
 from schedcore.model.objects import Key, Obj, is_deleting
 from schedcore.model.resources import CLAIMS, PODS
@@ -14,7 +14,7 @@ def _has_templates(pod: Obj) -> bool:
 
 
 class EphemeralClaims(Controller):
-    def triggers(self) -> Iterable[Trigger]:
+    def watches(self) -> Iterable[Watch]:
         return only(PODS, _has_templates), owner(CLAIMS, PODS.kind)
 
     async def reconcile(self, key: Key) -> None:

@@ -1,8 +1,8 @@
 """The ControllerRevisions in which StatefulSets and DaemonSets keep their pod templates."""
 
-from fakecluster.controllers.controller import TryAgain
-from fakecluster.controllers.edits import owned_by, save
 from fakecluster.controllers.workload import Workload, after_collision, template_hash
+from fakecluster.runtime.controller import Requeue
+from fakecluster.runtime.edits import owned_by, save
 from schedcore.model.objects import Obj, annotations_of, dig, key_of, labels_of
 from schedcore.model.resources import CONTROLLER_REVISIONS, PODS
 
@@ -48,7 +48,7 @@ class Versioned(Workload):
         }
         if self.view.get(CONTROLLER_REVISIONS, key_of(revision)):
             await self.api.update(self.resource, after_collision(workload), "status")
-            raise TryAgain(f"the name {metadata['name']} is taken")
+            raise Requeue(f"the name {metadata['name']} is taken")
         return await self.api.create(CONTROLLER_REVISIONS, revision)
 
 

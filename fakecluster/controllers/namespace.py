@@ -3,11 +3,10 @@
 from collections import Counter
 from collections.abc import Iterable
 
-from fakecluster.controllers.controller import AnyChange, Context, Controller, Trigger, only
-from fakecluster.controllers.edits import finalizers_of, save, with_condition, with_fields
-from fakecluster.controllers.lookups import Directory
-from fakecluster.kinds.core.namespace import FINALIZER
-from schedcore.model.objects import Key, Obj, is_deleting, key_of
+from fakecluster.runtime.controller import Context, Controller, Watch, WatchAll, only
+from fakecluster.runtime.edits import finalizers_of, save, with_condition, with_fields
+from fakecluster.runtime.lookups import Directory
+from schedcore.model.objects import NAMESPACE_FINALIZER, Key, Obj, is_deleting, key_of
 from schedcore.model.resources import NAMESPACES, PODS, Resource
 
 _CONTENT, _FINALIZERS = "NamespaceContentRemaining", "NamespaceFinalizersRemaining"
@@ -29,8 +28,8 @@ class Namespaces(Controller):
         self._directory = Directory(self.api, self.view)
         self._waiting: set[str] = set()
 
-    def triggers(self) -> Iterable[Trigger | AnyChange]:
-        return only(NAMESPACES, is_deleting), AnyChange(self._waiting_home)
+    def watches(self) -> Iterable[Watch | WatchAll]:
+        return only(NAMESPACES, is_deleting), WatchAll(self._waiting_home)
 
     def _waiting_home(self, resource: str, old: Obj | None, new: Obj | None) -> list[Key]:
         if self._waiting and (home := key_of(new or old or {}).namespace) in self._waiting:
@@ -40,7 +39,11 @@ class Namespaces(Controller):
     async def reconcile(self, key: Key) -> None:
         self._waiting.discard(key.name)
         namespace = self.view.get(NAMESPACES, key)
-        if namespace is None or not is_deleting(namespace) or FINALIZER not in namespace["spec"].get("finalizers", ()):
+        if (
+            namespace is None
+            or not is_deleting(namespace)
+            or NAMESPACE_FINALIZER not in namespace["spec"].get("finalizers", ())
+        ):
             return
         # Pods go first, so that none outlives the policies and the secrets that it runs under.
         # While it waits for them, 1.34 reports that nothing is left.
@@ -50,7 +53,7 @@ class Namespaces(Controller):
             self._waiting.add(key.name)
         namespace = await save(self.api, NAMESPACES, namespace, _reported(namespace, left, self.clock.now()), "status")
         if not pods and not left:
-            others = [finalizer for finalizer in namespace["spec"]["finalizers"] if finalizer != FINALIZER]
+            others = [finalizer for finalizer in namespace["spec"]["finalizers"] if finalizer != NAMESPACE_FINALIZER]
             await self.api.update(NAMESPACES, with_fields(namespace, "spec", finalizers=others or None), "finalize")
 
     async def _empty(self, namespace: str, resources: list[Resource]) -> dict[Resource, list[Obj]]:

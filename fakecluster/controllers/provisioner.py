@@ -7,13 +7,14 @@ counts only the volumes that exist. It uses no predicate, so it can judge a subj
 from collections.abc import Callable, Iterable
 from functools import partial
 
-from fakecluster.controllers.controller import Context, Controller, Trigger, itself
-from fakecluster.controllers.edits import with_annotations
 from fakecluster.controllers.volume_binder import PROVISIONER
+from fakecluster.runtime.controller import Context, Controller, Watch, itself
+from fakecluster.runtime.edits import with_annotations
+from schedcore.cache.node_info import NodeInfo
 from schedcore.inventory.hosts import Host
 from schedcore.kube.events import Recorder
 from schedcore.model import volumes
-from schedcore.model.nodes import HOSTNAME, NodeState
+from schedcore.model.nodes import HOSTNAME
 from schedcore.model.objects import Key, Obj, annotations_of, is_deleting, reference_to, uid_of
 from schedcore.model.resources import CLAIMS, HOSTS, NODES, STORAGE_CLASSES, VOLUMES
 from schedcore.state import ClusterState
@@ -26,7 +27,7 @@ class Provisioner(Controller):
         for resource in (HOSTS, VOLUMES):
             self.view.subscribe(resource, partial(self._state.observe, resource))
 
-    def triggers(self) -> Iterable[Trigger]:
+    def watches(self) -> Iterable[Watch]:
         return [itself(CLAIMS)]
 
     async def reconcile(self, key: Key) -> None:
@@ -52,7 +53,7 @@ class Provisioner(Controller):
         """Where the data of a new volume is."""
         return {"csi": {"driver": "volumes.fakecluster.dev", "volumeHandle": volume}}
 
-    def _has_room(self, node: NodeState, claim: Obj) -> bool:
+    def _has_room(self, node: NodeInfo, claim: Obj) -> bool:
         """Storage that the inventory does not describe has no limit."""
         host, storage = self._state.catalog.hosts.get(node.name), self._state.storage
         if host is None or not storage.is_local(claim):
@@ -65,7 +66,7 @@ class Provisioner(Controller):
 class Reclaimer(Controller):
     """Deletes a provisioned volume when its claim is gone, if its policy says so."""
 
-    def triggers(self) -> Iterable[Trigger]:
+    def watches(self) -> Iterable[Watch]:
         return [itself(VOLUMES)]
 
     async def reconcile(self, key: Key) -> None:
@@ -74,7 +75,7 @@ class Reclaimer(Controller):
             await self.api.delete(VOLUMES, volume)
 
 
-def _volume(claim: Obj, storage_class: Obj, node: NodeState | None, source: Callable[[str], Obj]) -> Obj:
+def _volume(claim: Obj, storage_class: Obj, node: NodeInfo | None, source: Callable[[str], Obj]) -> Obj:
     name, wanted = f"pvc-{uid_of(claim)}", claim["spec"]
     spec = {
         "capacity": {"storage": wanted["resources"]["requests"]["storage"]},

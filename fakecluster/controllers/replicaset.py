@@ -4,10 +4,10 @@ import math
 import re
 from collections import Counter
 
-from fakecluster.controllers import lookups
-from fakecluster.controllers.controller import until_next
-from fakecluster.controllers.edits import save, with_condition, with_counts, with_fields, without_condition
 from fakecluster.controllers.workload import BURST, Workload, available_from, progress_of, ready_since, restarts_of
+from fakecluster.runtime import lookups
+from fakecluster.runtime.controller import until_next
+from fakecluster.runtime.edits import save, with_condition, with_counts, with_fields, without_condition
 from schedcore.kube.api import ApiError
 from schedcore.model import pods
 from schedcore.model.indexes import REPLICA_SETS_BY_CONTROLLER

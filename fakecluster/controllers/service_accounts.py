@@ -2,14 +2,14 @@
 
 from collections.abc import Iterable
 
-from fakecluster.controllers.controller import Controller, Trigger, itself
+from fakecluster.runtime.controller import Controller, Watch, itself
 from schedcore.model.objects import Key, Obj, is_deleting, key_of
 from schedcore.model.resources import NAMESPACES, SERVICE_ACCOUNTS
 
 
 class DefaultAccounts(Controller):
-    def triggers(self) -> Iterable[Trigger]:
-        return itself(NAMESPACES), Trigger(SERVICE_ACCOUNTS, _home_of_deleted)
+    def watches(self) -> Iterable[Watch]:
+        return itself(NAMESPACES), Watch(SERVICE_ACCOUNTS, _home_of_deleted)
 
     async def reconcile(self, key: Key) -> None:
         namespace, account = self.view.get(NAMESPACES, key), Key(key.name, "default")

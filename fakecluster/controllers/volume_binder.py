@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable
 
-from fakecluster.controllers.controller import Controller, Trigger, itself, related
-from fakecluster.controllers.edits import save, with_annotations, with_fields
+from fakecluster.runtime.controller import Controller, Watch, itself, related
+from fakecluster.runtime.edits import save, with_annotations, with_fields
 from schedcore.model import volumes
 from schedcore.model.indexes import Index
 from schedcore.model.objects import Key, Obj, annotations_of, is_deleting, key_of, name_of, reference_to
@@ -18,7 +18,7 @@ _CLAIMS_BY_VOLUME = Index(CLAIMS, lambda claim: [volumes.volume_name_of(claim)])
 
 
 class ClaimBinder(Controller):
-    def triggers(self) -> Iterable[Trigger]:
+    def watches(self) -> Iterable[Watch]:
         return (
             itself(CLAIMS),
             related(VOLUMES, self._interested),
@@ -76,7 +76,7 @@ class ClaimBinder(Controller):
 
 
 class VolumePhases(Controller):
-    def triggers(self) -> Iterable[Trigger]:
+    def watches(self) -> Iterable[Watch]:
         return itself(VOLUMES), related(CLAIMS, self._reserved)
 
     def _reserved(self, claim: Obj) -> Iterable[Key]:

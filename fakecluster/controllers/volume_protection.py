@@ -2,13 +2,13 @@
 
 from collections.abc import Iterable
 
-from fakecluster.controllers.controller import Controller, Trigger, itself, related
-from fakecluster.controllers.edits import remove_finalizer
-from fakecluster.kinds.core.storage import CLAIM_PROTECTION, VOLUME_PROTECTION
+from fakecluster.runtime.controller import Controller, Watch, itself, related
+from fakecluster.runtime.edits import remove_finalizer
 from schedcore.model import pods, volumes
 from schedcore.model.indexes import Index
 from schedcore.model.objects import Key, Obj, is_deleting
 from schedcore.model.resources import CLAIMS, PODS, VOLUMES
+from schedcore.model.volumes import CLAIM_PROTECTION, VOLUME_PROTECTION
 
 
 def _claims_in_use(pod: Obj) -> list[Key]:
@@ -20,7 +20,7 @@ _PODS_BY_CLAIM = Index(PODS, lambda pod: map(str, _claims_in_use(pod)))
 
 
 class ClaimProtection(Controller):
-    def triggers(self) -> Iterable[Trigger]:
+    def watches(self) -> Iterable[Watch]:
         return itself(CLAIMS), related(PODS, _claims_in_use)
 
     async def reconcile(self, key: Key) -> None:
@@ -30,7 +30,7 @@ class ClaimProtection(Controller):
 
 
 class VolumeProtection(Controller):
-    def triggers(self) -> Iterable[Trigger]:
+    def watches(self) -> Iterable[Watch]:
         return [itself(VOLUMES)]
 
     async def reconcile(self, key: Key) -> None:

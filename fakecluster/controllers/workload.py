@@ -7,9 +7,9 @@ from typing import ClassVar
 
 import msgspec
 
-from fakecluster.controllers import lookups
-from fakecluster.controllers.controller import Context, Controller, Trigger, changed, itself, owner
-from fakecluster.controllers.edits import finalizers_of, owned_by, owners_of, with_fields, with_owners
+from fakecluster.runtime import lookups
+from fakecluster.runtime.controller import Context, Controller, Watch, changed, itself, owner
+from fakecluster.runtime.edits import finalizers_of, owned_by, owners_of, with_fields, with_owners
 from schedcore.kube.api import ApiError
 from schedcore.model.objects import (
     Key,
@@ -41,13 +41,13 @@ class Workload(Controller):
         super().__init__(cluster)
         self._refused: dict[Key, None] = {}
 
-    def triggers(self) -> Iterable[Trigger]:
+    def watches(self) -> Iterable[Watch]:
         yield itself(self.resource)
         for dependent in self.dependents:
             yield owner(dependent, self.resource.kind)
             yield changed(dependent, lambda obj: (labels_of(obj), owners_of(obj)), self._would_adopt)
         for needed in (SERVICE_ACCOUNTS, PRIORITY_CLASSES):
-            yield Trigger(needed, self._retry_refused)
+            yield Watch(needed, self._retry_refused)
 
     def _retry_refused(self, old: Obj | None, new: Obj | None) -> Iterable[Key]:
         """A real controller tries again within milliseconds, which `settle` would not wait for."""

@@ -9,14 +9,14 @@ from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from fakecluster.access import Access, certificates, new_token
 from fakecluster.real import binaries
 from fakecluster.real.workspace import Workspace
+from fakecluster.runtime.credentials import Access, certificates, new_token
 from schedcore.errors import InputError
 from schedcore.kube.api import JSON, ApiError
 from schedcore.kube.client import HttpApi
 from schedcore.model.objects import Obj
-from schedcore.serving import LOOPBACK
+from schedcore.process.serving import LOOPBACK
 
 USER_AGENT = "fakecluster"
 """The API server records it as the manager of whatever is written through `ControlPlane.api`."""

@@ -4,7 +4,7 @@ import math
 from decimal import Decimal
 from typing import Any
 
-from fakecluster.refusals import Cause
+from fakecluster.errors import Cause
 from fakecluster.schema import formats, patterns
 from fakecluster.schema.structure import ABSENT, INT_OR_STRING, fingerprint, is_same, parts
 from fakecluster.validation.field import Field, show

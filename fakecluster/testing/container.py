@@ -6,11 +6,11 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
-from fakecluster.access import CONTAINER_NAME, reached_at
+from fakecluster.runtime.credentials import CONTAINER_NAME, reached_at
 from fakecluster.testing.image import build_image
 from schedcore.errors import InputError
 from schedcore.files.atomic import write_file
-from schedcore.serving import LOOPBACK
+from schedcore.process.serving import LOOPBACK
 
 try:
     from testcontainers.core.container import DockerContainer

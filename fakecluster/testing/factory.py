@@ -4,10 +4,10 @@ from collections.abc import Callable, Mapping
 from contextlib import ExitStack
 from typing import Any
 
-from fakecluster import loop
-from fakecluster.cluster import FakeCluster
-from fakecluster.facade import Cluster
+from fakecluster.cluster.base import Cluster
+from fakecluster.cluster.fake import FakeCluster
 from fakecluster.real.pool import Pool
+from fakecluster.runtime import loop
 from fakecluster.testing.local import LocalCluster, skip
 
 
@@ -37,7 +37,7 @@ class ClusterFactory:
         if (key := repr((nodes, manifests, sorted(options.items())))) not in self._moulds:
             with FakeCluster(**options) as template:
                 _set_up(template, nodes, manifests, template.load)
-                self._moulds[key] = template._mould()
+                self._moulds[key] = template._template()
         return self._keep(self._moulds[key]())
 
     def close(self) -> None:

@@ -8,15 +8,15 @@ from typing import NoReturn, TypeVar
 
 import pytest
 
-from fakecluster import loop
-from fakecluster.api.catalog import is_called
-from fakecluster.controllers.engine import SETTLE_SECONDS
-from fakecluster.controllers.remote import RemoteEngine
-from fakecluster.facade import Cluster
-from fakecluster.instance import apply_all
+from fakecluster.apiserver.registry.catalog import is_called
+from fakecluster.cluster.base import Cluster
+from fakecluster.cluster.instance import apply_all
 from fakecluster.real.plane import ControlPlane
 from fakecluster.real.pool import Pool
-from fakecluster.real.rest import unrest
+from fakecluster.real.quiescence import pending_work
+from fakecluster.real.stand_ins import RemoteManager
+from fakecluster.runtime import loop
+from fakecluster.runtime.manager import SETTLE_SECONDS
 from schedcore.files.documents import Located
 from schedcore.inventory import crds
 from schedcore.kube.api import Api, group_path
@@ -37,7 +37,7 @@ class LocalCluster(Cluster):
     def __init__(self, pool: Pool) -> None:
         super().__init__()
         self._on_loop = AsyncExitStack()
-        self._stand_ins = RemoteEngine()
+        self._stand_ins = RemoteManager()
 
         async def start() -> ControlPlane:
             plane = await self._on_loop.enter_async_context(pool.lend(crds.PATH))
@@ -67,7 +67,7 @@ class LocalCluster(Cluster):
 
     async def _settle(self, timeout: float) -> None:
         deadline = time.monotonic() + timeout
-        while work := await unrest(self._plane.api):
+        while work := await pending_work(self._plane.api):
             self._stand_ins.raise_failure()
             if time.monotonic() > deadline:
                 raise TimeoutError(f"the cluster did not settle in {timeout:g} s: {work}")

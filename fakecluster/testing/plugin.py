@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any
 import pytest
 
 if TYPE_CHECKING:
-    from fakecluster.cluster import FakeCluster
-    from fakecluster.multicluster import FakeFleet
+    from fakecluster.cluster.fake import FakeCluster
+    from fakecluster.cluster.fleet import FakeFleet
     from fakecluster.testing.factory import ClusterFactory
 
 _OPTIONS = ("nodes", "manifests", "controllers", "seed", "frozen_clock", "scheduler_config")
@@ -34,7 +34,7 @@ def pytest_configure(config: pytest.Config) -> None:
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport(item: pytest.Item) -> Generator[None, pytest.TestReport, pytest.TestReport]:
     report = yield
-    if report.failed and report.when == "call" and "fakecluster.facade" in sys.modules:
+    if report.failed and report.when == "call" and "fakecluster.cluster.base" in sys.modules:
         from fakecluster.testing.report import sections
 
         report.sections += sections(getattr(item, "funcargs", {}))
@@ -67,7 +67,7 @@ def fake_cluster(request: pytest.FixtureRequest, fake_cluster_factory: "ClusterF
 @pytest.fixture
 def fake_fleet(request: pytest.FixtureRequest) -> Iterator["FakeFleet"]:
     """A fresh Karmada-style hub, with no members. The hub is the default cluster."""
-    from fakecluster.multicluster import FakeFleet
+    from fakecluster.cluster.fleet import FakeFleet
     from fakecluster.testing.local import skip
 
     if request.config.getoption("cluster_target") != "fake":
@@ -93,7 +93,7 @@ def _options(request: pytest.FixtureRequest) -> dict[str, Any]:
 
 def _beside(test: Path, source: Any) -> Any:
     """A marker's paths are relative to the test's file."""
-    from fakecluster.sources import is_path
+    from fakecluster.cluster.inputs import is_path
 
     if isinstance(source, list | tuple):
         return [_beside(test, each) for each in source]

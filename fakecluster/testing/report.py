@@ -2,12 +2,12 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 
-from fakecluster.cluster import FakeCluster
-from fakecluster.facade import Cluster
-from fakecluster.multicluster import FakeFleet
+from fakecluster.cluster.base import Cluster
+from fakecluster.cluster.fake import FakeCluster
+from fakecluster.cluster.fleet import FakeFleet
 from schedcore.kube.api import ApiError
-from schedcore.logs import printable
 from schedcore.model.objects import Obj, condition_of, dig, key_of, revision_of
+from schedcore.process.logs import printable
 
 _MOST = 15
 

@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 
 import msgspec
 
-from fakecluster.refusals import Cause
+from fakecluster.errors import Cause
 
 Grammar: TypeAlias = Callable[[str], Iterable[str]]
 """Gives what is wrong with a text."""

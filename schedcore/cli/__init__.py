@@ -3,7 +3,7 @@
 import click
 
 from schedcore.cli import extender, fleet, reading
-from schedcore.commands import CommandGroup
+from schedcore.process.commands import CommandGroup
 
 _COMMANDS = [
     *(extender.extender, extender.crds, extender.manifests),

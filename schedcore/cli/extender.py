@@ -9,12 +9,12 @@ from pathlib import Path
 import click
 
 from schedcore.cli import options
-from schedcore.commands import forever, run_service
 from schedcore.inventory import crds as inventory_crds
 from schedcore.inventory.settings import Settings
-from schedcore.kube.leases import Terms
+from schedcore.kube.leader_election import LeaderElectionConfig
 from schedcore.model.objects import Key
 from schedcore.predicates import registry
+from schedcore.process.commands import forever, run_service
 
 log = logging.getLogger("schedcore")
 
@@ -72,13 +72,13 @@ def extender(
     predicates: list[str],
     scoring: str,
     settings: Settings,
-    election: Terms | None,
+    election: LeaderElectionConfig | None,
     **files: Path | None,
 ) -> None:
     """Serve kube-scheduler's filter, prioritize, preempt and bind calls."""
     from schedcore.extender.service import Extender
     from schedcore.kube.client import HttpApi
-    from schedcore.serving import serve, server_tls
+    from schedcore.process.serving import serve, server_tls
 
     tls = server_tls(files["tls_cert_file"], files["tls_private_key_file"], files["client_ca_file"])
 

@@ -8,11 +8,11 @@ import click
 from click.core import ParameterSource
 
 from schedcore.cli import karmada, options
-from schedcore.commands import forever, gathered, run_service
 from schedcore.descheduler.naming import Naming
 from schedcore.errors import InputError
-from schedcore.kube.leases import Terms, why_unusable
+from schedcore.kube.leader_election import LeaderElectionConfig, why_unusable
 from schedcore.model.objects import Key
+from schedcore.process.commands import forever, gathered, run_service
 
 log = logging.getLogger("schedcore")
 
@@ -49,14 +49,14 @@ def estimator(
     from schedcore.estimator import credentials
     from schedcore.estimator.server import serve_estimator
     from schedcore.estimator.unschedulable import FOLLOWED, Estimator
-    from schedcore.kube.cache import Cache
-    from schedcore.monitoring import Monitor
+    from schedcore.kube.informer import Informers
+    from schedcore.process.monitoring import Monitor
 
     tls = credentials.of_server(files["certificate"], files["key"], None if admits_all else files["client_ca"])
     host, port = listen[0], listen[1] if server_port is None else server_port
 
     async def run() -> None:
-        async with common.api() as api, Cache(api, FOLLOWED) as cache, AsyncExitStack() as stack:
+        async with common.api() as api, Informers(api, FOLLOWED) as cache, AsyncExitStack() as stack:
             await common.serve(stack, Monitor("schedcore_estimator", cache.unready), _ESTIMATOR_HEALTH)
             await cache.synced()
             own = Estimator(cache, cluster_name)
@@ -118,7 +118,7 @@ def descheduler(
     naming: Naming,
     timeout: float,
     trusts_all: bool,
-    election: Terms | None,
+    election: LeaderElectionConfig | None,
     **files: Path | None,
 ) -> None:
     """Take replicas that a member cluster cannot place out of the hub's ResourceBindings."""

@@ -9,12 +9,12 @@ from typing import TYPE_CHECKING
 import click
 
 from schedcore.cli import options
-from schedcore.commands import Decorator, NumberRange, gathered
 from schedcore.errors import InputError
+from schedcore.process.commands import Decorator, NumberRange, gathered
 
 if TYPE_CHECKING:
     from schedcore.kube.client import HttpApi
-    from schedcore.monitoring import Monitor
+    from schedcore.process.monitoring import Monitor
 
 log = logging.getLogger("schedcore")
 
@@ -31,13 +31,13 @@ class Common:
 
     def api(self) -> "HttpApi":
         from schedcore.kube.client import HttpApi
-        from schedcore.kube.throttle import Throttle
+        from schedcore.kube.rate_limit import RateLimiter
 
-        return HttpApi(options.endpoint(self.kubeconfig), throttle=Throttle(self.kube_api_qps, self.kube_api_burst))
+        return HttpApi(options.endpoint(self.kubeconfig), throttle=RateLimiter(self.kube_api_qps, self.kube_api_burst))
 
     async def serve(self, stack: AsyncExitStack, monitor: "Monitor", health_port: int) -> None:
         """A port that was asked for must be free. A default one that is taken is only reported."""
-        from schedcore.serving import serve
+        from schedcore.process.serving import serve
 
         ports = {
             "health": (self.health_probe_bind_address, health_port),

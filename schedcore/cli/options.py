@@ -8,13 +8,13 @@ from typing import Any
 
 import click
 
-from schedcore import logs
-from schedcore.commands import Decorator, gathered
 from schedcore.inventory.settings import Settings
 from schedcore.kube.endpoint import Endpoint
-from schedcore.kube.leases import Terms
+from schedcore.kube.leader_election import LeaderElectionConfig
 from schedcore.model.objects import Key
 from schedcore.model.times import parse_duration
+from schedcore.process import logs
+from schedcore.process.commands import Decorator, gathered
 
 
 def address(text: str) -> tuple[str, int]:
@@ -79,8 +79,8 @@ settings = gathered(
 def election(lease: Key, by_default: bool) -> Decorator:
     """The flags of Kubernetes' own components. The command gets `election`, which is None if it is off."""
 
-    def terms(is_on: bool, home: str, lease_name: str, **seconds: float) -> Terms | None:
-        return Terms(Key(home, lease_name), **seconds) if is_on else None
+    def terms(is_on: bool, home: str, lease_name: str, **seconds: float) -> LeaderElectionConfig | None:
+        return LeaderElectionConfig(Key(home, lease_name), **seconds) if is_on else None
 
     return gathered(
         "election",

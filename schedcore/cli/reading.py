@@ -10,17 +10,17 @@ import click
 import msgspec
 
 from schedcore.cli import options
-from schedcore.commands import NumberRange
 from schedcore.drain.plan import plan_drain
 from schedcore.drain.rules import Options
 from schedcore.errors import InputError
 from schedcore.inspection import explain as explaining
 from schedcore.inspection import sources, text
 from schedcore.inventory.settings import Settings
-from schedcore.logs import printable
 from schedcore.model.objects import Key, Obj
 from schedcore.predicates import registry
 from schedcore.predicates.verdict import Predicate
+from schedcore.process.commands import NumberRange
+from schedcore.process.logs import printable
 from schedcore.snapshot import Snapshot
 
 _live = options.file("--kubeconfig", help="A live cluster.")

@@ -5,8 +5,8 @@ from schedcore.estimator.client import Estimators
 from schedcore.estimator.unschedulable import EstimateError, Unavailable
 from schedcore.estimator.wire import Question
 from schedcore.kube.api import ApiError
-from schedcore.kube.cache import Cache
 from schedcore.kube.client import HttpApi
+from schedcore.kube.informer import Informers
 from schedcore.model.objects import Key, Obj, dig, name_of
 from schedcore.model.resources import CLUSTERS, SERVICES
 
@@ -18,7 +18,7 @@ class Directory:
         self._api = api
         self._estimators = estimators
         self._naming = naming
-        self.clusters = Cache(api, {CLUSTERS: ""})
+        self.clusters = Informers(api, {CLUSTERS: ""})
         self.clusters.subscribe(CLUSTERS, self._on_cluster)
 
     async def ask(self, question: Question) -> int:

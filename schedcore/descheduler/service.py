@@ -9,12 +9,12 @@ from prometheus_client import Counter, Gauge
 from schedcore.descheduler.queue import Queue
 from schedcore.descheduler.sweep import Descheduler
 from schedcore.kube.api import ApiError
-from schedcore.kube.cache import Cache
 from schedcore.kube.client import HttpApi
-from schedcore.kube.leases import Elector, Terms
+from schedcore.kube.informer import Informers
+from schedcore.kube.leader_election import Elector, LeaderElectionConfig
 from schedcore.model.objects import Key, Obj, key_of, revision_of
 from schedcore.model.resources import RESOURCE_BINDINGS
-from schedcore.monitoring import Monitor
+from schedcore.process.monitoring import Monitor
 
 log = logging.getLogger(__name__)
 
@@ -23,12 +23,14 @@ _NEW_SWEEP = Key("", "")
 
 
 class Service:
-    def __init__(self, api: HttpApi, descheduler: Descheduler, interval: float, election: Terms | None) -> None:
+    def __init__(
+        self, api: HttpApi, descheduler: Descheduler, interval: float, election: LeaderElectionConfig | None
+    ) -> None:
         self._descheduler = descheduler
         self._interval = interval
         self._elector = Elector(api, election) if election else None
         self._queue = Queue()
-        self._cache = Cache(api, {RESOURCE_BINDINGS: ""})
+        self._cache = Informers(api, {RESOURCE_BINDINGS: ""})
         self._cache.subscribe(RESOURCE_BINDINGS, self._on_binding)
         self.monitor = Monitor("schedcore_descheduler", self._cache.unready)
         self._sweeps = self.monitor.metric(Counter, "sweeps", "Sweeps that have begun.")

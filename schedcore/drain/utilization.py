@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import msgspec
 
+from schedcore.cache.node_info import NodeInfo
 from schedcore.drain.rules import Case, Options
 from schedcore.model import pods
-from schedcore.model.nodes import NodeState
 
 
 class Utilization(msgspec.Struct, rename="camel", frozen=True):
@@ -20,7 +20,7 @@ class Utilization(msgspec.Struct, rename="camel", frozen=True):
     error: str = ""
 
 
-def measure(node: NodeState, cases: Sequence[Case], options: Options) -> Utilization:
+def measure(node: NodeInfo, cases: Sequence[Case], options: Options) -> Utilization:
     used: pods.Amounts = pods.amounts({})
     set_aside = used.copy()
     for case in cases:

@@ -1,8 +1,8 @@
 """Counts how many more replicas a cluster has room for."""
 
+from schedcore.cache.node_info import NodeInfo
 from schedcore.model import pods
 from schedcore.model.affinity import REQUIRED
-from schedcore.model.nodes import NodeState
 from schedcore.model.objects import Obj, dig
 from schedcore.predicates import cordon, node_affinity, taints
 from schedcore.predicates.verdict import chain
@@ -22,7 +22,7 @@ def available_replicas(state: ClusterState, requirements: Obj) -> int:
     check = chain((cordon.prepare, taints.prepare, node_affinity.prepare), {"metadata": {}, "spec": spec}, state)
     requests = +pods.amounts(requirements.get("resourceRequest"))
 
-    def room(node: NodeState) -> int:
+    def room(node: NodeInfo) -> int:
         times = ((node.allocatable[name] - node.load.requested[name]) // each for name, each in requests.items())
         return max(min([node.allocatable["pods"] - node.load.pod_count, *times]), 0)
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import grpc
 
 from schedcore.errors import InputError
-from schedcore.serving import server_tls
+from schedcore.process.serving import server_tls
 
 
 def of_server(certificate: Path | None, key: Path | None, client_ca: Path | None) -> grpc.ServerCredentials | None:

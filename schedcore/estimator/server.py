@@ -16,7 +16,7 @@ import grpc
 from schedcore.errors import InputError
 from schedcore.estimator import wire
 from schedcore.estimator.unschedulable import EstimateError, Unavailable
-from schedcore.serving import LOOPBACK
+from schedcore.process.serving import LOOPBACK
 
 
 @asynccontextmanager

@@ -6,7 +6,7 @@ from functools import cached_property, partial
 
 from schedcore.estimator.available import available_replicas
 from schedcore.estimator.wire import Demand, Question
-from schedcore.kube.view import View
+from schedcore.kube.lister import Lister
 from schedcore.model import pods, selectors, workloads
 from schedcore.model.indexes import PODS_BY_CONTROLLER, REPLICA_SETS_BY_CONTROLLER, Index
 from schedcore.model.objects import Key, Obj, is_deleting, key_of, labels_of, uid_of
@@ -27,7 +27,7 @@ class Unavailable(EstimateError):
 
 
 class Estimator:
-    def __init__(self, view: View, cluster: str, now: Callable[[], float] = time.time) -> None:
+    def __init__(self, view: Lister, cluster: str, now: Callable[[], float] = time.time) -> None:
         self._view = view
         self._cluster = cluster
         self._now = now

@@ -9,7 +9,7 @@ from schedcore.extender.leadership import Leadership
 from schedcore.extender.requests import BindRequest
 from schedcore.extender.touch import touch
 from schedcore.kube.api import Api, ApiError
-from schedcore.kube.cache import Cache
+from schedcore.kube.informer import Informers
 from schedcore.model import pods
 from schedcore.model.objects import Key, Obj, annotations_of, key_of, revision_of, uid_of
 from schedcore.model.resources import PODS
@@ -30,7 +30,7 @@ class Binder:
     def __init__(
         self,
         api: Api,
-        cache: Cache,
+        cache: Informers,
         state: ClusterState,
         predicates: Sequence[Predicate],
         leadership: Leadership | None,

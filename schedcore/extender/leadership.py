@@ -5,8 +5,8 @@ from collections.abc import Callable
 
 from schedcore.extender.touch import touch
 from schedcore.kube.api import Api
-from schedcore.kube.cache import Cache
-from schedcore.kube.leases import Elector
+from schedcore.kube.informer import Informers
+from schedcore.kube.leader_election import Elector
 from schedcore.model import pods
 from schedcore.model.objects import Obj
 from schedcore.model.resources import PODS
@@ -19,7 +19,7 @@ class Leadership:
     leader voids them all by touching the pods that could take an address. It then lists afresh.
     """
 
-    def __init__(self, api: Api, cache: Cache, elector: Elector, needs_address: Callable[[Obj], object]) -> None:
+    def __init__(self, api: Api, cache: Informers, elector: Elector, needs_address: Callable[[Obj], object]) -> None:
         self._api = api
         self._cache = cache
         self._elector = elector

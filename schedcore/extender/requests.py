@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import msgspec
 
+from schedcore.cache.node_info import NodeInfo
 from schedcore.extender.messages import BadMessage, Head, Message, by_name, decode
-from schedcore.model.nodes import NodeState
 from schedcore.model.objects import Key, Obj, dig
 from schedcore.predicates.verdict import Outcome, Verdict
 from schedcore.state import ClusterState
@@ -51,12 +51,12 @@ class Offer:
             return cls(pod, list(dict.fromkeys(names)), None)
         raise BadMessage("the request has neither Nodes nor NodeNames")
 
-    def nodes(self, state: ClusterState) -> list[NodeState]:
+    def nodes(self, state: ClusterState) -> list[NodeInfo]:
         """A node that was sent is decoded only if the cache lacks that very version of it."""
         if self.as_sent is None:
             return state.named_nodes(self.names)
 
-        def node(head: Head, raw: msgspec.Raw) -> NodeState:
+        def node(head: Head, raw: msgspec.Raw) -> NodeInfo:
             cached = state.nodes.get(head.name)
             if cached and head.resource_version and cached["metadata"].get("resourceVersion") == head.resource_version:
                 return state.node(head.name)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from schedcore.extender.touch import touch
 from schedcore.kube.api import Api, ApiError
-from schedcore.kube.cache import Cache
+from schedcore.kube.informer import Informers
 from schedcore.model import pods, volumes
 from schedcore.model.objects import Obj, annotations_of, key_of, uid_of
 from schedcore.model.resources import CLAIMS, HOSTS, NETWORKS, PODS, VOLUMES
@@ -32,7 +32,7 @@ class _Refusal(NamedTuple):
 
 
 class Retries:
-    def __init__(self, api: Api, cache: Cache, state: ClusterState, predicates: Sequence[Predicate]) -> None:
+    def __init__(self, api: Api, cache: Informers, state: ClusterState, predicates: Sequence[Predicate]) -> None:
         self._api = api
         self._cache = cache
         self._state = state

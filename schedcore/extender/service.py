@@ -17,14 +17,14 @@ from schedcore.extender.retries import Retries
 from schedcore.extender.verbs import Verbs
 from schedcore.inventory.settings import Settings
 from schedcore.kube.api import ApiError
-from schedcore.kube.cache import Cache
 from schedcore.kube.client import HttpApi
-from schedcore.kube.leases import Elector, Terms
+from schedcore.kube.informer import Informers
+from schedcore.kube.leader_election import Elector, LeaderElectionConfig
 from schedcore.model import pods
 from schedcore.model.resources import CLAIMS, HOSTS, NETWORKS, NODES, PODS, STORAGE_CLASSES, VOLUMES
-from schedcore.monitoring import Monitor
 from schedcore.predicates import network, registry
-from schedcore.serving import json_response, read_body
+from schedcore.process.monitoring import Monitor
+from schedcore.process.serving import json_response, read_body
 from schedcore.state import ClusterState
 
 log = logging.getLogger(__name__)
@@ -45,9 +45,9 @@ class Extender:
         api: HttpApi,
         predicates: Iterable[str] = registry.EXTENDER_DEFAULT,
         settings: Settings | None = None,
-        election: Terms | None = None,
+        election: LeaderElectionConfig | None = None,
     ) -> None:
-        self.cache, state, rules = Cache(api, FOLLOWED), ClusterState(settings), registry.select(predicates)
+        self.cache, state, rules = Informers(api, FOLLOWED), ClusterState(settings), registry.select(predicates)
         self.state = state
         for resource in FOLLOWED:
             self.cache.subscribe(resource, partial(state.observe, resource))

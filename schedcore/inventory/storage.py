@@ -2,10 +2,11 @@
 
 from collections.abc import Container, Hashable, Iterator
 
+from schedcore.cache.node_info import NodeInfo
 from schedcore.inventory.settings import Settings
 from schedcore.model import selectors, volumes
-from schedcore.model.indexes import Postings
-from schedcore.model.nodes import HOSTNAME, NodeState
+from schedcore.model.indexes import Indexer
+from schedcore.model.nodes import HOSTNAME
 from schedcore.model.objects import Key, Obj, annotations_of, key_of
 
 _ELSEWHERE = "*"
@@ -34,10 +35,10 @@ class StorageBook:
         self._settings = settings
         self.claims: dict[Key, Obj] = {}
         self.volumes: dict[Key, Obj] = {}
-        self._claims_by_mark = Postings(_marks)
-        self._marked_by_volume = Postings(lambda claim: [volumes.volume_name_of(claim)] if _marks(claim) else [])
-        self._volumes_by_pin = Postings(_pins)
-        self._volumes_by_claimant = Postings(_claimants)
+        self._claims_by_mark = Indexer(_marks)
+        self._marked_by_volume = Indexer(lambda claim: [volumes.volume_name_of(claim)] if _marks(claim) else [])
+        self._volumes_by_pin = Indexer(_pins)
+        self._volumes_by_claimant = Indexer(_claimants)
         self.rooms: dict[str, Hashable] = {}
         """A place to note what is left on each node. An entry is dropped as soon as a change could bear on it."""
         self._aliases: dict[str, set[str]] = {}
@@ -61,7 +62,7 @@ class StorageBook:
         for each in filter(None, (old, volume)) if self.rooms else ():
             self._forget_around(key, each)
 
-    def note_room(self, node: NodeState, room: Hashable) -> None:
+    def note_room(self, node: NodeInfo, room: Hashable) -> None:
         self.rooms[node.name] = room
         if (alias := node.labels.get(HOSTNAME, node.name)) != node.name:
             self._aliases.setdefault(alias, set()).add(node.name)
@@ -95,7 +96,7 @@ class StorageBook:
         made = (self.volumes[key] for key in self._volumes_by_claimant.find(str(key_of(claim))))
         return next((volume for volume in made if volumes.is_reserved_for(volume, claim)), None)
 
-    def volume_bytes(self, node: NodeState) -> int:
+    def volume_bytes(self, node: NodeInfo) -> int:
         """The size of the local volumes whose node affinity puts them on this node."""
         pins = {node.name, node.labels.get(HOSTNAME, node.name), _ELSEWHERE}
         nearby = (self.volumes[key] for key in {key for pin in pins for key in self._volumes_by_pin.find(pin)})
@@ -105,7 +106,7 @@ class StorageBook:
             if self.is_local(volume) and volumes.is_reachable(volume, node.name, node.labels)
         )
 
-    def taken_bytes(self, node: NodeState, besides: Container[Key] = ()) -> int:
+    def taken_bytes(self, node: NodeInfo, besides: Container[Key] = ()) -> int:
         """The node's volumes, plus the claims marked for it that have no volume yet."""
         if not (self.volumes or self._claims_by_mark.find(node.name)):
             return 0

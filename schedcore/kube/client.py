@@ -15,7 +15,7 @@ from yarl import URL
 
 from schedcore.kube.api import JSON, Api, ApiError, path_of
 from schedcore.kube.endpoint import Endpoint
-from schedcore.kube.throttle import Throttle
+from schedcore.kube.rate_limit import RateLimiter
 from schedcore.model.objects import Obj
 from schedcore.model.resources import Resource
 
@@ -46,7 +46,7 @@ class _Protocol(ResponseHandler):
 class HttpApi(Api):
     """Use it with `async with`, on one event loop."""
 
-    def __init__(self, endpoint: Endpoint, user_agent: str = "schedcore", throttle: Throttle | None = None) -> None:
+    def __init__(self, endpoint: Endpoint, user_agent: str = "schedcore", throttle: RateLimiter | None = None) -> None:
         self._endpoint = endpoint
         self._throttle = throttle
         self._connector = _Connector(endpoint.tls)

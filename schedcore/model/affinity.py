@@ -23,22 +23,22 @@ class Term(NamedTuple):
         return namespace in self.namespaces or selectors.matches_all(self.namespace_selector, namespace_labels)
 
 
-class Terms(NamedTuple):
+class AffinityTerms(NamedTuple):
     near: tuple[Term, ...] = ()
     away: tuple[Term, ...] = ()
     preferred: tuple[tuple[Term, int], ...] = ()
     """Each with its weight, which is negative for anti-affinity."""
 
 
-_NO_TERMS = Terms()
+_NO_TERMS = AffinityTerms()
 
 
-def terms_of(pod: Obj) -> Terms:
+def terms_of(pod: Obj) -> AffinityTerms:
     """The pod's affinity and anti-affinity."""
     near, away = (dig(pod, "spec", "affinity", section) or {} for section in ("podAffinity", "podAntiAffinity"))
     if not near and not away:
         return _NO_TERMS
-    return Terms(
+    return AffinityTerms(
         near=tuple(_term(entry, pod) for entry in near.get(REQUIRED) or ()),
         away=tuple(_term(entry, pod) for entry in away.get(REQUIRED) or ()),
         preferred=tuple(

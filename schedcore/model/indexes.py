@@ -15,7 +15,7 @@ class Index(NamedTuple):
     values: Callable[[Obj], Iterable[str]]
 
 
-class Postings:
+class Indexer:
     """The contents of one index. Keys keep their order of arrival, so that runs repeat."""
 
     def __init__(self, values: Callable[[Obj], Iterable[str]], objects: Iterable[tuple[Key, Obj]] = ()) -> None:
@@ -24,8 +24,8 @@ class Postings:
         for key, obj in objects:
             self.update(key, None, obj)
 
-    def copy(self) -> "Postings":
-        twin = Postings(self._values)
+    def copy(self) -> "Indexer":
+        twin = Indexer(self._values)
         twin._keys = dict(zip(self._keys, map(dict.copy, self._keys.values()), strict=True))
         return twin
 

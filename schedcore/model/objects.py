@@ -3,6 +3,7 @@
 from typing import Any, NamedTuple, TypeAlias
 
 Obj: TypeAlias = dict[str, Any]
+NAMESPACE_FINALIZER = "kubernetes"
 
 
 class Key(NamedTuple):

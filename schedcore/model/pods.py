@@ -22,6 +22,7 @@ _READ = ("name", "resources", "restartPolicy", "allocatedResources")
 """All that `requests` reads of a container or its status."""
 _MOST_KNOWN = 4096
 _known_requests: dict[bytes, Amounts] = {}
+CONTAINER_GROUPS = ("initContainers", "containers", "ephemeralContainers")
 
 
 def node_of(pod: Obj) -> str:
@@ -136,6 +137,11 @@ def _granted(pod: Obj) -> dict[str | None, Amounts]:
 
 def is_sidecar(init_container: Obj) -> bool:
     return init_container.get("restartPolicy") == "Always"
+
+
+def containers_in(spec: Obj) -> list[Obj]:
+    """The containers of every group of a pod spec, the ephemeral ones too."""
+    return [container for group in CONTAINER_GROUPS for container in spec.get(group) or ()]
 
 
 def all_containers(pod: Obj) -> list[Obj]:

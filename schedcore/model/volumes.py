@@ -7,6 +7,8 @@ from schedcore.model.objects import Key, Obj, annotations_of, dig, key_of, uid_o
 
 SELECTED_NODE = "volume.kubernetes.io/selected-node"
 """kube-scheduler puts this annotation on a claim to ask for a volume on that node."""
+CLAIM_PROTECTION = "kubernetes.io/pvc-protection"
+VOLUME_PROTECTION = "kubernetes.io/pv-protection"
 BIND_COMPLETED = "pv.kubernetes.io/bind-completed"
 PROVISIONED_BY = "pv.kubernetes.io/provisioned-by"
 NO_PROVISIONER = "kubernetes.io/no-provisioner"

@@ -5,6 +5,8 @@ from collections.abc import Iterable
 from schedcore.model import pods
 from schedcore.model.objects import Obj, dig, name_of
 
+TEMPLATE_GENERATION = "deprecated.daemonset.template.generation"
+
 
 def oldest_first(objects: Iterable[Obj]) -> list[Obj]:
     return sorted(objects, key=lambda obj: (dig(obj, "metadata", "creationTimestamp") or "", name_of(obj)))

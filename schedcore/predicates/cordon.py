@@ -1,7 +1,8 @@
 """A cordoned node takes only pods that tolerate it."""
 
-from schedcore.model.alike import Alike, by_taints
-from schedcore.model.nodes import UNSCHEDULABLE, NodeState, tolerates
+from schedcore.cache.equivalence import PerClass, by_taints
+from schedcore.cache.node_info import NodeInfo
+from schedcore.model.nodes import UNSCHEDULABLE, tolerates
 from schedcore.model.objects import Obj
 from schedcore.predicates.verdict import FITS, Check, Verdict, unresolvable
 from schedcore.state import ClusterState
@@ -13,7 +14,7 @@ def prepare(pod: Obj, state: ClusterState) -> Check | Verdict:
     if tolerates(pod, {"key": UNSCHEDULABLE, "effect": "NoSchedule"}):
         return FITS
 
-    def check(node: NodeState) -> Verdict:
+    def check(node: NodeInfo) -> Verdict:
         return _REFUSAL if node.is_cordoned else FITS
 
-    return Alike(check, by_taints)
+    return PerClass(check, by_taints)

@@ -1,7 +1,7 @@
 """The pod may not share a GCE, EBS, RBD or iSCSI disk with a pod on the node. Claims are not looked into."""
 
+from schedcore.cache.node_info import NodeInfo
 from schedcore.model.disks import inline_disks
-from schedcore.model.nodes import NodeState
 from schedcore.model.objects import Obj
 from schedcore.predicates.verdict import FITS, Check, Verdict, unfit
 from schedcore.state import ClusterState
@@ -18,7 +18,7 @@ _IDENTITY = {
 def prepare(pod: Obj, state: ClusterState) -> Check | Verdict:
     wanted = inline_disks(pod)
 
-    def check(node: NodeState) -> Verdict:
+    def check(node: NodeInfo) -> Verdict:
         held = (disk for holder in node.load.holders for disk in holder.disks)
         return _REFUSAL if any(_clash(theirs, ours) for theirs in held for ours in wanted) else FITS
 

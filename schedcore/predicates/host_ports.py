@@ -1,7 +1,7 @@
 """No pod on the node may hold a host port that this one needs."""
 
-from schedcore.model.footprints import ANY_ADDRESS, HostPort, host_ports
-from schedcore.model.nodes import NodeState
+from schedcore.cache.node_info import NodeInfo
+from schedcore.cache.pod_info import ANY_ADDRESS, HostPort, host_ports
 from schedcore.model.objects import Obj
 from schedcore.predicates.verdict import FITS, Check, Verdict, unfit
 from schedcore.state import ClusterState
@@ -12,7 +12,7 @@ _REFUSAL = unfit("node(s) didn't have free ports for the requested pod ports")
 def prepare(pod: Obj, state: ClusterState) -> Check | Verdict:
     wanted = host_ports(pod)
 
-    def check(node: NodeState) -> Verdict:
+    def check(node: NodeInfo) -> Verdict:
         held = (port for holder in node.load.holders for port in holder.ports)
         return _REFUSAL if any(_clash(theirs, ours) for theirs in held for ours in wanted) else FITS
 

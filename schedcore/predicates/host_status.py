@@ -1,15 +1,15 @@
 """The node's host must be in the inventory, and in service."""
 
+from schedcore.cache.equivalence import PerClass, by_name_unless_in
+from schedcore.cache.node_info import NodeInfo
 from schedcore.inventory.catalog import Unusable
-from schedcore.model.alike import Alike, by_name_unless_in
-from schedcore.model.nodes import NodeState
 from schedcore.model.objects import Obj
 from schedcore.predicates.verdict import FITS, Check, Verdict, unresolvable
 from schedcore.state import ClusterState
 
 
 def prepare(pod: Obj, state: ClusterState) -> Check:
-    def check(node: NodeState) -> Verdict:
+    def check(node: NodeInfo) -> Verdict:
         host = state.catalog.host(node.name)
         if isinstance(host, Unusable):
             return unresolvable(host.reason)
@@ -23,4 +23,4 @@ def prepare(pod: Obj, state: ClusterState) -> Check:
             return unresolvable("Host is in maintenance")
         return FITS
 
-    return Alike(check, by_name_unless_in(state.catalog.standing))
+    return PerClass(check, by_name_unless_in(state.catalog.standing))

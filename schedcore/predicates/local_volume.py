@@ -2,9 +2,9 @@
 
 from functools import partial
 
+from schedcore.cache.equivalence import PerClass
+from schedcore.cache.node_info import NodeInfo
 from schedcore.inventory.catalog import Unusable
-from schedcore.model.alike import Alike
-from schedcore.model.nodes import NodeState
 from schedcore.model.objects import Obj
 from schedcore.model.quantity import MIB
 from schedcore.predicates.verdict import FITS, Check, Verdict, broken, unfit, unresolvable
@@ -20,7 +20,7 @@ def prepare(pod: Obj, state: ClusterState) -> Check | Verdict:
         return FITS
     request = sum(demand.values()) // MIB
 
-    def check(node: NodeState) -> Verdict:
+    def check(node: NodeInfo) -> Verdict:
         host = state.catalog.host(node.name)
         if isinstance(host, Unusable):
             return unresolvable(host.reason)
@@ -30,4 +30,4 @@ def prepare(pod: Obj, state: ClusterState) -> Check | Verdict:
             return FITS
         return unfit(f"Out of local storage for volume: {request}/{free} (request/free)MB")
 
-    return Alike(check, partial(state.by_free_storage, besides=demand))
+    return PerClass(check, partial(state.by_free_storage, besides=demand))

@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+from schedcore.cache.node_info import NodeInfo
 from schedcore.model import volumes
 from schedcore.model.disks import IN_TREE_DISKS, inline_disks
-from schedcore.model.nodes import NodeState
 from schedcore.model.objects import Key, Obj, dig
 from schedcore.predicates.verdict import FITS, Check, Verdict, broken, unfit
 from schedcore.state import ClusterState
@@ -46,7 +46,7 @@ def prepare(pod: Obj, state: ClusterState) -> Check | Verdict:
             return broken(f'looking up PVC {key}: persistentvolumeclaim "{key.name}" not found')
     wanted = set(_disks(inline_disks(pod), claims.items(), state))
 
-    def check(node: NodeState) -> Verdict:
+    def check(node: NodeInfo) -> Verdict:
         disks = set(wanted)
         for holder in node.load.holders:
             disks.update(_disks(holder.disks, ((key, state.storage.claims.get(key)) for key in holder.claims), state))
@@ -71,7 +71,7 @@ def _disks(inline: Iterable[Obj], claims: Iterable[tuple[Key, Obj | None]], stat
         )
 
 
-def _limit(kind: str, node: NodeState, state: ClusterState) -> int:
+def _limit(kind: str, node: NodeInfo, state: ClusterState) -> int:
     if _TYPES[kind].allocatable in node.allocatable:
         return node.allocatable[_TYPES[kind].allocatable]
     is_nitro = any(_NITRO.search(node.labels.get(label, "")) for label in _INSTANCE_LABELS)

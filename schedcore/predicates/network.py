@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 
+from schedcore.cache.equivalence import PerClass, by_name_in
+from schedcore.cache.node_info import NodeInfo
 from schedcore.inventory.addresses import Pool
 from schedcore.inventory.catalog import Unusable
 from schedcore.inventory.networks import Address, Network, parse_address
-from schedcore.model.alike import Alike, by_name_in
-from schedcore.model.nodes import NodeState
 from schedcore.model.objects import Key, Obj, annotations_of, key_of
 from schedcore.predicates.verdict import FITS, Check, Outcome, Verdict, unfit, unresolvable
 from schedcore.state import ClusterState
@@ -17,11 +17,11 @@ def prepare(pod: Obj, state: ClusterState) -> Check | Verdict:
     if not wish:
         return FITS
 
-    def check(node: NodeState) -> Verdict:
+    def check(node: NodeInfo) -> Verdict:
         found = wish.pool_on(node)
         return found if isinstance(found, Verdict) else FITS
 
-    return Alike(check, by_name_in(state.catalog.wiring))
+    return PerClass(check, by_name_in(state.catalog.wiring))
 
 
 class Wish:
@@ -44,7 +44,7 @@ class Wish:
     def __bool__(self) -> bool:
         return bool(self.network or self.ip)
 
-    def pool_on(self, node: NodeState) -> Pool | Verdict:
+    def pool_on(self, node: NodeInfo) -> Pool | Verdict:
         """The first pool of the node's host that grants the wish, or the refusal."""
         networks = self._state.catalog.networks_of(node.name)
         if not networks:

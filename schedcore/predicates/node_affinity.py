@@ -1,8 +1,8 @@
 """The node must match the pod's node selector and its required node affinity."""
 
+from schedcore.cache.equivalence import PerClass, by_all, by_label
+from schedcore.cache.node_info import NodeInfo
 from schedcore.model import affinity
-from schedcore.model.alike import Alike, by_all, by_label
-from schedcore.model.nodes import NodeState
 from schedcore.model.objects import Obj
 from schedcore.model.selectors import NodeTest
 from schedcore.predicates.verdict import FITS, Check, Verdict, unresolvable
@@ -16,7 +16,7 @@ def prepare(pod: Obj, state: ClusterState, *, enforced: NodeTest | None = None) 
     """`enforced` is a requirement that the scheduler adds to every pod."""
     required = affinity.node_requirement(pod)
 
-    def check(node: NodeState) -> Verdict:
+    def check(node: NodeInfo) -> Verdict:
         if enforced and not enforced(node.name, node.labels):
             return _ENFORCED
         return _REFUSAL if required and not required(node.name, node.labels) else FITS
@@ -24,4 +24,4 @@ def prepare(pod: Obj, state: ClusterState, *, enforced: NodeTest | None = None) 
     if not (required or enforced):
         return FITS
     keys = None if enforced else affinity.required_labels(pod)
-    return check if keys is None else Alike(check, by_all(map(by_label, keys)))
+    return check if keys is None else PerClass(check, by_all(map(by_label, keys)))

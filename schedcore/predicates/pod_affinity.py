@@ -4,11 +4,11 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from typing import NamedTuple
 
+from schedcore.cache.equivalence import Classifier, PerClass, by_all, by_label
+from schedcore.cache.node_info import NodeInfo
+from schedcore.cache.pod_info import PodInfo
 from schedcore.model import affinity
 from schedcore.model.affinity import Term
-from schedcore.model.alike import Alike, Sorter, by_all, by_label
-from schedcore.model.footprints import Footprint
-from schedcore.model.nodes import NodeState
 from schedcore.model.objects import Obj, key_of, labels_of
 from schedcore.predicates.verdict import FITS, Check, Verdict, all_of, unfit, unresolvable
 from schedcore.state import ClusterState
@@ -36,14 +36,14 @@ class _Tally(NamedTuple):
     """Some of the placed pods, by the label and the value that make their domain."""
 
     counts: Mapping[str, Counter[str]]
-    counted_under: Callable[[Footprint], Iterable[str]]
+    counted_under: Callable[[PodInfo], Iterable[str]]
     """The labels under which a pod would be counted here."""
 
     @property
-    def sorter(self) -> Sorter:
+    def sorter(self) -> Classifier:
         return by_all(by_label(label, by_value) for label, by_value in self.counts.items())
 
-    def around(self, node: NodeState) -> dict[str, int]:
+    def around(self, node: NodeInfo) -> dict[str, int]:
         """For each label, the count in the node's domain."""
         labels = node.labels
         found = {label: by_value.get(labels[label], 0) for label, by_value in self.counts.items() if label in labels}
@@ -68,7 +68,7 @@ def _stay_near(terms: tuple[Term, ...], pod: Obj, state: ClusterState) -> Check:
     total = sum(by_value.total() for by_value in tally.counts.values())
     may_be_first = is_company(key_of(pod).namespace, labels_of(pod))
 
-    def check(node: NodeState) -> Verdict:
+    def check(node: NodeInfo) -> Verdict:
         if not labels <= node.labels.keys():
             return _LONELY
         near = tally.around(node)
@@ -78,11 +78,11 @@ def _stay_near(terms: tuple[Term, ...], pod: Obj, state: ClusterState) -> Check:
         shift = sum(n for other, n in node.shifts.items() for _ in tally.counted_under(other))
         return FITS if may_be_first and total + shift == 0 else _LONELY
 
-    return Alike(check, by_all([tally.sorter, *(by_label(label, {None: "missing"}) for label in labels)]))
+    return PerClass(check, by_all([tally.sorter, *(by_label(label, {None: "missing"}) for label in labels)]))
 
 
 def _stay_away(tally: _Tally, refusal: Verdict) -> Check:
-    return Alike(lambda node: refusal if any(tally.around(node).values()) else FITS, tally.sorter)
+    return PerClass(lambda node: refusal if any(tally.around(node).values()) else FITS, tally.sorter)
 
 
 def _avoided(terms: tuple[Term, ...], state: ClusterState) -> _Tally:

@@ -2,9 +2,9 @@
 
 from collections.abc import Container
 
+from schedcore.cache.equivalence import PerClass, by_fill
+from schedcore.cache.node_info import NodeInfo
 from schedcore.model import pods
-from schedcore.model.alike import Alike, by_fill
-from schedcore.model.nodes import NodeState
 from schedcore.model.objects import Obj
 from schedcore.predicates.verdict import FITS, Check, Verdict, broken, unfit, unresolvable
 from schedcore.state import ClusterState
@@ -24,7 +24,7 @@ def prepare(
         if not (_is_extended(name) and (name in ignored or name.partition("/")[0] in ignored_groups))
     ]
 
-    def check(node: NodeState) -> Verdict:
+    def check(node: NodeInfo) -> Verdict:
         if node.node is None:
             return broken("node not found")
         allocatable, load = node.allocatable, node.load
@@ -36,7 +36,7 @@ def prepare(
         too_big = any(requests[name] > allocatable[name] for name in short)
         return unresolvable(*reasons) if too_big else unfit(*reasons)
 
-    return Alike(check, by_fill, state.memos.of(__name__, *((name, requests[name]) for name in names)))
+    return PerClass(check, by_fill, state.memos.of(__name__, *((name, requests[name]) for name in names)))
 
 
 def _is_extended(name: str) -> bool:

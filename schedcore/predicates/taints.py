@@ -1,7 +1,7 @@
 """The pod must tolerate each NoSchedule and NoExecute taint of the node."""
 
-from schedcore.model.alike import Alike, by_taints
-from schedcore.model.nodes import NodeState, repels
+from schedcore.cache.equivalence import PerClass, by_taints
+from schedcore.cache.node_info import NodeInfo, repels
 from schedcore.model.objects import Obj
 from schedcore.predicates.verdict import FITS, Check, Verdict, unresolvable
 from schedcore.state import ClusterState
@@ -10,7 +10,7 @@ _REFUSAL = unresolvable("node(s) had untolerated taint(s)")
 
 
 def prepare(pod: Obj, state: ClusterState) -> Check:
-    def check(node: NodeState) -> Verdict:
+    def check(node: NodeInfo) -> Verdict:
         return _REFUSAL if node.taints and repels(node, pod) else FITS
 
-    return Alike(check, by_taints)
+    return PerClass(check, by_taints)

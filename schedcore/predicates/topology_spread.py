@@ -4,9 +4,9 @@ import heapq
 from collections.abc import Sequence
 from itertools import islice
 
-from schedcore.model import spread
-from schedcore.model.alike import Alike, by_all, by_label
-from schedcore.model.nodes import NodeState
+from schedcore.cache import spread
+from schedcore.cache.equivalence import PerClass, by_all, by_label
+from schedcore.cache.node_info import NodeInfo
 from schedcore.model.objects import Obj, key_of, labels_of
 from schedcore.predicates.verdict import FITS, Check, Verdict, unfit, unresolvable
 from schedcore.state import ClusterState
@@ -22,7 +22,7 @@ def prepare(pod: Obj, state: ClusterState, *, defaults: Sequence[Obj] = spread.S
     keys = frozenset(constraint.key for constraint in constraints)
     tallies = [_Tally(constraint, pod, keys, state) for constraint in constraints]
 
-    def check(node: NodeState) -> Verdict:
+    def check(node: NodeInfo) -> Verdict:
         is_counted = keys <= node.labels.keys()
         for tally in tallies:
             if tally.constraint.key not in node.labels:
@@ -31,7 +31,7 @@ def prepare(pod: Obj, state: ClusterState, *, defaults: Sequence[Obj] = spread.S
                 return _SKEWED
         return FITS
 
-    return Alike(check, by_all(tally.sorter for tally in tallies))
+    return PerClass(check, by_all(tally.sorter for tally in tallies))
 
 
 class _Tally:
@@ -51,7 +51,7 @@ class _Tally:
         self._emptiest = heapq.nsmallest(2, [*empty, *zip(self._counts.values(), self._counts, strict=True)])
         self.sorter = by_label(constraint.key, {None: "missing"} | self._counts)
 
-    def skew(self, node: NodeState, is_counted: bool) -> int:
+    def skew(self, node: NodeInfo, is_counted: bool) -> int:
         constraint = self.constraint
         domain = node.labels[constraint.key]
         count = self._counts.get(domain, 0)

@@ -8,9 +8,9 @@ from itertools import compress, filterfalse
 from operator import is_, not_
 from typing import TypeAlias, TypeVar
 
-from schedcore.model import alike
-from schedcore.model.alike import Alike
-from schedcore.model.nodes import NodeState
+from schedcore.cache import equivalence
+from schedcore.cache.equivalence import PerClass
+from schedcore.cache.node_info import NodeInfo
 from schedcore.model.objects import Obj
 from schedcore.state import ClusterState
 
@@ -56,13 +56,13 @@ def broken(reason: str) -> Verdict:
     return Verdict(Outcome.BROKEN, (reason,))
 
 
-Check: TypeAlias = Callable[[NodeState], Verdict]
+Check: TypeAlias = Callable[[NodeInfo], Verdict]
 
 Predicate: TypeAlias = Callable[[Obj, ClusterState], Check | Verdict]
 """Does the work that depends only on the pod, and returns the check for each node.
 
 It returns a verdict instead when that is the same for every node, as when the rule does not apply.
-A check is valid until the state next changes. One that is an `Alike` is asked about one node of each sort.
+A check is valid until the state next changes. One that is an `PerClass` is asked about one node of each sort.
 """
 
 
@@ -79,7 +79,7 @@ def all_of(prepared: Iterable[Check | Verdict]) -> Check:
 class _Steps:
     steps: list[Check | Verdict]
 
-    def __call__(self, node: NodeState) -> Verdict:
+    def __call__(self, node: NodeInfo) -> Verdict:
         for step in self.steps:
             verdict = step if isinstance(step, Verdict) else step(node)
             if not verdict.fits:
@@ -88,19 +88,19 @@ class _Steps:
 
 
 def sift(
-    check: Check | Verdict, nodes: Sequence[NodeState], refusals: dict[str, _Note], note: Callable[[Verdict], _Note]
-) -> Sequence[NodeState]:
+    check: Check | Verdict, nodes: Sequence[NodeInfo], refusals: dict[str, _Note], note: Callable[[Verdict], _Note]
+) -> Sequence[NodeInfo]:
     """The nodes that pass, in order. The others go into `refusals`, where those refused alike share one note."""
     if isinstance(check, _Steps):
         for step in check.steps:
             nodes = sift(step, nodes, refusals, note)
         return nodes
-    sorts, verdicts = alike.answers(
-        Alike(lambda node: check, alike.by_all(())) if isinstance(check, Verdict) else check, nodes
+    sorts, verdicts = equivalence.answers(
+        PerClass(lambda node: check, equivalence.by_all(())) if isinstance(check, Verdict) else check, nodes
     )
     notes = {verdict: note(verdict) for verdict in set(filterfalse(_is_fits, verdicts.values())) if not verdict.fits}
     if not notes:
         return nodes
     found = list(map({sort: notes.get(each) for sort, each in verdicts.items() if each is not FITS}.get, sorts))
-    refusals.update(compress(zip(alike.names(nodes), found, strict=True), found))  # type: ignore[arg-type]
+    refusals.update(compress(zip(equivalence.names(nodes), found, strict=True), found))  # type: ignore[arg-type]
     return list(compress(nodes, map(not_, found)))

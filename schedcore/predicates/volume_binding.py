@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Sequence
 from typing import TypeAlias
 
+from schedcore.cache.node_info import NodeInfo
 from schedcore.model import disks, quantity, selectors, volumes
-from schedcore.model.nodes import NodeState
 from schedcore.model.objects import Key, Obj, annotations_of, controller_of, dig, is_deleting, key_of, name_of, uid_of
 from schedcore.model.resources import CSI_DRIVERS, CSI_NODES, STORAGE_CAPACITIES
 from schedcore.model.selectors import NodeTest, Selector
@@ -39,7 +39,7 @@ def prepare(pod: Obj, state: ClusterState) -> Check | Verdict:
     reaches = [_bound_reach(volume, state) if volume else None for volume in bound]
     needs = _needs(unbound, state)
 
-    def check(node: NodeState) -> Verdict:
+    def check(node: NodeInfo) -> Verdict:
         # Only the first bound claim that is in trouble is reported.
         trouble = [reach for reach in reaches if reach is None or not reach(node.name, node.labels)][:1]
         reasons = [_OUT_OF_REACH] if any(trouble) else []
@@ -52,7 +52,7 @@ def prepare(pod: Obj, state: ClusterState) -> Check | Verdict:
     return check
 
 
-def plan(unbound: Iterable[Obj], node: NodeState, state: ClusterState) -> Plan | None:
+def plan(unbound: Iterable[Obj], node: NodeInfo, state: ClusterState) -> Plan | None:
     """How the claims would get their volumes on this node. None if one of them cannot."""
     outcome = _plan(_needs(unbound, state), node)
     return None if isinstance(outcome, str) else outcome
@@ -81,7 +81,7 @@ class _Need:
         self._class = _class(claim, state) or {}
         self._pools = _pools(claim, self._class, state)
 
-    def why_not_provisioned(self, node: NodeState) -> str | None:
+    def why_not_provisioned(self, node: NodeInfo) -> str | None:
         topologies = [term.get("matchLabelExpressions") for term in self._class.get("allowedTopologies") or ()]
         allowed = not topologies or any(
             rules and all(node.labels.get(rule["key"]) in rule.get("values", ()) for rule in rules)
@@ -98,7 +98,7 @@ def _needs(unbound: Iterable[Obj], state: ClusterState) -> list[_Need]:
     return [_Need(claim, state) for claim in sorted(unbound, key=volumes.requested_bytes)]
 
 
-def _plan(needs: Sequence[_Need], node: NodeState) -> Plan | str:
+def _plan(needs: Sequence[_Need], node: NodeInfo) -> Plan | str:
     """The plan, or the reason why there is none."""
     if any(need.marked not in (None, node.name) for need in needs):
         return _NO_VOLUME

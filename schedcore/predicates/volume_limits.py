@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+from schedcore.cache.node_info import NodeInfo
 from schedcore.model import volumes
 from schedcore.model.disks import IN_TREE_DISKS, inline_disks
-from schedcore.model.nodes import NodeState
 from schedcore.model.objects import Key, Obj, dig
 from schedcore.model.resources import CSI_NODES, VOLUME_ATTACHMENTS
 from schedcore.predicates.verdict import FITS, Check, Verdict, unfit
@@ -29,7 +29,7 @@ def prepare(pod: Obj, state: ClusterState) -> Check | Verdict:
         return FITS
     attached = _attached(state)
 
-    def check(node: NodeState) -> Verdict:
+    def check(node: NodeInfo) -> Verdict:
         limits = _limits(csi_nodes.get(node.name, {}))
         if not limits:
             return FITS

@@ -1,7 +1,7 @@
 """The pod may not share a disk, or a ReadWriteOncePod claim, that allows only one user."""
 
+from schedcore.cache.node_info import NodeInfo
 from schedcore.model import volumes
-from schedcore.model.nodes import NodeState
 from schedcore.model.objects import Key, Obj, dig
 from schedcore.predicates import disk_conflict
 from schedcore.predicates.verdict import FITS, Check, Verdict, all_of, unfit, unresolvable
@@ -23,7 +23,7 @@ def prepare(pod: Obj, state: ClusterState) -> Check | Verdict:
     # As in kube-scheduler, a victim frees a claim of the same name in any namespace. Seed 9 of the comparison shows it.
     names = {key.name for key in exclusive}
 
-    def check(node: NodeState) -> Verdict:
+    def check(node: NodeInfo) -> Verdict:
         shift = sum(change for other, change in node.shifts.items() for key in other.claims if key.name in names)
         return _CLAIM_IN_USE if in_use + shift > 0 else FITS
 

@@ -1,7 +1,8 @@
 """The node must be in the zone and the region that the labels of the pod's volumes name."""
 
+from schedcore.cache.node_info import NodeInfo
 from schedcore.model import volumes
-from schedcore.model.nodes import OLDER_LABELS, NodeState
+from schedcore.model.nodes import OLDER_LABELS
 from schedcore.model.objects import Key, Obj, labels_of
 from schedcore.predicates.verdict import FITS, Check, Verdict, unresolvable
 from schedcore.state import ClusterState
@@ -22,7 +23,7 @@ def prepare(pod: Obj, state: ClusterState) -> Check | Verdict:
         if label in _LABELS and all(places := value.split("__"))
     ]
 
-    def check(node: NodeState) -> Verdict:
+    def check(node: NodeInfo) -> Verdict:
         labels = node.labels
         if _LABELS.isdisjoint(labels):  # A cluster of one zone need not label its nodes.
             return FITS

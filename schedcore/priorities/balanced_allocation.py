@@ -5,9 +5,9 @@ import operator
 from collections.abc import Iterable, Sequence
 from functools import reduce
 
+from schedcore.cache.equivalence import PerClass, by_fill, each
+from schedcore.cache.node_info import NodeInfo
 from schedcore.model import pods
-from schedcore.model.alike import Alike, by_fill, each
-from schedcore.model.nodes import NodeState
 from schedcore.model.objects import Obj
 from schedcore.priorities.resource_fit import DEFAULT_WEIGHTS, scored_resources
 from schedcore.priorities.score import TOP
@@ -15,19 +15,19 @@ from schedcore.state import ClusterState
 
 
 def rank(
-    pod: Obj, state: ClusterState, nodes: Sequence[NodeState], *, resources: Iterable[str] = DEFAULT_WEIGHTS
+    pod: Obj, state: ClusterState, nodes: Sequence[NodeInfo], *, resources: Iterable[str] = DEFAULT_WEIGHTS
 ) -> list[int] | None:
     requests = pods.requests(pod)
     names = scored_resources(resources, requests)
     if not any(requests[name] for name in names):  # Such pods change no balance, and would all go to one node.
         return None
 
-    def score(node: NodeState) -> int:
+    def score(node: NodeInfo) -> int:
         held, sizes = node.load.requested, node.allocatable
         shares = [min((held[name] + requests[name]) / sizes[name], 1) for name in names if sizes[name]]
         return int((1 - _deviation(shares)) * TOP)
 
-    return each(Alike(score, by_fill, state.memos.of(__name__, *((name, requests[name]) for name in names))), nodes)
+    return each(PerClass(score, by_fill, state.memos.of(__name__, *((name, requests[name]) for name in names))), nodes)
 
 
 def _deviation(shares: list[float]) -> float:

@@ -2,8 +2,8 @@
 
 from fractions import Fraction
 
+from schedcore.cache.node_info import NodeInfo
 from schedcore.inventory.addresses import Pool
-from schedcore.model.nodes import NodeState
 from schedcore.model.objects import Obj
 from schedcore.predicates.network import Wish
 from schedcore.priorities.score import Score, share
@@ -13,7 +13,7 @@ from schedcore.state import ClusterState
 def prepare(pod: Obj, state: ClusterState) -> Score | None:
     wish = Wish(pod, state)
 
-    def score(node: NodeState) -> Fraction | None:
+    def score(node: NodeInfo) -> Fraction | None:
         pool = wish.pool_on(node)
         return share(pool.free, pool.network.size) if isinstance(pool, Pool) else None
 

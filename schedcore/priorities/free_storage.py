@@ -2,8 +2,8 @@
 
 from fractions import Fraction
 
+from schedcore.cache.node_info import NodeInfo
 from schedcore.inventory.hosts import Host
-from schedcore.model.nodes import NodeState
 from schedcore.model.objects import Obj
 from schedcore.priorities.score import Score, share
 from schedcore.state import ClusterState
@@ -16,7 +16,7 @@ def prepare(pod: Obj, state: ClusterState) -> Score | None:
         return None
     request = sum(demand.values())
 
-    def score(node: NodeState) -> Fraction | None:
+    def score(node: NodeInfo) -> Fraction | None:
         host = state.catalog.host(node.name)
         if not isinstance(host, Host):
             return None

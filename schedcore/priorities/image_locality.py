@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
+from schedcore.cache.node_info import NodeInfo
 from schedcore.model import pods
-from schedcore.model.nodes import NodeState
 from schedcore.model.objects import Obj
 from schedcore.model.quantity import MIB
 from schedcore.priorities.score import TOP
@@ -12,7 +12,7 @@ from schedcore.state import ClusterState
 _LEAST, _MOST_PER_CONTAINER = 23 * MIB, 1000 * MIB
 
 
-def rank(pod: Obj, state: ClusterState, nodes: Sequence[NodeState]) -> list[int]:
+def rank(pod: Obj, state: ClusterState, nodes: Sequence[NodeInfo]) -> list[int]:
     containers = pods.all_containers(pod)
     present = [sizes for container in containers if (sizes := state.images.sizes(container.get("image", "")))]
     if not present:
@@ -21,7 +21,7 @@ def rank(pod: Obj, state: ClusterState, nodes: Sequence[NodeState]) -> list[int]
     worths = [(sizes, int(next(iter(sizes.values())) * (len(sizes) / len(state.nodes)))) for sizes in present]
     most = _MOST_PER_CONTAINER * len(containers)
 
-    def score(node: NodeState) -> int:
+    def score(node: NodeInfo) -> int:
         worth = sum(worth for holders, worth in worths if node.name in holders)
         return TOP * (min(max(worth, _LEAST), most) - _LEAST) // (most - _LEAST)
 

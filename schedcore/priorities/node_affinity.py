@@ -2,14 +2,14 @@
 
 from collections.abc import Sequence
 
+from schedcore.cache.node_info import NodeInfo
 from schedcore.model import affinity, selectors
-from schedcore.model.nodes import NodeState
 from schedcore.model.objects import Obj
 from schedcore.priorities.score import relative
 from schedcore.state import ClusterState
 
 
-def rank(pod: Obj, state: ClusterState, nodes: Sequence[NodeState], *, added: Sequence[Obj] = ()) -> list[int] | None:
+def rank(pod: Obj, state: ClusterState, nodes: Sequence[NodeInfo], *, added: Sequence[Obj] = ()) -> list[int] | None:
     """`added` are preferences that the scheduler gives to every pod."""
     entries = [*added, *(affinity.node_affinity_of(pod).get(affinity.PREFERRED) or ())]
     if not entries:

@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
+from schedcore.cache.equivalence import PerClass, answers, by_all, by_label
+from schedcore.cache.node_info import NodeInfo
 from schedcore.model import affinity
-from schedcore.model.alike import Alike, answers, by_all, by_label
-from schedcore.model.nodes import NodeState
 from schedcore.model.objects import Obj, key_of, labels_of
 from schedcore.priorities.score import TOP
 from schedcore.state import ClusterState
@@ -13,7 +13,7 @@ from schedcore.state import ClusterState
 def rank(
     pod: Obj,
     state: ClusterState,
-    nodes: Sequence[NodeState],
+    nodes: Sequence[NodeInfo],
     *,
     required_weight: int = 1,
     only_with_preferences: bool = False,
@@ -31,10 +31,10 @@ def rank(
     if not sums:
         return None
 
-    def pull_to(node: NodeState) -> int:
+    def pull_to(node: NodeInfo) -> int:
         return sum(by_value.get(node.labels[label], 0) for label, by_value in sums.items() if label in node.labels)
 
-    sorts, points = answers(Alike(pull_to, by_all(by_label(*each) for each in sums.items())), nodes)
+    sorts, points = answers(PerClass(pull_to, by_all(by_label(*each) for each in sums.items())), nodes)
     least = min(points.values())
     span = max(points.values()) - least or 1
     # In floating point, as kube-scheduler does it: 29 of 100 scores 28.

@@ -4,9 +4,10 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import pairwise
 from typing import TypeAlias
 
-from schedcore.model import footprints, pods
-from schedcore.model.alike import Alike, by_fill, each
-from schedcore.model.nodes import NodeState
+from schedcore.cache import pod_info
+from schedcore.cache.equivalence import PerClass, by_fill, each
+from schedcore.cache.node_info import NodeInfo
+from schedcore.model import pods
 from schedcore.model.objects import Obj
 from schedcore.priorities.score import TOP
 from schedcore.state import ClusterState
@@ -58,17 +59,17 @@ def scored_resources(names: Iterable[str], requests: pods.Amounts) -> list[str]:
 def rank(
     pod: Obj,
     state: ClusterState,
-    nodes: Sequence[NodeState],
+    nodes: Sequence[NodeInfo],
     *,
     strategy: Strategy = least_allocated,
     weights: Mapping[str, int] = DEFAULT_WEIGHTS,
 ) -> list[int]:
-    requests = footprints.presumed_requests(pod)
+    requests = pod_info.presumed_requests(pod)
     wanted = [(name, requests[name], weights[name]) for name in scored_resources(weights, requests)]
 
-    def usage(node: NodeState) -> Usage:
+    def usage(node: NodeInfo) -> Usage:
         held, sizes = node.load.presumed, node.allocatable
         return [(held[name] + amount, sizes[name], weight) for name, amount, weight in wanted if sizes[name]]
 
     memo = state.memos.of(__name__, strategy, *wanted)
-    return each(Alike(lambda node: strategy(usage(node)), by_fill, memo), nodes)
+    return each(PerClass(lambda node: strategy(usage(node)), by_fill, memo), nodes)

@@ -4,17 +4,17 @@ from collections.abc import Callable, Iterable, Sequence
 from fractions import Fraction
 from typing import TypeAlias
 
-from schedcore.model.nodes import NodeState
+from schedcore.cache.node_info import NodeInfo
 from schedcore.model.objects import Obj
 from schedcore.state import ClusterState
 
-Score: TypeAlias = Callable[[NodeState], Fraction | None]
+Score: TypeAlias = Callable[[NodeInfo], Fraction | None]
 """The share of something that is free on the node, from 0 to 1. None if the node cannot give the pod its part."""
 
 Priority: TypeAlias = Callable[[Obj, ClusterState], Score | None]
 """Does the work that depends only on the pod. None means that it has no opinion on this pod."""
 
-Ranking: TypeAlias = Callable[[Obj, ClusterState, Sequence[NodeState]], list[int] | None]
+Ranking: TypeAlias = Callable[[Obj, ClusterState, Sequence[NodeInfo]], list[int] | None]
 """One of kube-scheduler's scores: 0 to `TOP` for each of the nodes that the pod fits, or None to sit this pod out.
 
 It takes the nodes together because most of these scores are relative to the best of them.
@@ -36,7 +36,7 @@ def share(part: int, whole: int) -> Fraction:
 
 def mean(
     priorities: Iterable[Priority], pod: Obj, state: ClusterState, top: int, packs: bool = False
-) -> Callable[[NodeState], int]:
+) -> Callable[[NodeInfo], int]:
     """The mean of the priorities that have an opinion, as a whole number from 0 to `top`."""
     scores = [score for priority in priorities if (score := priority(pod, state))]
 

@@ -2,19 +2,20 @@
 
 from collections.abc import Sequence
 
-from schedcore.model.alike import Alike, answers, by_taints
-from schedcore.model.nodes import NodeState, tolerates
+from schedcore.cache.equivalence import PerClass, answers, by_taints
+from schedcore.cache.node_info import NodeInfo
+from schedcore.model.nodes import tolerates
 from schedcore.model.objects import Obj
 from schedcore.priorities.score import TOP, relative
 from schedcore.state import ClusterState
 
 
-def rank(pod: Obj, state: ClusterState, nodes: Sequence[NodeState]) -> list[int]:
-    def untolerated(node: NodeState) -> int:
+def rank(pod: Obj, state: ClusterState, nodes: Sequence[NodeInfo]) -> list[int]:
+    def untolerated(node: NodeInfo) -> int:
         return sum(taint.get("effect") == "PreferNoSchedule" and not tolerates(pod, taint) for taint in node.taints)
 
     if not any(map(untolerated, state.tainted_alike())):
         return [TOP] * len(nodes)
-    sorts, penalties = answers(Alike(untolerated, by_taints), nodes)
+    sorts, penalties = answers(PerClass(untolerated, by_taints), nodes)
     scores = {sort: TOP - penalty for sort, penalty in zip(penalties, relative([*penalties.values()]), strict=True)}
     return list(map(scores.__getitem__, sorts))

@@ -4,16 +4,17 @@ import math
 from collections import Counter
 from collections.abc import Sequence
 
-from schedcore.model import spread
-from schedcore.model.alike import Alike, answers, by_all, by_label, by_name_in
-from schedcore.model.nodes import HOSTNAME, NodeState
+from schedcore.cache import spread
+from schedcore.cache.equivalence import PerClass, answers, by_all, by_label, by_name_in
+from schedcore.cache.node_info import NodeInfo
+from schedcore.model.nodes import HOSTNAME
 from schedcore.model.objects import Obj
 from schedcore.priorities.score import TOP
 from schedcore.state import ClusterState
 
 
 def rank(
-    pod: Obj, state: ClusterState, nodes: Sequence[NodeState], *, defaults: Sequence[Obj] = spread.SYSTEM_DEFAULTS
+    pod: Obj, state: ClusterState, nodes: Sequence[NodeInfo], *, defaults: Sequence[Obj] = spread.SYSTEM_DEFAULTS
 ) -> list[int] | None:
     constraints = spread.constraints_of(pod, spread.SOFT, defaults, state.siblings)
     if not constraints:
@@ -24,7 +25,7 @@ def rank(
     ranked = [node for node in nodes if needed <= node.labels.keys()] if needed else nodes
     tallies = [_tally(constraint, needed, ranked, state) for constraint in constraints]
 
-    def crowding(node: NodeState) -> int | None:
+    def crowding(node: NodeInfo) -> int | None:
         if not needed <= node.labels.keys():
             return None
         total = 0.0
@@ -41,7 +42,7 @@ def rank(
     sorters += [
         by_name_in(counts) for each, (counts, _) in zip(constraints, tallies, strict=True) if each.key == HOSTNAME
     ]
-    sorts, points = answers(Alike(crowding, by_all(sorters)), nodes)
+    sorts, points = answers(PerClass(crowding, by_all(sorters)), nodes)
     given = [each for each in points.values() if each is not None]
     most, least = max(given, default=0), min(given, default=0)
     scores = {each: TOP * (most + least - each) // most if most else TOP for each in given}
@@ -49,7 +50,7 @@ def rank(
 
 
 def _tally(
-    constraint: spread.Constraint, needed: set[str], ranked: Sequence[NodeState], state: ClusterState
+    constraint: spread.Constraint, needed: set[str], ranked: Sequence[NodeInfo], state: ClusterState
 ) -> tuple[dict[str, int], int]:
     """The count of pods in each domain or, for host names, on each node; and the number of domains that are ranked."""
     key, per_node = constraint.key, constraint.per_node(state.census)

@@ -27,7 +27,7 @@ def write_scenario(tmp_path):
 
 @pytest.fixture
 def session():
-    session = Session(FakeTarget(), Schedcore(), patience=0.05)
+    session = Session(FakeTarget(), Schedcore(), timeout=0.05)
     yield session
     session.close()
 

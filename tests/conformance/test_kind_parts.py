@@ -12,14 +12,14 @@ from conformance.scenario.needs import needs
 from conformance.scenario.selection import select
 from conformance.subjects.embedded import Schedcore
 from conformance.targets.kind.target import KindTarget
-from conformance.targets.kind.terms import Terms, choose_factors
+from conformance.targets.kind.translation import Translation, choose_factors
 from conformance.targets.kind.tunnel import tunnel
 from conformance.targets.kind.workers import Room
-from conformance.targets.target import Lacking
+from conformance.targets.target import Unsupported
 from fakecluster import builders
 from schedcore.model import pods
 
-TERMS = Terms({"a": "k-worker", "app": "k-worker2"}, {"cpu": 10, "memory": 4}, "pause:3")
+TERMS = Translation({"a": "k-worker", "app": "k-worker2"}, {"cpu": 10, "memory": 4}, "pause:3")
 
 
 @pytest.mark.parametrize("family", ["network-ip", "pvc-sizing", "replica-eviction"])
@@ -45,16 +45,16 @@ def test_scaling_keeps_what_fits(cpus, tenths, free):
     requests = [builders.pod("web", {"cpu": f"{each * 100}m"}) for each in tenths]
     try:
         factors = choose_factors([(Room(cpus * 1000, 0), Room(free, 0))], requests)
-    except Lacking:
+    except Unsupported:
         assert cpus * 1000 > free * 100
         return
-    scaled = sum(pods.requests(Terms({}, factors, "").outward(each))["cpu"] for each in requests)
+    scaled = sum(pods.requests(Translation({}, factors, "").outward(each))["cpu"] for each in requests)
     assert cpus * 1000 <= free * factors["cpu"]
     assert scaled * factors["cpu"] == sum(tenths) * 100
 
 
 def test_an_amount_that_would_be_rounded_is_refused():
-    with pytest.raises(Lacking, match="needs larger-nodes"):
+    with pytest.raises(Unsupported, match="needs larger-nodes"):
         choose_factors([(Room(4000, 0), Room(2000, 0))], [builders.pod("web", {"cpu": "1m"})])
 
 

@@ -12,7 +12,7 @@ from conformance.scenario.selection import GOLDEN, select
 from conformance.scenario.shape import SCHEMA_PATH
 from conformance.subjects.embedded import Schedcore
 from conformance.targets.registry import TARGETS
-from fakecluster.fleet import hub
+from fakecluster.karmada import hub
 from schedcore.errors import InputError
 
 POD = "{apiVersion: v1, kind: Pod, metadata: {name: web}, spec: {containers: [{name: app, image: pause}]}}"

@@ -30,8 +30,8 @@ DESCHEDULER = (
 )
 
 
-def failure_of(name, settings, patience=0.2):
-    session = Session(FakeTarget(), Foreign(settings), patience)
+def failure_of(name, settings, timeout=0.2):
+    session = Session(FakeTarget(), Foreign(settings), timeout)
     try:
         session.run(select([name])[0])
     except ScenarioFailure as error:
@@ -142,8 +142,8 @@ def test_the_protocol_holds_whatever_the_policy(way):
     ],
 )
 def test_a_faulty_extender_fails_with_its_output(way, name, expected, found):
-    patience = 30 if way == "crashes" else 1 if way == "accepts-all" else 0.2
-    failure = failure_of(name, unruly(way, 0.2 if way == "hangs" else 30), patience)
+    timeout = 30 if way == "crashes" else 1 if way == "accepts-all" else 0.2
+    failure = failure_of(name, unruly(way, 0.2 if way == "hangs" else 30), timeout)
     assert expected in failure.expected
     assert found in failure.found
     pid = re.search(rf"the output of the extender:\n    I am (\d+), and {way}", str(failure))[1]
@@ -175,7 +175,7 @@ def test_our_own_descheduler_command(tmp_path):
 )
 def test_a_faulty_descheduler_fails_with_its_output(name, program, expected, output):
     settings = Settings(descheduler=tuple(program), start_timeout=1 if "never-listens" in program else 60)
-    failure = failure_of(f"replica-eviction/{name}", settings, patience=2)
+    failure = failure_of(f"replica-eviction/{name}", settings, timeout=2)
     assert expected in failure.expected
     assert output in failure.output["the descheduler"]
 

@@ -4,7 +4,7 @@ import pytest
 import urllib3
 
 from fakecluster import FakeCluster
-from fakecluster.fleet import hub
+from fakecluster.karmada import hub
 from tests.support.commands import read_until, run, running
 from tests.support.objects import binding, deployment, host, network, pod
 from tests.support.rest import eventually

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from fakecluster import FakeCluster
-from fakecluster.fleet import hub
+from fakecluster.karmada import hub
 from schedcore.descheduler.service import Service
 from schedcore.descheduler.shares import Share, shares_of
 from schedcore.descheduler.sweep import Descheduler

@@ -12,7 +12,7 @@ from schedcore.estimator.client import Estimators
 from schedcore.estimator.server import serve_estimator
 from schedcore.estimator.unschedulable import EstimateError, Unavailable
 from schedcore.estimator.wire import Question
-from schedcore.kube.throttle import Throttle
+from schedcore.kube.rate_limit import RateLimiter
 from schedcore.model.objects import Key
 from schedcore.model.resources import CLUSTERS
 from tests.support.commands import read_until, run, running
@@ -161,6 +161,6 @@ async def test_the_queue_holds_a_key_once_and_backs_off():
 
 
 def test_the_throttle_allows_a_burst_and_then_its_rate():
-    throttle = Throttle(per_second=2, burst=3)
+    throttle = RateLimiter(per_second=2, burst=3)
     assert [throttle.delay(100) for _ in range(5)] == [0, 0, 0, 0.5, 1]
     assert [throttle.delay(200) for _ in range(4)] == [0, 0, 0, 0.5]

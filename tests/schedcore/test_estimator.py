@@ -9,7 +9,7 @@ from schedcore.estimator.client import Estimators
 from schedcore.estimator.server import serve_estimator
 from schedcore.estimator.unschedulable import FOLLOWED, EstimateError, Estimator
 from schedcore.estimator.wire import Demand, Question, Workload
-from schedcore.kube.cache import Cache
+from schedcore.kube.informer import Informers
 from schedcore.model.objects import key_of
 from schedcore.model.resources import PODS
 from tests.support.objects import deployment, node, pod, state_of
@@ -47,7 +47,7 @@ async def test_the_server_on_the_wire(count, reply):
 async def test_errors(fake_cluster, question, message):
     async with (
         connect(fake_cluster) as api,
-        Cache(api, FOLLOWED) as cache,
+        Informers(api, FOLLOWED) as cache,
         serve_estimator(Estimator(cache, "east").unschedulable_replicas) as port,
     ):
         addresses = dict.fromkeys(("east", "west"), f"127.0.0.1:{port}")
@@ -72,7 +72,7 @@ async def test_which_pods_count(change, threshold, count):
         cluster.apply(deployment(replicas=2))
         cluster.clock.advance("1m")
         first = cluster.list("pods")[0]
-        async with connect(cluster) as api, Cache(api, FOLLOWED) as cache:
+        async with connect(cluster) as api, Informers(api, FOLLOWED) as cache:
             conditions = [first["status"]["conditions"][0] | change]
             await api.patch(PODS, key_of(first), {"status": {"conditions": conditions}}, "status")
             await cache.catch_up()
@@ -164,6 +164,6 @@ def test_how_many_more_fit(requirements, count):
 
 
 async def test_a_malformed_quantity(fake_cluster):
-    async with connect(fake_cluster) as api, Cache(api, FOLLOWED) as cache:
+    async with connect(fake_cluster) as api, Informers(api, FOLLOWED) as cache:
         with pytest.raises(EstimateError, match=r"resourceRequest: .*lots"):
             Estimator(cache, "east").available_replicas(Demand("east", {"resourceRequest": {"cpu": "lots"}}))

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from schedcore.model.footprints import Footprint
+from schedcore.cache.pod_info import PodInfo
 from schedcore.predicates.registry import FILTERS
 from schedcore.predicates.verdict import Outcome, all_of
 from tests.support.objects import claim, container, manifest, namespace, node, pod, state_of, storage_class, volume
@@ -311,7 +311,7 @@ def test_supposing_pods_gone_is_the_same_as_removing_them(affinity, key, entries
         for index, (app, on, wishes, leaves) in enumerate(entries)
     ]
     state = state_of(*zoned_nodes(), *(each for each, _ in residents))
-    leaving = {Footprint.of(each).key for each, leaves in residents if leaves}
+    leaving = {PodInfo.of(each).key for each, leaves in residents if leaves}
     supposed = state.node("a").supposing(
         removed=[each for each in state.node("a").load.below(1) if each.key in leaving]
     )

@@ -12,7 +12,7 @@ from conformance.targets.kind import commands
 from conformance.targets.kind.scheduler import Scheduler
 from conformance.targets.kind.workers import BALLAST, PARKED, Workers, is_systems
 from fakecluster import builders
-from fakecluster.fleet import hub
+from fakecluster.karmada import hub
 from fakecluster.real.plane import USER_AGENT
 from fakecluster.real.reset import Baseline
 from fakecluster.real.workspace import Workspace

@@ -7,7 +7,7 @@ from typing import Any
 
 import msgspec
 
-from conformance.targets.kind.terms import Terms
+from conformance.targets.kind.translation import Translation
 from conformance.targets.kind.workers import Workers, is_systems
 from conformance.targets.target import Cluster
 from schedcore.kube.api import Api, ApiError, path_of
@@ -19,7 +19,7 @@ _NODES = path_of(NODES)
 
 @dataclass(frozen=True)
 class Translated(Cluster):
-    terms: Terms
+    terms: Translation
     workers: Workers
 
     @property
@@ -65,7 +65,7 @@ class _Lens(Api):
     async def _on_node(self, method: str, rest: str, sent: Any, media_type: str) -> Obj:
         """A worker takes up its part or lays it down. Its status is the kubelet's, and its size the ballast's."""
         if method == "POST":
-            return await self._workers.play(sent)
+            return await self._workers.run(sent)
         name, _, subresource = rest.strip("/").partition("/")
         if name not in self._workers.playing:
             raise ApiError(404, "NotFound", f'nodes "{name}" not found')

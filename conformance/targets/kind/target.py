@@ -13,13 +13,13 @@ from conformance.settings import Settings
 from conformance.targets.kind import commands
 from conformance.targets.kind.cluster import KindCluster, kind_cluster, save_logs
 from conformance.targets.kind.lens import Translated
-from conformance.targets.kind.terms import Terms, choose_factors
+from conformance.targets.kind.translation import Translation, choose_factors
 from conformance.targets.kind.workers import Room, is_systems
-from conformance.targets.real_stage import real_stage
-from conformance.targets.target import Lacking, Layout, Stage, Target
+from conformance.targets.real_environment import real_environment
+from conformance.targets.target import Environment, Layout, Target, Unsupported
 from fakecluster.controllers.provisioner import Provisioner, Reclaimer
-from fakecluster.controllers.remote import RemoteEngine
-from fakecluster.real.rest import unrest
+from fakecluster.real.quiescence import pending_work
+from fakecluster.real.stand_ins import RemoteManager
 from fakecluster.real.workspace import Workspace
 from schedcore.errors import InputError
 from schedcore.kube.api import ApiError
@@ -37,7 +37,7 @@ class KindTarget(Target):
     """Clusters are numbered: a scenario's one cluster, or its first member, is number 0."""
 
     features = frozenset({"multi-cluster"})
-    patience = 90
+    timeout = 90
 
     def __init__(self, settings: Settings | None = None) -> None:
         super().__init__(settings)
@@ -51,7 +51,7 @@ class KindTarget(Target):
     def check_machine(cls) -> None:
         commands.check_machine()
 
-    def foresee(self, layout: Layout) -> None:
+    def plan_for(self, layout: Layout) -> None:
         for number, size in enumerate(map(len, _nodes(layout).values())):
             if size <= MAX_WORKERS:
                 self._sizes[number] = max(self._sizes.get(number, 1), size)
@@ -60,19 +60,21 @@ class KindTarget(Target):
         await self._stack.aclose()
 
     @asynccontextmanager
-    async def stage(self, layout: Layout) -> AsyncIterator[Stage]:
+    async def environment(self, layout: Layout) -> AsyncIterator[Environment]:
         nodes = _nodes(layout)
         if max(map(len, nodes.values())) > MAX_WORKERS:
-            raise Lacking(f"needs more-nodes, which kind lacks: a cluster has at most {MAX_WORKERS} workers")
-        self.foresee(layout)
+            raise Unsupported(f"needs more-nodes, which kind lacks: a cluster has at most {MAX_WORKERS} workers")
+        self.plan_for(layout)
         numbers = {member: number for number, member in enumerate(nodes)} | ({None: _HUB} if layout.members else {})
         clusters = {member: await self._cluster(number) for member, number in numbers.items()}
         views = await _cast(layout, nodes, clusters)
         main = views.pop(None)
         members = {str(name): view for name, view in views.items()}
         try:
-            async with real_stage(main, members, layout.hub_controllers, _provision, _unrest) as stage:
-                yield replace(stage, save_logs=partial(self._save_logs, clusters))
+            async with real_environment(
+                main, members, layout.hub_controllers, _provision, _pending_work
+            ) as environment:
+                yield replace(environment, save_logs=partial(self._save_logs, clusters))
         finally:
             if not ((task := asyncio.current_task()) and task.cancelling()):
                 await asyncio.gather(*map(self._reset, numbers.values()))
@@ -158,7 +160,10 @@ async def _cast(
     pause = clusters[next(iter(nodes))].workers.pause_image
     return {
         member: Translated(
-            each.api, each.kubeconfig.read_bytes, Terms(parts.get(member, everywhere), factors, pause), each.workers
+            each.api,
+            each.kubeconfig.read_bytes,
+            Translation(parts.get(member, everywhere), factors, pause),
+            each.workers,
         )
         for member, each in clusters.items()
     }
@@ -169,13 +174,13 @@ class _FolderProvisioner(Provisioner):
         return {"hostPath": {"path": f"/var/lib/conformance/{volume}", "type": "DirectoryOrCreate"}}
 
 
-async def _provision(engine: RemoteEngine, api: HttpApi) -> None:
+async def _provision(engine: RemoteManager, api: HttpApi) -> None:
     await engine.stand_in(api, (_FolderProvisioner, Reclaimer))
 
 
-async def _unrest(api: HttpApi) -> str | None:
+async def _pending_work(api: HttpApi) -> str | None:
     """A pod that has been placed must run, which also shows that its volumes can be mounted."""
     for pod in await api.list(PODS):
         if pods.node_of(pod) and pods.is_active(pod) and not is_systems(pod) and not has_condition(pod, "Ready"):
             return f"pod {key_of(pod)} is not running yet"
-    return await unrest(api, is_systems)
+    return await pending_work(api, is_systems)

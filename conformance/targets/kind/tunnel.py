@@ -11,7 +11,7 @@ from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 
 from schedcore.errors import InputError
-from schedcore.serving import LOOPBACK
+from schedcore.process.serving import LOOPBACK
 
 _FAR_END = Path(__file__).with_name("tunnel.pl")
 _HEADER = struct.Struct("!II")

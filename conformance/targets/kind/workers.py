@@ -78,7 +78,7 @@ class Workers:
         spec = {"taints": [PARKED], "unschedulable": None}
         return await self._api.patch(NODES, key_of(node), {"metadata": metadata, "spec": spec})
 
-    async def play(self, node: Obj) -> Obj:
+    async def run(self, node: Obj) -> Obj:
         """Have the worker of that name take on the node's labels, annotations and taints."""
         self.playing.add(name_of(node))
         metadata = {"labels": labels_of(node), "annotations": annotations_of(node)}

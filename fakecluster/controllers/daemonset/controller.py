@@ -4,16 +4,16 @@ import math
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 
-from fakecluster.controllers.controller import Trigger, changed, until_next
 from fakecluster.controllers.daemonset import placement
-from fakecluster.controllers.edits import save, with_counts, with_fields, with_labels
 from fakecluster.controllers.history import REVISION_LABEL, Versioned, revision_label
-from fakecluster.controllers.nodes.taints import taints_of
+from fakecluster.controllers.node_lifecycle.taints import taints_of
 from fakecluster.controllers.workload import BURST, available_from
-from fakecluster.kinds.workloads.daemon_sets import TEMPLATE_GENERATION
+from fakecluster.runtime.controller import Watch, changed, until_next
+from fakecluster.runtime.edits import save, with_counts, with_fields, with_labels
 from schedcore.model import pods, workloads
 from schedcore.model.objects import Key, Obj, annotations_of, is_deleting, key_of, labels_of, name_of, reference_to
 from schedcore.model.resources import DAEMON_SETS, NODES, PODS
+from schedcore.model.workloads import TEMPLATE_GENERATION
 
 
 @dataclass
@@ -28,8 +28,8 @@ class DaemonSets(Versioned):
     component = "daemonset-controller"
     resource = DAEMON_SETS
 
-    def triggers(self) -> Iterable[Trigger]:
-        return *super().triggers(), changed(NODES, lambda node: (labels_of(node), taints_of(node)), self._all)
+    def watches(self) -> Iterable[Watch]:
+        return *super().watches(), changed(NODES, lambda node: (labels_of(node), taints_of(node)), self._all)
 
     def _all(self, node: Obj) -> Iterable[Key]:
         return map(key_of, self.view.all(DAEMON_SETS))

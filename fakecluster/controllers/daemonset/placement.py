@@ -1,7 +1,7 @@
 """Which nodes a daemon pod belongs on, and how it is tied to one."""
 
-from fakecluster.controllers.edits import with_fields
-from fakecluster.controllers.nodes.taints import NETWORK_UNAVAILABLE, PRESSURES, taints_of
+from fakecluster.controllers.node_lifecycle.taints import NETWORK_UNAVAILABLE, PRESSURES, taints_of
+from fakecluster.runtime.edits import with_fields
 from schedcore.model import nodes, pods, selectors
 from schedcore.model.affinity import REQUIRED
 from schedcore.model.objects import Obj, dig, labels_of, name_of

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterable
 
-from fakecluster.controllers import lookups
-from fakecluster.controllers.controller import Trigger, until_next
 from fakecluster.controllers.deployment import revisions, sizes, status
-from fakecluster.controllers.edits import save, with_annotations
 from fakecluster.controllers.workload import Workload, after_collision
+from fakecluster.runtime import lookups
+from fakecluster.runtime.controller import Watch, until_next
+from fakecluster.runtime.edits import save, with_annotations
 from schedcore.model import pods, workloads
 from schedcore.model.objects import Key, Obj, controller_of, is_deleting, key_of, name_of, reference_to
 from schedcore.model.resources import DEPLOYMENTS, PODS, REPLICA_SETS
@@ -17,8 +17,8 @@ class Deployments(Workload):
     resource = DEPLOYMENTS
     dependents = (REPLICA_SETS,)
 
-    def triggers(self) -> Iterable[Trigger]:
-        return *super().triggers(), Trigger(PODS, self._waiting_to_recreate, is_pure=True)
+    def watches(self) -> Iterable[Watch]:
+        return *super().watches(), Watch(PODS, self._waiting_to_recreate, is_pure=True)
 
     def _waiting_to_recreate(self, old: Obj | None, new: Obj | None) -> list[Key]:
         """A ReplicaSet stops counting a pod when its deletion begins, but Recreate waits for the end."""

@@ -1,8 +1,8 @@
 """A Deployment's ReplicaSets as its revisions: what they inherit, and the annotations that `kubectl rollout` reads."""
 
 from fakecluster.controllers.deployment import sizes
-from fakecluster.controllers.edits import owned_by, with_annotations, with_fields, with_labels
 from fakecluster.controllers.workload import template_hash
+from fakecluster.runtime.edits import owned_by, with_annotations, with_fields, with_labels
 from schedcore.model.objects import Obj, annotations_of, is_deleting, key_of, labels_of
 from schedcore.model.pods import TEMPLATE_HASH
 

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterable
 
-from fakecluster.controllers import lookups
-from fakecluster.controllers.controller import Controller, Trigger, changed, only, until_next
-from fakecluster.controllers.edits import remove_finalizer
 from fakecluster.controllers.job.controller import ending_of, is_ours
 from fakecluster.controllers.job.tally import TRACKING, is_tracked
+from fakecluster.runtime import lookups
+from fakecluster.runtime.controller import Controller, Watch, changed, only, until_next
+from fakecluster.runtime.edits import remove_finalizer
 from schedcore.model.objects import Key, Obj, controller_of, is_deleting, key_of, uid_of
 from schedcore.model.resources import JOBS, PODS
 from schedcore.model.times import parse_timestamp
@@ -15,7 +15,7 @@ from schedcore.model.times import parse_timestamp
 class StrayPods(Controller):
     """Takes the tracking finalizer from pods that no Job will count."""
 
-    def triggers(self) -> Iterable[Trigger]:
+    def watches(self) -> Iterable[Watch]:
         return only(PODS, is_tracked), changed(JOBS, _counts_no_more, self._pods_of)
 
     def _pods_of(self, job: Obj) -> Iterable[Key]:
@@ -38,7 +38,7 @@ def _counts_no_more(job: Obj) -> bool:
 class ExpiredJobs(Controller):
     """Deletes a Job, with its pods, `ttlSecondsAfterFinished` after its end."""
 
-    def triggers(self) -> Iterable[Trigger]:
+    def watches(self) -> Iterable[Watch]:
         return [only(JOBS, ending_of)]
 
     async def reconcile(self, key: Key) -> float | None:

@@ -3,11 +3,11 @@
 from collections.abc import Iterable
 from itertools import islice
 
-from fakecluster.controllers.controller import Context, until_next
-from fakecluster.controllers.edits import remove_finalizer, save, with_annotations, with_condition, with_fields
 from fakecluster.controllers.job import failures, indexes
 from fakecluster.controllers.job.tally import FAILING, SUCCEEDING, TRACKING, Outcome, Tally, deadline_of
 from fakecluster.controllers.workload import BURST, Workload, progress_of
+from fakecluster.runtime.controller import Context, until_next
+from fakecluster.runtime.edits import remove_finalizer, save, with_annotations, with_condition, with_fields
 from schedcore.model import workloads
 from schedcore.model.objects import Key, Obj, condition_of, has_condition, is_deleting, reference_to, uid_of
 from schedcore.model.resources import JOBS, PODS

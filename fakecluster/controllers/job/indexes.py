@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from itertools import groupby
 
-from fakecluster.controllers.edits import with_annotations, with_fields, with_labels
+from fakecluster.runtime.edits import with_annotations, with_fields, with_labels
 from schedcore.model.objects import Obj, annotations_of, name_of
 
 _INDEX = "batch.kubernetes.io/job-completion-index"

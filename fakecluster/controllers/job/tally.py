@@ -7,9 +7,9 @@ it moves from that list to the count when the finalizer is gone.
 import math
 from typing import NamedTuple
 
-from fakecluster.controllers.edits import finalizers_of, with_counts, with_fields
 from fakecluster.controllers.job import failures, indexes
 from fakecluster.controllers.workload import restarts_of
+from fakecluster.runtime.edits import finalizers_of, with_counts, with_fields
 from schedcore.model import pods
 from schedcore.model.objects import Obj, condition_of, dig, has_condition, is_deleting, uid_of
 from schedcore.model.times import parse_timestamp

@@ -5,12 +5,12 @@ from collections.abc import Iterable
 from itertools import islice
 from typing import NamedTuple
 
-from fakecluster.controllers import lookups
-from fakecluster.controllers.controller import Trigger, until_next
-from fakecluster.controllers.edits import owners_of, save, with_counts, with_fields, with_labels
 from fakecluster.controllers.history import REVISION_LABEL, Versioned, revision_label, template_in
 from fakecluster.controllers.statefulset import members
 from fakecluster.controllers.workload import BURST, available_from
+from fakecluster.runtime import lookups
+from fakecluster.runtime.controller import Watch, until_next
+from fakecluster.runtime.edits import owners_of, save, with_counts, with_fields, with_labels
 from schedcore.kube.api import ApiError
 from schedcore.model import pods
 from schedcore.model.objects import Key, Obj, dig, is_deleting, key_of, name_of, reference_to
@@ -27,8 +27,8 @@ class StatefulSets(Versioned):
     component = "statefulset-controller"
     resource = STATEFUL_SETS
 
-    def triggers(self) -> Iterable[Trigger]:
-        return *super().triggers(), Trigger(CLAIMS, self._may_need), Trigger(PODS, self._may_need, is_pure=True)
+    def watches(self) -> Iterable[Watch]:
+        return *super().watches(), Watch(CLAIMS, self._may_need), Watch(PODS, self._may_need, is_pure=True)
 
     def _may_need(self, old: Obj | None, new: Obj | None) -> Iterable[Key]:
         """A member may have been waiting for the name of this claim or pod to be free."""

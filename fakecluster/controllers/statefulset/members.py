@@ -2,7 +2,7 @@
 
 import re
 
-from fakecluster.controllers.edits import owned_by, owners_of, with_fields, with_labels, with_owners
+from fakecluster.runtime.edits import owned_by, owners_of, with_fields, with_labels, with_owners
 from schedcore.model.objects import Obj, controller_of, dig, key_of, name_of
 
 

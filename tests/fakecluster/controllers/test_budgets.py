@@ -1,6 +1,8 @@
 import pytest
 
-from tests.fakecluster.controllers.support import (
+from tests.support.objects import deployment, manifest, pod
+from tests.support.rest import url
+from tests.support.workloads import (
     conditions,
     events,
     job,
@@ -10,8 +12,6 @@ from tests.fakecluster.controllers.support import (
     told,
     workload,
 )
-from tests.support.objects import deployment, manifest, pod
-from tests.support.rest import url
 
 COUNTS = ("expectedPods", "desiredHealthy", "currentHealthy", "disruptionsAllowed")
 

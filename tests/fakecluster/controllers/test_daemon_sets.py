@@ -1,6 +1,8 @@
 import pytest
 
-from tests.fakecluster.controllers.support import (
+from tests.support.objects import node, pod
+from tests.support.rest import eventually
+from tests.support.workloads import (
     REVISION,
     events,
     gone,
@@ -12,8 +14,6 @@ from tests.fakecluster.controllers.support import (
     told,
     workload,
 )
-from tests.support.objects import node, pod
-from tests.support.rest import eventually
 
 AGENT = workload("DaemonSet", "agent")
 UNREADY = told(ready_after="never")

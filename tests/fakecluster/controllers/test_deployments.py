@@ -1,6 +1,8 @@
 import pytest
 
-from tests.fakecluster.controllers.support import (
+from tests.support.objects import deployment, manifest, pod
+from tests.support.rest import eventually
+from tests.support.workloads import (
     REPLICA_SET,
     conditions,
     events,
@@ -16,8 +18,6 @@ from tests.fakecluster.controllers.support import (
     told,
     workload,
 )
-from tests.support.objects import deployment, manifest, pod
-from tests.support.rest import eventually
 
 COUNTS = ("replicas", "updatedReplicas", "readyReplicas", "unavailableReplicas")
 NOTE = "deployment.kubernetes.io/"

@@ -1,6 +1,8 @@
 import pytest
 
-from tests.fakecluster.controllers.support import (
+from tests.support.objects import node, pod
+from tests.support.rest import eventually
+from tests.support.workloads import (
     conditions,
     events,
     gone,
@@ -12,8 +14,6 @@ from tests.fakecluster.controllers.support import (
     tell,
     told,
 )
-from tests.support.objects import node, pod
-from tests.support.rest import eventually
 
 TASK = job()
 RUNS_ON, FAILS = told(exit_after="never"), told(exit_code=42)

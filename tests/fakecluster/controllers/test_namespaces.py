@@ -1,6 +1,8 @@
 from kubernetes.client import CoreV1Api
 
-from tests.fakecluster.controllers.support import (
+from tests.support.objects import config_map, container, manifest, namespace, pod
+from tests.support.rest import eventually
+from tests.support.workloads import (
     HOLD,
     condition,
     conditions,
@@ -12,8 +14,6 @@ from tests.fakecluster.controllers.support import (
     told,
     workload,
 )
-from tests.support.objects import config_map, container, manifest, namespace, pod
-from tests.support.rest import eventually
 
 
 def test_a_namespace_keeps_a_default_account(kube):

@@ -1,4 +1,6 @@
-from tests.fakecluster.controllers.support import (
+from tests.support.objects import deployment, node, pod
+from tests.support.rest import eventually
+from tests.support.workloads import (
     events,
     gone,
     name,
@@ -8,8 +10,6 @@ from tests.fakecluster.controllers.support import (
     told,
     workload,
 )
-from tests.support.objects import deployment, node, pod
-from tests.support.rest import eventually
 
 WEB = workload("ReplicaSet")
 

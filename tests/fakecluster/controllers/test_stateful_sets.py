@@ -1,6 +1,8 @@
 import pytest
 
-from tests.fakecluster.controllers.support import (
+from tests.support.objects import claim, pod, storage_class
+from tests.support.rest import STRATEGIC, eventually
+from tests.support.workloads import (
     REVISION,
     events,
     images,
@@ -12,8 +14,6 @@ from tests.fakecluster.controllers.support import (
     told,
     workload,
 )
-from tests.support.objects import claim, pod, storage_class
-from tests.support.rest import STRATEGIC, eventually
 
 DB = workload("StatefulSet", "db")
 UNREADY = told(ready_after="never")

@@ -8,8 +8,9 @@ from contextlib import AsyncExitStack
 
 import pytest
 
-from fakecluster import FakeCluster, loop
+from fakecluster import FakeCluster
 from fakecluster.real.plane import control_plane
+from fakecluster.runtime import loop
 from tests.parity.api.harness.comparison import compare
 from tests.parity.api.harness.recorder import Recorder
 from tests.support.binaries import require_real

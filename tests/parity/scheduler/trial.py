@@ -12,19 +12,19 @@ import time
 from collections import defaultdict
 from contextlib import asynccontextmanager
 
-from fakecluster.controllers import registry
-from fakecluster.controllers.engine import Engine
-from fakecluster.controllers.scheduler.config import SchedulerConfig
-from fakecluster.controllers.scheduler.explain import explain
-from fakecluster.instance import run_instance
+from fakecluster.cluster import components
+from fakecluster.cluster.instance import run_instance
 from fakecluster.real.plane import control_plane
-from fakecluster.timeline import Timeline
+from fakecluster.runtime.clock import Timeline
+from fakecluster.runtime.manager import Manager
+from fakecluster.scheduler.config import SchedulerConfig
+from fakecluster.scheduler.explain import explain
 from schedcore.files.documents import Located
 from schedcore.kube.api import ApiError
 from schedcore.model import resources
 from schedcore.model.objects import condition_of, key_of, name_of
 from schedcore.model.resources import NODES, PODS
-from schedcore.serving import LOOPBACK, json_response, serve
+from schedcore.process.serving import LOOPBACK, json_response, serve
 
 _RESOURCES = {each.kind: each for each in vars(resources).values() if isinstance(each, resources.Resource)}
 _SCORED = re.compile(r'"Plugin scored node for pod" pod="[^/]+/(\S+)" plugin="(\w+)" node="(\S+)" score=(\d+)')
@@ -48,8 +48,8 @@ async def on_real(world):
 
 async def on_fake(world):
     async with _extender(world) as (source, answers):
-        config, engine = SchedulerConfig.read(Located.of(source, "the profiles")), Engine(Timeline())
-        async with run_instance(engine, registry.select("scheduler", config)) as instance:
+        config, engine = SchedulerConfig.read(Located.of(source, "the profiles")), Manager(Timeline())
+        async with run_instance(engine, components.select("scheduler", config)) as instance:
             await _populate(instance.server, world)
             for probe in world.probes:
                 answer = answers[name_of(probe)]

@@ -7,7 +7,7 @@ from contextlib import asynccontextmanager
 import aiohttp
 
 from schedcore.extender.service import Extender
-from schedcore.serving import serve
+from schedcore.process.serving import serve
 from tests.support.objects import IP, NETWORK
 from tests.support.services import connect
 

@@ -6,9 +6,9 @@ from contextlib import AsyncExitStack, ExitStack
 
 import pytest
 
-from fakecluster import loop
-from fakecluster.controllers.remote import RemoteEngine
 from fakecluster.real.plane import control_plane
+from fakecluster.real.stand_ins import RemoteManager
+from fakecluster.runtime import loop
 from schedcore.inventory import crds
 from schedcore.kube.discovery import install_definitions
 from schedcore.model.volumes import SELECTED_NODE
@@ -146,7 +146,7 @@ class TestABurstForStorage:
         async def start():
             plane = await stack.enter_async_context(control_plane())
             await install_definitions(plane.api, crds.PATH)
-            await (await stack.enter_async_context(RemoteEngine())).stand_in(plane.api)
+            await (await stack.enter_async_context(RemoteManager())).stand_in(plane.api)
             return plane.kubeconfig
 
         try:

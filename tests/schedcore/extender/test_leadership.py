@@ -1,15 +1,15 @@
 import asyncio
 
 from schedcore.kube.api import ApiError
-from schedcore.kube.leases import Elector, Terms
+from schedcore.kube.leader_election import Elector, LeaderElectionConfig
 from schedcore.model.objects import Key
 from tests.schedcore.extender.harness import WANTS, addresses, extender
 from tests.support.objects import pod
 from tests.support.services import connect
 
 LEASE = Key("default", "election")
-PATIENT = Terms(LEASE, duration=3600, renew_deadline=1800, retry_period=0.5)
-HASTY = Terms(LEASE, duration=1, renew_deadline=0.8, retry_period=0.05)
+PATIENT = LeaderElectionConfig(LEASE, duration=3600, renew_deadline=1800, retry_period=0.5)
+HASTY = LeaderElectionConfig(LEASE, duration=1, renew_deadline=0.8, retry_period=0.05)
 FOLLOWER = "this replica of the extender is not the leader"
 
 
@@ -31,8 +31,8 @@ async def cut_off(method, path, send):
 
 async def test_a_leader_that_stops_hands_over_at_once(cluster):
     async with connect(cluster) as api:
-        second = Elector(api, Terms(LEASE, 3600, 1800, retry_period=30))
-        async with Elector(api, Terms(LEASE, 3600, 1800, retry_period=30)) as first:
+        second = Elector(api, LeaderElectionConfig(LEASE, 3600, 1800, retry_period=30))
+        async with Elector(api, LeaderElectionConfig(LEASE, 3600, 1800, retry_period=30)) as first:
             await first.elected()
             assert lease(cluster)["holderIdentity"] == first.identity
         async with second:

@@ -10,7 +10,7 @@ from schedcore.inventory import crds
 from schedcore.inventory.settings import Settings
 from schedcore.model.objects import Key
 from schedcore.model.resources import HOSTS
-from schedcore.serving import serve
+from schedcore.process.serving import serve
 from tests.schedcore.extender.harness import WANTS, extender, until
 from tests.support.objects import IP, claim, host, node, pod
 from tests.support.services import connect

@@ -1,0 +1,100 @@
+"""One scenario in progress: what its steps work with."""
+
+import asyncio
+import time
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from conformance.runner.failures import Unmet
+from conformance.runner.probe import probing
+from conformance.subjects.relay import Relay
+from conformance.subjects.subject import RunningExtender, Subject, Sweeper
+from conformance.targets.target import Cluster, Environment
+from schedcore.files.documents import Located
+from schedcore.kube.api import Api
+from schedcore.model.objects import Key
+
+_FIRST_PAUSE, _LONGEST_PAUSE = 0.005, 0.1
+_CATCH_UP_SECONDS = 60
+_COURTESY_SECONDS = 2
+
+
+class DeployedExtender(NamedTuple):
+    """An extender, the cluster that it serves, and the way to it."""
+
+    extender: RunningExtender
+    cluster: Cluster
+    relay: Relay
+
+
+@dataclass
+class ScenarioRun:
+    environment: Environment
+    subject: Subject
+    posts: Sequence[DeployedExtender]
+    sweep: Sweeper | None
+    timeout: float
+    evidence: dict[str, dict[str, str]] = field(default_factory=dict)
+    """Tables, by title, that the present step has gathered to show if it fails."""
+    _ignores_probes: bool = False
+
+    def api(self, member: str | None = None) -> Api:
+        return (self.environment.members[member] if member else self.environment.main).seen
+
+    def check_programs(self, at: Located) -> None:
+        for program in self.subject.programs:
+            if (code := program.exit_code()) is not None:
+                raise Unmet(at, f"{program.title} keeps running", f"it exited with code {code}", final=True)
+
+    async def eventually(self, check: Callable[[], Awaitable[None]], seconds: float | None = None) -> None:
+        """Run `check` until it stops raising Unmet, or patience runs out."""
+        deadline, pause = time.monotonic() + (self.timeout if seconds is None else seconds), _FIRST_PAUSE
+        while True:
+            try:
+                return await check()
+            except Unmet as unmet:
+                if unmet.final or time.monotonic() > deadline:
+                    raise
+                self.check_programs(unmet.at)
+            await asyncio.sleep(pause)
+            pause = min(pause * 2, _LONGEST_PAUSE)
+
+    async def settle(self, at: Located) -> None:
+        """Wait until the clusters are at rest."""
+
+        async def check() -> None:
+            if work := await self.environment.pending_work():
+                raise Unmet(at, "the cluster comes to rest", work)
+
+        await self.eventually(check)
+
+    async def brief_extender(self, at: Located, *, insist: bool = True) -> None:
+        """Wait until each extender knows all that has happened. Only `insist` where its policy is being judged."""
+        for post in self.posts:
+            if post.extender.catch_up:
+                try:
+                    await asyncio.wait_for(post.extender.catch_up(), _CATCH_UP_SECONDS)
+                except TimeoutError:
+                    raise Unmet(at, "the extender catches up", f"still behind after {_CATCH_UP_SECONDS} s") from None
+            elif insist or not self._ignores_probes:
+                await self._probe(at, post, insist)
+
+    async def _probe(self, at: Located, post: DeployedExtender, insist: bool) -> None:
+        async def check() -> None:
+            if found := await obstacle():
+                raise Unmet(at, "the extender passes the probe, a new host that has what a pod asks for", found)
+
+        async with probing(post.cluster.api, post.relay) as obstacle:
+            try:
+                await self.eventually(check, None if insist else min(self.timeout, _COURTESY_SECONDS))
+            except Unmet as unmet:
+                if insist or unmet.final:
+                    raise
+                self._ignores_probes = True
+
+
+def parse_key(text: str) -> Key:
+    """NAME, in the default namespace, or NAMESPACE/NAME."""
+    namespace, _, name = text.rpartition("/")
+    return Key(namespace or "default", name)

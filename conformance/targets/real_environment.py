@@ -1,0 +1,39 @@
+"""What the targets with real API servers share: our controllers over HTTP, and judging rest from the outside."""
+
+import asyncio
+from collections.abc import AsyncIterator, Awaitable, Callable, Collection, Mapping
+from contextlib import asynccontextmanager
+
+from conformance.targets.target import Cluster, Environment
+from fakecluster.karmada import hub
+from fakecluster.real.stand_ins import RemoteManager
+from schedcore.kube.client import HttpApi
+
+
+@asynccontextmanager
+async def real_environment(
+    main: Cluster,
+    members: Mapping[str, Cluster],
+    hub_controllers: Collection[str],
+    stand_in: Callable[[RemoteManager, HttpApi], Awaitable[None]],
+    pending_work: Callable[[HttpApi], Awaitable[str | None]],
+) -> AsyncIterator[Environment]:
+    """`stand_in` and `pending_work` are for each cluster that runs pods."""
+    workers = [cluster.api for cluster in members.values()] or [main.api]
+    async with RemoteManager() as stand_ins, RemoteManager() as hub_engine:
+        for api in workers:
+            await stand_in(stand_ins, api)
+        if members:
+            controllers = hub.Hub(hub_engine, await hub_engine.connect(main.api, hub.HUB_FOLLOWS), hub_controllers)
+            follows = (*hub.MEMBER_FOLLOWS, *(hub.SCHEDULER_FOLLOWS if hub.SCHEDULER in hub_controllers else ()))
+            for name, member in members.items():
+                await controllers.join(hub_engine, name, await hub_engine.connect(member.api, follows))
+
+        async def work_left() -> str | None:
+            # What the hub sends down, the members carry out, and the hub then hears of.
+            stand_ins.raise_failure()
+            await hub_engine.catch_up()
+            work = next(filter(None, await asyncio.gather(*map(pending_work, workers))), None)
+            return work or (None if await hub_engine.catch_up() else "the hub has to try a write again")
+
+        yield Environment(main, members, stand_ins.clock.now, work_left)

@@ -1,0 +1,177 @@
+"""Turns the body of a request into a checked object."""
+
+import json
+import re
+from collections import Counter
+from collections.abc import Iterator
+from typing import Any
+
+import msgspec
+
+from fakecluster import errors
+from fakecluster.apiserver.codec import protobuf
+from fakecluster.apiserver.request import Request, RoutedRequest
+from fakecluster.schema import builtin, tables
+from fakecluster.schema.paths import Mismatch, Path, spell
+from fakecluster.validation.field import Field
+from schedcore.errors import InputError
+from schedcore.files.reader import read_bytes
+from schedcore.kube.api import JSON, ApiError
+from schedcore.model.objects import Obj, dig
+
+YAML, PROTOBUF = "application/yaml", "application/vnd.kubernetes.protobuf"
+MAX_DEPTH = 100
+_TOO_DEEP = f"the body is nested more than {MAX_DEPTH} levels deep"
+_LONE_SURROGATE = re.compile(rb"\\u[dD][89abAB]..\\u[dD][c-fC-F]..|(\\u[dD][89a-fA-F]..)|\\.")
+
+
+def parse_json(body: bytes) -> Any:
+    try:
+        try:
+            value = msgspec.json.decode(body)
+        except (msgspec.DecodeError, UnicodeDecodeError):
+            value = msgspec.json.decode(_with_replacement_characters(body))
+    except msgspec.DecodeError as error:
+        raise errors.bad_request(f"the body is not valid JSON: {error}") from None
+    except RecursionError:
+        raise errors.bad_request(_TOO_DEEP) from None
+    if body.count(b"{") + body.count(b"[") > MAX_DEPTH:
+        check_depth(value)
+    return value
+
+
+def _with_replacement_characters(body: bytes) -> bytes:
+    """Go reads broken UTF-8 and half a surrogate pair as U+FFFD."""
+    return _LONE_SURROGATE.sub(lambda m: rb"\ufffd" if m[1] else m[0], body.decode(errors="replace").encode())
+
+
+def check_depth(value: Any) -> None:
+    level = [value]
+    for _ in range(MAX_DEPTH):
+        members = (each.values() if type(each) is dict else each for each in level if type(each) in (dict, list))
+        level = [item for items in members for item in items if type(item) in (dict, list)]
+        if not level:
+            return
+    raise errors.bad_request(_TOO_DEEP)
+
+
+def parse_yaml(body: bytes) -> Any:
+    if body.lstrip().startswith(b"{"):  # Clients send JSON under YAML's name, and it is far quicker to read as such.
+        try:
+            return parse_json(body)
+        except ApiError:
+            pass
+    try:
+        return next((document.value for document in read_bytes(body, "body")), None)
+    except InputError as error:
+        raise errors.bad_request(str(error)) from None
+
+
+def document(message: Request, accepts_protobuf: bool = True) -> Obj:
+    """The body, which must be one mapping."""
+    if message.media_type == JSON:
+        value = parse_json(message.body)
+    elif message.media_type == YAML:
+        value = parse_yaml(message.body)
+    elif message.media_type == PROTOBUF and accepts_protobuf:
+        try:
+            value = protobuf.decode(message.body)
+        except ValueError as error:
+            raise errors.bad_request(f"the body is not valid protobuf: {error}") from None
+        check_depth(value)
+    else:
+        raise errors.unsupported_media_type((JSON, YAML, PROTOBUF) if accepts_protobuf else (JSON, YAML))
+    if not isinstance(value, dict):
+        raise errors.bad_request("the body must be an object")
+    return value
+
+
+def resource_object(request: RoutedRequest, raw: Obj | None = None) -> Obj:
+    """The body, or the result `raw` of a patch, as an object of the request's resource and address."""
+    served = request.served
+    if raw is None:
+        raw = document(request.message, accepts_protobuf=not served.is_custom)
+    if served.is_custom and not raw.get("kind"):
+        raise errors.bad_request(
+            f"Object 'Kind' is missing in '{msgspec.json.encode(raw)[:200].decode(errors='ignore')}'"
+        )
+    obj = _conform(request, raw, served.resource.api_version, served.resource.kind)
+    check_address(request, obj["metadata"])
+    if dig(raw, "metadata", "managedFields") == []:  # The one empty list that means something: it clears them.
+        obj["metadata"]["managedFields"] = []
+    return obj
+
+
+def other_object(request: RoutedRequest, api_version: str, kind: str, raw: Obj | None = None) -> Obj:
+    """The same for a built-in type that is not the resource's own, such as a Scale."""
+    return _conform(request, document(request.message) if raw is None else raw, api_version, kind)
+
+
+def _conform(request: RoutedRequest, raw: Obj, api_version: str, kind: str) -> Obj:
+    if raw.get("kind") not in (None, "", kind):
+        raise errors.bad_request(f'{raw["kind"]} in version "{_version(api_version)}" cannot be handled as a {kind}')
+    if raw.get("apiVersion") not in (None, "", api_version):
+        found = f"the API version in the data ({raw['apiVersion']})"
+        raise errors.bad_request(f"{found} does not match the expected API version ({api_version})")
+    unknown: list[Path] = []
+    try:
+        if (api_version, kind) == (request.served.resource.api_version, request.served.resource.kind):
+            obj = request.served.conform(raw, unknown)
+        else:
+            obj = builtin.conform(raw, tables.schema_of(api_version, kind) or {}, unknown)
+        _report(request, raw, unknown)
+    except Mismatch as error:
+        if request.verb == "patch":
+            patch = Field(request.message.body[:200].decode(errors="replace"), "patch")
+            patch.invalid(error.go_text)
+            raise errors.invalid_kind("", "", patch.causes) from None
+        subject = f'{kind} in version "{_version(api_version)}" cannot be handled as a {kind}'
+        raise errors.bad_request(f"{subject}: {error.go_text}") from None
+    obj.pop("apiVersion", None)
+    obj.pop("kind", None)
+    return obj
+
+
+def _version(api_version: str) -> str:
+    return api_version.rpartition("/")[2]
+
+
+def _report(request: RoutedRequest, raw: Obj, unknown: list[Path]) -> None:
+    mode = request.query.get("fieldValidation") or "Warn"
+    if mode == "Ignore":
+        return
+    notes = [f'unknown field "{spell(path)}"' for path in unknown]
+    body = request.message.body
+    # Reading a key twice leaves one, and so fewer quotes.
+    if request.message.media_type == JSON and body.count(b'"') > msgspec.json.encode(raw).count(b'"'):
+        pairs = json.loads(body.decode(errors="replace"), object_pairs_hook=tuple, parse_int=float)
+        notes += [f'duplicate field "{spell(path)}"' for path in _repeated_keys(pairs, ())]
+    if notes and mode == "Strict":
+        raise Mismatch((), f"strict decoding error: {', '.join(notes)}")
+    request.warnings.extend(notes)
+
+
+def _repeated_keys(value: Any, path: Path) -> Iterator[Path]:
+    """In a document whose mappings are tuples of pairs."""
+    if isinstance(value, tuple):
+        yield from ((*path, key) for key, count in Counter(key for key, _ in value).items() if count > 1)
+    for step, item in value if isinstance(value, tuple) else enumerate(value) if isinstance(value, list) else ():
+        if len(path) < MAX_DEPTH:
+            yield from _repeated_keys(item, (*path, step))
+
+
+def check_address(request: RoutedRequest, metadata: Obj) -> None:
+    namespace, name = request.key
+    given = metadata.get("name")
+    if name and not given:
+        raise errors.bad_request(
+            f"the name of the object ({name} based on URL) was undeterminable: name must be provided"
+        )
+    if name and given != name:
+        raise errors.bad_request(f"the name of the object ({given}) does not match the name on the URL ({name})")
+    if not namespace:
+        metadata.pop("namespace", None)
+    elif metadata.setdefault("namespace", namespace) != namespace:
+        raise errors.bad_request(
+            "the namespace of the provided object does not match the namespace sent on the request"
+        )

@@ -1,0 +1,1 @@
+"""The handler of each verb and subresource. As `k8s.io/apiserver/pkg/endpoints/handlers`."""

@@ -1,0 +1,112 @@
+"""Delete and delete-collection: grace periods, finalizers and propagation."""
+
+from dataclasses import replace
+
+from fakecluster import errors
+from fakecluster.apiserver.codec import encoding
+from fakecluster.apiserver.endpoints import options, reads
+from fakecluster.apiserver.registry.generic import Registry
+from fakecluster.apiserver.request import Response, RoutedRequest
+from fakecluster.validation.metadata import FOREGROUND, ORPHAN
+from schedcore.model.objects import Obj, is_deleting, key_of, name_of, uid_of
+from schedcore.model.times import parse_timestamp, timestamp
+
+_FINALIZER_OF = {"Orphan": ORPHAN, "Foreground": FOREGROUND}
+_LONGEST_GRACE = 2**32
+
+
+def delete(registry: Registry, request: RoutedRequest) -> Response:
+    chosen = options.of_delete(request)
+    obj, is_gone = delete_one(registry, request, chosen)
+    if not is_gone:
+        return encoding.reply(request, 202 if chosen.get("orphanDependents") is False else 200, obj, registry.now)
+    if request.served.kind.returns_deleted_object:
+        return encoding.reply(request, 200, obj, registry.now)
+    return request.success(200, details=errors.details(request.served.resource, name_of(obj)) | {"uid": uid_of(obj)})
+
+
+def delete_collection(registry: Registry, request: RoutedRequest) -> Response:
+    chosen = options.of_delete(request)
+    page = reads.page_of(registry.store, request)
+    for record in page.records:
+        one = replace(request, key=key_of(record.load()))
+        if registry.find(one):  # The removal of one object can take another with it.
+            delete_one(registry, one, chosen)
+    return encoding.list_reply(request, page.records, page.metadata, registry.now)
+
+
+def delete_one(registry: Registry, request: RoutedRequest, chosen: Obj) -> tuple[Obj, bool]:
+    """The object, and whether it is gone. `chosen` is checked DeleteOptions."""
+    request = replace(request, message=request.message._replace(query={"dryRun": "All"} if "dryRun" in chosen else {}))
+    served, record = request.served, registry.get(request)
+    old, obj = served.load(record), served.load(record)
+    check_preconditions(request, old, chosen.get("preconditions", {}))
+    asked = chosen.get("gracePeriodSeconds")
+    grace = served.kind.begin_deletion(obj, 1 if (asked or 0) < 0 else asked, registry.call(request))
+    if grace is not None and not _grant(obj, grace, asked is not None, registry.now()):
+        return old, False
+    _set_propagation(request, obj, chosen)
+    held = served.kind.is_held(obj)
+    if held and not is_deleting(obj):
+        _grant(obj, 0, True, registry.now())
+    if is_deleting(obj):  # Watchers see this state, even if the object goes at once.
+        obj = registry.put(request, obj, old)
+    if held or obj["metadata"].get("deletionGracePeriodSeconds"):
+        return obj, False
+    revision = registry.remove(request, obj)
+    return obj | {"metadata": obj["metadata"] | {"resourceVersion": str(revision)}}, True
+
+
+def _grant(obj: Obj, grace: int, was_asked_for: bool, now: float) -> bool:
+    """Set the time by which the object is to go. False if it keeps an earlier one, which only a shorter grace moves."""
+    metadata = obj["metadata"]
+    if is_deleting(obj):
+        granted = metadata.get("deletionGracePeriodSeconds", 0)
+        if not granted:
+            return True
+        if not was_asked_for or grace >= granted:
+            return False
+        deadline = parse_timestamp(metadata["deletionTimestamp"]) - min(granted, _LONGEST_GRACE) + grace
+        if deadline < now:  # A grace of zero would skip the wait for the kubelet, which nobody asked for.
+            deadline, grace = now, min(grace, 1)
+    else:
+        deadline = now + grace
+        if "generation" in metadata:
+            metadata["generation"] += 1
+    metadata["deletionTimestamp"] = timestamp(min(deadline, now + _LONGEST_GRACE))
+    metadata["deletionGracePeriodSeconds"] = grace
+    return True
+
+
+def _set_propagation(request: RoutedRequest, obj: Obj, chosen: Obj) -> None:
+    """The policy becomes a finalizer for the garbage collector. With no policy, a finalizer already there decides."""
+    kind, metadata = request.served.kind, obj["metadata"]
+    finalizers = metadata.get("finalizers", [])
+    if kind.default_propagation is None:
+        return
+    if "orphanDependents" in chosen:
+        policy = "Orphan" if chosen["orphanDependents"] else "Background"
+    elif "propagationPolicy" in chosen:
+        policy = chosen["propagationPolicy"]
+    else:
+        request.warnings.extend(kind.default_propagation_warnings)
+        present = (policy for policy, finalizer in _FINALIZER_OF.items() if finalizer in finalizers)
+        policy = next(present, kind.default_propagation)
+    wanted = [_FINALIZER_OF[policy]] if policy in _FINALIZER_OF else []
+    changed = [finalizer for finalizer in finalizers if finalizer not in _FINALIZER_OF.values()] + wanted
+    if not changed:
+        metadata.pop("finalizers", None)
+    elif set(changed) != set(finalizers):
+        metadata["finalizers"] = changed
+
+
+def check_preconditions(request: RoutedRequest, obj: Obj, expected: Obj) -> None:
+    for field, title, fate in (
+        ("uid", "UID", "deleted and then recreated"),
+        ("resourceVersion", "ResourceVersion", "modified"),
+    ):
+        found = obj["metadata"][field]
+        if expected.get(field, found) != found:
+            why = f"the {title} in the precondition ({expected[field]}) does not match the {title} in record ({found})"
+            by_kind = request.served.resource._replace(plural=request.served.resource.kind)
+            raise errors.conflict(by_kind, request.key.name, f"{why}. The object might have been {fate}")

@@ -1,0 +1,92 @@
+"""The `eviction` subresource: a delete that asks the pod's disruption budget first."""
+
+from dataclasses import replace
+
+from fakecluster import errors
+from fakecluster.apiserver.codec import decoding
+from fakecluster.apiserver.endpoints import deletes, options
+from fakecluster.apiserver.kinds.conditions import set_condition
+from fakecluster.apiserver.registry.generic import Registry
+from fakecluster.apiserver.request import Response, RoutedRequest
+from schedcore.kube.api import ApiError, path_of
+from schedcore.model import selectors
+from schedcore.model.objects import Obj, has_condition, is_deleting, key_of, labels_of, name_of
+from schedcore.model.resources import BUDGETS
+
+_VIOLATION = "Cannot evict pod as it would violate the pod's disruption budget."
+_MOST_DISRUPTED = 2000
+
+
+def evict(registry: Registry, request: RoutedRequest) -> Response:
+    options.check_write(request)
+    raw = decoding.document(request.message)
+    if raw.get("apiVersion") == "policy/v1beta1":  # Still taken, though no longer served.
+        raw["apiVersion"] = "policy/v1"
+    eviction = decoding.other_object(request, "policy/v1", "Eviction", raw)
+    if name_of(eviction) != request.key.name:
+        raise errors.bad_request("name in URL does not match name in Eviction object")
+    chosen = eviction.get("deleteOptions", {}) | ({"dryRun": ["All"]} if "dryRun" in request.query else {})
+    options.check_delete(chosen)
+    request = replace(request, subresource="")
+    record = registry.get(request)
+    pod, now = record.load(), registry.call(request).now
+    deletes.check_preconditions(request, pod, chosen.pop("preconditions", {}))
+    budget = _budget_to_charge(registry, pod)
+    if "dryRun" not in chosen:
+        if budget:
+            _charge(registry, budget, pod, now)
+        why = {"reason": "EvictionByEvictionAPI", "message": "Eviction API: evicting"}
+        set_condition(pod, "DisruptionTarget", now, lastProbeTime=None, **why)
+        registry.put(request, pod, record.load())
+    deletes.delete_one(registry, request, chosen)
+    return request.success(201, code=201)
+
+
+def _budget_to_charge(registry: Registry, pod: Obj) -> Obj | None:
+    """None if the pod may go for free. Raises ApiError if it may not go."""
+    if is_deleting(pod) or pod["status"].get("phase") in ("Pending", "Succeeded", "Failed"):
+        return None
+    budgets = [
+        budget
+        for budget in registry.view.all(BUDGETS)
+        if key_of(budget).namespace == key_of(pod).namespace
+        and selectors.matches_labels(budget["spec"].get("selector"), labels_of(pod))
+    ]
+    if len(budgets) > 1:
+        why = "This pod has more than one PodDisruptionBudget, which the eviction subresource does not support."
+        raise ApiError(500, "", why)
+    if not budgets:
+        return None
+    (budget,) = budgets
+    name, status = name_of(budget), budget["status"]
+    is_healthy = status["currentHealthy"] >= status["desiredHealthy"] > 0
+    if not has_condition(pod, "Ready") and (
+        is_healthy or budget["spec"].get("unhealthyPodEvictionPolicy") == "AlwaysAllow"
+    ):
+        return None
+    if status.get("observedGeneration", 0) < budget["metadata"]["generation"]:
+        raise _violation(f"The disruption budget {name} is still being processed by the server.", retryAfterSeconds=10)
+    if len(status.get("disruptedPods", ())) > _MOST_DISRUPTED:
+        raise errors.forbidden(
+            BUDGETS, name, "DisruptedPods map too big - too many evictions not confirmed by PDB controller"
+        )
+    if status["disruptionsAllowed"] <= 0:
+        needs = f"needs {status['desiredHealthy']} healthy pods and has {status['currentHealthy']} currently"
+        raise _violation(f"The disruption budget {name} {needs}")
+    return budget
+
+
+def _violation(why: str, **details: int) -> ApiError:
+    return ApiError(
+        429, "TooManyRequests", _VIOLATION, {"causes": [{"reason": "DisruptionBudget", "message": why}], **details}
+    )
+
+
+def _charge(registry: Registry, budget: Obj, pod: Obj, now: str) -> None:
+    status = budget["status"]
+    status["disruptionsAllowed"] -= 1
+    status.setdefault("disruptedPods", {})[name_of(pod)] = now
+    if not status["disruptionsAllowed"]:
+        spent = {"status": "False", "reason": "InsufficientPods", "message": ""}
+        set_condition(budget, "DisruptionAllowed", now, observedGeneration=status["observedGeneration"], **spent)
+    registry.send("PUT", path_of(BUDGETS, *key_of(budget), "status"), budget)

@@ -1,0 +1,79 @@
+"""The `scale` subresource: one field of an object, as a Scale."""
+
+from typing import Any
+
+from fakecluster import errors
+from fakecluster.apiserver.codec import decoding
+from fakecluster.apiserver.endpoints import options, writes
+from fakecluster.apiserver.fieldmanager.shapes import Shape
+from fakecluster.apiserver.patch import json
+from fakecluster.apiserver.registry.generic import Registry
+from fakecluster.apiserver.request import Response, RoutedRequest
+from fakecluster.schema import tables
+from fakecluster.validation.field import Field
+from schedcore.kube.api import ApiError
+from schedcore.model import selectors
+from schedcore.model.objects import Obj, dig
+from schedcore.model.resources import Resource
+
+_SCALE = Resource("autoscaling/v1", "scale", "Scale")
+_SHOWN = ("name", "namespace", "uid", "resourceVersion", "creationTimestamp")
+
+
+def handle(registry: Registry, request: RoutedRequest) -> Response:
+    if request.verb == "patch":
+        json.check_form(request)
+    if request.verb != "get":
+        options.check_write(request)
+    obj = request.served.load(registry.get(request))
+    if request.verb != "get":
+        obj = _write(registry, request, obj)
+    elif dig(obj, *request.served.kind.scaling.wanted) is None:
+        path = ".".join(("", *request.served.kind.scaling.wanted))
+        raise ApiError(
+            500, "InternalError", f'Internal error occurred: the spec replicas field "{path}" does not exist'
+        )
+    return request.reply(200, _scale_of(request, obj))
+
+
+def _write(registry: Registry, request: RoutedRequest, old: Obj) -> Obj:
+    served, schema = request.served, tables.schema_of(_SCALE.api_version, _SCALE.kind) or {}
+    is_apply = request.message.media_type == options.APPLY_PATCH
+    raw: Obj | None
+    if is_apply:
+        raw = writes.applied_configuration(request, _SCALE.api_version, _SCALE.kind, Shape.of_resource(schema))
+    else:
+        raw = json.patched(request, _scale_of(request, old), schema) if request.verb == "patch" else None
+    scale = decoding.other_object(request, _SCALE.api_version, _SCALE.kind, raw)
+    decoding.check_address(request, scale["metadata"])
+    replicas = Field(scale)["spec"]["replicas"]
+    if not served.is_custom and not replicas.at_least(0):
+        raise errors.invalid(_SCALE, request.key.name, replicas.causes)
+    identity = {name: value for name, value in scale["metadata"].items() if name in ("name", "uid", "resourceVersion")}
+    if is_apply:
+        claim = {"metadata": identity}
+        if dig(raw, "spec", "replicas") is not None:
+            claim = _with(claim, served.kind.scaling.wanted, replicas.value or 0)
+        return writes.apply(registry, request, claim)[1]
+    obj = _with(served.load(registry.get(request)), served.kind.scaling.wanted, replicas.value or 0)
+    obj["metadata"] |= identity
+    return writes.write(registry, request, obj, old, takes_ownership=bool(replicas))  # A Scale omits a zero.
+
+
+def _with(obj: Any, path: tuple[str, ...], value: int) -> Obj:
+    within = obj if isinstance(obj, dict) else {}
+    return within | {path[0]: _with(within.get(path[0]), path[1:], value) if path[1:] else value}
+
+
+def _scale_of(request: RoutedRequest, obj: Obj) -> Obj:
+    wanted, present, selector = (dig(obj, *path) if path else None for path in request.served.kind.scaling)
+    if isinstance(selector, dict):  # A ReplicationController's is a plain map of labels.
+        is_plain = request.served.resource.kind == "ReplicationController"
+        selector = selectors.as_query({"matchLabels": selector} if is_plain else selector)
+    return _SCALE.typed(
+        {
+            "metadata": {name: obj["metadata"][name] for name in _SHOWN if name in obj["metadata"]},
+            "spec": {"replicas": wanted} if wanted else {},
+            "status": {"replicas": present or 0, **({"selector": selector} if selector else {})},
+        }
+    )

@@ -1,0 +1,132 @@
+"""Compares, merges and prunes objects part by part. No argument is changed."""
+
+from collections import deque
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+import msgspec
+
+from fakecluster.apiserver.fieldmanager.fieldsets import FieldSet, is_member, node
+from fakecluster.apiserver.fieldmanager.shapes import Shape
+
+_CONTAINERS = (dict, list)
+_LONGEST_KEPT = 2**14
+
+
+class Changes(NamedTuple):
+    written: FieldSet
+    """Added or modified."""
+    removed: FieldSet
+
+
+def changes(shape: Shape, old: Any, new: Any) -> Changes:
+    """What differs within two values that divide. Null counts as having no parts."""
+    if type(old) is dict and type(new) is dict and shape.divides_mappings:  # Most of their parts are the same.
+        same = {
+            name for name, item in new.items() if name in old and old[name] == item and type(old[name]) is type(item)
+        }
+        old, new = ({name: item for name, item in each.items() if name not in same} for each in (old, new))
+    before, after = shape.parts(old) or {}, shape.parts(new) or {}
+    written, removed = {}, {step: _everything(*part) for step, part in before.items() if step not in after}
+    for step, (inner, value) in after.items():
+        if step not in before:
+            written[step] = _everything(inner, value)
+        elif (earlier := before[step][1]) != value or type(earlier) is not type(value):
+            within = (_recalled if step == "f:spec" else changes)(inner, earlier, value)
+            is_replaced = _is_whole(inner, earlier, value) or _is_whole(inner, value, earlier)
+            if (below := node(within.written, is_replaced)) is not None:
+                written[step] = below
+            if within.removed:
+                removed[step] = within.removed
+    return Changes(written, removed)
+
+
+def _recalled(shape: Shape, old: Any, new: Any) -> Changes:
+    """`changes`, for a part that many objects have alike, as replicas do their spec."""
+    text = msgspec.json.encode((old, new))
+    return _changes_in(shape, text) if len(text) <= _LONGEST_KEPT else changes(shape, old, new)
+
+
+@lru_cache(maxsize=256)
+def _changes_in(shape: Shape, text: bytes) -> Changes:
+    return changes(shape, *msgspec.json.decode(text))
+
+
+def _is_whole(shape: Shape, value: Any, other: Any) -> bool:
+    """Whether a change from or to `value` is one of the field itself, and not only of parts."""
+    if value is None:
+        return not (other and _divides(shape, other))
+    return not _divides(shape, value)
+
+
+def _divides(shape: Shape, value: Any) -> bool:
+    return shape.divides_mappings if type(value) is dict else type(value) is list and shape.divides_lists
+
+
+def _everything(shape: Shape, value: Any) -> FieldSet:
+    if type(value) is dict:
+        if not (value and shape.divides_mappings):
+            return {}
+        fields: FieldSet = {".": {}}
+        for name, item in value.items():
+            fields["f:" + name] = _everything(shape.child(name), item) if type(item) in _CONTAINERS else {}
+        return fields
+    parts = shape.parts(value) if value and type(value) is list else None
+    return {".": {}, **{step: _everything(*part) for step, part in parts.items()}} if parts else {}
+
+
+def fields_in(shape: Shape, configuration: Any) -> FieldSet:
+    """What applying a configuration claims. A struct's field that only holds others is not claimed itself."""
+    fields = {}
+    for step, (inner, value) in (shape.parts(configuration) or {}).items():
+        only_holds = step[0] == "f" and step[2:] in shape.named and value != {} and _divides(inner, value)
+        if (below := node(fields_in(inner, value), not only_holds)) is not None:
+            fields[step] = below
+    return fields
+
+
+def merge(shape: Shape, live: Any, configuration: Any) -> Any:
+    if configuration is None and live and _divides(shape, live):
+        return live
+    if type(live) is not type(configuration) or not _divides(shape, live):
+        return configuration
+    if type(live) is dict:
+        return live | {name: merge(shape.child(name), live.get(name), item) for name, item in configuration.items()}
+    return _merge_items(shape, live, configuration)
+
+
+def _merge_items(shape: Shape, live: list[Any], configuration: list[Any]) -> list[Any]:
+    """Applied items take the configuration's order. The others keep their places among them as far as can be."""
+    applied = {shape.step_of(item): item for item in configuration}
+    waiting = deque((shape.step_of(item), item) for item in live)
+    present = dict(waiting)
+    shared = deque(step for step in applied if step in present)
+    merged = []
+    for step, item in applied.items():
+        while waiting and not (shared and waiting[0][0] == shared[0]):
+            passed, other = waiting.popleft()
+            if passed not in applied:
+                merged.append(other)
+        merged.append(merge(shape.item, present.get(step), item))
+        if step in present:
+            shared.popleft()
+            if waiting:
+                waiting.popleft()
+    return merged + [item for step, item in waiting if step not in applied]
+
+
+def prune(shape: Shape, value: Any, given_up: FieldSet, owned: FieldSet) -> Any:
+    """`value` without the parts that an applier has given up and that nobody owns."""
+    if not (given_up and value and _divides(shape, value)):
+        return value
+    is_mapping = type(value) is dict
+    kept = []
+    for name, item in value.items() if is_mapping else ((None, item) for item in value):
+        step, inner = (f"f:{name}", shape.child(name)) if name is not None else (shape.step_of(item), shape.item)
+        if name in shape.named:
+            goes = step in given_up and step not in owned
+        else:
+            goes = is_member(given_up.get(step)) and not is_member(owned.get(step))
+        if not goes:
+            kept.append((name, prune(inner, item, given_up.get(step, {}), owned.get(step, {}))))
+    return dict(kept) if is_mapping else [item for _, item in kept]

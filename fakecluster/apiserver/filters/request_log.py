@@ -1,0 +1,159 @@
+"""What clients have asked of the server over HTTP."""
+
+from collections import deque
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, overload
+
+from fakecluster.apiserver.codec import decoding
+from fakecluster.apiserver.registry.catalog import Catalog
+from fakecluster.apiserver.request import Request, RoutedRequest
+from schedcore.kube.api import ApiError
+from schedcore.model.objects import name_of
+
+VERBS = ("get", "list", "watch", "create", "update", "patch", "delete", "deletecollection")
+MAX_ENTRIES = 10_000
+_LARGEST_KEPT_BODY = 2**16
+
+
+@dataclass(repr=False)
+class LoggedRequest:
+    """For a path that names no resource, such as `/version`, `verb` and `resource` are empty."""
+
+    _message: Request
+    verb: str = ""
+    resource: str = ""
+    """Such as `pods`, `deployments.apps` or `pods/status`."""
+    namespace: str = ""
+    _name: str = field(default="", repr=False)
+    code: int | None = None
+    """The status that the client was sent. None if it got none, or has none yet."""
+
+    @classmethod
+    def of(cls, message: Request, request: RoutedRequest | None) -> "LoggedRequest":
+        if request is None:
+            return cls(message)
+        resource = f"{request.served.resource.name}/{request.subresource}".rstrip("/")
+        return cls(message, request.verb, resource, *request.key)
+
+    @property
+    def method(self) -> str:
+        return self._message.method
+
+    @property
+    def path(self) -> str:
+        return self._message.path
+
+    @property
+    def query(self) -> dict[str, str]:
+        return dict(self._message.query)
+
+    @property
+    def user_agent(self) -> str:
+        return self._message.agent
+
+    @cached_property
+    def name(self) -> str:
+        """From the path, or for a create from the body."""
+        return str(name_of(self.body)) if self.verb == "create" and not self._name else self._name
+
+    @property
+    def body(self) -> Any:
+        """Decoded from JSON, YAML or protobuf. None if it is absent, unreadable or over 64 KiB."""
+        with suppress(ApiError):
+            if self._message.media_type == decoding.PROTOBUF:
+                return decoding.document(self._message)
+            return (
+                decoding.parse_yaml(self._message.body)
+                if "yaml" in self._message.media_type
+                else decoding.parse_json(self._message.body)
+            )
+        return None
+
+    def shed_large_body(self) -> None:
+        if len(self._message.body) > _LARGEST_KEPT_BODY:
+            self._name, self._message = self.name, self._message._replace(body=b"")
+
+    def __repr__(self) -> str:
+        return f"<{self.method} {self.path}: {self.code or 'no answer'}>"
+
+
+@dataclass(frozen=True)
+class RequestMatcher:
+    """Which requests are meant. What is None matches all."""
+
+    verbs: Collection[str] | None
+    resource: str | None
+    name: str | None
+    namespace: str | None
+
+    @classmethod
+    def of(
+        cls,
+        catalog: Catalog,
+        verb: str | Collection[str] | None,
+        resource: str | None,
+        name: str | None,
+        namespace: str | None,
+    ) -> "RequestMatcher":
+        """A misspelt aim would match nothing and so pass unnoticed. It raises ValueError or LookupError."""
+        verbs = [verb] if isinstance(verb, str) else verb
+        if unknown := set(verbs or ()) - set(VERBS):
+            raise ValueError(f"unknown verb {min(unknown)!r}; choose from {', '.join(VERBS)}")
+        if resource is not None:
+            kind, slash, subresource = resource.partition("/")
+            served = catalog.find(kind)
+            if served is None or subresource not in served.entries:
+                raise LookupError(f'the cluster has no resource "{resource}"')
+            resource = f"{served.resource.name}{slash}{subresource}"
+        return cls(verbs, resource, name, namespace)
+
+    def covers(self, request: LoggedRequest) -> bool:
+        return (
+            (self.verbs is None or request.verb in self.verbs)
+            and self.resource in (None, request.resource)
+            and self.namespace in (None, request.namespace)
+            and (self.name is None or self.name == request.name)
+        )
+
+
+class RequestLog(Sequence[LoggedRequest]):
+    """The last 10,000 requests, oldest first. Those of the cluster's controllers and Python methods are not in it."""
+
+    def __init__(self, catalog: Catalog) -> None:
+        self._catalog = catalog
+        self._entries: deque[LoggedRequest] = deque(maxlen=MAX_ENTRIES)
+
+    def matching(
+        self,
+        verb: str | Collection[str] | None = None,
+        resource: str | None = None,
+        name: str | None = None,
+        namespace: str | None = None,
+    ) -> list[LoggedRequest]:
+        """`resource` is spelt as for kubectl, and names its subresource if it means one: `po`, `pods/status`."""
+        return list(filter(RequestMatcher.of(self._catalog, verb, resource, name, namespace).covers, self))
+
+    def clear(self) -> None:
+        self._entries.clear()
+
+    def _append(self, request: LoggedRequest) -> None:
+        self._entries.append(request)
+
+    @overload
+    def __getitem__(self, index: int) -> LoggedRequest: ...
+    @overload
+    def __getitem__(self, index: slice) -> list[LoggedRequest]: ...
+    def __getitem__(self, index: int | slice) -> LoggedRequest | list[LoggedRequest]:
+        return list(self)[index]
+
+    def __iter__(self) -> Iterator[LoggedRequest]:
+        return iter(self._entries.copy())  # The server's thread may be appending.
+
+    def __len__(self) -> int:
+        return len(self._entries)
+
+    def __repr__(self) -> str:
+        return repr(list(self))

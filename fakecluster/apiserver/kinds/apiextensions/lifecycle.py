@@ -1,0 +1,134 @@
+"""What the API server's inner controllers do for a definition: accept its names, establish it, and clear it away."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from fakecluster.apiserver.kinds.conditions import merged
+from fakecluster.apiserver.kinds.strategy import Attributes
+from schedcore.kube.api import path_of
+from schedcore.model.objects import Key, Obj, annotations_of, has_condition, is_deleting, key_of, name_of
+from schedcore.model.resources import CRDS, Resource
+
+APPROVAL = "api-approved.kubernetes.io"
+CLEAN_UP = "customresourcecleanup.apiextensions.k8s.io"
+_CONFLICTS = {
+    "plural": "PluralConflict",
+    "singular": "SingularConflict",
+    "shortNames": "ShortNamesConflict",
+    "kind": "KindConflict",
+    "listKind": "ListKindConflict",
+}
+
+
+class _Condition(NamedTuple):
+    type: str
+    status: str
+    reason: str
+    message: str
+
+
+def is_established(definition: Obj) -> bool:
+    return has_condition(definition, "Established")
+
+
+def is_protected(definition: Obj) -> bool:
+    """Whether its group is one of Kubernetes' own."""
+    return f".{definition['spec']['group']}".endswith((".k8s.io", ".kubernetes.io"))
+
+
+def stored_resource(definition: Obj) -> Resource:
+    spec = definition["spec"]
+    version = next(each["name"] for each in spec["versions"] if each["storage"])
+    names = spec["names"]
+    return Resource(f"{spec['group']}/{version}", names["plural"], names["kind"], spec["scope"] == "Namespaced")
+
+
+def mark_terminating(definition: Obj, now: str) -> None:
+    why = "CustomResourceDefinition marked for deletion; CustomResource deletion will begin soon"
+    pending = _Condition("Terminating", "True", "InstanceDeletionPending", why)
+    definition["status"]["conditions"] = _with_conditions(definition, now, pending)
+
+
+def reconcile(changed: Obj, call: Attributes) -> None:
+    """Names that one definition gives up may be those that another of its group waits for."""
+    group = changed["spec"]["group"]
+    for name in [name_of(each) for each in call.cluster.all(CRDS) if each["spec"]["group"] == group]:
+        if definition := call.cluster.get(CRDS, Key("", name)):
+            (_clear_away if is_deleting(definition) else _establish)(definition, call)
+
+
+def release_if_empty(name: str, call: Attributes) -> None:
+    """Let a terminating definition go once it has no objects."""
+    definition = call.cluster.get(CRDS, Key("", name))
+    if definition is None or not is_deleting(definition):
+        return
+    finalizers = definition["metadata"].get("finalizers", ())
+    if CLEAN_UP in finalizers and not call.cluster.all(stored_resource(definition)):
+        done = _Condition("Terminating", "False", "InstanceDeletionCompleted", "removed all instances")
+        patch = {
+            "metadata": {"finalizers": [each for each in finalizers if each != CLEAN_UP]},
+            "status": {"conditions": _with_conditions(definition, call.now, done)},
+        }
+        call.send("PATCH", f"{path_of(CRDS, '', name)}/status", patch)
+
+
+def _clear_away(definition: Obj, call: Attributes) -> None:
+    resource = stored_resource(definition)
+    for obj in call.cluster.all(resource):
+        if not is_deleting(obj):
+            call.send("DELETE", path_of(resource, *key_of(obj)), None)
+    release_if_empty(name_of(definition), call)
+
+
+def _establish(definition: Obj, call: Attributes) -> None:
+    accepted, verdict = _accept_names(definition, call.cluster.all(CRDS))
+    conditions = [*_approval(definition), verdict]
+    if not is_established(definition):
+        conditions.append(
+            _Condition("Established", "True", "InitialNamesAccepted", "the initial names have been accepted")
+            if verdict.status == "True"
+            else _Condition("Established", "False", "NotAccepted", "not all names are accepted")
+        )
+    status = {"acceptedNames": accepted, "conditions": _with_conditions(definition, call.now, *conditions)}
+    if definition["status"] | status != definition["status"]:
+        status["acceptedNames"] = dict.fromkeys(definition["status"]["acceptedNames"]) | accepted
+        call.send("PATCH", f"{path_of(CRDS, '', name_of(definition))}/status", {"status": status})
+
+
+def _accept_names(definition: Obj, everyone: list[Obj]) -> tuple[Obj, _Condition]:
+    """Each name that no other definition of the group holds. Of several conflicts, the last is reported."""
+    wanted, accepted = definition["spec"]["names"], dict(definition["status"]["acceptedNames"])
+    rivals = [
+        each["status"]["acceptedNames"]
+        for each in everyone
+        if each["spec"]["group"] == definition["spec"]["group"] and name_of(each) != name_of(definition)
+    ]
+    verdict = _Condition("NamesAccepted", "True", "NoConflicts", "no conflicts found")
+    for field, reason in _CONFLICTS.items():
+        peers = ("kind", "listKind") if field in ("kind", "listKind") else ("plural", "singular", "shortNames")
+        taken = {name for rival in rivals for peer in peers for name in _listed(rival.get(peer))}
+        clashes = [f'"{name}" is already in use' for name in _listed(wanted.get(field)) if name in taken]
+        if clashes:
+            message = clashes[0] if len(clashes) == 1 else f"[{', '.join(clashes)}]"
+            verdict = _Condition("NamesAccepted", "False", reason, message)
+        else:
+            accepted[field] = wanted.get(field)
+    accepted["categories"] = wanted.get("categories")
+    return {field: name for field, name in accepted.items() if name is not None}, verdict
+
+
+def _listed(names: str | list[str] | None) -> list[str]:
+    return [names] if isinstance(names, str) else names or []
+
+
+def _approval(definition: Obj) -> Iterator[_Condition]:
+    if is_protected(definition):
+        text, kind = annotations_of(definition).get(APPROVAL, ""), "KubernetesAPIApprovalPolicyConformant"
+        if text.startswith("unapproved"):
+            yield _Condition(kind, "False", "UnapprovedAnnotation", f'not approved: "{text}"')
+        else:
+            yield _Condition(kind, "True", "ApprovedAnnotation", f"approved in {text}")
+
+
+def _with_conditions(definition: Obj, now: str, *conditions: _Condition) -> list[Obj]:
+    return merged(definition["status"]["conditions"], now, *(each._asdict() for each in conditions))

@@ -1,0 +1,1 @@
+"""The core API group, apart from pods."""

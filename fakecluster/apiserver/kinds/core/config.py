@@ -1,0 +1,126 @@
+"""ConfigMaps and Secrets."""
+
+import json
+import re
+from base64 import b64decode, b64encode
+from collections.abc import Iterable, Mapping
+
+from fakecluster.apiserver.kinds.strategy import Strategy, fill, not_modelled
+from fakecluster.validation import names
+from fakecluster.validation.field import Field
+from schedcore.model.objects import Obj
+
+_MAX_BYTES = 2**20
+_ACCOUNT_TOKEN, _TLS = "kubernetes.io/service-account-token", "kubernetes.io/tls"
+_JSON_KEYS = {"kubernetes.io/dockercfg": ".dockercfg", "kubernetes.io/dockerconfigjson": ".dockerconfigjson"}
+_JSON_TYPES = {list: "array", str: "string", bool: "bool", int: "number", float: "number"}
+_PEM_TYPE = re.compile(rb"^-----BEGIN ([^\n-]*)-----\s*$", re.MULTILINE)
+
+
+class ConfigMap(Strategy):
+    def validate(self, obj: Field) -> None:
+        text, binary = obj["data"], obj["binaryData"]
+        size = _validate_encoded(binary)
+        for key, entry in text.entries():
+            entry.holding(key).matches(names.config_key)
+            if binary and key in binary.value:
+                entry.invalid("duplicate of key present in binaryData", key)
+            size += len(entry.value.encode(errors="replace"))
+        if size > _MAX_BYTES:
+            obj.holding(None).key("").too_long(_MAX_BYTES)
+
+    def validate_update(self, obj: Field, old: Obj, subresource: str) -> None:
+        _validate_frozen(obj, old, "data", "binaryData")
+        self.validate(obj)
+
+
+class Secret(Strategy):
+    selectable: Mapping[str, str] = {"type": ""}
+
+    def default(self, obj: Obj) -> None:
+        fill(obj, type="Opaque")
+        for key, text in obj.pop("stringData", {}).items():
+            obj.setdefault("data", {})[key] = b64encode(text.encode(errors="replace")).decode()
+
+    def validate(self, obj: Field) -> None:
+        if _validate_encoded(obj["data"]) > _MAX_BYTES:
+            obj["data"].too_long(_MAX_BYTES)
+        _validate_type(obj)
+
+    def validate_update(self, obj: Field, old: Obj, subresource: str) -> None:
+        obj["type"].immutable(old["type"])
+        _validate_frozen(obj, old, "data")
+        self.validate(obj)
+
+    def warnings(self, obj: Obj, old: Obj | None) -> Iterable[str]:
+        if obj["type"] == _TLS and (fault := _key_pair_fault(obj["data"])):
+            yield f"tls: {fault}"
+        if obj["type"] == _ACCOUNT_TOKEN:
+            yield not_modelled("service account tokens", "no token is added to the Secret")
+
+
+def _validate_encoded(data: Field) -> int:
+    """Checks the keys of a map of base64 values, and returns the number of bytes that they stand for."""
+    size = 0
+    for key, entry in data.entries():
+        entry.holding(key).matches(names.config_key)
+        size += len(entry.value.rstrip("=")) * 3 // 4
+    return size
+
+
+def _validate_frozen(obj: Field, old: Obj, *contents: str) -> None:
+    for name in ("immutable", *contents) if old.get("immutable") else ():
+        if obj[name].value != old.get(name):
+            obj[name].forbidden("field is immutable when `immutable` is set")
+
+
+def _validate_type(secret: Field) -> None:
+    kind, data = secret["type"].value, secret["data"]
+    if kind == _ACCOUNT_TOKEN:
+        secret["metadata"]["annotations"].key("kubernetes.io/service-account.name").require()
+    elif kind == _TLS:
+        _require_keys(data, "tls.crt", "tls.key")
+    elif kind == "kubernetes.io/ssh-auth":
+        data.key("ssh-privatekey").require()
+    elif kind == "kubernetes.io/basic-auth" and not (data.key("username").is_set or data.key("password").is_set):
+        _require_keys(data, "username", "password")
+    elif kind in _JSON_KEYS:
+        _require_keys(data, _JSON_KEYS[kind])
+        entry = data.key(_JSON_KEYS[kind])
+        if entry.is_set and (fault := _json_fault(b64decode(entry.value).decode(errors="replace"))):
+            entry.invalid(fault, "<secret contents redacted>")
+
+
+def _require_keys(data: Field, *keys: str) -> None:
+    for key in keys:
+        if not data.key(key).is_set:
+            data.key(key).missing()
+
+
+def _json_fault(text: str) -> str:
+    """Why `text` is no JSON object, in Go's words for the usual mistakes."""
+    try:
+        value = json.loads(text)
+    except json.JSONDecodeError as error:
+        if error.pos >= len(text) or error.msg.startswith("Unterminated"):
+            return "unexpected end of JSON input"
+        sought = "beginning of object key string" if "property name" in error.msg else "beginning of value"
+        place = "after top-level value" if error.msg == "Extra data" else f"looking for {sought}"
+        return f"invalid character '{text[error.pos]}' {place}"
+    except (RecursionError, ValueError):
+        return "exceeded max depth or size"
+    found = _JSON_TYPES.get(type(value))
+    return f"json: cannot unmarshal {found} into Go value of type map[string]interface {{}}" if found else ""
+
+
+def _key_pair_fault(data: Obj) -> str:
+    """Looks at the PEM framing only."""
+    certificates, keys = (_PEM_TYPE.findall(b64decode(data[name])) for name in ("tls.crt", "tls.key"))
+    if not certificates:
+        return "failed to find any PEM data in certificate input"
+    if b"CERTIFICATE" not in certificates and certificates[0].endswith(b"PRIVATE KEY"):
+        found = "but did find a private key; PEM inputs may have been switched"
+        return f"failed to find certificate PEM data in certificate input, {found}"
+    if not keys:
+        return "failed to find any PEM data in key input"
+    return "found a certificate rather than a key in the PEM for the private key" if keys == [b"CERTIFICATE"] else ""

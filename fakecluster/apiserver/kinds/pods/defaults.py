@@ -1,0 +1,153 @@
+"""What the decoder fills in, for a template and for a Pod."""
+
+from fakecluster.apiserver.kinds.core.claims import default_claim_spec
+from fakecluster.apiserver.kinds.pods import images, podspec, totals
+from fakecluster.apiserver.kinds.strategy import fill
+from fakecluster.validation.resource_lists import HUGE_PAGES, round_up
+from schedcore.model.objects import Obj
+from schedcore.model.pods import DEFAULT_SCHEDULER, containers_in
+
+FILE_MODE = 0o644
+_SOURCE_DEFAULTS: dict[str, Obj] = {
+    **{name: {"defaultMode": FILE_MODE} for name in ("secret", "configMap", "downwardAPI", "projected")},
+    "hostPath": {"type": ""},
+    "iscsi": {"iscsiInterface": "default"},
+    "rbd": {"pool": "rbd", "user": "admin", "keyring": "/etc/ceph/keyring"},
+    "scaleIO": {"storageMode": "ThinProvisioned", "fsType": "xfs"},
+}
+_RETIRED_ANNOTATIONS = [
+    f"pod.{stage}.kubernetes.io/{name}"
+    for stage in ("alpha", "beta")
+    for name in ("init-containers", "init-container-statuses")
+]
+
+
+def default_template(template: Obj) -> None:
+    """Also serves a Pod, which has the same two parts."""
+    spec = fill(
+        template["spec"],
+        restartPolicy="Always",
+        dnsPolicy="ClusterFirst",
+        schedulerName=DEFAULT_SCHEDULER,
+        terminationGracePeriodSeconds=30,
+        securityContext={},
+    )
+    if account := spec.get("serviceAccountName") or spec.get("serviceAccount"):
+        spec["serviceAccountName"] = spec["serviceAccount"] = account
+    for container in containers_in(spec):
+        _default_container(container)
+    for volume in spec.get("volumes", ()):
+        _default_volume(volume)
+    round_up(spec.get("overhead"))
+    _round_resources(spec)
+    if annotations := template["metadata"].get("annotations"):
+        for key in _RETIRED_ANNOTATIONS:
+            annotations.pop(key, None)
+        if not annotations:
+            del template["metadata"]["annotations"]
+
+
+def default_pod(pod: Obj) -> None:
+    default_template(pod)
+    spec = fill(pod["spec"], enableServiceLinks=True)
+    if spec["terminationGracePeriodSeconds"] < 0:
+        spec["terminationGracePeriodSeconds"] = 1
+    for container in podspec.containers(spec):
+        resources = container["resources"]
+        if limits := resources.get("limits"):
+            resources["requests"] = limits | resources.get("requests", {})
+        for port in container.get("ports", ()) if spec.get("hostNetwork") else ():
+            if port["containerPort"]:
+                fill(port, hostPort=port["containerPort"])
+    default_pod_resources(spec)
+    if pod["status"]:
+        _default_status(pod["status"])
+
+
+def default_pod_resources(spec: Obj) -> None:
+    """Complete `spec.resources` from the containers, and then its requests from its limits."""
+    resources = spec.get("resources", {})
+    requests, limits = resources.get("requests", {}), resources.get("limits", {})
+    if not requests and not limits:
+        return
+    summed = totals.of_containers(spec, "limits")
+    limits = {name: summed[name] for name in summed if name.startswith(HUGE_PAGES) and name not in requests} | limits
+    if not limits:
+        return
+    summed = totals.of_containers(spec, "requests")
+    implied = {name: limit for name, limit in limits.items() if totals.is_pod_level(name)}
+    implied |= {name: summed[name] for name in totals.COMPUTE if name in summed}
+    resources["limits"] = limits
+    if implied:
+        resources["requests"] = implied | requests
+
+
+def default_source(holder: Obj) -> None:
+    """For a pod's volume, or the spec of a persistent one."""
+    for name in holder.keys() & _SOURCE_DEFAULTS.keys():
+        fill(holder[name], **_SOURCE_DEFAULTS[name])
+    if "azureDisk" in holder:
+        holder["azureDisk"].setdefault("readOnly", False)
+
+
+def _default_container(container: Obj) -> None:
+    fill(
+        container,
+        imagePullPolicy=images.pull_policy(container.get("image", "")),
+        terminationMessagePath="/dev/termination-log",
+        terminationMessagePolicy="File",
+    )
+    _round_resources(container)
+    for port in container.get("ports", ()):
+        fill(port, protocol="TCP")
+    for variable in container.get("env", ()):
+        _default_field_reference(variable.get("valueFrom", {}))
+    for name in podspec.PROBES:
+        if name in container:
+            fill(container[name], timeoutSeconds=1, periodSeconds=10, successThreshold=1, failureThreshold=3)
+            _default_handler(container[name])
+    for name, handler in container.get("lifecycle", {}).items():
+        if name != "stopSignal":
+            _default_handler(handler)
+
+
+def _default_handler(handler: Obj) -> None:
+    if "httpGet" in handler:
+        fill(handler["httpGet"], path="/", scheme="HTTP")
+    if "grpc" in handler:
+        fill(handler["grpc"], service="")
+
+
+def _default_field_reference(holder: Obj) -> None:
+    if "fieldRef" in holder:
+        fill(holder["fieldRef"], apiVersion="v1")
+
+
+def _default_volume(volume: Obj) -> None:
+    if volume.keys() == {"name"}:
+        volume["emptyDir"] = {}
+    default_source(volume)
+    for source in (volume, *(volume.get("projected", {}).get("sources") or ())):
+        for item in source.get("downwardAPI", {}).get("items", ()):
+            _default_field_reference(item)
+        if "serviceAccountToken" in source:
+            fill(source["serviceAccountToken"], expirationSeconds=3600)
+    if template := volume.get("ephemeral", {}).get("volumeClaimTemplate"):
+        default_claim_spec(template["spec"])
+
+
+def _round_resources(holder: Obj) -> None:
+    if resources := holder.get("resources"):
+        round_up(resources.get("limits"), resources.get("requests"))
+
+
+def _default_status(status: Obj) -> None:
+    # Old clients know only `podIP`, so it wins where the two fields disagree.
+    addresses = status.get("podIPs", [])
+    if "podIP" in status and (not addresses or addresses[0]["ip"] != status["podIP"]):
+        status["podIPs"] = [{"ip": status["podIP"]}]
+    elif addresses and addresses[0]["ip"]:
+        status["podIP"] = addresses[0]["ip"]
+    for container in podspec.container_statuses(status):
+        round_up(container.get("allocatedResources"))
+        _round_resources(container)

@@ -1,0 +1,36 @@
+"""PodDisruptionBudgets."""
+
+from typing import Any
+
+from fakecluster.apiserver.kinds.apps.workload import validate_counts
+from fakecluster.apiserver.kinds.strategy import Strategy
+from fakecluster.validation import names
+from fakecluster.validation.conditions import validate_conditions
+from fakecluster.validation.field import Field
+from fakecluster.validation.metadata import validate_selector
+from fakecluster.validation.percentages import validate_share
+from schedcore.model.objects import Obj
+
+
+class PodDisruptionBudget(Strategy):
+    name_rule = staticmethod(names.path_segment)
+    updates_need_revision = True
+
+    def validate(self, obj: Field) -> None:
+        spec = obj["spec"]
+        if spec["minAvailable"].is_set and spec["maxUnavailable"].is_set:
+            spec.invalid("minAvailable and maxUnavailable cannot be both set")
+        validate_share(spec["minAvailable"])
+        validate_share(spec["maxUnavailable"])
+        validate_selector(spec["selector"])
+        spec["unhealthyPodEvictionPolicy"].one_of(["AlwaysAllow", "IfHealthyBudget"])
+
+    def validate_update(self, obj: Field, old: Obj, subresource: str) -> None:
+        if subresource != "status":
+            self.validate(obj)
+            return
+        validate_conditions(obj["status"]["conditions"])
+        validate_counts(obj["status"], "disruptionsAllowed", "currentHealthy", "desiredHealthy", "expectedPods")
+
+    def generation_basis(self, obj: Obj) -> Any:
+        return obj["spec"]

@@ -1,0 +1,1 @@
+"""The API group storage.k8s.io: classes, and what CSI drivers publish."""

@@ -1,0 +1,153 @@
+"""The hooks by which a kind takes part in a request."""
+
+import random
+import uuid
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from fakecluster.validation import names
+from fakecluster.validation.field import Field, Grammar
+from schedcore.kube.lister import Lister
+from schedcore.model.objects import Obj, dig
+from schedcore.model.resources import Resource
+
+USER = {"username": "admin", "uid": "admin", "groups": ["system:masters", "system:authenticated"]}
+"""Who makes every request."""
+_NAME_ALPHABET = "bcdfghjklmnpqrstvwxz2456789"
+
+
+@dataclass(frozen=True)
+class Attributes:
+    """The request that a hook is part of, and the cluster around it."""
+
+    cluster: Lister
+    now: str
+    rng: random.Random
+    subresource: str
+    is_dry_run: bool
+    warnings: list[str]
+    service_accounts: bool
+    """Whether service-account admission is on."""
+    send: Callable[[str, str, Obj | None], Obj]
+    """Makes a request of the server's own from a method, a path and a body (for PATCH, a merge patch)."""
+
+
+class Scaling(NamedTuple):
+    """Where the `scale` subresource finds its three fields."""
+
+    wanted: tuple[str, ...] = ("spec", "replicas")
+    present: tuple[str, ...] = ("status", "replicas")
+    selector: tuple[str, ...] = ("spec", "selector")
+
+
+class Strategy:
+    """A kind with nothing special. Hooks get objects that fit their schema, and change them in place.
+
+    A write calls them in this order: `default`, `admit`, `validate`, `confirm`, `warnings` and, once it is stored,
+    `after_write`. An update calls `admit_update` and `validate_update` instead. Any of them may raise ApiError.
+    """
+
+    name_rule: Grammar = staticmethod(names.subdomain)
+    selectable: Mapping[str, str] = {}
+    """The fields that a field selector may name besides the metadata's, each with its value when absent."""
+    keeps_status_on_create = False
+    returns_deleted_object = False
+    """Whether a finished delete answers with the object, and not with a Status."""
+    creates_on_update = False
+    """Whether a PUT creates an object that is not there."""
+    updates_need_revision = False
+    """Whether a PUT must carry a resourceVersion."""
+    default_propagation: str | None = "Background"
+    """None if the garbage collector ignores the kind."""
+    default_propagation_warnings: Sequence[str] = ()
+    notices: Sequence[str] = ()
+    """Warnings for every request, such as that the kind is deprecated."""
+    kept_by_status: Sequence[str] = ()
+    """The fields of the metadata that the `status` route leaves as they are."""
+    scaling = Scaling()
+    stored_as: Resource | None = None
+    """Set if objects are stored in another shape. Only `to_storage` and `from_storage` ever see that shape."""
+
+    def default(self, obj: Obj) -> None:
+        """Fill in what the decoder does. The client's field manager comes to own it."""
+
+    def admit(self, obj: Obj, call: Attributes) -> None:
+        """Prepare a new object, as admission plugins and the registry do. Nobody owns what this sets."""
+
+    def admit_update(self, obj: Obj, old: Obj, call: Attributes) -> None:
+        """Prepare a changed object. What is out of the route's reach is shared with `old`, so change no such part."""
+
+    def validate(self, obj: Field) -> None:
+        """Check a new object. Its metadata is checked already."""
+
+    def validate_update(self, obj: Field, old: Obj, subresource: str) -> None:
+        if subresource != "status":
+            self.validate(obj)
+
+    def confirm(self, obj: Obj, old: Obj | None, call: Attributes) -> None:
+        """The last word on a valid object, which validating admission plugins have."""
+
+    def warnings(self, obj: Obj, old: Obj | None) -> Iterable[str]:
+        """The real server's, and what the fake stores but will not do. Not called for subresources."""
+        return ()
+
+    def after_write(self, obj: Obj | None, old: Obj | None, call: Attributes) -> None:
+        """Do what a real server's inner controllers would, a moment later. `obj` is None after a removal."""
+
+    def generation_basis(self, obj: Obj) -> Any:
+        """What `metadata.generation` counts the changes of. None if the kind has no generation."""
+        return None
+
+    def begin_deletion(self, obj: Obj, grace: int | None, call: Attributes) -> int | None:
+        """Note a request to delete. A kind that ends gracefully returns the seconds that the object is given."""
+        return None
+
+    def is_held(self, obj: Obj) -> bool:
+        """Whether something must happen before the object can go."""
+        return bool(obj["metadata"].get("finalizers"))
+
+    def reset_fields(self, subresource: str, has_status: bool, sections: Iterable[str]) -> list[tuple[str, ...]]:
+        """The paths that a route cannot write, given the top-level fields that the object has."""
+        if subresource not in ("status", "approval"):
+            return [("status",)] if has_status else []
+        others = [(name,) for name in sections if name not in ("metadata", "status")]
+        return [*others, *(("metadata", name) for name in self.kept_by_status)]
+
+    def field_value(self, obj: Obj, field: str) -> Any:
+        """What a field selector sees under one of the `selectable` names."""
+        return dig(obj, *field.split("."))
+
+    def to_storage(self, obj: Obj) -> Obj:
+        return obj
+
+    def from_storage(self, obj: Obj) -> Obj:
+        return obj
+
+
+def fill(target: Obj, **defaults: Any) -> Obj:
+    """Set each field that is absent, null or empty text."""
+    for name, value in defaults.items():
+        if target.get(name) in (None, ""):
+            target[name] = value
+    return target
+
+
+def add_finalizer(obj: Obj, finalizer: str) -> None:
+    finalizers = obj["metadata"].setdefault("finalizers", [])
+    if finalizer not in finalizers:
+        finalizers.append(finalizer)
+
+
+def not_modelled(feature: str, consequence: str = "the object is only stored") -> str:
+    """The text of a Warning about something that a real cluster would do."""
+    return f"fakecluster does not model {feature}: {consequence}"
+
+
+def new_uid(rng: random.Random) -> str:
+    return str(uuid.UUID(int=rng.getrandbits(128), version=4))
+
+
+def name_suffix(rng: random.Random) -> str:
+    """What the server puts at the end of a name that it generates."""
+    return "".join(rng.choices(_NAME_ALPHABET, k=5))

@@ -1,0 +1,1 @@
+"""The resources that are served, and how each is read and written. As `k8s.io/apiserver/pkg/registry`."""

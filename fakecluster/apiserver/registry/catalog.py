@@ -1,0 +1,77 @@
+"""The resources that one server offers: the built-in ones, and those of its definitions."""
+
+from collections.abc import Iterator
+from functools import cache
+
+from fakecluster.apiserver.kinds.registry import kind_of
+from fakecluster.apiserver.printers.registry import columns_of
+from fakecluster.apiserver.registry.custom_resources import defined_by, version_rank
+from fakecluster.apiserver.registry.resource import ServedResource
+from fakecluster.apiserver.storage.store import Store
+from fakecluster.apiserver.storage.view import StoreView
+from fakecluster.schema import builtin, tables
+from fakecluster.schema.paths import Path
+from schedcore.model.objects import Obj, name_of
+from schedcore.model.resources import CRDS, Resource
+
+
+class Catalog:
+    def __init__(self, store: Store) -> None:
+        self._custom: dict[str, list[ServedResource]] = {}
+        self.versions = _built_in()
+        """Group version, then plural. Within a group, the preferred version comes first."""
+        StoreView(store).subscribe(CRDS, self._on_definition)
+
+    def __iter__(self) -> Iterator[ServedResource]:
+        return (served for resources in self.versions.values() for served in resources.values())
+
+    def of(self, resource: Resource) -> ServedResource:
+        return self.versions[resource.api_version][resource.plural]
+
+    def find(self, name: str) -> ServedResource | None:
+        """The resource that kubectl would take `name` for: a kind, a plural or a short name, in any case."""
+        return next((each for each in self if is_called(name, each.resource, each.entries[""])), None)
+
+    def _on_definition(self, old: Obj | None, new: Obj | None) -> None:
+        self._custom[name_of(new or old or {})] = list(defined_by(new)) if new else []
+        versions = {version: dict(resources) for version, resources in _built_in().items()}
+        defined = [served for each in self._custom.values() for served in each]
+        for served in sorted(defined, key=lambda each: (each.resource.group, version_rank(each.resource.version))):
+            versions.setdefault(served.resource.api_version, {}).setdefault(served.resource.plural, served)
+        self.versions = versions  # In one step, because `find` is called from other threads.
+
+
+def is_called(name: str, resource: Resource, entry: Obj) -> bool:
+    """`entry` is the resource's, from discovery."""
+    word, _, group = name.lower().partition(".")
+    spellings = (entry["kind"].lower(), entry["name"], entry["singularName"], *entry.get("shortNames", ()))
+    return word in spellings and group in ("", resource.group)
+
+
+@cache
+def _built_in() -> dict[str, dict[str, ServedResource]]:
+    versions: dict[str, dict[str, ServedResource]] = {}
+    for api_version, listed in tables.resources().items():
+        by_plural: dict[str, dict[str, Obj]] = {}
+        for entry in listed:
+            plural, _, subresource = entry["name"].partition("/")
+            by_plural.setdefault(plural, {})[subresource] = entry
+        versions[api_version] = {plural: _serve(api_version, entries) for plural, entries in by_plural.items()}
+    return versions
+
+
+def _serve(api_version: str, entries: dict[str, Obj]) -> ServedResource:
+    entry = entries[""]
+    resource = Resource(api_version, entry["name"], entry["kind"], entry["namespaced"])
+    schema = tables.schema_of(api_version, resource.kind)
+    assert schema is not None
+
+    def conform(obj: Obj, unknown: list[Path]) -> Obj:
+        clean: Obj = builtin.conform(obj, schema, unknown)
+        return clean
+
+    kind = kind_of(resource)
+    columns = columns_of((kind.stored_as or resource).name)
+    return ServedResource(
+        resource, kind, entries, schema, conform, columns, f"{resource.kind}List", warnings=kind.notices
+    )

@@ -1,0 +1,64 @@
+"""The objects that a list, a watch or a delete-collection is about."""
+
+from dataclasses import dataclass
+
+from fakecluster import errors
+from fakecluster.apiserver.registry.resource import ServedResource
+from fakecluster.apiserver.registry.selector_syntax import parse_fields, parse_labels
+from fakecluster.apiserver.request import RoutedRequest
+from fakecluster.apiserver.storage.records import Record
+from schedcore.model.objects import Key, Obj, labels_of
+from schedcore.model.selectors import Requirement, matches_all
+
+
+@dataclass(frozen=True)
+class Selection:
+    served: ServedResource
+    scope: Key
+    labels: list[Requirement]
+    fields: list[Requirement]
+    absent_values: dict[str, str]
+
+    @classmethod
+    def of(cls, request: RoutedRequest) -> "Selection":
+        try:
+            labels = parse_labels(request.query.get("labelSelector", ""))
+            fields = parse_fields(request.query.get("fieldSelector", ""))
+        except ValueError as error:
+            raise errors.bad_request(str(error)) from None
+        selectable = {"metadata.name": "", "metadata.namespace": "", **request.served.kind.selectable}
+        for requirement in fields:
+            if requirement.key not in selectable:
+                raise errors.bad_request(_unsupported(requirement.key, request.served))
+        return cls(request.served, request.key, labels, fields, {field.key: selectable[field.key] for field in fields})
+
+    @property
+    def needs_objects(self) -> bool:
+        """False when the key alone decides, so that nothing has to be decoded."""
+        return bool(self.labels or self.fields)
+
+    def covers(self, key: Key) -> bool:
+        return self.scope.namespace in ("", key.namespace) and self.scope.name in ("", key.name)
+
+    def admits(self, record: Record, decoded: Obj | None = None) -> bool:
+        """For a record whose key is covered. `decoded` spares decoding it."""
+        if not (self.labels or self.fields):
+            return True
+        obj = self.served.load(record) if decoded is None or self.served.kind.stored_as else decoded
+        if self.labels and not matches_all(self.labels, labels_of(obj)):
+            return False
+        value_of = self.served.kind.field_value
+        values = {field: _text(value_of(obj, field), absent) for field, absent in self.absent_values.items()}
+        return not values or matches_all(self.fields, values)
+
+
+def _unsupported(field: str, served: ServedResource) -> str:
+    if served.kind.selectable or served.is_custom:
+        return f"field label not supported: {field}"
+    return f'"{field}" is not a known field selector: only "metadata.name", "metadata.namespace"'
+
+
+def _text(value: object, absent: str) -> str:
+    if value is None:
+        return absent
+    return str(value).lower() if isinstance(value, bool) else str(value)

@@ -1,0 +1,136 @@
+"""Tables of objects under one revision counter."""
+
+from collections import defaultdict, deque
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from itertools import islice
+from typing import TypeAlias
+
+from fakecluster.apiserver.storage.records import Change, Record
+from schedcore.model.indexes import Indexer
+from schedcore.model.objects import Key, Obj
+
+Listener: TypeAlias = Callable[[Change, Obj | None, Obj | None], None]
+"""Takes a change with its old and new object decoded. It must not alter them, or write to the store."""
+
+_Values: TypeAlias = Callable[[Obj], Iterable[str]]
+_MAX_LOG_BYTES = 128 * 2**20
+
+
+class Compacted(Exception):
+    """The event log no longer reaches back to the revision."""
+
+
+class Store:
+    """Not thread-safe. Listeners hear of each change in order, before the write returns."""
+
+    def __init__(self, log_length: int = 10_000) -> None:
+        self.revision = 0
+        self._tables: defaultdict[str, dict[Key, Record]] = defaultdict(dict)
+        self._orders: dict[str, list[Key]] = {}
+        self._log: deque[Change] = deque()
+        self._log_length = log_length
+        self._log_bytes = 0
+        self._indexes: defaultdict[str, dict[_Values, Indexer]] = defaultdict(dict)
+        self._listeners: defaultdict[str, list[Listener]] = defaultdict(list)
+        self._listeners_to_all: list[Listener] = []
+
+    @property
+    def oldest_revision(self) -> int:
+        """The earliest revision that can still be listed or watched from."""
+        return self.revision - len(self._log)
+
+    def get(self, table: str, key: Key) -> Record | None:
+        return self._tables[table].get(key)
+
+    def records(self, table: str, revision: int | None = None) -> Mapping[Key, Record]:
+        """The table as it is, or as it was at an earlier revision. Raises Compacted."""
+        if revision is None:
+            return self._tables[table]
+        records = dict(self._tables[table])
+        for change in reversed(self.changes(table, after=revision)):
+            if change.old:
+                records[change.key] = change.old
+            else:
+                del records[change.key]
+        return records
+
+    def ordered(self, table: str, revision: int) -> tuple[Mapping[Key, Record], Sequence[Key]]:
+        """The table at a revision, and its keys in the order of their text. Raises Compacted."""
+        if revision != self.revision and self.changes(table, after=revision):
+            records = self.records(table, revision)
+            return records, sorted(records, key=str)
+        if table not in self._orders:
+            self._orders[table] = sorted(self._tables[table], key=str)
+        return self._tables[table], self._orders[table]
+
+    def changes(self, table: str, after: int) -> list[Change]:
+        """Oldest first. Raises Compacted."""
+        if after < self.oldest_revision:
+            raise Compacted
+        recent = islice(reversed(self._log), max(self.revision - after, 0))
+        return [change for change in recent if change.table == table][::-1]
+
+    def find(self, table: str, values: _Values, value: str) -> list[Record]:
+        """The records for which `values` gives `value`. The first call with a function builds its index."""
+        records, indexes = self._tables[table], self._indexes[table]
+        if values not in indexes:
+            indexes[values] = Indexer(values, ((key, record.load()) for key, record in records.items()))
+        return [records[key] for key in indexes[values].find(value)]
+
+    def put(self, table: str, key: Key, obj: Obj) -> Record:
+        """Store `obj` at the next revision. The caller must not change it afterwards."""
+        record = Record.stamp(obj, self.revision + 1)
+        change = Change(record.revision, table, key, self.get(table, key), record)
+        self._tables[table][key] = record
+        self._publish(change, obj)
+        return record
+
+    def delete(self, table: str, key: Key) -> None:
+        self._publish(Change(self.revision + 1, table, key, self._tables[table].pop(key), None), None)
+
+    def listen(self, table: str, listener: Listener) -> Callable[[], None]:
+        """Returns the function that ends the listening."""
+        self._listeners[table].append(listener)
+        return lambda: self._listeners[table].remove(listener)
+
+    def listen_all(self, listener: Listener) -> None:
+        """Listen to every table, those that are yet to be made among them."""
+        self._listeners_to_all.append(listener)
+
+    def tables(self) -> list[str]:
+        """The tables that hold something."""
+        return [table for table, records in self._tables.items() if records]
+
+    def compact(self) -> None:
+        """Forget the event log, and move on by one revision, so that none so far can be listed or watched from."""
+        self._log.clear()
+        self._log_bytes = 0
+        self.revision += 1
+
+    def fork(self, *, with_indexes: bool = False) -> "Store":
+        """An independent store that shares the records. It has no log and no listeners."""
+        fork = Store(self._log_length)
+        fork.revision = self.revision
+        fork._tables.update({table: dict(records) for table, records in self._tables.items()})
+        for table, indexes in self._indexes.items() if with_indexes else ():
+            fork._indexes[table] = {values: postings.copy() for values, postings in indexes.items()}
+        return fork
+
+    def _publish(self, change: Change, new: Obj | None) -> None:
+        self.revision = change.revision
+        self._log.append(change)
+        self._log_bytes += _size(change)
+        while len(self._log) > self._log_length or self._log_bytes > _MAX_LOG_BYTES:
+            self._log_bytes -= _size(self._log.popleft())
+        if not (change.old and change.new):
+            self._orders.pop(change.table, None)
+        old = change.old.load() if change.old else None
+        for postings in self._indexes[change.table].values():
+            postings.update(change.key, old, new)
+        for listener in (*self._listeners[change.table], *self._listeners_to_all):
+            listener(change, old, new)
+
+
+def _size(change: Change) -> int:
+    """What the log alone keeps alive."""
+    return len(change.old.data) if change.old else 0

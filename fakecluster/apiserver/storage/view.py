@@ -1,0 +1,47 @@
+"""The store as controllers read it."""
+
+from functools import partial
+
+from fakecluster.apiserver.storage.records import Change
+from fakecluster.apiserver.storage.store import Store
+from schedcore.kube.lister import AnyHandler, Handler
+from schedcore.model.indexes import Index
+from schedcore.model.objects import Key, Obj
+from schedcore.model.resources import Resource
+
+
+class StoreView:
+    """A `Lister` that is never behind."""
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._handlers: dict[Resource, list[Handler]] = {}
+
+    def get(self, resource: Resource, key: Key) -> Obj | None:
+        record = self._store.get(resource.name, key)
+        return resource.typed(record.load()) if record else None
+
+    def all(self, resource: Resource) -> list[Obj]:
+        return [resource.typed(record.load()) for record in self._store.records(resource.name).values()]
+
+    def find(self, index: Index, value: str) -> list[Obj]:
+        records = self._store.find(index.resource.name, index.values, value)
+        return [index.resource.typed(record.load()) for record in records]
+
+    def subscribe(self, resource: Resource, handler: Handler, *, replay: bool = True) -> None:
+        for record in self._store.records(resource.name).values() if replay else ():
+            handler(None, resource.typed(record.load()))
+        if resource not in self._handlers:
+            self._store.listen(resource.name, partial(self._tell, resource))
+        self._handlers.setdefault(resource, []).append(handler)
+
+    def subscribe_all(self, handler: AnyHandler) -> None:
+        for table in self._store.tables():
+            for record in self._store.records(table).values():
+                handler(table, None, record.load())
+        self._store.listen_all(lambda change, old, new: handler(change.table, old, new))
+
+    def _tell(self, resource: Resource, change: Change, old: Obj | None, new: Obj | None) -> None:
+        old, new = old and resource.typed(old), new and resource.typed(new)
+        for handler in self._handlers[resource]:
+            handler(old, new)

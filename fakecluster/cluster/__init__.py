@@ -1,0 +1,1 @@
+"""What a test holds: `FakeCluster`, `FakeFleet` and their members."""

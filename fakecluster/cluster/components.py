@@ -1,0 +1,72 @@
+"""Every controller, under the name that switches it."""
+
+from collections.abc import Callable, Iterable
+from functools import partial
+from typing import TypeAlias
+
+from fakecluster import kubelet
+from fakecluster.controllers import (
+    disruption,
+    ephemeral_volumes,
+    garbage_collector,
+    namespace,
+    provisioner,
+    replicaset,
+    service_accounts,
+    volume_binder,
+    volume_protection,
+)
+from fakecluster.controllers.daemonset.controller import DaemonSets
+from fakecluster.controllers.deployment.controller import Deployments
+from fakecluster.controllers.job.cleanup import ExpiredJobs, StrayPods
+from fakecluster.controllers.job.controller import Jobs
+from fakecluster.controllers.node_lifecycle import eviction, monitor, taints
+from fakecluster.controllers.statefulset.controller import StatefulSets
+from fakecluster.runtime.controller import Context, Controller
+from fakecluster.scheduler.config import SchedulerConfig
+from fakecluster.scheduler.scheduler import Scheduler
+from schedcore.errors import InputError
+
+Factory: TypeAlias = Callable[[Context], Controller]
+
+
+def switches(scheduler_config: SchedulerConfig) -> dict[str, Iterable[Factory]]:
+    return {
+        "node-lifecycle": [
+            monitor.NodeMonitor,
+            monitor.PodReadiness,
+            taints.SchedulingTaints,
+            taints.EvictionTaints,
+            eviction.TaintEviction,
+        ],
+        "kubelet": [kubelet.NodeRegistration, kubelet.PodRunner],
+        "deployment": [Deployments],
+        "replicaset": [replicaset.ReplicaSets],
+        "statefulset": [StatefulSets],
+        "daemonset": [DaemonSets],
+        "job": [Jobs, StrayPods, ExpiredJobs],
+        "disruption": [disruption.Budgets],
+        "garbage-collector": [garbage_collector.Collector, eviction.StrandedPods],
+        "namespace": [namespace.Namespaces],
+        "service-account": [service_accounts.DefaultAccounts],
+        "ephemeral-volume": [ephemeral_volumes.EphemeralClaims],
+        "volume-binder": [volume_binder.ClaimBinder, volume_binder.VolumePhases],
+        "volume-protection": [volume_protection.ClaimProtection, volume_protection.VolumeProtection],
+        "provisioner": [provisioner.Provisioner, provisioner.Reclaimer],
+        "scheduler": [partial(Scheduler, config=scheduler_config)],
+    }
+
+
+def select(choice: str, scheduler_config: SchedulerConfig) -> list[Factory]:
+    """The controllers that a choice such as `all`, `none`, `a,b` or `all,-a` turns on. Raises InputError."""
+    known = switches(scheduler_config)
+    chosen: set[str] = set()
+    for word in map(str.strip, choice.split(",")):
+        name = word.removeprefix("-")
+        if word == "all":
+            chosen |= known.keys()
+        elif name in known:
+            chosen = chosen | {name} if name == word else chosen - {name}
+        elif word != "none":
+            raise InputError(f"unknown controller {word!r}; choose all, none, or from {', '.join(known)}")
+    return [factory for name, factories in known.items() if name in chosen for factory in factories]

@@ -1,0 +1,163 @@
+"""`cluster.kubelet`: a synchronous way to write the annotations that steer the kubelet."""
+
+from collections.abc import Awaitable, Callable, Iterable
+from datetime import timedelta
+from typing import Self, TypeAlias
+
+import msgspec
+
+from fakecluster.kubelet.annotations import (
+    DOWN,
+    PREFIX,
+    RULES,
+    RULES_HOME,
+    SETTINGS,
+    Rule,
+    read_rules,
+    setting_of,
+)
+from schedcore.kube.api import Api
+from schedcore.model.objects import Key, Obj, annotations_of, key_of
+from schedcore.model.pods import containers_in
+from schedcore.model.resources import NAMESPACES, NODES, PODS, Resource
+from schedcore.model.selectors import Requirement
+
+Duration: TypeAlias = str | float | timedelta
+_Act: TypeAlias = Callable[[Callable[[Api], Awaitable[None]]], None]
+"""Runs some requests against the cluster, and waits for them."""
+
+
+class Pods:
+    """Some pods, or one of their containers. Each method returns them again, so that calls can be chained."""
+
+    def __init__(self, write: Callable[[dict[str, str]], None], container: str) -> None:
+        self._write = write
+        self._suffix = f".{container}" if container else ""
+
+    def slow(
+        self, *, start: Duration | None = None, ready: Duration | None = None, stop: Duration | None = None
+    ) -> Self:
+        """Take this long to start, to turn ready once started, or to stop once deleted. Each may be `"never"`."""
+        given = {"start-after": start, "ready-after": ready, "stop-after": stop}
+        if all(duration is None for duration in given.values()):
+            raise TypeError("slow() needs start, ready or stop")
+        return self._tell({name: _text(duration) for name, duration in given.items() if duration is not None})
+
+    def unready(self) -> Self:
+        """Run, but fail the readiness check."""
+        return self.slow(ready="never")
+
+    def crash_loop(self, exit_code: int = 1, *, after: Duration = 0, reason: str = "") -> Self:
+        """Exit this long after each start. The pod's restart policy decides what follows."""
+        return self._exit(str(exit_code), after, reason, restart="")
+
+    def fail(self, exit_code: int = 1, *, after: Duration = 0, reason: str = "") -> Self:
+        """Exit this long after the start and stay down, whatever the restart policy, so that the pod is Failed."""
+        if exit_code == 0:
+            raise ValueError("a failure needs an exit code other than 0; use complete()")
+        return self._exit(str(exit_code), after, reason, restart="never")
+
+    def complete(self, *, after: Duration = 0) -> Self:
+        """Like `fail`, with exit code 0: the pod has Succeeded."""
+        return self._exit("0", after, "", restart="never")
+
+    def keep_running(self) -> Self:
+        """Do not exit, as a Job's pod otherwise does at once."""
+        return self._exit("", "never", "", restart="")
+
+    def fail_pull(self, message: str = "not found") -> Self:
+        """Fail to pull the image at the next start."""
+        return self._tell({"pull-error": message})
+
+    def log(self, text: str) -> Self:
+        """Have this as the log."""
+        return self._tell({"log": text})
+
+    def recover(self) -> Self:
+        """Behave as usual again. The log stays."""
+        return self._tell({name: "" for name in SETTINGS if name != "log"})
+
+    def _exit(self, code: str, after: Duration, reason: str, restart: str) -> Self:
+        return self._tell({"exit-code": code, "exit-after": _text(after), "exit-reason": reason, "restart": restart})
+
+    def _tell(self, settings: dict[str, str]) -> Self:
+        for name, text in settings.items():
+            if text:
+                SETTINGS[name](text)
+        self._write({f"{PREFIX}{name}{self._suffix}": text for name, text in settings.items()})
+        return self
+
+
+class Kubelet:
+    """Tells pods how to behave, and takes nodes down and up. Call `settle` or advance the clock to see the effect."""
+
+    def __init__(self, act: _Act, parse_selector: Callable[[str], Iterable[Requirement]]) -> None:
+        self._act = act
+        self._parse_selector = parse_selector
+
+    def pod(self, name: str, namespace: str = "default", *, container: str = "") -> Pods:
+        """One pod that exists. The methods raise LookupError if it does not."""
+
+        async def annotate(api: Api, annotations: dict[str, str]) -> None:
+            pod = await _existing(api, PODS, Key(namespace, name))
+            if container and container not in (each["name"] for each in containers_in(pod["spec"])):
+                raise LookupError(f"Pod {key_of(pod)} has no container {container!r}")
+            await _annotate(api, PODS, pod, _overruled(pod, annotations) | annotations)
+
+        return Pods(lambda annotations: self._act(lambda api: annotate(api, annotations)), container)
+
+    def pods(self, labels: str = "", *, image: str = "*", namespace: str = "", container: str = "") -> Pods:
+        """All present and future pods that match a selector such as `app=web`, and an image such as `web:2*`."""
+        requirements = tuple(self._parse_selector(labels))
+        return Pods(
+            lambda annotations: self._act(lambda api: _enact(api, Rule(annotations, requirements, image, namespace))),
+            container,
+        )
+
+    def node_down(self, name: str) -> None:
+        """Silence the node's kubelet. The control plane notices after 50 seconds."""
+        self._set_down(name, "true")
+
+    def node_up(self, name: str) -> None:
+        self._set_down(name, None)
+
+    def _set_down(self, name: str, value: str | None) -> None:
+        async def annotate(api: Api) -> None:
+            await _annotate(api, NODES, await _existing(api, NODES, Key("", name)), {DOWN: value})
+
+        self._act(annotate)
+
+
+async def _enact(api: Api, rule: Rule) -> None:
+    """Add the rule, and take from present pods what would overrule it."""
+    home = await api.get(NAMESPACES, RULES_HOME)
+    rules = [each for each in read_rules(annotations_of(home).get(RULES, "")) if each != rule]
+    await _annotate(api, NAMESPACES, home, {RULES: msgspec.json.encode([*rules, rule]).decode()})
+    for pod in await api.list(PODS, rule.namespace):
+        is_covered = any(rule.covers(pod, each) for each in containers_in(pod["spec"]))
+        if is_covered and (stale := _overruled(pod, rule.annotations)):
+            await _annotate(api, PODS, pod, stale)
+
+
+def _overruled(pod: Obj, annotations: dict[str, str]) -> dict[str, str | None]:
+    """A patch that removes the pod's annotations for the same settings and containers."""
+    told = set(map(setting_of, annotations))
+    return {each: None for each in annotations_of(pod) if told & {setting_of(each), (setting_of(each)[0], "")}}
+
+
+async def _existing(api: Api, resource: Resource, key: Key) -> Obj:
+    obj = await api.find(resource, key) if key.name else None
+    if obj is None:
+        raise LookupError(f"{resource.kind} {key} not found")
+    return obj
+
+
+async def _annotate(api: Api, resource: Resource, obj: Obj, annotations: dict[str, str | None]) -> None:
+    await api.patch(resource, key_of(obj), {"metadata": {"annotations": annotations}})
+
+
+def _text(duration: Duration) -> str:
+    if isinstance(duration, str):
+        return duration
+    seconds = duration.total_seconds() if isinstance(duration, timedelta) else duration
+    return f"{seconds:f}".rstrip("0").rstrip(".") + "s"

@@ -1,0 +1,127 @@
+"""Keeps the taints of nodes in step with their conditions."""
+
+from collections.abc import Iterable
+
+from fakecluster.runtime.controller import Context, Controller, Watch, changed, itself, until_next
+from fakecluster.runtime.edits import save, with_fields, with_labels
+from schedcore.model.indexes import Index
+from schedcore.model.nodes import NOT_READY, UNREACHABLE, UNSCHEDULABLE
+from schedcore.model.objects import Key, Obj, condition_of, dig, has_condition, labels_of
+from schedcore.model.resources import NODES
+from schedcore.model.times import timestamp
+
+PRESSURES = {
+    "DiskPressure": "node.kubernetes.io/disk-pressure",
+    "MemoryPressure": "node.kubernetes.io/memory-pressure",
+    "PIDPressure": "node.kubernetes.io/pid-pressure",
+}
+NETWORK_UNAVAILABLE = "node.kubernetes.io/network-unavailable"
+_BY_READINESS = {"False": NOT_READY, "Unknown": UNREACHABLE}
+_MIRRORED_LABELS = ("kubernetes.io/os", "kubernetes.io/arch")
+
+_SECONDS_APART, _SECONDS_APART_IN_LARGE_OUTAGE = 10, 100
+_LARGE_ZONE, _UNHEALTHY_SHARE = 50, 0.55
+
+
+def taints_of(node: Obj | None) -> list[Obj]:
+    return dig(node, "spec", "taints") or []
+
+
+def readiness_of(node: Obj | None) -> str | None:
+    return dig(condition_of(node or {}, "Ready"), "status") or None
+
+
+def _with_taints(node: Obj, effect: str, applies: dict[str, bool], now: float) -> Obj:
+    kept = [taint for taint in taints_of(node) if taint["effect"] != effect or applies.get(taint["key"], True)]
+    present = {taint["key"] for taint in kept if taint["effect"] == effect}
+    added = [
+        {"key": key, "effect": effect, "timeAdded": timestamp(now)}
+        for key in applies
+        if applies[key] and key not in present
+    ]
+    return with_fields(node, "spec", taints=kept + added or None)
+
+
+def _for_readiness(status: str | None) -> dict[str, bool]:
+    return {key: status == when for when, key in _BY_READINESS.items()}
+
+
+class SchedulingTaints(Controller):
+    """Keeps new pods off a node that is unwell or cordoned. It also keeps the old `beta.` forms of two labels."""
+
+    def watches(self) -> Iterable[Watch]:
+        return [itself(NODES)]
+
+    async def reconcile(self, key: Key) -> None:
+        node = self.view.get(NODES, key)
+        if node is None:
+            return
+        applies = {
+            taint: has_condition(node, kind)
+            for kind, taint in (PRESSURES | {"NetworkUnavailable": NETWORK_UNAVAILABLE}).items()
+        }
+        applies |= _for_readiness(readiness_of(node)) | {UNSCHEDULABLE: node["spec"].get("unschedulable", False)}
+        labels = {f"beta.{name}": labels_of(node)[name] for name in _MIRRORED_LABELS if name in labels_of(node)}
+        await save(
+            self.api, NODES, node, with_labels(_with_taints(node, "NoSchedule", applies, self.clock.now()), labels)
+        )
+
+
+def _is_unwell(node: Obj) -> bool:
+    return readiness_of(node) in _BY_READINESS
+
+
+def _is_evicting(node: Obj) -> bool:
+    return any(taint["effect"] == "NoExecute" and taint["key"] in _BY_READINESS.values() for taint in taints_of(node))
+
+
+def _zone_of(node: Obj) -> tuple[str | None, ...]:
+    return tuple(labels_of(node).get(f"topology.kubernetes.io/{level}") for level in ("region", "zone"))
+
+
+_TROUBLED = Index(NODES, lambda node: [""] if _is_unwell(node) or _is_evicting(node) else [])
+_EVERY_NODE = Key("", "all nodes")
+
+
+class EvictionTaints(Controller):
+    """Gives nodes that are not ready the NoExecute taint, one at a time in each zone.
+
+    When too many fail at once, the real controller suspects the network and not the nodes, and holds back.
+    """
+
+    def __init__(self, cluster: Context) -> None:
+        super().__init__(cluster)
+        self._last_tainted: dict[tuple[str | None, ...], float] = {}
+
+    def watches(self) -> Iterable[Watch]:
+        return [
+            changed(
+                NODES, lambda node: (readiness_of(node), _is_evicting(node), _zone_of(node)), lambda _: [_EVERY_NODE]
+            )
+        ]
+
+    async def reconcile(self, key: Key) -> float | None:
+        troubled, now, turns = self.view.find(_TROUBLED, ""), self.clock.now(), []
+        zones: dict[tuple[str | None, ...], list[bool]] = {}
+        for node in self.view.all(NODES) if troubled else ():
+            zones.setdefault(_zone_of(node), []).append(_is_unwell(node))
+        all_are_lost = all(map(all, zones.values()))
+        for node in troubled:
+            status, zone = None if all_are_lost else readiness_of(node), _zone_of(node)
+            if status in _BY_READINESS and not _is_evicting(node):
+                pace = _pace(zones[zone])
+                if pace is None:
+                    continue
+                if now < (turn := self._last_tainted.get(zone, 0) + pace):
+                    turns.append(turn)
+                    continue
+                self._last_tainted[zone] = now
+            await save(self.api, NODES, node, _with_taints(node, "NoExecute", _for_readiness(status), now))
+        return until_next(now, turns)
+
+
+def _pace(unwell: list[bool]) -> int | None:
+    """The seconds between two nodes of a zone. None if no node is to be tainted."""
+    if all(unwell) or sum(unwell) <= 2 or sum(unwell) / len(unwell) < _UNHEALTHY_SHARE:
+        return _SECONDS_APART
+    return _SECONDS_APART_IN_LARGE_OUTAGE if len(unwell) > _LARGE_ZONE else None

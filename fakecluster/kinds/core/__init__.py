@@ -1,1 +1,0 @@
-"""Nodes, namespaces, configuration, networking, storage and the rest."""

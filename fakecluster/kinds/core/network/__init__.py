@@ -1,1 +1,0 @@
-"""Endpoints, ingresses, network policies and address ranges."""

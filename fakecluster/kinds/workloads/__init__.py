@@ -1,1 +1,0 @@
-"""The kinds that run, scale and protect sets of pods."""

@@ -1,0 +1,6 @@
+"""Stands in for the kubelet of every node. No container runs: pods only report that they do."""
+
+from fakecluster.kubelet.nodes import NodeHeartbeat, NodeRegistration
+from fakecluster.kubelet.runner import PodRunner
+
+__all__ = ["NodeHeartbeat", "NodeRegistration", "PodRunner"]

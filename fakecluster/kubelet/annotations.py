@@ -1,0 +1,153 @@
+"""The annotations that tell the kubelet how a pod's containers behave."""
+
+import math
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+from functools import lru_cache
+from typing import Any
+
+import msgspec
+
+from schedcore.model.objects import Key, Obj, annotations_of, controller_of, dig, key_of, labels_of
+from schedcore.model.pods import containers_in
+from schedcore.model.resources import JOBS
+from schedcore.model.selectors import Requirement, matches_all
+from schedcore.model.times import parse_duration
+
+PREFIX = "fakecluster.dev/"
+DOWN, DOWN_SINCE, RULES = f"{PREFIX}down", f"{PREFIX}down-since", f"{PREFIX}rules"
+RULES_HOME = Key("", "kube-system")
+"""The namespace that carries the rules, so that they are part of the cluster's state."""
+
+
+def _duration(text: str) -> float:
+    return math.inf if text == "never" else parse_duration(text)
+
+
+def _exit_code(text: str) -> int:
+    if not re.fullmatch("[0-9]{1,3}", text) or int(text) > 255:
+        raise ValueError(f"{text!r} is not an exit code from 0 to 255")
+    return int(text)
+
+
+def _never(text: str) -> bool:
+    if text != "never":
+        raise ValueError(f"{text!r} is not 'never'")
+    return True
+
+
+SETTINGS: dict[str, Callable[[str], Any]] = {
+    "start-after": _duration,
+    "ready-after": _duration,
+    "stop-after": _duration,
+    "exit-after": _duration,
+    "exit-code": _exit_code,
+    "exit-reason": str,
+    "restart": _never,
+    "pull-error": str,
+    "log": str,
+}
+"""The reader of each. It raises ValueError."""
+_FOR_INIT_CONTAINERS_TOO = ("pull-error", "log")
+
+
+@dataclass(frozen=True, slots=True)
+class Behaviour:
+    """Of one container. The durations are seconds, and may be infinite."""
+
+    start_after: float
+    ready_after: float
+    stop_after: float
+    exit_after: float
+    exit_code: int
+    exit_reason: str
+    is_final: bool
+    """Whether its exit ends it, whatever the restart policy."""
+    pull_error: str
+    log: str
+
+
+class Rule(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
+    """Annotations that count for the containers of all matching pods, present and future."""
+
+    annotations: dict[str, str]
+    labels: tuple[Requirement, ...] = ()
+    image: str = "*"
+    namespace: str = ""
+
+    def covers(self, pod: Obj, container: Obj) -> bool:
+        is_here = self.namespace in ("", key_of(pod).namespace)
+        return is_here and matches_all(self.labels, labels_of(pod)) and fnmatchcase(container["image"], self.image)
+
+
+@lru_cache(maxsize=16)
+def read_rules(text: str) -> tuple[Rule, ...]:
+    """Oldest first. Raises ValueError."""
+    return msgspec.json.decode(text or "[]", type=tuple[Rule, ...])
+
+
+def setting_of(annotation: str) -> tuple[str, str]:
+    """The setting and the container that an annotation names. Both are empty if it is not one of ours."""
+    name, _, container = annotation.removeprefix(PREFIX).partition(".")
+    return (name, container) if annotation.startswith(PREFIX) else ("", "")
+
+
+class Script:
+    """What one pod is told: by itself, or else by the latest rule, or else by its node."""
+
+    def __init__(self, pod: Obj, node: Obj, rules: str) -> None:
+        self._pod, self._node = pod, node
+        self.problems = dict.fromkeys(self._misspelt())
+        """What could not be read, and is passed over."""
+        try:
+            self._rules = read_rules(rules)
+        except ValueError as error:
+            self._rules = ()
+            self.problems[f"{RULES} of the namespace {RULES_HOME.name}: {error}"] = None
+
+    def _misspelt(self) -> Iterator[str]:
+        for annotation in annotations_of(self._pod):
+            name, container = setting_of(annotation)
+            if name and name not in SETTINGS:
+                yield f"{annotation}: there is no such setting; choose from {', '.join(SETTINGS)}"
+            elif container and container not in (each["name"] for each in containers_in(self._pod["spec"])):
+                yield f"{annotation}: the pod has no container {container!r}"
+
+    def of(self, container: Obj) -> Behaviour:
+        is_app = container in self._pod["spec"]["containers"]
+        told = self._told(container, is_app)
+        is_step = (
+            container in self._pod["spec"].get("initContainers", ()) and container.get("restartPolicy") != "Always"
+        )
+        is_task = is_app and dig(controller_of(self._pod), "kind") == JOBS.kind
+        code = told.get("exit-code", 0)
+        return Behaviour(
+            start_after=told.get("start-after", 0),
+            ready_after=told.get("ready-after", 0),
+            stop_after=told.get("stop-after", 0),
+            exit_after=told.get("exit-after", 0 if is_step or is_task or "exit-code" in told else math.inf),
+            exit_code=code,
+            exit_reason=told.get("exit-reason", "Error" if code else "Completed"),
+            is_final=told.get("restart", False),
+            pull_error=told.get("pull-error", ""),
+            log=told.get("log", ""),
+        )
+
+    def _told(self, container: Obj, is_app: bool) -> dict[str, Any]:
+        ruled = (rule.annotations for rule in self._rules if rule.covers(self._pod, container))
+        texts: dict[str, tuple[str, str]] = {}
+        for layer in (annotations_of(self._node), *ruled, annotations_of(self._pod)):
+            for annotation in sorted(layer):  # The form that names a container sorts after the plain one.
+                name, target = setting_of(annotation)
+                is_general = not target and (is_app or name in _FOR_INIT_CONTAINERS_TOO)
+                if name in SETTINGS and (is_general or target == container["name"]):
+                    texts[name] = annotation, layer[annotation]
+        told: dict[str, Any] = {}
+        for name, (annotation, text) in texts.items():
+            try:
+                told |= {name: SETTINGS[name](text)} if text else {}
+            except ValueError as error:
+                self.problems[f"{annotation}: {error}"] = None
+        return told

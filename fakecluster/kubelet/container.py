@@ -1,0 +1,216 @@
+"""The life of one container. All that is known of its past is in its status, so any kubelet can carry on."""
+
+import math
+from typing import NamedTuple
+
+from fakecluster.kubelet.annotations import Behaviour
+from schedcore.model.objects import Obj, controller_of, dig, key_of, uid_of
+from schedcore.model.pods import is_sidecar
+from schedcore.model.times import parse_timestamp, timestamp
+
+_BACK_OFFS = {10: "10s", 20: "20s", 40: "40s", 80: "1m20s", 160: "2m40s", 300: "5m0s"}
+_FORGIVEN_AFTER = 600
+_CRASH_LOOP, _PULL_FAILED, _PULL_BACK_OFF = "CrashLoopBackOff", "ErrImagePull", "ImagePullBackOff"
+KILLED, TERMINATED = 137, 143
+
+
+class Notice(NamedTuple):
+    """An event that is yet to be recorded."""
+
+    is_warning: bool
+    reason: str
+    message: str
+
+
+class Container:
+    """Its methods move `status` on, and leave in `due` when there will be more to do."""
+
+    def __init__(self, pod: Obj, group: str, spec: Obj, status: Obj | None, behaviour: Behaviour, now: float) -> None:
+        self.name: str = spec["name"]
+        self.group = group
+        self.behaviour = behaviour
+        self.is_sidecar = group == "initContainers" and is_sidecar(spec)
+        self.is_step = group == "initContainers" and not self.is_sidecar
+        """Whether it has to complete before the next container starts."""
+        self.due = math.inf
+        self.notices: list[Notice] = []
+        self._pod, self._image, self._now = pod, spec["image"], now
+        blank = {
+            "name": self.name,
+            "lastState": {},
+            "ready": False,
+            "restartCount": 0,
+            "image": self._image,
+            "imageID": "",
+            "started": False,
+        }
+        self.status: Obj = blank | (status or {})
+        if not self.status.get("state"):
+            self._wait("PodInitializing" if pod["spec"].get("initContainers") else "ContainerCreating")
+
+    @property
+    def is_running(self) -> bool:
+        return "running" in self.status["state"]
+
+    @property
+    def exit_code(self) -> int | None:
+        """None unless it has ended for good."""
+        code: int | None = dig(self.status, "state", "terminated", "exitCode")
+        return code
+
+    @property
+    def has_run(self) -> bool:
+        return "waiting" not in self.status["state"] or bool(self.status["lastState"])
+
+    @property
+    def lets_next_start_at(self) -> float:
+        """For an init container."""
+        if self.is_sidecar and self.has_run:
+            return -math.inf if self.status["restartCount"] else self._time("state", "running", "startedAt")
+        return self._time("state", "terminated", "finishedAt") if self.exit_code == 0 else math.inf
+
+    def advance(self, may_start_at: float) -> None:
+        if self.is_running:
+            if self.status["image"] != self._image:
+                self.notices.append(
+                    Notice(False, "Killing", f"Container {self.name} definition changed, will be restarted")
+                )
+                self._make_way(self._ending(0, "Completed"))
+            else:
+                self._run()
+        if "waiting" in self.status["state"] and may_start_at <= self._now:
+            self._try_to_start(may_start_at)
+
+    def stop(self, code: int) -> None:
+        """End it for good, whatever it is doing."""
+        self.due = math.inf
+        if self.is_running:
+            self._end(self._ending(code, "Error" if code else "Completed"))
+        elif "waiting" in self.status["state"]:
+            unknown = {
+                "exitCode": KILLED,
+                "reason": "ContainerStatusUnknown",
+                "message": "The container could not be located when the pod was terminated",
+            }
+            self._end(self.status["lastState"] or {"terminated": unknown})
+
+    def _try_to_start(self, may_start_at: float) -> None:
+        if self.behaviour.pull_error:
+            self._fail_to_pull()
+        elif (start := self._back_off_end() if self.has_run else may_start_at + self.behaviour.start_after) > self._now:
+            self.due = start
+            if not self.has_run and self._reason in (_PULL_FAILED, _PULL_BACK_OFF):
+                self._wait("ContainerCreating")
+        else:
+            self._start()
+
+    def _fail_to_pull(self) -> None:
+        """A real kubelet swings between the two reasons. This one rests on the second, so that it needs no timer."""
+        error, backing_off = self.behaviour.pull_error, f'Back-off pulling image "{self._image}"'
+        if self._reason not in (_PULL_FAILED, _PULL_BACK_OFF) or self.status["image"] != self._image:
+            self.notices.append(Notice(True, "Failed", f'Failed to pull image "{self._image}": {error}'))
+            self._wait(_PULL_FAILED, error)
+            self.status["image"], self.due = self._image, self._now
+        else:
+            self.notices.append(Notice(False, "BackOff", backing_off))
+            self._wait(_PULL_BACK_OFF, f"{backing_off}: {_PULL_FAILED}: {error}")
+
+    def _start(self) -> None:
+        restarts = self.status["restartCount"] + self.has_run
+        is_doomed = not self.behaviour.exit_after
+        self.notices.append(Notice(False, "Started", f"Started container {self.name}"))
+        self.status |= {
+            "state": {"running": {"startedAt": timestamp(self._now)}},
+            "restartCount": restarts,
+            "image": self._image,
+            "imageID": f"fakecluster://{self._image}",
+            "containerID": f"fakecluster://{uid_of(self._pod)}-{self.name}-{restarts}",
+        }
+        if is_doomed and not restarts and not self.is_step:
+            self.due = self._now  # So that a watcher sees the pod run before it ends.
+        else:
+            self._run()
+
+    def _run(self) -> None:
+        started = self._time("state", "running", "startedAt")
+        end, ready = started + self.behaviour.exit_after, started + self.behaviour.ready_after
+        if end <= self._now:
+            self._exit(started)
+        else:
+            self.status |= {"started": True, "ready": ready <= self._now and not self.is_step}
+            self.due = min(end, ready) if ready > self._now else end
+
+    def _exit(self, started: float) -> None:
+        ending = self._ending(self.behaviour.exit_code, self.behaviour.exit_reason)
+        if not self._restarts():
+            self._end(ending)
+            return
+        # The first restart comes at once, and each wait is the next longer than the last.
+        is_first = not self.status["lastState"] or self._now - started > _FORGIVEN_AFTER
+        waited = started - self._time("lastState", "terminated", "finishedAt")
+        self._make_way(ending)
+        self.due = self._now
+        if not is_first:
+            seconds = min((each for each in _BACK_OFFS if each > waited), default=max(_BACK_OFFS))
+            namespace, name = key_of(self._pod)
+            pod = f"{name}_{namespace}({uid_of(self._pod)})"
+            self._wait(_CRASH_LOOP, f"back-off {_BACK_OFFS[seconds]} restarting failed container={self.name} pod={pod}")
+            self.notices.append(
+                Notice(True, "BackOff", f"Back-off restarting failed container {self.name} in pod {pod}")
+            )
+            self.due = self._time("lastState", "terminated", "finishedAt") + seconds
+
+    def _restarts(self) -> bool:
+        """Whether it is started again after the exit that it is told to make."""
+        policy = self._pod["spec"]["restartPolicy"]
+        # A controller would replace a pod that ends as it starts, again and again with no time passing.
+        is_endless = policy == "Always" and controller_of(self._pod) and not self.status["started"]
+        if self.group == "ephemeralContainers" or (self.behaviour.is_final and not is_endless):
+            return False
+        if self.is_sidecar or (policy == "Always" and not self.is_step):
+            return True
+        return policy != "Never" and self.behaviour.exit_code != 0
+
+    def _back_off_end(self) -> float:
+        """A container that has been mended need not wait."""
+        message = dig(self.status, "state", "waiting", "message") or ""
+        seconds = next((each for each, text in _BACK_OFFS.items() if message.startswith(f"back-off {text} ")), 0)
+        is_mended = self.status["image"] != self._image or self.behaviour.exit_after == math.inf or not self._restarts()
+        return -math.inf if is_mended else self._time("lastState", "terminated", "finishedAt") + seconds
+
+    def _ending(self, code: int, reason: str) -> Obj:
+        times = {
+            "startedAt": timestamp(self._time("state", "running", "startedAt")),
+            "finishedAt": timestamp(self._now),
+        }
+        return {
+            "terminated": {
+                "exitCode": code,
+                "reason": reason,
+                **times,
+                "containerID": self.status.get("containerID", ""),
+            }
+        }
+
+    def _end(self, ending: Obj) -> None:
+        self.status |= {
+            "state": ending,
+            "started": False,
+            "ready": self.is_step and not dig(ending, "terminated", "exitCode"),
+        }
+
+    def _make_way(self, ending: Obj) -> None:
+        self.status["lastState"] = ending
+        self._wait("ContainerCreating")
+
+    def _wait(self, reason: str, message: str = "") -> None:
+        waiting = {"reason": reason, **({"message": message} if message else {})}
+        self.status |= {"state": {"waiting": waiting}, "ready": False, "started": False}
+
+    @property
+    def _reason(self) -> str | None:
+        return dig(self.status, "state", "waiting", "reason") or None
+
+    def _time(self, *path: str) -> float:
+        """A status that somebody else wrote may lack it."""
+        return parse_timestamp(dig(self.status, *path) or timestamp(self._now))

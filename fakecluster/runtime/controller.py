@@ -1,0 +1,115 @@
+"""What a controller is: a repeatable step from the present state to the wanted one."""
+
+import math
+import random
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import ClassVar, NamedTuple
+
+from fakecluster.runtime.clock import Timeline
+from schedcore.kube.api import Api
+from schedcore.kube.events import Correlator
+from schedcore.kube.lister import Lister
+from schedcore.model.objects import Key, Obj, controller_of, key_of
+from schedcore.model.resources import Resource
+
+
+@dataclass(frozen=True)
+class Context:
+    """A cluster, fake or real, as a controller reaches it. The view shows the controller's own writes."""
+
+    api: Api
+    view: Lister
+    clock: Timeline
+    rng: random.Random
+
+
+class Watch(NamedTuple):
+    """Turns a change, given as the object before and after, into the keys to look at again."""
+
+    resource: Resource
+    keys: Callable[[Obj | None, Obj | None], Iterable[Key]]
+    view: Lister | None = None
+    """Where to watch, if not in the controller's own cluster."""
+    is_pure: bool = False
+    """Whether `keys` keeps nothing of what it is shown."""
+
+
+class WatchAll(NamedTuple):
+    """A trigger for all resources. Its function is first given the name of the one that changed."""
+
+    keys: Callable[[str, Obj | None, Obj | None], Iterable[Key]]
+
+
+class Requeue(Exception):
+    """Asks for another attempt after a back-off."""
+
+
+class Controller(ABC):
+    component: ClassVar[str] = ""
+    """The source that its events name."""
+    program: ClassVar[str] = "kube-controller-manager"
+    """The field manager of its writes."""
+
+    def __init__(self, cluster: Context) -> None:
+        self.api = cluster.api.named(self.program)
+        self.view = cluster.view
+        self.clock = cluster.clock
+        self.rng = cluster.rng
+
+    @abstractmethod
+    def watches(self) -> Iterable[Watch | WatchAll]: ...
+
+    @abstractmethod
+    async def reconcile(self, key: Key) -> float | None:
+        """Take one step for `key`. A number asks for another after that many seconds.
+
+        ApiError and TryAgain lead to a retry. Any other exception is a bug, which `settle` raises.
+        Keep nothing about a pod or a node without asking for another step: a fork looks only at those that did.
+        """
+
+    async def close(self) -> None:  # noqa: B027 (few controllers hold anything)
+        """Release what the controller holds."""
+
+    @cached_property
+    def recorder(self) -> Correlator:
+        return Correlator(self.api, self.component, self.clock.now)
+
+
+def until_next(now: float, moments: Iterable[float]) -> float | None:
+    """The seconds until the first of the moments that is still to come, as `reconcile` returns them."""
+    return min((moment - now for moment in moments if now < moment < math.inf), default=None)
+
+
+def related(resource: Resource, keys: Callable[[Obj], Iterable[Key]]) -> Watch:
+    """Wake the keys that the object gives, both before and after its change."""
+    return Watch(resource, lambda old, new: [key for obj in (old, new) if obj for key in keys(obj)], is_pure=True)
+
+
+def itself(resource: Resource) -> Watch:
+    return related(resource, lambda obj: [key_of(obj)])
+
+
+def changed(resource: Resource, aspect: Callable[[Obj], object], keys: Callable[[Obj], Iterable[Key]]) -> Watch:
+    """Like `related`, but only when the object comes, goes, or changes in this aspect."""
+    every = related(resource, keys).keys
+    return Watch(
+        resource, lambda old, new: () if old and new and aspect(old) == aspect(new) else every(old, new), is_pure=True
+    )
+
+
+def only(resource: Resource, matters: Callable[[Obj], object]) -> Watch:
+    """Like `itself`, for a controller that has nothing to do for most objects."""
+    return Watch(resource, lambda _, new: [key_of(new)] if new and matters(new) else (), is_pure=True)
+
+
+def owner(resource: Resource, kind: str) -> Watch:
+    """Wake the object's controller, if it is of this kind."""
+
+    def keys(obj: Obj) -> list[Key]:
+        reference = controller_of(obj)
+        return [Key(key_of(obj).namespace, reference["name"])] if reference and reference["kind"] == kind else []
+
+    return related(resource, keys)

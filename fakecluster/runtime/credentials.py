@@ -1,0 +1,132 @@
+"""Certificates, tokens and kubeconfigs for servers on loopback."""
+
+import secrets
+import ssl
+from base64 import b64encode
+from dataclasses import dataclass, field
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import trustme
+import yaml
+from yarl import URL
+
+from schedcore.errors import InputError
+from schedcore.files.atomic import write_file
+from schedcore.files.reader import read_file
+from schedcore.kube.endpoint import Endpoint
+from schedcore.model.objects import dig
+from schedcore.process.serving import LOOPBACK
+
+_NAME = "fakecluster"
+CONTAINER_NAME = "fakecluster"
+"""The host name of a cluster on a Docker network."""
+_HOST_NAMES = (LOOPBACK, "localhost", CONTAINER_NAME, "host.docker.internal")
+
+
+class _Resumable(ssl.SSLObject):
+    def do_handshake(self) -> None:
+        super().do_handshake()
+        if isinstance(self.context, _Resuming) and not self.session_reused:
+            self.context.session = self.session
+
+
+class _Resuming(ssl.SSLContext):
+    """Takes up its last session again. Each watch is a connection, and a full handshake costs ten times as much.
+
+    Only TLS 1.2 resumes without a new key exchange.
+    """
+
+    sslobject_class = _Resumable
+    session: ssl.SSLSession | None = None
+
+    def wrap_bio(self, *arguments: Any, **options: Any) -> ssl.SSLObject:
+        options["session"] = self.session
+        return super().wrap_bio(*arguments, **options)
+
+
+class Certificates:
+    """A throwaway authority, and a server certificate from it."""
+
+    def __init__(self) -> None:
+        authority = trustme.CA()
+        leaf = authority.issue_cert(*_HOST_NAMES)
+        self.authority_pem = authority.cert_pem.bytes()
+        self.certificate_pem = leaf.cert_chain_pems[0].bytes()
+        self.key_pem = leaf.private_key_pem.bytes()
+        self.server = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+        leaf.configure_cert(self.server)
+        self.client = self.new_client()
+        """For the fake clusters, which all take each other's sessions."""
+
+    def new_client(self) -> ssl.SSLContext:
+        tls = _Resuming(ssl.PROTOCOL_TLS_CLIENT)
+        tls.maximum_version = ssl.TLSVersion.TLSv1_2
+        tls.load_verify_locations(cadata=self.authority_pem.decode())
+        return tls
+
+
+@cache
+def certificates() -> Certificates:
+    """All clusters of a process share these, because making keys takes longer than starting a cluster."""
+    return Certificates()
+
+
+def new_token() -> str:
+    return secrets.token_hex(16)
+
+
+@dataclass(frozen=True)
+class Access:
+    """How to reach one cluster."""
+
+    port: int
+    token: str = field(repr=False)
+
+    @property
+    def url(self) -> str:
+        return f"https://{LOOPBACK}:{self.port}"
+
+    def endpoint(self, tls: ssl.SSLContext | None = None) -> Endpoint:
+        return Endpoint(self.url, tls or certificates().client, lambda: f"Bearer {self.token}")
+
+    def write_kubeconfig(self, path: Path) -> None:
+        write_file(path, self.kubeconfig(), private=True)
+
+    def kubeconfig(self) -> bytes:
+        cluster = {
+            "server": self.url,
+            "certificate-authority-data": b64encode(certificates().authority_pem).decode(),
+        }
+        config = {
+            "apiVersion": "v1",
+            "kind": "Config",
+            "clusters": [{"name": _NAME, "cluster": cluster}],
+            "users": [{"name": _NAME, "user": {"token": self.token}}],
+            "contexts": [{"name": _NAME, "context": {"cluster": _NAME, "user": _NAME}}],
+            "current-context": _NAME,
+        }
+        return yaml.safe_dump(config, sort_keys=False).encode()
+
+
+def reached_at(kubeconfig: bytes, host: str, port: int | None = None) -> bytes:
+    """The kubeconfig for a client that has another way to the server, as across a container's border."""
+    config = yaml.safe_load(kubeconfig)
+    cluster = config["clusters"][0]["cluster"]
+    server = URL(cluster["server"])
+    cluster["server"] = str(server.with_host(host).with_port(port or server.port))
+    if host not in _HOST_NAMES or config["clusters"][0]["name"] != _NAME:
+        cluster["tls-server-name"] = "localhost"
+    return yaml.safe_dump(config, sort_keys=False).encode()
+
+
+def check_replaceable(path: Path) -> None:
+    """Raises InputError if `path` is the kubeconfig of some other cluster, whose credentials would be lost."""
+    try:
+        documents = read_file(path) if path.is_file() else []
+    except InputError:
+        return
+    for clusters in (dig(document.value, "clusters") for document in documents):
+        if isinstance(clusters, list) and any(dig(cluster, "name") != _NAME for cluster in clusters):
+            raise InputError(f"{path}: this kubeconfig is for another cluster; choose another file, or delete it")

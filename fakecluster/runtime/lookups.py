@@ -1,0 +1,88 @@
+"""Finding objects by their labels, and resources by what a reference or a change calls them."""
+
+from schedcore.kube.api import Api
+from schedcore.kube.discovery import group_versions, resources_of
+from schedcore.kube.lister import Lister
+from schedcore.model.indexes import Index
+from schedcore.model.objects import Obj, controller_of, dig, key_of, labels_of, uid_of
+from schedcore.model.resources import CRDS, Resource
+from schedcore.model.selectors import matches_labels
+
+
+def _home(obj: Obj) -> list[str]:
+    return [key_of(obj).namespace]
+
+
+def _home_and_labels(obj: Obj) -> list[str]:
+    namespace = key_of(obj).namespace
+    return [namespace, *(f"{namespace}/{name}={value}" for name, value in labels_of(obj).items())]
+
+
+def _home_and_labels_of_orphan(obj: Obj) -> list[str]:
+    return [] if controller_of(obj) else _home_and_labels(obj)
+
+
+def _home_and_controller(obj: Obj) -> list[str]:
+    reference = controller_of(obj)
+    return [f"{key_of(obj).namespace}/{reference['uid']}"] if reference else []
+
+
+def in_namespace(view: Lister, resource: Resource, namespace: str) -> list[Obj]:
+    return view.find(Index(resource, _home), namespace)
+
+
+def controlled(view: Lister, resource: Resource, owner: Obj) -> list[Obj]:
+    return view.find(Index(resource, _home_and_controller), f"{key_of(owner).namespace}/{uid_of(owner)}")
+
+
+def selected(view: Lister, resource: Resource, holder: Obj, *, orphans: bool = False) -> list[Obj]:
+    """What the holder's `spec.selector` selects in its namespace: all of it, or that which has no controller."""
+    namespace, selector = key_of(holder).namespace, holder["spec"].get("selector")
+    exact = (f"{namespace}/{name}={value}" for name, value in (dig(selector, "matchLabels") or {}).items())
+    index = Index(resource, _home_and_labels_of_orphan if orphans else _home_and_labels)
+    return [obj for obj in view.find(index, next(exact, namespace)) if selects(holder, obj)]
+
+
+def selecting(view: Lister, resource: Resource, obj: Obj) -> list[Obj]:
+    """The objects of a resource whose `spec.selector` selects `obj`."""
+    return [holder for holder in in_namespace(view, resource, key_of(obj).namespace) if selects(holder, obj)]
+
+
+def selects(holder: Obj, obj: Obj) -> bool:
+    return matches_labels(holder["spec"].get("selector"), labels_of(obj))
+
+
+class Directory:
+    """Discovery, asked only when needed, and remembered until a definition changes."""
+
+    def __init__(self, api: Api, view: Lister) -> None:
+        self._api = api
+        self._versions: list[str] = []
+        self._resources: dict[str, list[Resource]] = {}
+        view.subscribe(CRDS, self._forget)
+
+    def _forget(self, old: Obj | None, new: Obj | None) -> None:
+        self._versions, self._resources = [], {}
+
+    async def of_reference(self, reference: Obj) -> Resource | None:
+        served = await self._of_version(reference["apiVersion"])
+        return next((resource for resource in served if resource.kind == reference["kind"]), None)
+
+    async def named(self, name: str) -> Resource | None:
+        return next(
+            (resource for resource in await self.resources(name.partition(".")[2]) if resource.name == name), None
+        )
+
+    async def resources(self, group: str | None = None) -> list[Resource]:
+        """Those of one group or of all that can be deleted, each once, in its preferred version."""
+        self._versions = self._versions or await group_versions(self._api)
+        found: dict[str, Resource] = {}
+        for version in self._versions:
+            if group in (None, version.rpartition("/")[0]):
+                found |= {each.name: each for each in await self._of_version(version) if each.name not in found}
+        return list(found.values())
+
+    async def _of_version(self, api_version: str) -> list[Resource]:
+        if api_version not in self._resources:
+            self._resources[api_version] = await resources_of(self._api, api_version, "delete")
+        return self._resources[api_version]

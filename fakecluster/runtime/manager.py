@@ -1,0 +1,98 @@
+"""Runs controllers, and knows when they are at rest."""
+
+import asyncio
+from collections.abc import Iterable
+
+from fakecluster.runtime.clock import Timeline
+from fakecluster.runtime.controller import Controller
+from fakecluster.runtime.workqueue import WorkQueue
+from schedcore.model.objects import Key
+
+SETTLE_SECONDS = 60.0
+_QUIET_TURNS = 16
+"""A step that has not ended after this many turns of the loop waits for something outside the process."""
+
+
+class Manager:
+    """All the clusters of a fleet share one, and with it one clock and one `settle`."""
+
+    def __init__(self, clock: Timeline) -> None:
+        self.clock = clock
+        self._queues: list[WorkQueue] = []
+        self._own: list[WorkQueue] = []
+        self._is_branch = False
+
+    def branch(self) -> "Manager":
+        """An engine that settles together with this one, but whose `stop` ends only the controllers that it started."""
+        branch = Manager(self.clock)
+        branch._queues, branch._is_branch = self._queues, True
+        return branch
+
+    def start(self, controller: Controller, unfinished: Iterable[Key] | None = None) -> WorkQueue:
+        """`unfinished` is what its counterpart meant to come back to, if the cluster is a settled one's fork."""
+        queue = WorkQueue(controller, unfinished)
+        self._queues.append(queue)
+        self._own.append(queue)
+        return queue
+
+    def unfinished(self) -> list[list[Key]]:
+        """For each controller that this engine started."""
+        return [list(queue.timers) for queue in self._own]
+
+    @property
+    def has_retries(self) -> bool:
+        return any(queue.attempts for queue in self._queues)
+
+    async def settle(self, timeout: float = SETTLE_SECONDS) -> None:
+        """Wait until no controller has work. A timer that is not due yet is no work."""
+        deadline = asyncio.get_running_loop().time() + timeout
+        while True:
+            self.raise_failure()
+            busy = [queue.task for queue in self._queues if queue.task]
+            if not busy:
+                return
+            left = deadline - asyncio.get_running_loop().time()
+            if left <= 0:
+                raise self._unsettled(timeout)
+            await asyncio.wait(busy, timeout=left, return_when=asyncio.FIRST_COMPLETED)
+
+    async def finish_local_work(self) -> None:
+        """With a frozen clock, let the controllers get as far as they can without an answer from outside.
+
+        What the caller does next then meets the same state in every run. Unlike `settle` it never waits for an
+        extender, which may be the caller itself.
+        """
+        loop, quiet = asyncio.get_running_loop(), 0
+        deadline = loop.time() + SETTLE_SECONDS
+        while self.clock.frozen and quiet < _QUIET_TURNS and any(queue.task for queue in self._queues):
+            if loop.time() > deadline:
+                raise self._unsettled(SETTLE_SECONDS)
+            steps = [queue.steps for queue in self._queues]
+            await asyncio.sleep(0)
+            quiet = quiet + 1 if steps == [queue.steps for queue in self._queues] else 0
+
+    def _unsettled(self, seconds: float) -> TimeoutError:
+        names = ", ".join(f"{queue.name} on {queue.key}" for queue in self._queues if queue.task)
+        return TimeoutError(f"the cluster did not settle in {seconds:g} s; still working: {names}")
+
+    async def advance(self, seconds: float) -> None:
+        """Move the clock on, stopping to settle at each timer on the way."""
+        await self.settle()
+        target = self.clock.now() + seconds
+        while (due := self.clock.next_due()) is not None and due <= target:
+            self.clock.jump_to(due)
+            await self.settle()
+        self.clock.jump_to(target)
+
+    def raise_failure(self) -> None:
+        """Raise the exception of a controller that threw, once."""
+        for queue in (*self._own, *self._queues):
+            if failure := queue.failure:
+                queue.failure = None
+                raise failure
+
+    async def stop(self) -> None:
+        await asyncio.gather(*(queue.stop() for queue in self._own))
+        self._queues[:] = [queue for queue in self._queues if queue not in self._own]
+        if not self._is_branch:
+            self.clock.stop()

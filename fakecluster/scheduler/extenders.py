@@ -1,0 +1,139 @@
+"""Calls an extender over HTTP, as kube-scheduler does."""
+
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import AbstractContextManager, nullcontext, suppress
+from functools import partial
+from typing import TypeVar
+
+import aiohttp
+import msgspec
+
+from fakecluster.scheduler.config import ExtenderConfig
+from fakecluster.scheduler.victims import Candidate
+from schedcore.cache.node_info import NodeInfo
+from schedcore.extender.caller import (
+    FilterReply,
+    bind_request,
+    offer_request,
+    preempt_request,
+    read_bind_error,
+    read_scores,
+    read_victims,
+)
+from schedcore.extender.messages import BadMessage
+from schedcore.kube.lister import Lister
+from schedcore.model import pods
+from schedcore.model.objects import Obj, dig
+from schedcore.model.resources import PODS
+from schedcore.model.times import parse_duration
+from schedcore.predicates.verdict import Outcome, Verdict, unfit, unresolvable
+from schedcore.state import ClusterState
+
+_Reply = TypeVar("_Reply")
+
+
+class ExtenderError(Exception):
+    """Fails the scheduling attempt. The text becomes the pod's message."""
+
+
+class ExtenderClient:
+    def __init__(self, config: ExtenderConfig, session: Callable[[], aiohttp.ClientSession]) -> None:
+        self.config = config
+        self.name = config.url_prefix
+        self._session = session
+
+    def excused(self) -> AbstractContextManager[None]:
+        """Passes over a failure, if the extender is ignorable."""
+        return suppress(ExtenderError) if self.config.ignorable else nullcontext()
+
+    def is_interested(self, pod: Obj) -> bool:
+        managed = {resource.name for resource in self.config.managed_resources}
+        return not managed or any(
+            managed.intersection(dig(container, "resources", section) or ())
+            for container in pods.all_containers(pod)
+            for section in ("requests", "limits")
+        )
+
+    async def filter(self, pod: Obj, nodes: Sequence[NodeInfo]) -> tuple[list[NodeInfo], dict[str, Verdict]]:
+        """The nodes that pass, and the refusal of each other one, which may have no reason."""
+        read = partial(FilterReply.decode, by_name=self.config.node_cache_capable)
+        reply = await self._call(self.config.filter_verb, self._offer(pod, nodes), read)
+        if reply.error:
+            raise ExtenderError(reply.error)
+        offered = {node.name: node for node in nodes}
+        for name in reply.passed:
+            if name not in offered:
+                claim = f'extender "{self.config.url_prefix}" claims a filtered node "{name}"'
+                raise ExtenderError(f"{claim} which is not found in the input node list")
+        refusals = dict.fromkeys(offered, Verdict(Outcome.UNRESOLVABLE))
+        refusals |= {name: unfit(reason) for name, reason in reply.failed.items()}
+        refusals |= {name: unresolvable(reason) for name, reason in reply.unresolvable.items()}
+        passed = {name: offered[name] for name in reply.passed}
+        return list(passed.values()), {name: verdict for name, verdict in refusals.items() if name not in passed}
+
+    async def prioritize(self, pod: Obj, nodes: Sequence[NodeInfo]) -> dict[str, int]:
+        return await self._call(self.config.prioritize_verb, self._offer(pod, nodes), read_scores)
+
+    async def preempt(
+        self, pod: Obj, candidates: Sequence[Candidate], state: ClusterState, view: Lister
+    ) -> list[Candidate]:
+        """The extender may drop nodes, and choose other victims."""
+        proposed = {
+            each.node: ([obj for victim in each.victims if (obj := view.get(PODS, victim.key))], each.violations)
+            for each in candidates
+        }
+        request = preempt_request(pod, proposed, self.config.node_cache_capable)
+        accepted = []
+        for node, (uids, violations) in (await self._call(self.config.preempt_verb, request, read_victims)).items():
+            if node not in state.node_states:
+                raise ExtenderError(f'nodeinfo not found for node name "{node}"')
+            residents = {each.uid: each for peers in state.node(node).load.by_priority.values() for each in peers}
+            if stranger := next((uid for uid in uids if uid not in residents), None):
+                claim = f"extender: {self.name} claims to preempt pod (UID: &{{{stranger}}}) on node: {node}"
+                raise ExtenderError(f"{claim}, but the pod is not found on that node")
+            if uids:
+                accepted.append(Candidate(node, [residents[uid] for uid in uids], violations))
+            elif not self.config.ignorable:
+                raise ExtenderError(f'expected at least one victim pod on node "{node}"')
+        return accepted
+
+    async def bind(self, pod: Obj, node: str) -> None:
+        if error := await self._call(self.config.bind_verb, bind_request(pod, node), read_bind_error):
+            raise ExtenderError(error)
+
+    def _offer(self, pod: Obj, nodes: Sequence[NodeInfo]) -> Obj:
+        return offer_request(pod, [node.node for node in nodes if node.node], self.config.node_cache_capable)
+
+    async def _call(self, verb: str, request: Obj, read: Callable[[bytes], _Reply]) -> _Reply:
+        url = f"{self.config.url_prefix.rstrip('/')}/{verb}"
+        seconds = parse_duration(self.config.http_timeout) or 5
+        try:
+            async with self._session().post(
+                url,
+                data=msgspec.json.encode(request),
+                headers={"Content-Type": "application/json"},
+                timeout=aiohttp.ClientTimeout(total=seconds),
+            ) as response:
+                if response.status != 200:
+                    raise ExtenderError(f"failed {verb} with extender at URL {url}, code {response.status}")
+                return read(await response.read())
+        except TimeoutError:
+            raise ExtenderError(f'Post "{url}": context deadline exceeded') from None
+        except (aiohttp.ClientError, BadMessage) as error:
+            raise ExtenderError(f'Post "{url}": {error}') from None
+
+
+class Extenders:
+    """The clients of a configuration. They share connections, which are opened on first use."""
+
+    def __init__(self, configs: Iterable[ExtenderConfig]) -> None:
+        self.clients = [ExtenderClient(config, self._http) for config in configs]
+        self._session: aiohttp.ClientSession | None = None
+
+    def _http(self) -> aiohttp.ClientSession:
+        self._session = self._session or aiohttp.ClientSession()
+        return self._session
+
+    async def close(self) -> None:
+        if self._session:
+            await self._session.close()

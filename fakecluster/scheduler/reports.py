@@ -1,0 +1,58 @@
+"""What the scheduler writes about pods, apart from binding them."""
+
+from fakecluster.runtime.controller import Context
+from fakecluster.runtime.edits import save, with_condition, with_fields
+from fakecluster.scheduler.victims import Candidate
+from schedcore.cache.pod_info import PREEMPTED, PodInfo
+from schedcore.kube.events import Recorder
+from schedcore.model import pods
+from schedcore.model.objects import Key, Obj, condition_of, is_deleting, key_of, reference_to, uid_of
+from schedcore.model.resources import PODS
+
+
+class Reports:
+    """Its methods raise ApiError."""
+
+    def __init__(self, cluster: Context) -> None:
+        self._cluster = cluster
+
+    async def scheduled(self, pod: Obj) -> None:
+        message = f"Successfully assigned {key_of(pod)} to {pods.node_of(pod)}"
+        await self._events(pod).normal(reference_to(pod), "Scheduled", message)
+
+    async def failed(self, attempted: Obj, reason: str, message: str, nominee: str = "") -> None:
+        pod = self._current(key_of(attempted), uid_of(attempted))
+        if pod is None or pods.node_of(pod):
+            return
+        told = self._with_condition(pod, "PodScheduled", False, reason, message)
+        await self._nominate(pod, told, nominee)
+        if condition_of(told, "PodScheduled") != condition_of(pod, "PodScheduled"):
+            await self._events(pod).warning(reference_to(pod), "FailedScheduling", message)
+
+    async def preempt(self, preemptor: Obj, candidate: Candidate, outranked: list[PodInfo]) -> None:
+        """Delete the victims, and take the node from the lesser pods that it was promised to."""
+        why = f"{preemptor['spec']['schedulerName']}: preempting to accommodate a higher priority pod"
+        for victim in candidate.victims:
+            if (pod := self._current(victim.key, victim.uid)) and not is_deleting(pod):
+                marked = self._with_condition(pod, "DisruptionTarget", True, PREEMPTED, why)
+                await save(self._cluster.api, PODS, pod, marked, "status")
+                await self._cluster.api.delete(PODS, pod)
+                message = f"Preempted by pod {uid_of(preemptor)} on node {candidate.node}"
+                await self._events(preemptor).normal(reference_to(pod), "Preempted", message)
+        for nominee in outranked:
+            if pod := self._current(nominee.key, nominee.uid):
+                await self._nominate(pod, pod, "")
+
+    async def _nominate(self, old: Obj, new: Obj, node: str) -> None:
+        await save(self._cluster.api, PODS, old, with_fields(new, "status", nominatedNodeName=node or None), "status")
+
+    def _with_condition(self, pod: Obj, kind: str, status: bool, reason: str, message: str) -> Obj:
+        fields = {"reason": reason, "message": message, "observedGeneration": pod["metadata"]["generation"]}
+        return with_condition(pod, kind, status, self._cluster.clock.now(), **fields)
+
+    def _current(self, key: Key, uid: str) -> Obj | None:
+        pod = self._cluster.view.get(PODS, key)
+        return pod if pod and uid_of(pod) == uid else None
+
+    def _events(self, pod: Obj) -> Recorder:
+        return Recorder(self._cluster.api, pod["spec"]["schedulerName"], self._cluster.clock.now)

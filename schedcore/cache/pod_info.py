@@ -1,0 +1,93 @@
+"""All that one pod means to the pods around it, read once."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+from sys import intern
+from typing import NamedTuple, Self
+
+from schedcore.model import affinity, pods, volumes
+from schedcore.model.disks import inline_disks
+from schedcore.model.objects import Key, Obj, condition_of, dig, is_deleting, key_of, labels_of, uid_of
+
+ANY_ADDRESS = "0.0.0.0"
+PREEMPTED = "PreemptionByScheduler"
+"""The reason in the DisruptionTarget condition of a victim."""
+
+_UNSTATED = {"cpu": 100, "memory": 200 * 2**20}
+"""When it ranks nodes, kube-scheduler counts this much for a container that asks for nothing."""
+
+
+class HostPort(NamedTuple):
+    protocol: str
+    number: int
+    address: str
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class PodInfo:
+    """It does not keep the pod, which is many times its size."""
+
+    key: Key
+    uid: str
+    labels: dict[str, str]
+    priority: int
+    started: str
+    """A timestamp, or empty if the pod has not started."""
+    terminating: bool
+    preempted: bool
+    requests: pods.Amounts
+    presumed: pods.Amounts
+    """The requests as scores count them."""
+    ports: tuple[HostPort, ...]
+    disks: tuple[Obj, ...]
+    """The inline volumes that are attached to a node."""
+    claims: tuple[Key, ...]
+    terms: affinity.AffinityTerms
+
+    @classmethod
+    def of(cls, pod: Obj) -> Self:
+        requests = pods.requests(pod)
+        disruption = condition_of(pod, "DisruptionTarget") or {}
+        return cls(
+            key=key_of(pod),
+            uid=uid_of(pod),
+            labels=_shared(tuple(labels_of(pod).items())),
+            priority=pods.priority_of(pod),
+            started=intern(dig(pod, "status", "startTime") or ""),
+            terminating=is_deleting(pod),
+            preempted=is_deleting(pod) and (disruption.get("status"), disruption.get("reason")) == ("True", PREEMPTED),
+            requests=requests,
+            presumed=_presumed_of_resident(pod, requests),
+            ports=host_ports(pod),
+            disks=inline_disks(pod),
+            claims=tuple(key for key, _ in volumes.claims_of(pod)),
+            terms=affinity.terms_of(pod),
+        )
+
+
+@lru_cache(maxsize=1024)
+def _shared(labels: tuple[tuple[str, str], ...]) -> dict[str, str]:
+    """Replicas have the same."""
+    return dict(labels)
+
+
+def presumed_requests(pod: Obj) -> pods.Amounts:
+    """The requests of a pod that is to be placed, as scores count them. In 1.34 they overlook pod-level requests."""
+    return pods.requests({**pod, "spec": (pod.get("spec") or {}) | {"resources": None}}, _UNSTATED)
+
+
+def _presumed_of_resident(pod: Obj, requests: pods.Amounts) -> pods.Amounts:
+    """With pod-level requests, only a resource that the pod mentions nowhere is presumed."""
+    stated = requests if dig(pod, "spec", "resources", "requests") else ()
+    return pods.requests(pod, {name: amount for name, amount in _UNSTATED.items() if name not in stated})
+
+
+def host_ports(pod: Obj) -> tuple[HostPort, ...]:
+    """Those of the containers that keep running."""
+    sidecars = filter(pods.is_sidecar, dig(pod, "spec", "initContainers") or ())
+    return tuple(
+        HostPort(port.get("protocol") or "TCP", port["hostPort"], port.get("hostIP") or ANY_ADDRESS)
+        for container in (*sidecars, *(dig(pod, "spec", "containers") or ()))
+        for port in container.get("ports") or ()
+        if (port.get("hostPort") or 0) > 0
+    )
