@@ -45,6 +45,7 @@ class Instance:
     access: Access
     faults: Faults
     requests: RequestLog
+    http: HttpFront
 
     async def apply(self, manifests: Sequence[Located]) -> list[Obj]:
         """Write all of the manifests, or none. Raises InputError.
@@ -84,7 +85,9 @@ async def run_instance(
     async with serve(front.handle, host, port, certificates().server) as port:
         for index, factory in enumerate(controllers):
             engine.start(factory(context), origin.unfinished[index] if origin else None)
-        yield Instance(server, context, Access(port, server.token), Faults(server, front.injector), front.requests)
+        yield Instance(
+            server, context, Access(port, server.token), Faults(server, front.injector), front.requests, front
+        )
 
 
 async def apply_all(api: Api, manifests: Sequence[Located]) -> list[Obj]:
