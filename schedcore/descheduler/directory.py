@@ -4,8 +4,7 @@ from schedcore.descheduler.naming import Naming
 from schedcore.estimator.client import Estimators
 from schedcore.estimator.unschedulable import EstimateError, Unavailable
 from schedcore.estimator.wire import Question
-from schedcore.kube.api import ApiError
-from schedcore.kube.client import HttpApi
+from schedcore.kube.api import ApiError, WatchingApi
 from schedcore.kube.informer import Informers
 from schedcore.model.objects import Key, Obj, dig, name_of
 from schedcore.model.resources import CLUSTERS, SERVICES
@@ -14,7 +13,7 @@ from schedcore.model.resources import CLUSTERS, SERVICES
 class Directory:
     """Enter `clusters` to have connections follow the Cluster objects. Until it has synced, they are read directly."""
 
-    def __init__(self, api: HttpApi, estimators: Estimators, naming: Naming) -> None:
+    def __init__(self, api: WatchingApi, estimators: Estimators, naming: Naming) -> None:
         self._api = api
         self._estimators = estimators
         self._naming = naming

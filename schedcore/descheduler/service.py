@@ -8,8 +8,7 @@ from prometheus_client import Counter, Gauge
 
 from schedcore.descheduler.queue import Queue
 from schedcore.descheduler.sweep import Descheduler
-from schedcore.kube.api import ApiError
-from schedcore.kube.client import HttpApi
+from schedcore.kube.api import ApiError, WatchingApi
 from schedcore.kube.informer import Informers
 from schedcore.kube.leader_election import Elector, LeaderElectionConfig
 from schedcore.model.objects import Key, Obj, key_of, revision_of
@@ -24,7 +23,7 @@ _NEW_SWEEP = Key("", "")
 
 class Service:
     def __init__(
-        self, api: HttpApi, descheduler: Descheduler, interval: float, election: LeaderElectionConfig | None
+        self, api: WatchingApi, descheduler: Descheduler, interval: float, election: LeaderElectionConfig | None
     ) -> None:
         self._descheduler = descheduler
         self._interval = interval

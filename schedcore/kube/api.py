@@ -2,7 +2,7 @@
 
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import AsyncGenerator, Mapping
 from functools import lru_cache
 from typing import Any
 from urllib.parse import quote
@@ -144,3 +144,14 @@ class Api(ABC):
             "target": {"kind": "Node", "name": node},
         }
         await self.request("POST", path_of(PODS, *key, "binding"), binding)
+
+
+class WatchingApi(Api):
+    """An `Api` that can also follow changes, as informers need."""
+
+    @abstractmethod
+    def watch(self, resource: Resource, revision: int, **query: str) -> AsyncGenerator[tuple[str, Obj]]:
+        """The type and object of each event after `revision`, until the server ends the watch.
+
+        It raises ApiError for an ERROR event, and when the server is lost or falls silent.
+        """

@@ -13,7 +13,7 @@ import msgspec
 from aiohttp.client_proto import ResponseHandler
 from yarl import URL
 
-from schedcore.kube.api import JSON, Api, ApiError, path_of
+from schedcore.kube.api import JSON, ApiError, WatchingApi, path_of
 from schedcore.kube.endpoint import Endpoint
 from schedcore.kube.rate_limit import RateLimiter
 from schedcore.model.objects import Obj
@@ -21,6 +21,7 @@ from schedcore.model.resources import Resource
 
 _REQUEST_SECONDS = 60
 _WATCH_SECONDS = 300
+_RETRIES = 10
 
 
 class _Connector(aiohttp.TCPConnector):
@@ -43,7 +44,7 @@ class _Protocol(ResponseHandler):
         self._transports.add(cast("asyncio.Transport", transport))
 
 
-class HttpApi(Api):
+class HttpApi(WatchingApi):
     """Use it with `async with`, on one event loop."""
 
     def __init__(self, endpoint: Endpoint, user_agent: str = "schedcore", throttle: RateLimiter | None = None) -> None:
@@ -68,7 +69,6 @@ class HttpApi(Api):
             return await response.read()
 
     async def watch(self, resource: Resource, revision: int, **query: str) -> AsyncGenerator[tuple[str, Obj]]:
-        """The type and object of each event after `revision`, until the server ends the watch."""
         query |= {
             "watch": "true",
             "allowWatchBookmarks": "true",
@@ -94,18 +94,24 @@ class HttpApi(Api):
         if authorization := endpoint.authorization():
             headers["Authorization"] = authorization
         try:
-            async with self._session.request(
-                method,
-                URL(endpoint.url + path, encoded=True).with_query(query),
-                data=body or None,
-                headers=headers,
-                timeout=aiohttp.ClientTimeout(total=seconds, sock_connect=10),
-                server_hostname=endpoint.server_name,
-                proxy=endpoint.proxy,
-            ) as response:
-                if response.status >= 300:
-                    raise _refusal(response.status, await response.read())
-                yield response
+            for retries_left in range(_RETRIES, -1, -1):
+                async with self._session.request(
+                    method,
+                    URL(endpoint.url + path, encoded=True).with_query(query),
+                    data=body or None,
+                    headers=headers,
+                    timeout=aiohttp.ClientTimeout(total=seconds, sock_connect=10),
+                    server_hostname=endpoint.server_name,
+                    proxy=endpoint.proxy,
+                ) as response:
+                    if response.status < 300:
+                        yield response
+                        return
+                    refusal = _refusal(response.status, await response.read())
+                wait = response.headers.get("Retry-After", "")
+                if not (retries_left and wait.isdecimal() and (refusal.code == 429 or refusal.code >= 500)):
+                    raise refusal
+                await asyncio.sleep(int(wait))
         except (aiohttp.ClientError, TimeoutError, msgspec.DecodeError) as error:
             raise ApiError(0, "NoAnswer", f"no answer from {endpoint.url}: {str(error) or 'timed out'}") from error
 

@@ -8,8 +8,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import Self
 
-from schedcore.kube.api import ApiError
-from schedcore.kube.client import HttpApi
+from schedcore.kube.api import ApiError, WatchingApi
 from schedcore.kube.lister import AnyHandler, Handler
 from schedcore.model.indexes import Index, Indexer
 from schedcore.model.objects import Key, Obj, key_of, revision_of, uid_of
@@ -32,12 +31,12 @@ class _Informer:
 
 
 class Informers:
-    """A `Lister` over HTTP. It follows the cluster inside `async with`, and retries every failure.
+    """A `Lister` that follows the cluster inside `async with`, and retries every failure.
 
     Handlers run on the event loop, so code that does not await sees no change half-way.
     """
 
-    def __init__(self, api: HttpApi, field_selectors: Mapping[Resource, str]) -> None:
+    def __init__(self, api: WatchingApi, field_selectors: Mapping[Resource, str]) -> None:
         """Follow each resource that is a key of `field_selectors`. An empty selector takes all objects."""
         self._api = api
         self._mirrors = {
@@ -81,7 +80,7 @@ class Informers:
         return resource in self._mirrors
 
     def unready(self) -> str | None:
-        """Why some resource has never been listed, or None once all have."""
+        """Why the objects may be out of date, or None while every resource is listed and watched."""
         reasons = [f"{resource.name}: {m.unready}" for resource, m in self._mirrors.items() if m.unready]
         return "; ".join(reasons) or None
 
@@ -129,8 +128,11 @@ class Informers:
                         delay = _FIRST_RETRY_SECONDS
             except ApiError as error:
                 log.warning("following %s failed, and will be tried again: %s", resource.name, error)
-                if mirror.unready:
-                    mirror.unready = error.message
+                mirror.unready = error.message or f"status {error.code}"
+                must_list, delay = True, min(delay * 2, _LONGEST_RETRY_SECONDS)
+            except Exception as error:
+                log.exception("following %s failed unexpectedly, and will be tried again", resource.name)
+                mirror.unready = f"the watch failed unexpectedly: {error!r}"
                 must_list, delay = True, min(delay * 2, _LONGEST_RETRY_SECONDS)
             await asyncio.sleep(delay)
 
