@@ -45,7 +45,7 @@ def main(root: Path, binaries: Path, output: Path) -> None:
     for name in ("kube-apiserver", "kube-controller-manager", "kube-scheduler"):
         write(output, f"{name}:{VERSION}", program(name))
     write(output, f"kube-proxy:{VERSION}", proxy)
-    write(output, "etcd:3.4.16-0", program("etcd"))
+    write(output, "etcd:3.5.16-0", program("etcd"))
     write(output, "coredns/coredns:v1.12.1", program("coredns"), ["/usr/local/bin/coredns"])
     write(output, "pause:3.10.1", from_debian("/bin/busybox"), PAUSE)
 
