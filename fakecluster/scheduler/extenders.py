@@ -9,7 +9,6 @@ import aiohttp
 import msgspec
 
 from fakecluster.scheduler.config import ExtenderConfig
-from fakecluster.scheduler.victims import Candidate
 from schedcore.cache.node_info import NodeInfo
 from schedcore.extender.caller import (
     FilterReply,
@@ -27,6 +26,7 @@ from schedcore.model.objects import Obj, dig
 from schedcore.model.resources import PODS
 from schedcore.model.times import parse_duration
 from schedcore.predicates.verdict import Outcome, Verdict, unfit, unresolvable
+from schedcore.preemption import Candidate
 from schedcore.state import ClusterState
 
 _Reply = TypeVar("_Reply")

@@ -5,14 +5,13 @@ from collections import Counter
 from itertools import compress
 from typing import NamedTuple
 
-from fakecluster.scheduler import victims
 from fakecluster.scheduler.cycle import Cycle, histogram, unavailable
 from fakecluster.scheduler.extenders import ExtenderError
-from fakecluster.scheduler.victims import Candidate
 from schedcore.cache.node_info import NodeInfo
 from schedcore.kube.lister import Lister
 from schedcore.model import pods
 from schedcore.predicates.verdict import Outcome
+from schedcore.preemption import Candidate, cheapest, make_room
 
 _NO_VICTIMS = "No preemption victims found for incoming pod"
 _NO_HELP = "Preemption is not helpful for scheduling"
@@ -82,7 +81,7 @@ async def _choose(cycle: Cycle, view: Lister, rng: random.Random) -> Candidate:
         raise _NoCandidate(str(error), is_error=True) from None
     if not candidates:
         raise _NoCandidate("no candidate node for preemption")
-    return rng.choice(victims.cheapest(candidates))
+    return rng.choice(cheapest(candidates))
 
 
 def _search(cycle: Cycle, curable: list[NodeInfo], rng: random.Random) -> list[Candidate]:
@@ -99,7 +98,7 @@ def _search(cycle: Cycle, curable: list[NodeInfo], rng: random.Random) -> list[C
     for node in curable[start:] + curable[:start]:
         if not (lesser := node.load.below(priority)):
             reasons[_NO_VICTIMS] += 1
-        elif not isinstance(found := victims.make_room(node, lesser, cycle.filters, cycle.state), Candidate):
+        elif not isinstance(found := make_room(node, lesser, cycle.filters.judge, cycle.state), Candidate):
             reasons.update(found.verdict.reasons)
         elif not found.victims:  # Only an extender refused the node, and its filter is not asked again.
             errors.append(f'expected at least one victim pod on node "{node.name}"')

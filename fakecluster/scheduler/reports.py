@@ -2,12 +2,12 @@
 
 from fakecluster.runtime.controller import Context
 from fakecluster.runtime.edits import save, with_condition, with_fields
-from fakecluster.scheduler.victims import Candidate
 from schedcore.cache.pod_info import PREEMPTED, PodInfo
 from schedcore.kube.events import Recorder
 from schedcore.model import pods
 from schedcore.model.objects import Key, Obj, condition_of, is_deleting, key_of, reference_to, uid_of
 from schedcore.model.resources import PODS
+from schedcore.preemption import Candidate
 
 
 class Reports:

@@ -66,3 +66,19 @@ def canonical(quantity: Quantity) -> str:
     if (suffix in _BINARY or suffix in _DECIMAL or exponent == 0) and exponent in _DECIMAL_SUFFIX:
         return f"{sign}{digits}{_DECIMAL_SUFFIX[exponent]}"
     return f"{sign}{digits}e{exponent}"
+
+
+def spell(value: Fraction, like: str) -> str:
+    """The canonical text of a computed value, with a suffix of the same family as the quantity `like`."""
+    if like.endswith("i") and value % 1024 == 0:
+        return _spell_digits(value // 1024, "Ki")
+    if like.endswith("i") and value.denominator == 1 and abs(value) > 1024:
+        return str(value)
+    return _spell_digits(int(value * 10**9), "e-9" if "e" in like else "n")
+
+
+def _spell_digits(digits: int, suffix: str) -> str:
+    try:
+        return canonical(f"{digits}{suffix}")
+    except ValueError:  # More digits than a quantity may be written with.
+        return f"{digits}{suffix}"

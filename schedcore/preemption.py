@@ -1,10 +1,12 @@
-"""Which pods would have to leave a node for another to fit, and which node loses least by that."""
+"""Which pods would have to leave a node for another to fit, and which node loses least by that.
+
+As `pkg/scheduler/framework/plugins/defaultpreemption`.
+"""
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
-from fakecluster.scheduler.filters import Filters, Refusal
 from schedcore.cache.node_info import NodeInfo
 from schedcore.cache.pod_info import PodInfo
 from schedcore.model import selectors
@@ -12,6 +14,7 @@ from schedcore.model.objects import Obj, dig, name_of
 from schedcore.model.resources import BUDGETS
 from schedcore.state import ClusterState
 
+_Refusal = TypeVar("_Refusal")
 _NOT_STARTED = "~"
 """Sorts after every timestamp."""
 _LOWEST_PRIORITY = -(2**31)
@@ -25,17 +28,19 @@ class Candidate(NamedTuple):
     """How many of them a disruption budget protects."""
 
 
-def make_room(node: NodeInfo, lesser: Sequence[PodInfo], filters: Filters, state: ClusterState) -> Candidate | Refusal:
+def make_room(
+    node: NodeInfo, lesser: Sequence[PodInfo], judge: Callable[[NodeInfo], _Refusal | None], state: ClusterState
+) -> Candidate | _Refusal:
     """Suppose all the lesser pods gone, and spare as many as can be: first the protected, then the important."""
     trial = node.supposing(removed=lesser)
-    if refusal := filters.judge(trial):
+    if refusal := judge(trial):
         return refusal
     ranked = sorted(lesser, key=_importance)
     protected = _protected(ranked, state)
     victims = []
     for resident in sorted(ranked, key=lambda each: each not in protected):
         spared = trial.supposing(added=[resident])
-        if filters.judge(spared):
+        if judge(spared):
             victims.append(resident)
         else:
             trial = spared
