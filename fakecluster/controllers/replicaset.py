@@ -32,6 +32,9 @@ class ReplicaSets(Workload):
     component = "replicaset-controller"
     resource = REPLICA_SETS
 
+    def pods_wanted(self, workload: Obj) -> int:
+        return int(workload["spec"]["replicas"])
+
     async def reconcile(self, key: Key) -> float | None:
         replica_set, now = self.view.get(REPLICA_SETS, key), self.clock.now()
         if replica_set is None:

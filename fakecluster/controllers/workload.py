@@ -2,7 +2,9 @@
 
 import math
 import zlib
+from abc import abstractmethod
 from collections.abc import Callable, Iterable
+from functools import partial
 from typing import ClassVar
 
 import msgspec
@@ -10,6 +12,7 @@ import msgspec
 from fakecluster.runtime import lookups
 from fakecluster.runtime.controller import Context, Controller, Watch, changed, itself, owner
 from fakecluster.runtime.edits import finalizers_of, owned_by, owners_of, with_fields, with_owners
+from fakecluster.runtime.pod_limit import WorkloadId
 from schedcore.kube.api import ApiError
 from schedcore.model.objects import (
     Key,
@@ -24,7 +27,7 @@ from schedcore.model.objects import (
     reference_to,
     uid_of,
 )
-from schedcore.model.resources import PODS, PRIORITY_CLASSES, SERVICE_ACCOUNTS, Resource
+from schedcore.model.resources import DEPLOYMENTS, PODS, PRIORITY_CLASSES, SERVICE_ACCOUNTS, Resource
 from schedcore.model.times import parse_timestamp
 
 BURST = 500
@@ -40,14 +43,40 @@ class Workload(Controller):
     def __init__(self, cluster: Context) -> None:
         super().__init__(cluster)
         self._refused: dict[Key, None] = {}
+        self._limit = cluster.pod_limit
+
+    @abstractmethod
+    def pods_wanted(self, workload: Obj) -> int:
+        """How many pods the workload asks for, which counts towards the pod limit."""
+
+    async def close(self) -> None:
+        self._limit.forget(self.view, self.resource.kind)
 
     def watches(self) -> Iterable[Watch]:
+        yield Watch(self.resource, self._record_demand)
         yield itself(self.resource)
         for dependent in self.dependents:
             yield owner(dependent, self.resource.kind)
             yield changed(dependent, lambda obj: (labels_of(obj), owners_of(obj)), self._would_adopt)
         for needed in (SERVICE_ACCOUNTS, PRIORITY_CLASSES):
             yield Watch(needed, self._retry_refused)
+
+    def _record_demand(self, old: Obj | None, new: Obj | None) -> Iterable[Key]:
+        before, after = (
+            (*self._ids(obj), self.pods_wanted(obj)) if obj and not is_deleting(obj) else None for obj in (old, new)
+        )
+        if before and (not after or before[:2] != after[:2]):
+            self._limit.record(*before[:2], 0)
+        if after and after != before:
+            self._limit.record(*after)
+        return ()
+
+    def _ids(self, workload: Obj) -> tuple[WorkloadId, WorkloadId]:
+        """The workload and its root, as the pod limit knows them."""
+        own, parent = WorkloadId(self.view, self.resource.kind, key_of(workload)), controller_of(workload)
+        if parent and parent["kind"] == DEPLOYMENTS.kind:
+            return own, WorkloadId(self.view, DEPLOYMENTS.kind, Key(own.key.namespace, parent["name"]))
+        return own, own
 
     def _retry_refused(self, old: Obj | None, new: Obj | None) -> Iterable[Key]:
         """A real controller tries again within milliseconds, which `settle` would not wait for."""
@@ -85,6 +114,7 @@ class Workload(Controller):
 
     async def create_pod(self, workload: Obj, pod: Obj) -> None:
         try:
+            self._limit.admit(*self._ids(workload), retry=partial(self.enqueue, key_of(workload)))
             created = await self.api.create(PODS, pod)
         except ApiError as error:
             self._refused[key_of(workload)] = None

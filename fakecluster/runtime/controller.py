@@ -4,11 +4,12 @@ import math
 import random
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import ClassVar, NamedTuple
 
 from fakecluster.runtime.clock import Timeline
+from fakecluster.runtime.pod_limit import PodLimit
 from schedcore.kube.api import Api
 from schedcore.kube.events import Correlator
 from schedcore.kube.lister import Lister
@@ -24,6 +25,7 @@ class Context:
     view: Lister
     clock: Timeline
     rng: random.Random
+    pod_limit: PodLimit = field(default_factory=PodLimit)
 
 
 class Watch(NamedTuple):
@@ -52,6 +54,8 @@ class Controller(ABC):
     """The source that its events name."""
     program: ClassVar[str] = "kube-controller-manager"
     """The field manager of its writes."""
+    enqueue: Callable[[Key], None]
+    """Asks for a step from outside any watch. The work queue sets it."""
 
     def __init__(self, cluster: Context) -> None:
         self.api = cluster.api.named(self.program)

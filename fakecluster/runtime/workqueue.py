@@ -35,6 +35,7 @@ class WorkQueue:
         self.timers: dict[Key, Timer] = {}
         self.attempts: Counter[Key] = Counter()
         self._stopped = False
+        controller.enqueue = self._wake
         for trigger in controller.watches():
             self.watch(trigger, is_settled=unfinished is not None)
         for key in unfinished or ():

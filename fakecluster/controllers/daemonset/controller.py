@@ -28,6 +28,9 @@ class DaemonSets(Versioned):
     component = "daemonset-controller"
     resource = DAEMON_SETS
 
+    def pods_wanted(self, workload: Obj) -> int:
+        return int(workload["status"].get("desiredNumberScheduled", 0))
+
     def watches(self) -> Iterable[Watch]:
         return *super().watches(), changed(NODES, lambda node: (labels_of(node), taints_of(node)), self._all)
 

@@ -17,6 +17,9 @@ class Deployments(Workload):
     resource = DEPLOYMENTS
     dependents = (REPLICA_SETS,)
 
+    def pods_wanted(self, workload: Obj) -> int:
+        return 0 if workload["spec"].get("paused") else sizes.size(workload)
+
     def watches(self) -> Iterable[Watch]:
         return *super().watches(), Watch(PODS, self._waiting_to_recreate, is_pure=True)
 

@@ -35,6 +35,12 @@ class Jobs(Workload):
         super().__init__(cluster)
         self._streaks: dict[Key, tuple[str, failures.Streak]] = {}
 
+    def pods_wanted(self, workload: Obj) -> int:
+        """Every completion counts, because a finished pod stays and, by default, a pod finishes at once."""
+        spec = workload["spec"]
+        is_idle = spec.get("suspend") or not spec["parallelism"] or ending_of(workload) or not is_ours(workload)
+        return 0 if is_idle else int(spec.get("completions", spec["parallelism"]))
+
     async def reconcile(self, key: Key) -> float | None:
         stored, now = self.view.get(JOBS, key), self.clock.now()
         if stored is None or ending_of(stored) or not is_ours(stored):

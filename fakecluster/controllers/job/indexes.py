@@ -1,7 +1,8 @@
 """The completion indexes of an Indexed Job."""
 
+from bisect import bisect_right
 from collections.abc import Iterable
-from itertools import groupby
+from operator import attrgetter
 
 from fakecluster.runtime.edits import with_annotations, with_fields, with_labels
 from schedcore.model.objects import Obj, annotations_of, name_of
@@ -10,6 +11,7 @@ _INDEX = "batch.kubernetes.io/job-completion-index"
 FAILURES = "batch.kubernetes.io/job-index-failure-count"
 IGNORED_FAILURES = "batch.kubernetes.io/job-index-ignored-failure-count"
 _VARIABLE = "JOB_COMPLETION_INDEX"
+_START = attrgetter("start")
 
 
 def is_indexed(job: Obj) -> bool:
@@ -26,18 +28,39 @@ def index_of(pod: Obj) -> int:
     return noted(pod, _INDEX, -1)
 
 
-def parse(text: str, completions: int) -> set[int]:
-    """Read a list such as `1,3-5`, without the indexes that the Job does not have."""
-    bounds = (part.split("-") for part in text.split(",") if part)
-    return {index for each in bounds for index in range(int(each[0]), min(int(each[-1]) + 1, completions))}
+class Intervals:
+    """A set of indexes, kept as runs because one may hold billions. As `orderedIntervals` of `pkg/controller/job`."""
 
+    def __init__(self, runs: Iterable[range] = ()) -> None:
+        self._runs: list[range] = []
+        for run in sorted(filter(None, runs), key=_START):
+            if self._runs and run.start <= self._runs[-1].stop:
+                self._runs[-1] = range(self._runs[-1].start, max(run.stop, self._runs[-1].stop))
+            else:
+                self._runs.append(run)
 
-def compressed(indexes: Iterable[int]) -> str:
-    """The inverse of `parse`. A run of two is written `1,2`."""
-    runs = (
-        [index for _, index in run] for _, run in groupby(enumerate(sorted(indexes)), lambda pair: pair[1] - pair[0])
-    )
-    return ",".join(f"{run[0]}-{run[-1]}" if len(run) > 2 else ",".join(map(str, run)) for run in runs)
+    @classmethod
+    def parse(cls, text: str, completions: int) -> "Intervals":
+        """Read a list such as `1,3-5`, without the indexes that the Job does not have."""
+        bounds = (part.split("-") for part in text.split(",") if part)
+        return cls(range(int(each[0]), min(int(each[-1]) + 1, completions)) for each in bounds)
+
+    def __str__(self) -> str:
+        """The inverse of `parse`. A run of two is written `1,2`."""
+        return ",".join(f"{run[0]}-{run[-1]}" if len(run) > 2 else ",".join(map(str, run)) for run in self._runs)
+
+    def __len__(self) -> int:
+        return sum(map(len, self._runs))
+
+    def __contains__(self, index: int) -> bool:
+        place = bisect_right(self._runs, index, key=_START)
+        return place > 0 and index in self._runs[place - 1]
+
+    def with_added(self, indexes: Iterable[int]) -> "Intervals":
+        return Intervals([*self._runs, *(range(index, index + 1) for index in indexes)])
+
+    def count_shared(self, other: "Intervals") -> int:
+        return len(self) + len(other) - len(Intervals(self._runs + other._runs))
 
 
 def with_index(pod: Obj, job: Obj, index: int) -> Obj:

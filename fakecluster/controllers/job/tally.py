@@ -59,8 +59,8 @@ class Tally:
         }
         for field, uids in self._listed.items():
             self._listed[field] = [*dict.fromkeys([*(dig(status, "uncountedTerminatedPods", field) or ()), *uids])]
-        self.completed = indexes.parse(status.get("completedIndexes", ""), spec.get("completions", 0))
-        self.given_up = indexes.parse(status.get("failedIndexes", ""), spec.get("completions", 0))
+        self.completed = indexes.Intervals.parse(status.get("completedIndexes", ""), spec.get("completions", 0))
+        self.given_up = indexes.Intervals.parse(status.get("failedIndexes", ""), spec.get("completions", 0))
         if indexes.is_indexed(job):
             self._count_indexes()
         self.succeeded: int = len(self.completed) if indexes.is_indexed(job) else self._total("succeeded")
@@ -70,13 +70,16 @@ class Tally:
 
     def _count_indexes(self) -> None:
         valid = [pod for pod in self.ended if 0 <= indexes.index_of(pod) < self._job["spec"]["completions"]]
-        self.completed |= {indexes.index_of(pod) for pod in valid if failures.has_succeeded(pod)} - self.given_up
+        done = (indexes.index_of(pod) for pod in valid if failures.has_succeeded(pod))
+        self.completed = self.completed.with_added(index for index in done if index not in self.given_up)
         limit = self._job["spec"].get("backoffLimitPerIndex")
+        failed = []
         for pod in valid if limit is not None else ():
             action = self._rulings[uid_of(pod)].action if uid_of(pod) in self._rulings else "Ignore"
             spent = action == "FailIndex" or (action != "Ignore" and indexes.noted(pod, indexes.FAILURES) >= limit)
             if spent and indexes.index_of(pod) not in self.completed:
-                self.given_up.add(indexes.index_of(pod))
+                failed.append(indexes.index_of(pod))
+        self.given_up = self.given_up.with_added(failed)
 
     def is_open(self, index: int) -> bool:
         return (
@@ -96,8 +99,8 @@ class Tally:
             ready=sum(has_condition(pod, "Ready") for pod in self.active),
             terminating=len(self.terminating),
             uncountedTerminatedPods={field: uids for field, uids in uncounted.items() if uids},
-            completedIndexes=indexes.compressed(self.completed) or None,
-            failedIndexes=indexes.compressed(self.given_up) if "backoffLimitPerIndex" in job["spec"] else None,
+            completedIndexes=str(self.completed) or None,
+            failedIndexes=str(self.given_up) if "backoffLimitPerIndex" in job["spec"] else None,
         )
         return with_counts(
             job,
@@ -143,5 +146,5 @@ class Tally:
     def _meets(self, rule: Obj) -> bool:
         if "succeededIndexes" not in rule:
             return bool(len(self.completed) >= rule["succeededCount"])
-        named = indexes.parse(rule["succeededIndexes"], self._job["spec"]["completions"])
-        return bool(named and len(named & self.completed) >= rule.get("succeededCount", len(named)))
+        named = indexes.Intervals.parse(rule["succeededIndexes"], self._job["spec"]["completions"])
+        return bool(named and named.count_shared(self.completed) >= rule.get("succeededCount", len(named)))

@@ -27,6 +27,9 @@ class StatefulSets(Versioned):
     component = "statefulset-controller"
     resource = STATEFUL_SETS
 
+    def pods_wanted(self, workload: Obj) -> int:
+        return int(workload["spec"]["replicas"])
+
     def watches(self) -> Iterable[Watch]:
         return *super().watches(), Watch(CLAIMS, self._may_need), Watch(PODS, self._may_need, is_pure=True)
 
