@@ -27,6 +27,24 @@ _SYSTEM_NAMESPACES = ("default", "kube-system", "kube-public", "kube-node-lease"
 # etcd has no authentication, so it listens on sockets in our private folder. It wants a port even there.
 _ETCD, _ETCD_PEER = "unix://etcd:0", "unix://etcd-peer:0"
 
+# The API server must dial nothing but loopback. What it sends to nodes, pods and Services goes to a Konnectivity socket
+# that does not exist, and whose name is the explanation that the user sees.
+_EGRESS = {
+    "apiVersion": "apiserver.k8s.io/v1beta1",
+    "kind": "EgressSelectorConfiguration",
+    "egressSelections": [
+        {
+            "name": "cluster",
+            "connection": {
+                "proxyProtocol": "HTTPConnect",
+                "transport": {"uds": {"udsName": "no-kubelet-or-container-runs-on-this-control-plane"}},
+            },
+        }
+    ],
+}
+# A webhook's URL is called through this proxy, on a port where nothing can listen. Go exempts loopback from a proxy.
+_CLOSED_PROXY = f"http://{LOOPBACK}:0"
+
 
 @dataclass(frozen=True)
 class ControlPlane:
@@ -62,7 +80,7 @@ async def control_plane(
         async with HttpApi(access.endpoint(certificates().new_client()), USER_AGENT) as api:
             plane = ControlPlane(access, api, workspace.folder / "kubeconfig", workspace)
             for name in ("etcd", "kube-apiserver"):
-                workspace.spawn(name, [programs[name], *flags[name]])
+                workspace.spawn(name, [programs[name], *flags[name]], HTTPS_PROXY=_CLOSED_PROXY)
             await _until_served(plane, "kube-apiserver", "/readyz")
             if controllers:
                 for name in (_SCHEDULER, "kube-controller-manager"):
@@ -78,6 +96,7 @@ def _write_files(folder: Path, access: Access, scheduler_config: Obj) -> None:
     (folder / "server.crt").write_bytes(certificates().certificate_pem)
     (folder / "server.key").write_bytes(certificates().key_pem)
     (folder / "tokens.csv").write_text(f"{access.token},admin,admin,system:masters\n")
+    (folder / "egress.json").write_text(json.dumps(_EGRESS))
     (folder / "scheduler.json").write_text(json.dumps(scheduler_document(scheduler_config, "kubeconfig")))
 
 
@@ -93,6 +112,7 @@ def scheduler_document(config: Obj, kubeconfig: str) -> Obj:
 
 
 def _flags(port: int) -> dict[str, list[str]]:
+    """Each flag of etcd is one that 3.4, 3.5 and 3.6 all have."""
     return {
         "etcd": [
             "--data-dir=data",
@@ -120,6 +140,8 @@ def _flags(port: int) -> dict[str, list[str]]:
             "--service-account-signing-key-file=server.key",
             "--service-cluster-ip-range=198.51.100.0/24",
             "--allow-privileged",
+            "--egress-selector-config-file=egress.json",
+            "--kubelet-preferred-address-types=InternalIP",  # By default it looks a node's name up in DNS.
         ],
         _SCHEDULER: ["--config=scheduler.json", "--secure-port=0"],
         "kube-controller-manager": [

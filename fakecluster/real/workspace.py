@@ -41,17 +41,17 @@ class Workspace:
         with self._janitor:
             self._janitor.kill()
 
-    def spawn(self, name: str, command: Sequence[str], env: Mapping[str, str] | None = None) -> None:
+    def spawn(self, name: str, command: Sequence[str], env: Mapping[str, str] | None = None, **variables: str) -> None:
         """Start a process. It has its own session, so a terminal's Ctrl-C is ours to handle.
 
-        It runs in the folder with next to no variables or, given `env`, in the current folder with those.
+        It runs in the folder with PATH, HOME and `variables` alone or, given `env`, in the current folder with those.
         """
         with self._log(name).open("wb") as log:
             try:
                 process = self._processes[name] = subprocess.Popen(
                     command,
                     cwd=None if env else self.folder,
-                    env=env or {"PATH": os.environ.get("PATH", os.defpath), "HOME": str(self.folder)},
+                    env=env or {"PATH": os.environ.get("PATH", os.defpath), "HOME": str(self.folder), **variables},
                     stdin=subprocess.DEVNULL,
                     stdout=log,
                     stderr=subprocess.STDOUT,
