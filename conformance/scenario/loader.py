@@ -58,7 +58,7 @@ def _cluster(cluster: Located, folder: Path) -> list[Located]:
         node = builders.node(entry.value) if isinstance(entry.value, str) else builders.node(**entry.value)
         if name_of(node) in nodes:
             raise entry.error(f"the node {name_of(node)} is listed twice")
-        nodes[name_of(node)] = Located(node, entry.place, {})
+        nodes[name_of(node)] = entry.holding(node)
     return _manifests([*nodes.values(), *cluster.each("manifests")], folder)
 
 

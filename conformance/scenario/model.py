@@ -28,7 +28,7 @@ class Step:
 
     @property
     def expect(self) -> Located:
-        return self.source["expect"] if "expect" in self.source else Located({}, self.source.place, {})
+        return self.source["expect"] if "expect" in self.source else self.source.holding({})
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,5 @@
 """The forms in which the Python API takes objects and configuration."""
 
-import logging
 import os
 import re
 from pathlib import Path
@@ -9,13 +8,10 @@ from typing import Any
 import msgspec
 
 from fakecluster.schema import tables
-from schedcore.errors import InputError
 from schedcore.files.documents import Located
-from schedcore.files.reader import read_file, read_text
+from schedcore.files.paths import read_path
+from schedcore.files.reader import read_text
 
-log = logging.getLogger(__name__)
-
-_SUFFIXES = (".yaml", ".yml", ".json")
 _LOOKS_LIKE_YAML = re.compile(r"\n|: |^\s*\{")
 
 
@@ -27,7 +23,7 @@ def documents_of(source: Any) -> list[Located]:
     """Read a path, YAML text, a dict, a model of the official client, or a list of those."""
     match source:
         case _ if is_path(source):
-            return _read_path(Path(source))
+            return read_path(Path(source), allow_empty=True)
         case str():
             return read_text(source, "<text>")
         case list() | tuple():
@@ -61,18 +57,3 @@ def _plain(value: Any) -> Any:
             return client.sanitize_for_serialization(model)
 
     return msgspec.json.decode(msgspec.json.encode(value, enc_hook=from_model))
-
-
-def _read_path(path: Path) -> list[Located]:
-    if not path.is_dir():
-        return _read_file(path)
-    files = sorted(file for file in path.iterdir() if file.suffix.lower() in _SUFFIXES)
-    if not files:
-        raise InputError(f"{path}: the folder has no {', '.join(_SUFFIXES)} file")
-    return [document for file in files for document in _read_file(file)]
-
-
-def _read_file(path: Path) -> list[Located]:
-    if not (documents := read_file(path)):  # A failed export leaves such a file, but so does a template with no output.
-        log.warning("%s: the file holds no object", path)
-    return documents

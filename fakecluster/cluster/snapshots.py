@@ -108,7 +108,7 @@ async def _write(server: ApiServer, items: Sequence[Item]) -> float:
         served, obj = _checked(server, item)
         namespace = key_of(obj).namespace
         if namespace and not server.store.get(NAMESPACES.name, Key("", namespace)):
-            await apply_all(server, [Located(builders.namespace(namespace), item.manifest.place, {})])
+            await apply_all(server, [item.manifest.holding(builders.namespace(namespace))])
         absent = [each["uid"] for each in owners_of(obj) if each["uid"] not in owners]
         if absent and item.saved_at is None:
             obj = with_annotations(obj, {ABSENT_OWNERS: ",".join(absent)})

@@ -1,14 +1,22 @@
-"""Parsed values that remember where they were written."""
+"""Parsed values that can tell where they were written."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple, Protocol, TypeAlias
 
 from schedcore.errors import InputError
 
 Step: TypeAlias = str | int
-Lines: TypeAlias = Mapping[int, Mapping[Step, int]]
-"""For the id of each list and mapping, the line of each of its entries."""
+
+
+class Outline(Protocol):
+    """Where a value starts in its file, and where each of its entries does."""
+
+    @property
+    def line(self) -> int: ...
+
+    @property
+    def entries(self) -> Mapping[Step, "Outline"]: ...
 
 
 class Place(NamedTuple):
@@ -19,22 +27,37 @@ class Place(NamedTuple):
         return f"{self.source}:{self.line}" if self.line else self.source
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Located:
-    """A value and its place. Indexing and iterating give located children."""
+    """A value and the way to it in its source. Indexing and iterating give located children."""
 
     value: Any
-    place: Place
-    lines: Lines
+    source: str
+    outline: Outline | None = None
+    path: tuple[Step, ...] = ()
 
     @classmethod
     def of(cls, value: Any, source: str) -> "Located":
         """Wrap a value that came from no file."""
-        return cls(value, Place(source), {})
+        return cls(value, source)
+
+    @property
+    def place(self) -> Place:
+        """In a JSON file the line is looked for only now, so ask for it only to show it."""
+        if (outline := self.outline) is None:
+            return Place(self.source)
+        for step in self.path:
+            if step not in outline.entries:
+                break
+            outline = outline.entries[step]
+        return Place(self.source, outline.line)
+
+    def holding(self, value: Any) -> "Located":
+        """Another value in the same place, such as one that was derived from this one."""
+        return Located(value, self.source, self.outline, self.path)
 
     def __getitem__(self, step: Step) -> "Located":
-        line = self.lines.get(id(self.value), {}).get(step, self.place.line)
-        return Located(self.value[step], Place(self.place.source, line), self.lines)
+        return Located(self.value[step], self.source, self.outline, (*self.path, step))
 
     def __contains__(self, key: str) -> bool:
         return isinstance(self.value, dict) and key in self.value

@@ -34,5 +34,10 @@ def resolve(text: str) -> str | int | float | bool | None:
     if _INTEGER.fullmatch(digits):
         return int(digits, 0)
     if _FLOAT.fullmatch(digits) and math.isfinite(number := float(digits)):
-        return int(number) if number.is_integer() and abs(number) < 2**63 else number
+        return whole_if_possible(number)
     return text
+
+
+def whole_if_possible(number: float) -> int | float:
+    """kubectl sends `1.0` and `1e3` as integers."""
+    return int(number) if number.is_integer() and abs(number) < 2**63 else number

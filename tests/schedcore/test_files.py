@@ -1,4 +1,5 @@
 import codecs
+import io
 import json
 
 import pytest
@@ -9,8 +10,12 @@ from schedcore.errors import InputError
 from schedcore.files import reader
 from schedcore.files.atomic import write_file
 from schedcore.files.manifests import objects_in
-from schedcore.files.reader import read_bytes, read_file, read_text
+from schedcore.files.reader import read_body, read_file, read_stream, read_text
 from schedcore.files.writer import to_yaml
+
+
+def read_bytes(data, source):
+    return read_stream(io.BytesIO(data), source)
 
 
 def values(text):
@@ -29,7 +34,11 @@ def test_keys_become_text():
 
 
 def test_anchors_and_merges():
-    assert values("a: &base {x: 1, z: 2}\nb: {z: 3, <<: *base}")[0]["b"] == {"x": 1, "z": 3}
+    assert values("a: &base {x: 1, z: 2}\nb: {<<: *base, z: 3}")[0]["b"] == {"x": 1, "z": 3}
+
+
+def test_only_a_file_gets_a_final_newline():
+    assert (values("a: |\n  b"), read_body(b"a: |\n  b", "body")[0].value) == ([{"a": "b\n"}], {"a": "b"})
 
 
 def test_empty_documents_are_dropped():

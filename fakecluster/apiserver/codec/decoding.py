@@ -15,7 +15,7 @@ from fakecluster.schema import builtin, tables
 from fakecluster.schema.paths import Mismatch, Path, spell
 from fakecluster.validation.field import Field
 from schedcore.errors import InputError
-from schedcore.files.reader import read_bytes
+from schedcore.files.reader import read_body
 from schedcore.kube.api import JSON, ApiError
 from schedcore.model.objects import Obj, dig
 
@@ -62,7 +62,7 @@ def parse_yaml(body: bytes) -> Any:
         except ApiError:
             pass
     try:
-        return next((document.value for document in read_bytes(body, "body")), None)
+        return next((document.value for document in read_body(body, "body")), None)
     except InputError as error:
         raise errors.bad_request(str(error)) from None
 

@@ -63,7 +63,7 @@ def test_a_snapshot_gives_the_same_cluster_at_the_same_time(busy, tmp_path):
 
 
 def test_a_snapshot_of_version_1_opens(fake_cluster):
-    fake_cluster.load(ROOT / "tests/fakecluster/snapshot-v1.yaml")
+    fake_cluster.load(ROOT / "tests/fakecluster/cluster/snapshot-v1.yaml")
     assert fake_cluster.get("cm", "settings", "shop")["metadata"]["uid"] == "7d1c"
 
 
