@@ -5,12 +5,11 @@ from contextlib import AsyncExitStack
 from pathlib import Path
 
 import click
-from click.core import ParameterSource
 
 from schedcore.cli import karmada, options
 from schedcore.descheduler.naming import Naming
 from schedcore.errors import InputError
-from schedcore.kube.leader_election import LeaderElectionConfig, why_unusable
+from schedcore.kube.leader_election import LeaderElectionConfig
 from schedcore.model.objects import Key
 from schedcore.process.commands import forever, gathered, run_service
 
@@ -57,7 +56,7 @@ def estimator(
 
     async def run() -> None:
         async with common.api() as api, Informers(api, FOLLOWED) as cache, AsyncExitStack() as stack:
-            await common.serve(stack, Monitor("schedcore_estimator", cache.unready), _ESTIMATOR_HEALTH)
+            await common.serve(stack, Monitor("schedcore_estimator", cache.unready))
             await cache.synced()
             own = Estimator(cache, cluster_name)
             server = serve_estimator(own.unschedulable_replicas, host, port, available=own.available_replicas, tls=tls)
@@ -132,7 +131,6 @@ def descheduler(
     if trusts_all:
         raise InputError("--insecure-skip-estimator-verify is not supported; give --scheduler-estimator-ca-file")
     tls = credentials.of_client(**files)
-    insists = click.get_current_context().get_parameter_source("is_on") is not ParameterSource.DEFAULT
 
     async def run() -> None:
         async with common.api() as api, AsyncExitStack() as stack:
@@ -143,12 +141,8 @@ def descheduler(
                     raise click.exceptions.Exit(0 if await worker.sweep() else 1)
                 except ApiError as error:
                     raise InputError(f"cannot list ResourceBindings: {error}") from None
-            terms = None if dry_run else election
-            if terms and not insists and (why := await why_unusable(api, terms.lease)):
-                log.warning("running without the Lease %s, so keep to one replica: %s", terms.lease, why)
-                terms = None
-            service = Service(api, worker, interval, terms)
-            await common.serve(stack, service.monitor, _DESCHEDULER_HEALTH)
+            service = Service(api, worker, interval, None if dry_run else election)
+            await common.serve(stack, service.monitor)
             async with directory.clusters:
                 await service.run()
 

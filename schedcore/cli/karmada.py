@@ -26,8 +26,8 @@ class Common:
     kubeconfig: Path | None
     kube_api_qps: float
     kube_api_burst: int
-    health_probe_bind_address: str | None
-    metrics_bind_address: str | None
+    health_probe_bind_address: tuple[str, int] | None
+    metrics_bind_address: tuple[str, int] | None
 
     def api(self) -> "HttpApi":
         from schedcore.kube.client import HttpApi
@@ -35,30 +35,26 @@ class Common:
 
         return HttpApi(options.endpoint(self.kubeconfig), throttle=RateLimiter(self.kube_api_qps, self.kube_api_burst))
 
-    async def serve(self, stack: AsyncExitStack, monitor: "Monitor", health_port: int) -> None:
-        """A port that was asked for must be free. A default one that is taken is only reported."""
+    async def serve(self, stack: AsyncExitStack, monitor: "Monitor") -> None:
+        """Serve health and metrics until the stack closes. Raises InputError if a port is taken."""
         from schedcore.process.serving import serve
 
-        ports = {
-            "health": (self.health_probe_bind_address, health_port),
-            "metrics": (self.metrics_bind_address, _METRICS_PORT),
-        }
-        for purpose, (asked, default) in ports.items():
-            if asked == "0":
+        addresses = {"health-probe": self.health_probe_bind_address, "metrics": self.metrics_bind_address}
+        for purpose, address in addresses.items():
+            if address is None:
                 continue
-            host, port = options.address(asked or f":{default}")
             try:
-                port = await stack.enter_async_context(serve(monitor.handle, host, port))
-                log.info("%s on %s:%d", purpose, host, port)
+                port = await stack.enter_async_context(serve(monitor.handle, *address))
             except InputError as error:
-                if asked:
-                    raise
-                log.warning("no port for %s: %s", purpose, error)
+                raise InputError(f"{error}; give --{purpose}-bind-address another address, or 0 for none") from None
+            log.info("%s on %s:%d", purpose.removesuffix("-probe"), address[0], port)
 
 
-def _address(text: str) -> str:
-    options.address(text)
-    return text
+def _bind_address(flag: str, port: int) -> Decorator:
+    def address(text: str) -> tuple[str, int] | None:
+        return None if text == "0" else options.address(text)
+
+    return click.option(flag, type=address, metavar="HOST:PORT", default=f"127.0.0.1:{port}", help="0 for none.")
 
 
 def common(health_port: int) -> Decorator:
@@ -71,17 +67,7 @@ def common(health_port: int) -> Decorator:
         options.log_format,
         click.option("--kube-api-qps", type=NumberRange(0.001), default=40, help="Requests a second, at most."),
         click.option("--kube-api-burst", type=click.IntRange(1), default=60, help="Requests at once, at most."),
-        click.option(
-            "--health-probe-bind-address",
-            type=_address,
-            metavar="HOST:PORT",
-            help=f"0 for none.  [default: 127.0.0.1:{health_port}]",
-        ),
-        click.option(
-            "--metrics-bind-address",
-            type=_address,
-            metavar="HOST:PORT",
-            help=f"0 for none.  [default: 127.0.0.1:{_METRICS_PORT}]",
-        ),
+        _bind_address("--health-probe-bind-address", health_port),
+        _bind_address("--metrics-bind-address", _METRICS_PORT),
         click.option("-v", "--v", type=int, expose_value=False, help="Accepted, and ignored."),
     )

@@ -31,7 +31,7 @@ class Service:
         self._queue = Queue()
         self._cache = Informers(api, {RESOURCE_BINDINGS: ""})
         self._cache.subscribe(RESOURCE_BINDINGS, self._on_binding)
-        self.monitor = Monitor("schedcore_descheduler", self._cache.unready)
+        self.monitor = Monitor("schedcore_descheduler", self._unready)
         self._sweeps = self.monitor.metric(Counter, "sweeps", "Sweeps that have begun.")
         self._outcomes = self.monitor.metric(Counter, "bindings", "Bindings that were judged, by outcome.", "outcome")
         self.monitor.metric(Gauge, "queued", "Bindings that wait to be judged.").set_function(lambda: len(self._queue))
@@ -47,6 +47,9 @@ class Service:
             async with asyncio.TaskGroup() as tasks:
                 tasks.create_task(self._sweep())
                 tasks.create_task(self._work())
+
+    def _unready(self) -> str | None:
+        return self._cache.unready() or (self._elector.failure if self._elector else None)
 
     def _may_write(self) -> bool:
         return self._elector is None or self._elector.is_leader
@@ -76,6 +79,7 @@ class Service:
             await asyncio.sleep(0)  # Most bindings need no request, and the Lease must be renewed meanwhile.
 
     async def _judge(self, key: Key) -> str:
+        await self._cache.synced()
         binding = self._cache.get(RESOURCE_BINDINGS, key)
         written = (
             await self._descheduler.deschedule(binding, self._may_write) if binding and self._may_write() else None

@@ -1,4 +1,4 @@
-"""Leader election through a Lease, as client-go does it."""
+"""Leader election through a Lease. As client-go's `tools/leaderelection`."""
 
 import asyncio
 import logging
@@ -45,6 +45,8 @@ class Elector:
         self.identity = f"{socket.gethostname()}_{uuid.uuid4()}"
         self.term = 0
         """Goes up each time that this replica comes to lead, because another may have acted meanwhile."""
+        self.failure: str | None = f"the Lease {terms.lease} has not been asked for yet"
+        """Why this replica cannot take part in the election. None for the leader, and for a healthy standby."""
         self._api = api
         self._terms = terms
         self._leads_until = self._last_work = self._abstains_until = -math.inf
@@ -70,6 +72,17 @@ class Elector:
         """Ask just before each write. It turns false by itself, even if the process was paused."""
         return time.monotonic() < self._leads_until
 
+    def why_not_leading(self) -> str | None:
+        """None while this replica leads."""
+        if self.is_leader:
+            return None
+        if self.failure:
+            return self.failure
+        holder = self._seen[0].get("holderIdentity")
+        if holder and holder != self.identity:
+            return f"{holder} holds the Lease {self._terms.lease}"
+        return f"this replica does not hold the Lease {self._terms.lease}"
+
     def has_work(self) -> None:
         """Work that only this replica is given draws the Lease here, once its holder has been idle for its duration."""
         self._last_work = time.monotonic()
@@ -85,10 +98,10 @@ class Elector:
             try:
                 async with asyncio.timeout(self._terms.renew_deadline):
                     holds = await self._try()
-            except (ApiError, TimeoutError) as error:
-                if not (isinstance(error, ApiError) and error.is_stale):
-                    log.warning("cannot take or renew the Lease %s: %s", self._terms.lease, str(error) or "timed out")
+            except Exception as error:
+                self._note_failure(error)
             else:
+                self.failure = None
                 if holds and not self.is_leader:
                     self.term += 1
                     log.info("leading, under the Lease %s", self._terms.lease, extra={"identity": self.identity})
@@ -97,6 +110,15 @@ class Elector:
                 self._leads_until = began + self._terms.renew_deadline if holds else -math.inf
                 self._elected.set()
             await asyncio.sleep(self._terms.retry_period)
+
+    def _note_failure(self, error: Exception) -> None:
+        if isinstance(error, ApiError) and error.code == 409:  # Another replica wrote first.
+            self.failure = None
+            return
+        failure = f"cannot take or renew the Lease {self._terms.lease}: {str(error) or 'timed out'}"
+        if failure != self.failure:
+            log.warning("%s", failure, exc_info=not isinstance(error, ApiError | TimeoutError))
+        self.failure = failure
 
     async def _try(self) -> bool:
         lease = await self._api.find(LEASES, self._terms.lease)
@@ -139,13 +161,3 @@ class Elector:
 
 def _holder(lease: Obj) -> str:
     return dig(lease, "spec", "holderIdentity") or ""
-
-
-async def why_unusable(api: Api, lease: Key) -> str | None:
-    """Why this cluster will never give us the Lease, such as a missing namespace. None if it may."""
-    try:
-        if await api.find(LEASES, lease) is None:
-            await api.create(LEASES, {"metadata": lease._asdict()}, dryRun="All")
-    except ApiError as error:
-        return error.message if error.code in (403, 404) else None
-    return None

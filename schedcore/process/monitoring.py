@@ -17,7 +17,7 @@ class Monitor:
         self._unready = unready
         self._registry = CollectorRegistry()
         ProcessCollector(registry=self._registry)
-        self.metric(Gauge, "ready", "1 once the service has synced.").set_function(lambda: not unready())
+        self.metric(Gauge, "ready", "1 while the service is ready.").set_function(lambda: not unready())
 
     def metric(self, kind: type[_Metric], name: str, meaning: str, *labels: str) -> _Metric:
         return kind(f"{self._prefix}_{name}", meaning, labels, registry=self._registry)

@@ -31,7 +31,8 @@ def test_the_descheduler_asks_an_estimator(fake_cluster):
         member.settle()
         fake_cluster.apply([hub.CRDS_PATH, binding(east=8)])
         arguments = "--kubeconfig", member.kubeconfig, "--cluster-name", "east", "--listen", "127.0.0.1:0"
-        with running("schedcore", "estimator", *arguments) as estimator:
+        no_ports = "--health-probe-bind-address=0", "--metrics-bind-address=0"
+        with running("schedcore", "estimator", *arguments, *no_ports) as estimator:
             address = read_until(estimator, LISTENING)[1]
             options = f"--estimator=east={address}", "--scheduler-estimator-timeout=60s"
             result = run("schedcore", "descheduler", "--once", "--kubeconfig", fake_cluster.kubeconfig, *options)

@@ -1,5 +1,7 @@
 """The descheduler's and the estimator's commands, and the parts that make them services."""
 
+import socket
+
 import pytest
 import trustme
 import urllib3
@@ -73,11 +75,31 @@ def test_a_follower_does_not_sweep(fleet):
         eventually(lambda: fleet.replicas("web") == {"east": 5})
 
 
-def test_by_default_it_does_without_a_lease_that_the_hub_cannot_hold(fleet):
-    flags = f"--estimator=east={fleet.estimators['east'].address}", "--leader-elect-resource-namespace=absent"
-    with running(*descheduler(fleet, *NO_PORTS, *flags)) as process:
-        read_until(process, "running without the Lease")
+def test_without_its_lease_it_does_not_act_and_says_why(fleet):
+    flags = (
+        f"--estimator=east={fleet.estimators['east'].address}",
+        "--leader-elect-resource-namespace=absent",
+        "--leader-elect-retry-period=50ms",
+        "--health-probe-bind-address=127.0.0.1:0",
+        "--metrics-bind-address=0",
+    )
+    with running(*descheduler(fleet, *flags)) as process, urllib3.PoolManager() as http:
+        url = "http://" + read_until(process, r"health on ([\d.:]+)")[1] + "/readyz"
+        eventually(lambda: len(fleet.hub.requests.matching("create", "leases")) > 5)
+        reply = http.request("GET", url)
+        assert reply.status == 503
+        assert b'Lease absent/karmada-descheduler: namespaces "absent" not found' in reply.data
+        assert fleet.replicas("web") == {"east": 8}
+        fleet.hub.apply(manifest("v1", "Namespace", "absent"))
         eventually(lambda: fleet.replicas("web") == {"east": 5})
+        assert http.request("GET", url).status == 200
+
+
+def test_a_port_that_is_taken_is_an_error(fleet):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        flags = "--health-probe-bind-address=0", f"--metrics-bind-address=:{taken.getsockname()[1]}"
+        result = run(*descheduler(fleet, *flags))
+    assert (result.returncode, "give --metrics-bind-address another address" in result.stderr) == (2, True)
 
 
 def test_a_dry_run_writes_nothing(fleet):
