@@ -4,10 +4,13 @@ import difflib
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 
+import msgspec
+
+from schedcore.admission import arrival, manifests
 from schedcore.errors import InputError
 from schedcore.inventory.settings import Settings
 from schedcore.model import resources
-from schedcore.model.objects import Key, Obj, key_of
+from schedcore.model.objects import Key, Obj
 from schedcore.model.resources import Resource
 from schedcore.state import ClusterState
 
@@ -20,16 +23,27 @@ def resource_of(obj: Obj) -> Resource | None:
 
 
 class Snapshot:
-    """Of two objects with one name, the later counts. One with no namespace is in `default`."""
+    """A hand-written manifest becomes the object that a cluster would hold for it.
+
+    Of two objects with one name, the later counts. Those that come from a cluster are kept, not copied.
+    """
 
     def __init__(self, objects: Iterable[Obj], settings: Settings | None = None) -> None:
         self._settings = settings
-        self._objects: defaultdict[Resource, dict[Key, Obj]] = defaultdict(dict)
-        for obj in objects:
+        self._objects: manifests.Objects = defaultdict(dict)
+        for number, obj in enumerate(objects):
             if resource := resource_of(obj):
-                namespace = (key_of(obj).namespace or "default") if resource.namespaced else None
-                obj = obj | {"metadata": obj["metadata"] | {"namespace": namespace}}
-                self._objects[resource][key_of(obj)] = obj
+                # The copy also parts the objects that share a YAML anchor.
+                obj = obj if arrival.is_from_cluster(obj) else msgspec.to_builtins(obj)
+                metadata = obj["metadata"]
+                namespace = metadata["namespace"] = (
+                    (metadata.get("namespace") or "default") if resource.namespaced else ""
+                )
+                name = metadata["name"] = metadata.get("name") or f"{metadata.get('generateName', '')}{number}"
+                manifests.default(resource, obj)
+                self._objects[resource][Key(namespace, name)] = obj
+        manifests.admit(self._objects)
+        arrival.settle(self._objects)
 
     @property
     def has_inventory(self) -> bool:
@@ -37,6 +51,9 @@ class Snapshot:
 
     def all(self, resource: Resource) -> list[Obj]:
         return list(self._objects[resource].values())
+
+    def find(self, resource: Resource, key: Key) -> Obj | None:
+        return self._objects[resource].get(key)
 
     def node(self, name: str) -> Obj:
         """Raises InputError."""

@@ -1,1 +1,1 @@
-"""Drain planning, by cluster-autoscaler's rules. It only reads, and evicts nothing."""
+"""Predicts `kubectl drain`, with cluster-autoscaler's rules on top. It only reads, and evicts nothing."""

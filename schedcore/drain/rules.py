@@ -1,19 +1,24 @@
-"""What a drain would do with one pod. The first rule that decides wins."""
+"""Whether a pod may be moved at all. The first rule that decides wins.
+
+As cluster-autoscaler's `simulator/drainability/rules`. Budgets are left to the eviction API: see `budgets`.
+"""
 
 import enum
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple, TypeAlias
 
 import msgspec
 
-from schedcore.model import pods, resources, selectors
-from schedcore.model.objects import Key, Obj, annotations_of, controller_of, dig, key_of, labels_of, name_of
+from schedcore.drain import budgets, owners
+from schedcore.model import pods, resources
+from schedcore.model.objects import Key, Obj, annotations_of, controller_of, dig, key_of, name_of
+from schedcore.model.resources import Resource
 from schedcore.model.times import parse_timestamp
 from schedcore.state import ClusterState
 
-_PREFIX = "cluster-autoscaler.kubernetes.io/"
+PREFIX = "cluster-autoscaler.kubernetes.io/"
 _CREATED_BY = "kubernetes.io/created-by"
 _MIRROR = "kubernetes.io/config.mirror"
 _LINGERING_SECONDS = 30
@@ -25,7 +30,7 @@ OWNERS = {
     resources.DAEMON_SETS: "daemonset for {} is not present, err: ",
 }
 """The kinds that replace their pods, each with the words for one that is missing."""
-_OWNER_OF_KIND = {resource.kind: resource for resource in OWNERS}
+_KNOWN_KINDS = {resource.kind for resource in OWNERS}
 
 
 @dataclass(frozen=True)
@@ -47,7 +52,7 @@ class Options:
     ignore_mirror_pods_utilization: bool = False
 
 
-class Fate(enum.Enum):
+class Disposition(enum.Enum):
     LEFT_OUT = enum.auto()
     DAEMON = enum.auto()
     AWAITED = enum.auto()
@@ -62,6 +67,7 @@ class Block(NamedTuple):
 class _Reference(msgspec.Struct):
     kind: str = ""
     name: str = ""
+    api_version: str = msgspec.field(default="", name="apiVersion")
 
 
 class _Serialized(msgspec.Struct):
@@ -86,7 +92,7 @@ class Case:
         """Empty if there is none. The old annotation counts only for a pod with no owner reference at all."""
         if dig(self.pod, "metadata", "ownerReferences") or _CREATED_BY not in annotations_of(self.pod):
             reference = controller_of(self.pod) or {}
-            return _Reference(reference.get("kind", ""), reference.get("name", ""))
+            return _Reference(reference.get("kind", ""), reference.get("name", ""), reference.get("apiVersion", ""))
         try:
             return msgspec.json.decode(annotations_of(self.pod)[_CREATED_BY], type=_Serialized).reference
         except (ValueError, RecursionError) as error:
@@ -95,6 +101,13 @@ class Case:
     @property
     def owner_kind(self) -> str:
         return self.owner.kind if isinstance(self.owner, _Reference) else ""
+
+    @property
+    def owner_resource(self) -> Resource | None:
+        """None unless the owner is one of Kubernetes' own workloads. Another API group may use the same kind."""
+        return (
+            owners.resource_of(self.owner.api_version, self.owner.kind) if isinstance(self.owner, _Reference) else None
+        )
 
     @property
     def is_mirror(self) -> bool:
@@ -117,22 +130,21 @@ class Case:
         )
 
     def annotation(self, name: str) -> str:
-        return annotations_of(self.pod).get(_PREFIX + name, "")
-
-    def budgets(self) -> Iterator[Obj]:
-        for budget in self.state.named(resources.BUDGETS, self.key.namespace).values():
-            if selectors.matches_labels(dig(budget, "spec", "selector"), labels_of(self.pod)):
-                yield budget
+        return annotations_of(self.pod).get(PREFIX + name, "")
 
 
-Rule: TypeAlias = Callable[[Case], Fate | Block | None]
+Rule: TypeAlias = Callable[[Case], Disposition | Block | None]
 
 
 def _owner_lookup(case: Case) -> Block | None:
     if isinstance(case.owner, Block):
         return case.owner
-    resource, options = _OWNER_OF_KIND.get(case.owner.kind), case.options
-    if resource is None or not (options.detailed and options.skip_nodes_with_custom_controller_pods):
+    resource, options = case.owner_resource, case.options
+    if (
+        resource is None
+        or resource not in OWNERS
+        or not (options.detailed and options.skip_nodes_with_custom_controller_pods)
+    ):
         return None
     owner = case.state.named(resource, case.key.namespace).get(case.owner.name)
     if owner is None:
@@ -150,14 +162,14 @@ def _owner_lookup(case: Case) -> Block | None:
     return None
 
 
-def _finished(case: Case) -> Fate | None:
+def _finished(case: Case) -> Disposition | None:
     restarts = dig(case.pod, "spec", "restartPolicy") not in ("Never", "OnFailure")
     phase = dig(case.pod, "status", "phase")
-    return Fate.MOVED if phase == "Failed" or (phase == "Succeeded" and not restarts) else None
+    return Disposition.MOVED if phase == "Failed" or (phase == "Succeeded" and not restarts) else None
 
 
 def _replicated(case: Case) -> Block | None:
-    is_known = case.owner_kind in _OWNER_OF_KIND or not case.options.skip_nodes_with_custom_controller_pods
+    is_known = case.owner_kind in _KNOWN_KINDS or not case.options.skip_nodes_with_custom_controller_pods
     return (
         None
         if case.options.force or (case.owner_kind and is_known)
@@ -165,12 +177,14 @@ def _replicated(case: Case) -> Block | None:
     )
 
 
-def _system(case: Case) -> Fate | Block | None:
-    if not case.options.skip_nodes_with_system_pods or case.key.namespace != "kube-system" or any(case.budgets()):
+def _system(case: Case) -> Disposition | Block | None:
+    if not case.options.skip_nodes_with_system_pods or case.key.namespace != "kube-system":
+        return None
+    if budgets.covering(case.pod, case.state):
         return None
     created = dig(case.pod, "metadata", "creationTimestamp")
     if created and parse_timestamp(created) + case.options.system_pod_timeout < case.now:
-        return Fate.MOVED
+        return Disposition.MOVED
     message = f"non-daemonset, non-mirrored, non-pdb-assigned kube-system pod present: {case.key.name}"
     return Block("UnmovableKubeSystemPod", message)
 
@@ -189,32 +203,28 @@ def _local_storage(case: Case) -> Block | None:
     return None
 
 
-def _budget(case: Case) -> Block | None:
-    is_spent = any((dig(budget, "status", "disruptionsAllowed") or 0) < 1 for budget in case.budgets())
-    return Block("NotEnoughPdb", f"not enough pod disruption budget to move {case.key}") if is_spent else None
-
-
-def _on_completion(case: Case) -> Fate | None:
+def _on_completion(case: Case) -> Disposition | None:
     return (
-        Fate.AWAITED if case.annotation("safe-to-evict") == "on-completion" and not pods.is_finished(case.pod) else None
+        Disposition.AWAITED
+        if case.annotation("safe-to-evict") == "on-completion" and not pods.is_finished(case.pod)
+        else None
     )
 
 
 RULES: dict[str, Rule] = {
-    "mirror": lambda case: Fate.LEFT_OUT if case.is_mirror else None,
-    "overdue": lambda case: Fate.LEFT_OUT if case.is_overdue else None,
+    "mirror": lambda case: Disposition.LEFT_OUT if case.is_mirror else None,
+    "overdue": lambda case: Disposition.LEFT_OUT if case.is_overdue else None,
     "owner": _owner_lookup,
-    "daemon": lambda case: Fate.DAEMON if case.is_daemon else None,
-    "safe": lambda case: Fate.MOVED if case.annotation("safe-to-evict") == "true" else None,
+    "daemon": lambda case: Disposition.DAEMON if case.is_daemon else None,
+    "safe": lambda case: Disposition.MOVED if case.annotation("safe-to-evict") == "true" else None,
     "finished": _finished,
     "on-completion": _on_completion,
     "replicated": _replicated,
     "system": _system,
     "not-safe": _not_safe,
     "local-storage": _local_storage,
-    "budget": _budget,
 }
 
 
-def decide(case: Case) -> Fate | Block:
-    return next(filter(None, (rule(case) for rule in RULES.values())), Fate.MOVED)
+def decide(case: Case) -> Disposition | Block:
+    return next(filter(None, (rule(case) for rule in RULES.values())), Disposition.MOVED)

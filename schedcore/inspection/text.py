@@ -24,11 +24,14 @@ def of_explanation(explanation: Explanation) -> Iterator[str]:
 
 
 def of_plan(plan: Plan) -> Iterator[str]:
-    homeless = sum(not move.fits for move in plan.move)
+    homeless = sum(not move.fits and not move.returns for move in plan.move)
+    returning = sum(move.returns for move in plan.move)
+    doubts = {"would find no room": homeless, "would come back": returning}
+    buts = " and ".join(f"{count} of its pods {doubt}" for doubt, count in doubts.items() if count)
     if plan.blocked_by:
         yield f"{plan.node} cannot be drained."
     else:
-        yield f"{plan.node} can be drained" + (f", but {homeless} of its pods would find no room." if homeless else ".")
+        yield f"{plan.node} can be drained" + (f", but {buts}." if buts else ".")
     yield f"Utilization: {_utilization(plan.utilization)}"
     if plan.blocked_by:
         yield from (
@@ -46,15 +49,22 @@ def _utilization(used: Utilization) -> str:
     if used.error:
         return f"unknown: {used.error}"
     shares = ", ".join(f"{name} {share:.1%}" for name, share in used.by_resource.items())
+    if used.scale_down_disabled:
+        return f"{used.value:.1%} ({shares}). Scale-down is disabled, so the node stays"
     return f"{used.value:.1%} ({shares}){', which makes it a candidate for removal' if used.underused else ''}"
 
 
 def _destination(move: Move) -> str:
-    if move.fits:
-        return move.to or "(finished, so it needs no node)"
-    return "no node: " + (
-        ", ".join(f"{count} {reason}" for reason, count in move.reasons.items()) or "there is no other"
-    )
+    if move.fits and not move.to:
+        return "(finished or already replaced, so it needs no node)"
+    reasons = ", ".join(f"{count} {reason}" for reason, count in move.reasons.items()) or "there is no other"
+    remarks = {
+        f"preempts {', '.join(move.preempts)}": move.preempts,
+        "but its replacement comes back to the drained node": move.returns,
+        f"but it is not replaced until {move.waits_for} is ready": move.waits_for,
+        "but nothing replaces it": not move.replaced,
+    }
+    return "; ".join([move.to or f"no node: {reasons}", *(remark for remark, holds in remarks.items() if holds)])
 
 
 def _table(rows: Sequence[Sequence[str]]) -> Iterator[str]:

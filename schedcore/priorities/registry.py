@@ -21,3 +21,11 @@ SCORES: dict[str, Ranking] = {
     "ImageLocality": image_locality.rank,
 }
 """Where a plugin has arguments, its function takes them as keywords."""
+
+WEIGHTS = dict.fromkeys(SCORES, 1) | {
+    "TaintToleration": 3,
+    "NodeAffinity": 2,
+    "PodTopologySpread": 2,
+    "InterPodAffinity": 2,
+}
+"""Those of the default profile."""

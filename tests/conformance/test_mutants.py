@@ -48,7 +48,6 @@ async def record_nothing(self, *event):
 
 
 DRAIN_RULES = {
-    "budget": "budget",
     "custom-controller": "replicated",
     "daemon-set-pods": "daemon",
     "finished-pods": "finished",
