@@ -7,7 +7,7 @@ import shlex
 import signal
 import subprocess
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -15,8 +15,8 @@ import click
 
 from fakecluster.cluster.environment import environment
 from schedcore.errors import InputError
-from schedcore.files.atomic import write_file
-from schedcore.process.commands import CommandGroup, forever, run_service, tune_collector
+from schedcore.files.atomic import check_writable, write_file
+from schedcore.process.commands import CommandGroup, forever, run_service, stop_signals, tune_collector
 
 if TYPE_CHECKING:
     from fakecluster.cluster.fake import FakeCluster
@@ -27,7 +27,7 @@ _CLUSTER_OPTIONS = (
     click.option("--port", type=click.IntRange(0, 65535), default=0, help="0 takes a free one."),
     click.option("--nodes", type=click.IntRange(0, 100_000), default=0, help="Each has 4 CPUs and 8Gi of memory."),
     click.option(
-        "--load", type=_PATH, multiple=True, help="Manifests, a dump or a snapshot: a file or a folder. Repeatable."
+        "--load", type=_PATH, multiple=True, help="Manifests, a dump or a snapshot: a file, a folder or -. Repeatable."
     ),
     click.option("--save", type=_PATH, help="Write a snapshot here at the end."),
     click.option("--controllers", default="all", metavar="all|none|A,B|all,-A", help="Which controllers run."),
@@ -46,6 +46,8 @@ def _cluster(
     kubeconfig: Path | None, nodes: int, load: tuple[Path, ...], save: Path | None, **options: Any
 ) -> Iterator["FakeCluster"]:
     """Once it has settled, pass it to `_publish`."""
+    if save:  # At the end it would be too late to say so.
+        _check_save(save, kubeconfig)
     gc.disable()  # Imports make much that lasts, and no garbage.
     from fakecluster.cluster.fake import FakeCluster
     from fakecluster.runtime.credentials import check_replaceable
@@ -53,8 +55,7 @@ def _cluster(
     tune_collector()
     if kubeconfig:
         check_replaceable(kubeconfig)
-    if save and not os.access(save.parent, os.W_OK):  # At the end it would be too late to say so.
-        raise InputError(f"{save}: cannot write to its folder")
+        check_writable(kubeconfig)
     with FakeCluster(**options) as cluster:
         cluster.add_nodes(nodes)
         cluster.load(load)
@@ -63,6 +64,14 @@ def _cluster(
         finally:
             if save:
                 cluster.save(save)
+
+
+def _check_save(save: Path, kubeconfig: Path | None) -> None:
+    check_writable(save)
+    if not save.parent.is_dir():
+        raise InputError(f"{save}: cannot write it: there is no folder {save.parent}")
+    if kubeconfig and save.resolve() == kubeconfig.resolve():
+        raise InputError(f"{save}: --save and --kubeconfig name the same file")
 
 
 def _publish(cluster: "FakeCluster", kubeconfig: Path | None) -> None:
@@ -81,10 +90,12 @@ def main() -> None:
 @_cluster_options
 def serve(kubeconfig: Path, **options: Any) -> None:
     """Serve a cluster until interrupted."""
+    from fakecluster.runtime.pod_limit import TooManyPods
 
     async def run() -> None:
         with _cluster(kubeconfig, **options) as cluster:
-            await cluster.asettle(timeout=math.inf)
+            with suppress(TooManyPods):  # It has been logged, and kubectl can scale the workload down.
+                await cluster.asettle(timeout=math.inf)
             _publish(cluster, kubeconfig)
             click.echo(f"Ready. Use it with: export KUBECONFIG={shlex.quote(str(kubeconfig.absolute()))}")
             await forever()
@@ -109,7 +120,7 @@ def _wait_for(command: tuple[str, ...], variables: dict[str, str]) -> int:
     """Signals go to the command, so that the cluster stays up while it cleans up."""
     early: list[int] = []
     forward: Callable[[int], None] = early.append
-    for number in (signal.SIGINT, signal.SIGTERM):
+    for number in stop_signals():
         signal.signal(number, lambda received, frame: forward(received))
     try:
         child = subprocess.Popen(command, env=variables)

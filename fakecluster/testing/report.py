@@ -7,7 +7,7 @@ from fakecluster.cluster.fake import FakeCluster
 from fakecluster.cluster.fleet import FakeFleet
 from schedcore.kube.api import ApiError
 from schedcore.model.objects import Obj, condition_of, dig, key_of, revision_of
-from schedcore.process.logs import printable
+from schedcore.terminal import printable
 
 _MOST = 15
 

@@ -20,8 +20,8 @@ from schedcore.model.objects import Key, Obj
 from schedcore.predicates import registry
 from schedcore.predicates.verdict import Predicate
 from schedcore.process.commands import NumberRange
-from schedcore.process.logs import printable
 from schedcore.snapshot import Snapshot
+from schedcore.terminal import printable
 
 _live = options.file("--kubeconfig", help="A live cluster.")
 _dumps = options.file("--from", "dumps", multiple=True, help="The output of kubectl get -o yaml or json. Repeatable.")

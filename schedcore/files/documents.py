@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple, Protocol, TypeAlias
 
 from schedcore.errors import InputError
+from schedcore.terminal import printable
 
 Step: TypeAlias = str | int
 
@@ -80,4 +81,4 @@ class Located:
         return found
 
     def error(self, cause: str) -> InputError:
-        return InputError(f"{self.place}: {cause}")
+        return InputError(printable(f"{self.place}: {cause}"))

@@ -91,7 +91,7 @@ class YamlReader:
         self._anchors: dict[str, _Node] = {}
         try:
             for event in yaml.parse(_without_escaped_apostrophes(text), _LOADER):
-                self._take(event, event.start_mark.line + first_line)
+                self._take(event, first_line)
         except yaml.MarkedYAMLError as error:
             raise self._syntax_error(error, text, first_line) from None
         except yaml.reader.ReaderError as error:
@@ -109,7 +109,8 @@ class YamlReader:
                 return self._error(near + first_line, f"{advice}, so line {index + first_line} is {cause}")
         return self._error(index + first_line, cause)
 
-    def _take(self, event: Any, line: int) -> None:
+    def _take(self, event: Any, first_line: int) -> None:
+        line = event.start_mark.line + first_line
         match event:
             case yaml.ScalarEvent():
                 self._finish(_Node(self._scalar(event, line), line, event.anchor))

@@ -6,6 +6,7 @@ import io
 import math
 import signal
 import sys
+import traceback
 from collections.abc import Callable, Coroutine
 from contextlib import suppress
 from functools import wraps
@@ -14,6 +15,8 @@ from typing import Any, TypeAlias
 import click
 
 from schedcore.errors import InputError
+from schedcore.process import logs
+from schedcore.terminal import printable_lines
 
 _Command: TypeAlias = Callable[..., None]
 Decorator: TypeAlias = Callable[[_Command], _Command]
@@ -24,15 +27,21 @@ class _BadInput(click.ClickException):
 
 
 class CommandGroup(click.Group):
-    """Reports an InputError as one message, with exit code 2 and no traceback."""
+    """Reports an InputError as one message, with exit code 2 and no traceback. No report can steer the terminal."""
 
     def invoke(self, ctx: click.Context) -> Any:
         if isinstance(sys.stdout, io.TextIOWrapper):  # Users' text may hold more than the locale can show.
             sys.stdout.reconfigure(errors="backslashreplace")
+        logs.show_warnings()
+        sys.excepthook = _show_crash
         try:
             return super().invoke(ctx)
         except InputError as error:
             raise _BadInput(str(error)) from None
+
+
+def _show_crash(kind: type[BaseException], error: BaseException, trace: object) -> None:
+    click.echo(printable_lines("".join(traceback.format_exception(error))), err=True, nl=False)
 
 
 def number(text: str | float) -> float:
@@ -73,12 +82,18 @@ def tune_collector() -> None:
     gc.enable()
 
 
+def stop_signals() -> list[signal.Signals]:
+    """SIGHUP comes when the terminal closes. Under nohup it stays ignored."""
+    hangup = [] if signal.getsignal(signal.SIGHUP) is signal.SIG_IGN else [signal.SIGHUP]
+    return [signal.SIGINT, signal.SIGTERM, *hangup]
+
+
 def run_service(service: Coroutine[Any, Any, None]) -> None:
-    """Run until the service returns, or until SIGINT or SIGTERM cancels it."""
+    """Run until the service returns, or until a stop signal cancels it."""
 
     async def main() -> None:
         task = asyncio.create_task(service)
-        for number in (signal.SIGINT, signal.SIGTERM):
+        for number in stop_signals():
             asyncio.get_running_loop().add_signal_handler(number, task.cancel)
         with suppress(asyncio.CancelledError):
             await task

@@ -4,6 +4,7 @@ import json
 import logging
 
 from schedcore.model.times import micro_timestamp
+from schedcore.terminal import printable, printable_lines
 
 _STANDARD = frozenset(vars(logging.makeLogRecord({}))) | {"message", "asctime"}
 
@@ -11,6 +12,9 @@ _STANDARD = frozenset(vars(logging.makeLogRecord({}))) | {"message", "asctime"}
 class _Text(logging.Formatter):
     def formatMessage(self, record: logging.LogRecord) -> str:
         return printable(super().formatMessage(record))
+
+    def format(self, record: logging.LogRecord) -> str:
+        return printable_lines(super().format(record))  # A traceback may follow the message.
 
 
 class _Json(logging.Formatter):
@@ -25,9 +29,10 @@ class _Json(logging.Formatter):
 FORMATS: dict[str, logging.Formatter] = {"text": _Text("%(asctime)s %(levelname)s %(message)s"), "json": _Json()}
 
 
-def printable(text: str) -> str:
-    """Users' text can neither start a line of its own nor steer a terminal."""
-    return text if text.isprintable() else "".join(each if each.isprintable() else repr(each)[1:-1] for each in text)
+def show_warnings() -> None:
+    """For a command that keeps no log. It has no effect once `configure` has been called."""
+    if logging.lastResort:
+        logging.lastResort.setFormatter(_Text("Warning: %(message)s"))
 
 
 def configure(form: str) -> None:

@@ -1,12 +1,15 @@
 import json
 import os
+import signal
 import sys
 from pathlib import Path
 
 import pytest
+from click.testing import CliRunner
 
+from fakecluster import cli
 from tests.support.commands import read_until, run, running
-from tests.support.objects import deployment, pod
+from tests.support.objects import config_map, deployment, pod
 from tests.support.rest import Rest
 
 
@@ -68,3 +71,46 @@ def test_run_passes_a_signal_on():
 def test_run_names_a_command_that_is_missing():
     result = run("fakecluster", "run", "--", "no such; command")
     assert (result.returncode, "cannot run no such; command" in result.stderr) == (2, True)
+
+
+@pytest.mark.slow
+def test_serve_saves_when_its_terminal_closes(tmp_path):
+    as_in_a_terminal = "import signal; signal.signal(signal.SIGHUP, signal.SIG_DFL)"
+    arguments = "serve", "--kubeconfig=config", "--save=saved", "--nodes=1"
+    with running("fakecluster", *arguments, prelude=as_in_a_terminal, cwd=tmp_path) as process:
+        read_until(process, "Ready")
+        process.send_signal(signal.SIGHUP)
+        assert process.wait(60) == 0
+    assert "Node" in [each["kind"] for each in json.loads((tmp_path / "saved").read_text())["items"]]
+
+
+@pytest.mark.parametrize(
+    ("path", "cause"),
+    [
+        (".", "it is a folder"),
+        ("absent/saved", "there is no folder absent"),
+        ("file/saved", "file is not a folder"),
+        ("loop", "symbolic links"),
+        ("x" * 300, "too long"),
+        ("config", "the same file"),
+    ],
+    ids=lambda each: each[:20],
+)
+def test_a_path_that_cannot_be_saved_to_is_refused_at_the_start(tmp_path, monkeypatch, path, cause):
+    monkeypatch.chdir(tmp_path)
+    Path("file").touch()
+    Path("loop").symlink_to("loop")
+    result = CliRunner().invoke(cli.main, ["run", "--kubeconfig=config", "--save", path, "--", "touch", "ran"])
+    assert (result.exit_code, cause in result.stderr, Path("ran").exists()) == (2, True, False)
+
+
+@pytest.mark.slow
+def test_control_characters_of_a_file_are_shown_as_escapes():
+    odd = "\x1b[2J\x9b\u202e\n"
+    objects = config_map(uid="1") | {f"new{odd}": 1}, config_map() | {"kind": f"Config{odd}Map"}
+    warned = run("fakecluster", "run", "--load=-", "true", input=json.dumps(objects[0]))
+    refused = run("fakecluster", "run", "--load=-", "true", input=json.dumps(objects[1]))
+    assert (warned.stderr[:18], refused.stderr[:16]) == ("Warning: <stdin>:1", "Error: <stdin>:1")
+    for result in (warned, refused):
+        assert r"\x1b[2J\x9b\u202e\n" in result.stderr
+        assert all(line.isprintable() for line in result.stderr.split("\n"))
