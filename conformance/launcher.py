@@ -9,7 +9,7 @@ from contextlib import contextmanager, redirect_stdout
 import msgspec
 import pytest
 
-from conformance.plugin import BAD_INPUT, FAILURE, LOADED
+from conformance.plugin import BAD_INPUT, FAILURE, LOADED, kubernetes_of
 from conformance.reports.results import Result, Status
 from conformance.runner.failures import Failure
 from conformance.scenario.model import Scenario
@@ -28,6 +28,7 @@ _HERMETIC = (
 class _Gatherer:
     def __init__(self, scenarios: Sequence[Scenario], on_result: Callable[[Result], None]) -> None:
         self.results: list[Result] = []
+        self.kubernetes = ""
         self.interrupted = False
         self._scenarios = {scenario.name: scenario for scenario in scenarios}
         self._on_result = on_result
@@ -38,6 +39,7 @@ class _Gatherer:
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         if report.when != "call" and report.passed:
             return
+        self.kubernetes = self.kubernetes or kubernetes_of([report])
         status = Status.ERROR if BAD_INPUT in map(tuple, report.user_properties) else Status(report.outcome)
         message = report.longreprtext
         if isinstance(report.longrepr, tuple):
@@ -55,8 +57,11 @@ class _Gatherer:
 
 def launch(
     scenarios: Sequence[Scenario], settings: Settings, workers: int, on_result: Callable[[Result], None]
-) -> list[Result]:
-    """A result for every scenario. Raises KeyboardInterrupt, after cleaning up, if the run was interrupted."""
+) -> tuple[list[Result], str]:
+    """A result for every scenario, and the target's version of Kubernetes if a cluster started.
+
+    Raises KeyboardInterrupt, after cleaning up, if the run was interrupted.
+    """
     arguments = [*_HERMETIC, f"--scenario-settings={json.dumps(msgspec.to_builtins(settings))}"]
     arguments += [f"--scenarios={scenario.source.place.source}" for scenario in scenarios]
     arguments += ["-p", "xdist.plugin", f"--numprocesses={workers}"] if workers > 1 else []
@@ -67,7 +72,7 @@ def launch(
         raise KeyboardInterrupt
     if len(gatherer.results) != len(scenarios):
         raise InputError(f"only {len(gatherer.results)} of {len(scenarios)} scenarios ran:\n{output.getvalue()}")
-    return gatherer.results
+    return gatherer.results, gatherer.kubernetes
 
 
 @contextmanager

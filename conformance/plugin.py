@@ -3,7 +3,7 @@
 import argparse
 import json
 import os
-from collections.abc import Generator
+from collections.abc import Generator, Iterable
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +17,7 @@ from conformance.scenario.selection import select
 from conformance.settings import KindSettings, Settings
 from conformance.subjects.choice import subject_of
 from conformance.subjects.embedded import Schedcore
-from conformance.targets.registry import TARGETS
+from conformance.targets.registry import TARGETS, check_workers
 from conformance.targets.target import Unsupported
 from schedcore.errors import InputError
 from schedcore.process.commands import number
@@ -26,6 +26,8 @@ BAD_INPUT = ("conformance", "bad-input")
 """Among a failed report's user properties, this says that the scenario or the set-up is at fault."""
 FAILURE = "conformance-failure"
 """The user property that holds a failure's details, as JSON."""
+KUBERNETES = "conformance-kubernetes"
+"""The user property that holds the version of the target's API server."""
 LOADED = pytest.StashKey[list[Scenario]]()
 """The scenarios of `--scenarios`, if the process has read them already."""
 
@@ -38,6 +40,19 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     group.addoption("--scenario-target", choices=list(TARGETS), default="fake", help="Where scenarios run.")
     group.addoption("--scenario-timeout", type=number, help="The seconds for which an expectation may stay unmet.")
     group.addoption("--scenario-settings", help=argparse.SUPPRESS)
+
+
+@pytest.hookimpl(optionalhook=True, tryfirst=True)
+def pytest_xdist_auto_num_workers(config: pytest.Config) -> int | None:
+    return 1 if config.getoption("scenarios") and TARGETS[_settings(config).target].is_serial else None
+
+
+def pytest_configure(config: pytest.Config) -> None:
+    try:
+        if config.getoption("scenarios"):
+            check_workers(_settings(config).target, config.getoption("numprocesses", None) or 1)
+    except InputError as error:
+        raise pytest.UsageError(str(error)) from None
 
 
 @pytest.hookimpl(wrapper=True)
@@ -63,6 +78,18 @@ def pytest_sessionfinish(session: pytest.Session) -> None:
         session.stash[_SESSION].close()
 
 
+def pytest_terminal_summary(terminalreporter: pytest.TerminalReporter, config: pytest.Config) -> None:
+    reports = (report for outcome in ("passed", "failed") for report in terminalreporter.getreports(outcome))
+    if version := kubernetes_of(reports):
+        terminalreporter.line(f"Scenarios ran on {_settings(config).target}, with Kubernetes {version}")
+
+
+def kubernetes_of(reports: Iterable[pytest.TestReport]) -> str:
+    """The target's version, or nothing if no scenario got as far as a cluster."""
+    properties = (each for report in reports for each in getattr(report, "user_properties", ()))
+    return next((str(value) for name, value in properties if name == KUBERNETES), "")
+
+
 class ScenarioItem(pytest.Item):
     def __init__(self, *, scenario: Scenario, **kwargs: Any) -> None:
         super().__init__(**kwargs)
@@ -85,6 +112,9 @@ class ScenarioItem(pytest.Item):
         except InputError:
             self.user_properties.append(BAD_INPUT)
             raise
+        finally:
+            if version := stash[_SESSION].kubernetes:
+                self.user_properties.append((KUBERNETES, version))
 
     def repr_failure(self, excinfo: pytest.ExceptionInfo[BaseException], style: Any = None) -> Any:
         if isinstance(excinfo.value, ScenarioFailure | InputError):

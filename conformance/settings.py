@@ -53,4 +53,5 @@ class Settings(msgspec.Struct, frozen=True):
 
     @property
     def is_serial(self) -> bool:
-        return self.target == "kind" or self.keeps_one_cluster or bool(self.extender and self.extender.port)
+        """Whether there is only one of the subject, so that scenarios have to take turns."""
+        return self.keeps_one_cluster or bool(self.extender and self.extender.port)

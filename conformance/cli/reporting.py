@@ -43,15 +43,20 @@ outputs = gathered(
 )
 
 
-def conclude(matrix: Matrix, outputs: Mapping[str, Path]) -> None:
-    """Show and write the results, and exit."""
-    Terminal().summary(matrix)
+def conclude(matrix: Matrix, outputs: Mapping[str, Path], *faults: str) -> None:
+    """Write and show the results, and exit. Every file that can be written is, before any fault is reported."""
     for name, path in outputs.items():
-        write_file(path, _FORMATS[name][0](matrix))
+        try:
+            write_file(path, _FORMATS[name][0](matrix))
+        except InputError as error:
+            faults += (str(error),)
+    Terminal().summary(matrix)
     statuses = {result.status for result in matrix.results}
     if statuses <= {Status.SKIPPED}:
         targets = ", ".join(column.title for column in matrix.columns)
-        raise InputError(f"every selected scenario was skipped on {targets}, so nothing was shown")
+        faults += (f"every selected scenario was skipped on {targets}, so nothing was shown",)
+    if faults:
+        raise InputError("\n".join(faults))
     sys.exit(2 if Status.ERROR in statuses else 1 if Status.FAILED in statuses else 0)
 
 
@@ -71,9 +76,7 @@ def merge(reports: tuple[Path, ...], outputs: Mapping[str, Path]) -> None:
             raise InputError(f"{path}: the report holds no result")
         runs += [run for run in found if run not in runs]
     matrix = Matrix(runs)
-    try:
-        conclude(matrix, outputs)
-    except SystemExit:
-        for column in (each for each in matrix.columns if each.missing_shards):
-            raise InputError(f"{column.title}: no report of shard {', '.join(column.missing_shards)}") from None
-        raise
+    incomplete = (column for column in matrix.columns if column.missing_shards)
+    conclude(
+        matrix, outputs, *(f"{each.title}: no report of shard {', '.join(each.missing_shards)}" for each in incomplete)
+    )

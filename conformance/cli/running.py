@@ -7,28 +7,30 @@ import sys
 import time
 from collections.abc import Mapping
 from pathlib import Path
+from typing import Literal
 
 import click
+from msgspec import UNSET
 
 from conformance.cli import reporting, subjects, tools
 from conformance.launcher import launch
 from conformance.reports.matrix import Matrix
-from conformance.reports.results import Run
+from conformance.reports.results import Run, omitted_from
 from conformance.reports.terminal import Terminal
 from conformance.scenario.model import Scenario
 from conformance.scenario.needs import ROLES, needs
 from conformance.scenario.selection import select
 from conformance.settings import ExtenderSettings, KindSettings, Settings
 from conformance.subjects.choice import subject_of
-from conformance.targets.registry import TARGETS
+from conformance.targets.registry import TARGETS, check_workers
 from schedcore.errors import InputError
 from schedcore.model.times import timestamp
 from schedcore.process.commands import gathered, tune_collector
 
 
-def _workers(text: str) -> int:
+def _workers(text: str) -> int | Literal["auto"]:
     if text == "auto":
-        return os.cpu_count() or 1
+        return "auto"
     if not text.isdecimal():
         raise click.BadParameter(f"{text!r} is neither a number of processes nor auto")
     return int(text)
@@ -51,9 +53,7 @@ _kind = gathered(
     "kind",
     lambda kind_image, keep, logs: KindSettings(kind_image or "", keep or "", logs),
     ["kind_image", "keep", "logs"],
-    click.option(
-        "--kind-image", metavar="IMAGE", envvar="CONFORMANCE_KIND_IMAGE", help="In place of kind's own node image."
-    ),
+    tools.kind_image,
     click.option(
         "--kind-keep",
         "keep",
@@ -98,7 +98,7 @@ def run(
     target: str,
     profile: str | None,
     shard: tuple[int, int],
-    workers: int,
+    workers: int | Literal["auto"],
     timeout: float | None,
     outputs: Mapping[str, Path],
     extender: ExtenderSettings | None,
@@ -114,24 +114,31 @@ def run(
     # A CI job is cancelled with SIGTERM, and a shell starts background jobs with SIGINT ignored.
     signal.signal(signal.SIGINT, signal.default_int_handler)
     signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
+    tools.refuse_options_of_other_targets(target)
+    if workers == "auto":
+        workers = 1 if TARGETS[target].is_serial else os.cpu_count() or 1
+    check_workers(target, workers)
     settings = Settings(target, timeout, start_timeout, extender, descheduler or (), kind)
     subject, date, started = subject_of(settings), timestamp(time.time()), time.monotonic()
     try:
-        scenarios = select(selectors, profile)
-        if not selectors:
-            scenarios = [each for each in scenarios if needs(each) & ROLES <= subject.features]
-        scenarios = _part(scenarios, *shard)
+        golden = [each for each in select(()) if needs(each) & ROLES <= subject.features]
+        selected = (
+            select(selectors, profile) if selectors else [each for each in golden if profile in (None, each.profile)]
+        )
+        scenarios = _part(selected, *shard)
         TARGETS[target].check_machine()
         if extender and extender.url:
             click.echo(f"The extender's cluster will be at {extender.kubeconfig}", err=True)
         tune_collector()
         workers = 1 if settings.is_serial else min(workers, len(scenarios))
-        results = launch(scenarios, settings, workers, Terminal(len(scenarios)).progress)
+        results, kubernetes = launch(scenarios, settings, workers, Terminal(len(scenarios)).progress)
     except KeyboardInterrupt:
         click.echo("Interrupted.", err=True)
         sys.exit(130)
     seconds = round(time.monotonic() - started, 3)
-    reporting.conclude(Matrix([Run(target, subject.name, date, seconds, results, shard)]), outputs)
+    omitted = omitted_from(results, [*golden, *selected])
+    finished = Run(target, subject.name, date, seconds, results, shard, kubernetes or UNSET, omitted)
+    reporting.conclude(Matrix([finished]), outputs)
 
 
 def _part(scenarios: list[Scenario], index: int, count: int) -> list[Scenario]:

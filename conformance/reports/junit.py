@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from xml.etree import ElementTree
 
-from conformance.reports.matrix import Matrix
-from conformance.reports.results import Result, Status, by_family, printable, tally
+from conformance.reports.matrix import Column, Matrix
+from conformance.reports.results import PROFILES, Result, Status, by_family, printable, tally
 
 _ELEMENTS = {Status.FAILED: "failure", Status.ERROR: "error", Status.SKIPPED: "skipped"}
 
@@ -16,9 +16,18 @@ def render(matrix: Matrix) -> bytes:
         for family, members in by_family(column.results.values()).items():
             name = printable(family if len(matrix.columns) == 1 else f"{family} ({column.title})")
             suite = ElementTree.SubElement(root, "testsuite", {"name": name, **_totals(members)})
+            suite.append(_properties(column))
             suite.extend(_case(name, result) for result in members)
     ElementTree.indent(root)
     return bytes(ElementTree.tostring(root, encoding="utf-8", xml_declaration=True))
+
+
+def _properties(column: Column) -> ElementTree.Element:
+    values = {"kubernetes": column.kubernetes or "unknown"} | {each: column.stated_verdict(each) for each in PROFILES}
+    properties = ElementTree.Element("properties")
+    for name, value in values.items():
+        ElementTree.SubElement(properties, "property", name=name, value=printable(value))
+    return properties
 
 
 def _case(suite: str, result: Result) -> ElementTree.Element:

@@ -4,8 +4,8 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 
-from conformance.reports.matrix import PROFILES, Column, Matrix
-from conformance.reports.results import Status, printable, totals
+from conformance.reports.matrix import Column, Matrix
+from conformance.reports.results import PROFILES, Status, printable, totals
 
 _MOST_FAULTS, _MOST_CHARACTERS = 20, 8000
 
@@ -16,9 +16,10 @@ def render(matrix: Matrix) -> bytes:
 
 def _lines(matrix: Matrix) -> Iterator[str]:
     yield f"## Conformance of {_text(' and '.join(matrix.subjects))}\n"
-    yield f"| Target | {' | '.join(PROFILES)} |\n|---|{'---|' * len(PROFILES)}"
+    yield f"| Target | Kubernetes | {' | '.join(PROFILES)} |\n|---|---|{'---|' * len(PROFILES)}"
     for column in matrix.columns:
-        yield f"| {_text(column.title)} | {' | '.join(_verdict(column, profile) for profile in PROFILES)} |"
+        verdicts = " | ".join(_verdict(column, profile) for profile in PROFILES)
+        yield f"| {_text(column.title)} | {_text(column.kubernetes or 'unknown')} | {verdicts} |"
     notes = [f"- {_text(name)} {_text(where)}" for name, where in matrix.disagreements.items()]
     yield from ("\n### Disagreements\n", *notes) if notes else ()
     notes = [note for column in matrix.columns for note in _gaps(column)]
@@ -33,7 +34,7 @@ def _lines(matrix: Matrix) -> Iterator[str]:
 
 def _verdict(column: Column, profile: str) -> str:
     counts = totals(column.of_profile(profile))
-    return f"**{column.verdict(profile)}**" + (f" ({counts})" if counts else "")
+    return f"**{column.stated_verdict(profile)}**" + (f" ({counts})" if counts else "")
 
 
 def _gaps(column: Column) -> Iterator[str]:

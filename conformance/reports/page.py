@@ -4,8 +4,8 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from xml.etree.ElementTree import Element, tostring
 
-from conformance.reports.matrix import PROFILES, Column, Matrix
-from conformance.reports.results import Result, Status, by_family, printable, totals
+from conformance.reports.matrix import Column, Matrix
+from conformance.reports.results import PROFILES, Result, Status, by_family, printable, totals
 from conformance.runner.failures import Failure, Seat
 
 _STYLE = Path(__file__).with_name("page.css")
@@ -44,8 +44,8 @@ def render(matrix: Matrix) -> bytes:
 
 def _sections(matrix: Matrix) -> Iterator[Element]:
     anchors = {(column.title, result.name): f"fault-{n}" for n, (column, result) in enumerate(matrix.faults, start=1)}
-    yield _tag("p.soft", "A profile is passed only if every one of its selected scenarios ran and passed.")
-    yield _table(["Target", *PROFILES], map(_verdicts, matrix.columns))
+    yield _tag("p.soft", "A verdict is on the selected scenarios. Unless they are the whole profile, it says how many.")
+    yield _table(["Target", "Kubernetes", *PROFILES], map(_verdicts, matrix.columns))
     if matrix.disagreements:
         yield _tag("h2", "Disagreements")
         yield _tag("ul", *(_tag("li", _tag("b", name), f" {where}") for name, where in matrix.disagreements.items()))
@@ -72,9 +72,15 @@ def _verdicts(column: Column) -> Element:
     notes = [min(run.started for run in column.runs), f"{sum(run.seconds for run in column.runs):.1f} s"]
     notes += [f"no report of shard {', '.join(column.missing_shards)}"] if column.missing_shards else []
     cells = (
-        _tag("td", _mark(column.verdict(each)), _tag("small", totals(column.of_profile(each)))) for each in PROFILES
+        _tag(
+            "td",
+            _mark(column.verdict(each), column.stated_verdict(each)),
+            _tag("small", totals(column.of_profile(each))),
+        )
+        for each in PROFILES
     )
-    return _tag("tr", _tag("th", column.title, _tag("small", ", ".join(notes)), scope="row"), *cells)
+    title = _tag("th", column.title, _tag("small", ", ".join(notes)), scope="row")
+    return _tag("tr", title, _tag("td", column.kubernetes or "unknown"), *cells)
 
 
 def _rows(matrix: Matrix, anchors: dict[tuple[str, str], str]) -> Iterator[Element]:

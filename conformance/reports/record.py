@@ -5,8 +5,8 @@ from pathlib import Path
 
 import msgspec
 
-from conformance.reports.matrix import PROFILES, Matrix
-from conformance.reports.results import Run
+from conformance.reports.matrix import Column, Matrix
+from conformance.reports.results import PROFILES, Run
 from schedcore.errors import InputError
 
 VERSION = 1
@@ -19,14 +19,20 @@ class _Report(msgspec.Struct):
 
 
 def render(matrix: Matrix) -> bytes:
-    verdicts = [
-        {"target": run.target, "subject": run.subject, **{profile: column.verdict(profile) for profile in PROFILES}}
-        for column in matrix.columns
-        for run in column.runs[:1]
-    ]
-    derived = {"verdicts": verdicts, "disagreements": matrix.disagreements}
+    derived = {"verdicts": list(map(_verdicts, matrix.columns)), "disagreements": matrix.disagreements}
     report = {"kind": _KIND, "version": VERSION, **derived, "runs": msgspec.to_builtins(matrix.runs)}
     return (json.dumps(report, indent=1, ensure_ascii=False) + "\n").encode(errors="backslashreplace")
+
+
+def _verdicts(column: Column) -> dict[str, object]:
+    coverage = {each: found._asdict() for each in PROFILES if (found := column.coverage(each)).total is not None}
+    known = {"kubernetes": column.kubernetes, "coverage": coverage}
+    return {
+        "target": column.runs[0].target,
+        "subject": column.runs[0].subject,
+        **{profile: column.verdict(profile) for profile in PROFILES},
+        **{key: value for key, value in known.items() if value},
+    }
 
 
 def read(path: Path) -> list[Run]:

@@ -11,6 +11,7 @@ import msgspec
 from conformance.runner.failures import Failure
 from conformance.scenario.model import Scenario
 
+PROFILES = ("core", "hardened")
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
 _Seconds = Annotated[float, msgspec.Meta(ge=0, le=1e9)]
 _Ordinal = Annotated[int, msgspec.Meta(ge=1, le=10_000)]
@@ -57,6 +58,18 @@ class Run(msgspec.Struct, frozen=True):
     seconds: _Seconds
     results: list[Result]
     shard: tuple[_Ordinal, _Ordinal] = (1, 1)
+    kubernetes: str | msgspec.UnsetType = msgspec.UNSET
+    """The version that the target's API server gave. A run in which no cluster started has none."""
+    omitted: dict[str, list[str]] | msgspec.UnsetType = msgspec.UNSET
+    """By profile, the scenarios that the run left out. Names, and not a count, let any runs be merged."""
+
+
+def omitted_from(results: Iterable[Result], scenarios: Iterable[Scenario]) -> dict[str, list[str]]:
+    """The names of the scenarios that have no result, by profile."""
+    left = {_encodable(scenario.name): scenario.profile for scenario in scenarios}
+    for result in results:
+        del left[result.name]
+    return {profile: sorted(name for name in left if left[name] == profile) for profile in PROFILES}
 
 
 def printable(text: str) -> str:

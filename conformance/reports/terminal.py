@@ -7,8 +7,8 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from conformance.reports.matrix import PROFILES, Column, Matrix
-from conformance.reports.results import Result, Status, by_family, printable, tally, totals
+from conformance.reports.matrix import Column, Matrix
+from conformance.reports.results import PROFILES, Result, Status, by_family, printable, tally, totals
 
 _STYLES = {Status.PASSED: "green", Status.FAILED: "red", Status.SKIPPED: "yellow", Status.ERROR: "red"}
 
@@ -49,11 +49,14 @@ class Terminal:
             cells = (Text(str(counts[status]), _STYLES[status] if counts[status] else "dim") for status in Status)
             table.add_row(Text(printable(family)), *cells)
         self._console.print(table)
-        verdicts = [f"{profile}: {column.verdict(profile)}" for profile in PROFILES]
+        verdicts = [f"{profile}: {column.stated_verdict(profile)}" for profile in PROFILES]
         verdicts += [f"{len(column.missing_shards)} of the shards not here"] if column.missing_shards else []
         self._line(Text("; ".join(verdicts)))
         seconds = sum(run.seconds for run in column.runs)
-        self._line(Text(printable(f"{totals(column.results.values())} on {column.title} in {seconds:.1f} s"), "bold"))
+        line = f"{totals(column.results.values())} on {column.title} in {seconds:.1f} s"
+        self._line(
+            Text(printable(f"{line}, with Kubernetes {column.kubernetes}" if column.kubernetes else line), "bold")
+        )
 
     def _line(self, *parts: Text) -> None:
         self._console.print(Text.assemble(*parts), soft_wrap=True)

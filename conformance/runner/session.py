@@ -43,6 +43,8 @@ class Session:
         self._loop = asyncio.Runner(loop_factory=asyncio.new_event_loop)
         self._stack = AsyncExitStack()
         self._relays: list[Relay] = []
+        self.kubernetes = ""
+        """The version that the target's API server gave, once a scenario has had one."""
         self._stack.push_async_callback(target.close)
         self._stack.push_async_callback(subject.close)
 
@@ -81,6 +83,7 @@ class Session:
             environment = await stack.enter_async_context(
                 self._target.environment(_layout(scenario, first.scheduler_config(), configs))
             )
+            self.kubernetes = self.kubernetes or (await environment.main.api.request("GET", "/version"))["gitVersion"]
             served = [(environment.members[name], relay) for name, relay in relays.items()]
             posts = []
             for cluster, relay in served if scenario.members else [(environment.main, first)]:

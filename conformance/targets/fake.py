@@ -5,7 +5,7 @@ from contextlib import AbstractAsyncContextManager, AbstractContextManager, Asyn
 from functools import partial
 
 from conformance.settings import Settings
-from conformance.targets.target import Cluster, Environment, Layout, Target
+from conformance.targets.target import Cluster, Diagnosis, Environment, Layout, Target
 from fakecluster.cluster import components
 from fakecluster.cluster.instance import Instance, run_instance
 from fakecluster.karmada import hub
@@ -15,6 +15,7 @@ from fakecluster.runtime import loop
 from fakecluster.runtime.clock import Timeline
 from fakecluster.runtime.manager import Manager
 from fakecluster.scheduler.config import SchedulerConfig
+from fakecluster.schema import tables
 from schedcore.files.documents import Located
 from schedcore.inventory import crds
 from schedcore.kube.client import HttpApi
@@ -34,19 +35,24 @@ class FakeTarget(Target):
         self._kept: tuple[Environment, Baseline] | None = None
         self._keeping = AsyncExitStack()
 
+    def diagnose(self) -> Diagnosis:
+        return Diagnosis(tables.version()["gitVersion"])
+
     async def close(self) -> None:
         self._kept = None
         await self._keeping.aclose()
 
     def environment(self, layout: Layout) -> AbstractAsyncContextManager[Environment]:
         return (
-            self._kept_stage(layout) if self.settings.keeps_one_cluster and not layout.members else _new_stage(layout)
+            self._kept_environment(layout)
+            if self.settings.keeps_one_cluster and not layout.members
+            else _new_environment(layout)
         )
 
     @asynccontextmanager
-    async def _kept_stage(self, layout: Layout) -> AsyncIterator[Environment]:
+    async def _kept_environment(self, layout: Layout) -> AsyncIterator[Environment]:
         if self._kept is None:
-            environment = await self._keeping.enter_async_context(_new_stage(layout))
+            environment = await self._keeping.enter_async_context(_new_environment(layout))
             await environment.pending_work()
             self._kept = environment, await Baseline.take(environment.main.api)
         environment, baseline = self._kept
@@ -58,12 +64,12 @@ class FakeTarget(Target):
 
 
 @asynccontextmanager
-async def _new_stage(layout: Layout) -> AsyncIterator[Environment]:
-    engine = Manager(Timeline(layout.frozen_clock))
+async def _new_environment(layout: Layout) -> AsyncIterator[Environment]:
+    manager = Manager(Timeline(layout.frozen_clock))
 
     async def pending_work() -> str | None:
         try:
-            await loop.arun(engine.settle(_SETTLE_SECONDS))
+            await loop.arun(manager.settle(_SETTLE_SECONDS))
         except TimeoutError as error:
             return str(error)
         return None
@@ -75,30 +81,30 @@ async def _new_stage(layout: Layout) -> AsyncIterator[Environment]:
     on_loop = AsyncExitStack()
     async with AsyncExitStack() as stack:
         stack.push_async_callback(lambda: loop.arun(on_loop.aclose()))
-        main, members = await loop.arun(_start(layout, engine, on_loop))
+        main, members = await loop.arun(_start(layout, manager, on_loop))
         named = {name: await connect(member) for name, member in zip(layout.members, members, strict=True)}
-        yield Environment(await connect(main), named, engine.clock.now, pending_work, partial(_refuse_updates, main))
-    engine.raise_failure()
+        yield Environment(await connect(main), named, manager.clock.now, pending_work, partial(_refuse_updates, main))
+    manager.raise_failure()
 
 
 def _refuse_updates(main: Instance, message: str) -> AbstractContextManager[object]:
     return main.faults.fail(403, message=message, verb="update", resource=RESOURCE_BINDINGS.plural, times=None)
 
 
-async def _start(layout: Layout, engine: Manager, stack: AsyncExitStack) -> tuple[Instance, list[Instance]]:
+async def _start(layout: Layout, manager: Manager, stack: AsyncExitStack) -> tuple[Instance, list[Instance]]:
     async def cluster(name: str, document: Obj | None) -> Instance:
         config = SchedulerConfig.read(Located.of(document, "the runner")) if document else SchedulerConfig()
-        instance = await stack.enter_async_context(run_instance(engine, components.select("all", config), seed=name))
+        instance = await stack.enter_async_context(run_instance(manager, components.select("all", config), seed=name))
         await install_definitions(instance.server, crds.PATH)
         return instance
 
-    stack.push_async_callback(engine.stop)
+    stack.push_async_callback(manager.stop)
     if not layout.members:
         return await cluster("main", layout.scheduler_config), []
-    main = await stack.enter_async_context(run_instance(engine, ()))
+    main = await stack.enter_async_context(run_instance(manager, ()))
     await install_definitions(main.server, hub.CRDS_PATH)
     members = [await cluster(name, layout.member_configs.get(name)) for name in layout.members]
-    controllers = hub.Hub(engine, main.context, layout.hub_controllers)
+    controllers = hub.Hub(manager, main.context, layout.hub_controllers)
     for name, member in zip(layout.members, members, strict=True):
-        await controllers.join(engine, name, member.context)
+        await controllers.join(manager, name, member.context)
     return main, members

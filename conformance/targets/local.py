@@ -5,7 +5,7 @@ from contextlib import AsyncExitStack, asynccontextmanager
 
 from conformance.settings import Settings
 from conformance.targets.real_environment import real_environment
-from conformance.targets.target import Cluster, Environment, Layout, Target
+from conformance.targets.target import Cluster, Diagnosis, Environment, Layout, Target, release_warnings
 from fakecluster.karmada import hub
 from fakecluster.real import binaries
 from fakecluster.real.pool import Pool
@@ -26,6 +26,17 @@ class LocalTarget(Target):
     @classmethod
     def check_machine(cls) -> None:
         binaries.require(*binaries.PROGRAMS)
+
+    def diagnose(self) -> Diagnosis:
+        installed = list(filter(binaries.find, binaries.PROGRAMS))
+        versions = {program: binaries.version(program) for program in installed if program != "etcd"}
+        warnings = []
+        for version in dict.fromkeys(versions.values()):
+            programs = ", ".join(program for program in versions if versions[program] == version)
+            warnings += release_warnings(programs, version, f"Install with: {binaries.HOW_TO_INSTALL}")
+        if "etcd" in installed and (shortcoming := binaries.etcd_shortcoming()):
+            warnings.append(shortcoming)
+        return Diagnosis(versions.get("kube-apiserver", ""), warnings)
 
     async def close(self) -> None:
         await self._pool.close()

@@ -20,20 +20,20 @@ async def real_environment(
 ) -> AsyncIterator[Environment]:
     """`stand_in` and `pending_work` are for each cluster that runs pods."""
     workers = [cluster.api for cluster in members.values()] or [main.api]
-    async with RemoteManager() as stand_ins, RemoteManager() as hub_engine:
+    async with RemoteManager() as stand_ins, RemoteManager() as hub_manager:
         for api in workers:
             await stand_in(stand_ins, api)
         if members:
-            controllers = hub.Hub(hub_engine, await hub_engine.connect(main.api, hub.HUB_FOLLOWS), hub_controllers)
+            controllers = hub.Hub(hub_manager, await hub_manager.connect(main.api, hub.HUB_FOLLOWS), hub_controllers)
             follows = (*hub.MEMBER_FOLLOWS, *(hub.SCHEDULER_FOLLOWS if hub.SCHEDULER in hub_controllers else ()))
             for name, member in members.items():
-                await controllers.join(hub_engine, name, await hub_engine.connect(member.api, follows))
+                await controllers.join(hub_manager, name, await hub_manager.connect(member.api, follows))
 
         async def work_left() -> str | None:
             # What the hub sends down, the members carry out, and the hub then hears of.
             stand_ins.raise_failure()
-            await hub_engine.catch_up()
+            await hub_manager.catch_up()
             work = next(filter(None, await asyncio.gather(*map(pending_work, workers))), None)
-            return work or (None if await hub_engine.catch_up() else "the hub has to try a write again")
+            return work or (None if await hub_manager.catch_up() else "the hub has to try a write again")
 
         yield Environment(main, members, stand_ins.clock.now, work_left)

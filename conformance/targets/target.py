@@ -4,9 +4,10 @@ from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from contextlib import AbstractAsyncContextManager, AbstractContextManager
 from dataclasses import dataclass, field
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
 
 from conformance.settings import Settings
+from fakecluster.schema import tables
 from schedcore.kube.api import Api
 from schedcore.kube.client import HttpApi
 from schedcore.model.objects import Obj
@@ -66,10 +67,30 @@ class Environment:
     """Saves the clusters' logs under a scenario's name, and says where."""
 
 
+class Diagnosis(NamedTuple):
+    """What `conformance doctor` says of a target, beside whether it is ready."""
+
+    kubernetes: str
+    """The version that it would run, or nothing if that cannot be told."""
+    warnings: Sequence[str] = ()
+
+
+def release_warnings(what: str, version: str, remedy: str) -> list[str]:
+    """A warning if `version` is not of the release that the fake and the golden scenarios follow."""
+    release = "{major}.{minor}".format_map(tables.version())
+    if version.startswith(f"v{release}."):
+        return []
+    return [
+        f"the version of {what} is {version or 'unknown'}, but the scenarios are for Kubernetes {release}. {remedy}"
+    ]
+
+
 class Target(ABC):
     features: ClassVar[frozenset[str]]
     timeout: ClassVar[float]
     """The seconds for which an expectation may stay unmet."""
+    is_serial: ClassVar[bool] = False
+    """Whether its clusters are so large that only one process may have them."""
 
     def __init__(self, settings: Settings | None = None) -> None:
         self.settings = settings or Settings()
@@ -78,12 +99,16 @@ class Target(ABC):
     def check_machine(cls) -> None:
         """Raises InputError if this machine lacks something, and says how to install it."""
 
+    @abstractmethod
+    def diagnose(self) -> Diagnosis:
+        """It starts no cluster, and works on a machine that lacks something too. Raises InputError."""
+
     def plan_for(self, layout: Layout) -> None:  # noqa: B027 (only some targets plan ahead)
-        """Hear of a stage that will be asked for."""
+        """Hear of an environment that will be asked for."""
 
     @abstractmethod
     def environment(self, layout: Layout) -> AbstractAsyncContextManager[Environment]:
-        """Raises InputError or Lacking."""
+        """Raises InputError or Unsupported."""
 
     async def close(self) -> None:  # noqa: B027 (as above)
         """Release what is kept between scenarios."""

@@ -18,7 +18,8 @@ jobs:
       - run: >-
           conformance run --target ${{ matrix.target }} --shard ${{ matrix.shard }}/2
           --extender-command './my-extender --kubeconfig {kubeconfig} --port {port}'
-          --json reports/${{ matrix.target }}-${{ matrix.shard }}.json --kind-logs reports/logs
+          --json reports/${{ matrix.target }}-${{ matrix.shard }}.json
+          ${{ matrix.target == 'kind' && '--kind-image kindest/node:v1.34.3 --kind-logs reports/logs' || '' }}
       - if: always()
         uses: actions/upload-artifact@v4
         with: {name: "part-${{ matrix.target }}-${{ matrix.shard }}", path: reports}

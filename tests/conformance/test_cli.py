@@ -32,11 +32,11 @@ def cases(path):
 
 def test_all_golden_scenarios_pass_on_the_fake(tmp_path):
     (tmp_path / "conftest.py").write_text("raise SystemExit('the project of a user must not be loaded')")
-    environment = os.environ | {"PYTEST_ADDOPTS": "--no-such-option"}
+    environment = os.environ | {"PYTEST_ADDOPTS": "--no-such-option", "CONFORMANCE_KIND_IMAGE": "for/another-run"}
     result = run("conformance", "run", "-n", 2, "--junit", "out/junit.xml", cwd=tmp_path, env=environment)
     assert result.returncode == 0, result.stdout + result.stderr
     names = {f"{path.parent.name}/{path.stem}" for path in GOLDEN.glob("*/*.yaml")}
-    assert f"{len(names)} passed on fake" in result.stdout
+    assert f"core: passed; hardened: passed\n{len(names)} passed on fake" in result.stdout
     assert {name for name, case in cases(tmp_path / "out/junit.xml").items() if len(case) == 0} == names
 
 
@@ -130,7 +130,17 @@ def test_scenarios_are_pytest_items(tmp_path):
     result = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=True)
     assert "pvc-sizing/exact-fit" in result.stdout
     assert "1 passed" in result.stdout
+    assert "Scenarios ran on fake, with Kubernetes v1.34.3" in result.stdout
     command.append("--scenario-timeout=nan")
     result = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=False)
     assert result.returncode == pytest.ExitCode.USAGE_ERROR
     assert "invalid number value: 'nan'" in result.stderr
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("workers", "said"), [("2", "-n 2 has no meaning on kind"), ("auto", "created: 1/1 worker")])
+def test_the_plugin_has_one_process_on_kind(tmp_path, workers, said):
+    options = "--scenarios=network-ip/by-id", "--scenario-target=kind", "-n", workers, "-k", "nothing"
+    command = [sys.executable, "-m", "pytest", "-p", "conformance.plugin", *options]
+    result = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=False)
+    assert said in result.stdout + result.stderr

@@ -1,6 +1,7 @@
 """FakeClusterContainer, and an extender that is given as an image."""
 
 import os
+import re
 import runpy
 import shutil
 import subprocess
@@ -67,7 +68,8 @@ def image(tmp_path_factory):
 def test_an_extender_in_an_image(image, arguments):
     names = "network-ip/by-name", "pvc-sizing/fits", "network-ip/address-in-use"
     result = run("conformance", "run", *names, "--extender-image", image, *arguments, "--timeout=30")
-    assert "core: passed; hardened: failed\n2 passed, 1 failed" in result.stdout, result.stdout + result.stderr
+    verdicts = r"core: 2 of \d+ run, passed; hardened: 1 of \d+ run, failed\n2 passed, 1 failed"
+    assert re.search(verdicts, result.stdout), result.stdout + result.stderr
     assert '"POST /k8s/predicates HTTP/1.1" 200' in result.stdout
     assert leftovers() == ""
 

@@ -66,8 +66,13 @@ def test_a_run_that_is_cut_short_leaves_no_cluster(tmp_path, number):
     assert eventually(lambda: clusters() == before and not list(tmp_path.iterdir()))
 
 
+def test_doctor_reads_the_version_in_the_image():
+    assert run("conformance", "doctor", "--target=kind").stdout.startswith("kind: ready, with Kubernetes v1.34.3\n")
+
+
 def test_a_part_of_each_family(subset):
     assert f"{len(SUBSET)} passed, 1 skipped on kind" in subset.stdout, subset.stdout + subset.stderr
+    assert subset.stdout.endswith(", with Kubernetes v1.34.3\n")
     assert "(needs faults, which kind lacks)" in subset.stdout
     assert clusters() == [KEPT, f"{KEPT}-2", f"{KEPT}-hub"]
 

@@ -11,5 +11,15 @@ def require_real(preface="", programs=(*binaries.PROGRAMS, "kubectl")):
     try:
         return binaries.require(*programs)
     except InputError as error:
-        outcome = pytest.fail if os.environ.get("FAKECLUSTER_REQUIRE_REAL") else pytest.skip
-        outcome(f"{preface}{error}")
+        _do_without(f"{preface}{error}")
+
+
+def require_current_etcd():
+    """For a test of streaming lists or of the watch cache."""
+    require_real()
+    if shortcoming := binaries.etcd_shortcoming():
+        _do_without(shortcoming)
+
+
+def _do_without(reason):
+    (pytest.fail if os.environ.get("FAKECLUSTER_REQUIRE_REAL") else pytest.skip)(reason)

@@ -1,4 +1,4 @@
-"""Stages on kind clusters, which start when first needed and are reset between scenarios."""
+"""kind clusters, which start when first needed and are reset between scenarios."""
 
 import asyncio
 import re
@@ -10,13 +10,13 @@ from functools import cached_property, partial
 from pathlib import Path
 
 from conformance.settings import Settings
-from conformance.targets.kind import commands
+from conformance.targets.kind import commands, diagnosis
 from conformance.targets.kind.cluster import KindCluster, kind_cluster, save_logs
 from conformance.targets.kind.lens import Translated
 from conformance.targets.kind.translation import Translation, choose_factors
 from conformance.targets.kind.workers import Room, is_systems
 from conformance.targets.real_environment import real_environment
-from conformance.targets.target import Environment, Layout, Target, Unsupported
+from conformance.targets.target import Diagnosis, Environment, Layout, Target, Unsupported
 from fakecluster.controllers.provisioner import Provisioner, Reclaimer
 from fakecluster.real.quiescence import pending_work
 from fakecluster.real.stand_ins import RemoteManager
@@ -38,6 +38,7 @@ class KindTarget(Target):
 
     features = frozenset({"multi-cluster"})
     timeout = 90
+    is_serial = True
 
     def __init__(self, settings: Settings | None = None) -> None:
         super().__init__(settings)
@@ -50,6 +51,9 @@ class KindTarget(Target):
     @classmethod
     def check_machine(cls) -> None:
         commands.check_machine()
+
+    def diagnose(self) -> Diagnosis:
+        return diagnosis.diagnose(self.settings.kind.image)
 
     def plan_for(self, layout: Layout) -> None:
         for number, size in enumerate(map(len, _nodes(layout).values())):
@@ -67,9 +71,9 @@ class KindTarget(Target):
         self.plan_for(layout)
         numbers = {member: number for number, member in enumerate(nodes)} | ({None: _HUB} if layout.members else {})
         clusters = {member: await self._cluster(number) for member, number in numbers.items()}
-        views = await _cast(layout, nodes, clusters)
-        main = views.pop(None)
-        members = {str(name): view for name, view in views.items()}
+        translated = await _assign_workers(layout, nodes, clusters)
+        main = translated.pop(None)
+        members = {str(name): view for name, view in translated.items()}
         try:
             async with real_environment(
                 main, members, layout.hub_controllers, _provision, _pending_work
@@ -133,10 +137,10 @@ def _sizes(manifests: Iterable[Obj]) -> dict[str, Room]:
     return dict(sorted(nodes.items()))
 
 
-async def _cast(
+async def _assign_workers(
     layout: Layout, nodes: Mapping[str | None, Mapping[str, Room]], clusters: Mapping[str | None, KindCluster]
 ) -> dict[str | None, Translated]:
-    """Give each node a worker with just its room. Raises Lacking."""
+    """Give each node a worker with just its room. Raises Unsupported."""
     parts = {member: dict(zip(nodes[member], clusters[member].workers.free, strict=False)) for member in nodes}
     rooms = (
         (nodes[member][node], clusters[member].workers.free[worker])
@@ -174,8 +178,8 @@ class _FolderProvisioner(Provisioner):
         return {"hostPath": {"path": f"/var/lib/conformance/{volume}", "type": "DirectoryOrCreate"}}
 
 
-async def _provision(engine: RemoteManager, api: HttpApi) -> None:
-    await engine.stand_in(api, (_FolderProvisioner, Reclaimer))
+async def _provision(manager: RemoteManager, api: HttpApi) -> None:
+    await manager.stand_in(api, (_FolderProvisioner, Reclaimer))
 
 
 async def _pending_work(api: HttpApi) -> str | None:
