@@ -13,8 +13,9 @@ from fakecluster.cluster.components import switches
 from fakecluster.kubelet.annotations import SETTINGS
 from fakecluster.real.plane import control_plane
 from fakecluster.runtime import loop
-from fakecluster.scheduler.arguments import FORMS
 from fakecluster.scheduler.config import SchedulerConfig
+from fakecluster.scheduler.framework import Args
+from fakecluster.scheduler.plugins.registry import PLUGINS
 from schedcore.files.reader import read_file, read_text
 from schedcore.inventory import crds
 from schedcore.predicates.registry import PREDICATES
@@ -86,7 +87,7 @@ def test_links(page):
 def test_every_switch_and_rule_is_documented():
     for page, names in {
         "controllers": [*switches(SchedulerConfig()), *SETTINGS],
-        "scheduler": FORMS,
+        "scheduler": [name for name, plugin in PLUGINS.items() if plugin.args is not Args],
         "schedcore": PREDICATES,
     }.items():
         text = (ROOT / f"docs/{page}.md").read_text()

@@ -1,4 +1,7 @@
-"""One scheduling cycle: filter the nodes, and score those that are left. It changes nothing."""
+"""One scheduling cycle: filter the nodes, and score those that are left. As `pkg/scheduler/schedule_one.go`.
+
+It changes nothing, so `explain` can run it too.
+"""
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -28,7 +31,7 @@ class Cycle:
         self.refusals: dict[str, Refusal] = {}
 
     def passing(self, candidates: Sequence[NodeInfo]) -> Sequence[NodeInfo]:
-        """Those that pass the profile's filters."""
+        """The nodes that pass the profile's filters."""
         return self.filters.passing(candidates, self.refusals)
 
     async def feasible(self, passing: Sequence[NodeInfo]) -> list[NodeInfo]:
@@ -36,7 +39,7 @@ class Cycle:
         nodes = list(passing)
         for extender in self.extenders:
             if nodes and extender.config.filter_verb:
-                with extender.excused():
+                with extender.ignoring_errors():
                     nodes, verdicts = await extender.filter(self.pod, nodes)
                     self.refusals |= {name: Refusal(extender.name, verdict) for name, verdict in verdicts.items()}
         return nodes
@@ -45,7 +48,7 @@ class Cycle:
         """For each plugin and extender that has an opinion, the weighted score of each node."""
         columns = {
             name: scores if weight == 1 else list(map(weight.__mul__, scores))
-            for name, (rank, weight) in self.profile.rankings.items()
+            for name, (rank, weight) in self.profile.scores.items()
             if (scores := rank(self.pod, self.state, nodes)) is not None
         }
         for extender in self.extenders:
@@ -78,7 +81,7 @@ class Cycle:
 
     @cached_property
     def refusal_counts(self) -> Counter[Refusal]:
-        """Once the search is over."""
+        """How many nodes each refusal covers. Read it only once filtering is over, because it is cached."""
         return Counter(self.refusals.values())
 
 

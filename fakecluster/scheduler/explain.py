@@ -5,11 +5,12 @@ from collections.abc import Sequence
 
 from fakecluster.runtime.controller import Context
 from fakecluster.runtime.edits import with_fields
-from fakecluster.scheduler import limits, preemption, queueing_hints
+from fakecluster.scheduler import limits, queueing_hints
 from fakecluster.scheduler.config import SchedulerConfig
 from fakecluster.scheduler.cycle import Cycle
 from fakecluster.scheduler.explanation import Explanation, NodeVerdict
 from fakecluster.scheduler.extenders import ExtenderError, Extenders
+from fakecluster.scheduler.post_filter import run_post_filters
 from fakecluster.schema.manifests import ManifestChecker, blaming
 from schedcore.errors import InputError
 from schedcore.files.documents import Located
@@ -46,9 +47,9 @@ async def _run(cycle: Cycle, view: Lister, held: str) -> Explanation:
         failed = {name: NodeVerdict("an extender", (str(error),)) for name in nodes}
         return Explanation(pod, failed | _refused(cycle), str(error), held)
     if not feasible:
-        setback = await preemption.after_refusal(cycle, view, random.Random(0))
-        victims = tuple(str(victim.key) for victim in setback.candidate.victims) if setback.candidate else ()
-        return Explanation(pod, _refused(cycle), setback.message, held, setback.nominee, victims)
+        result = await run_post_filters(cycle, view, random.Random(0))
+        victims = tuple(str(victim.key) for victim in result.candidate.victims) if result.candidate else ()
+        return Explanation(pod, _refused(cycle), result.message, held, result.nominated_node, victims)
     columns = await cycle.scores(feasible)
     verdicts = _refused(cycle) | {
         node.name: NodeVerdict(scores={name: column[index] for name, column in columns.items()})

@@ -1,4 +1,4 @@
-"""Calls an extender over HTTP, as kube-scheduler does."""
+"""Calls an extender over HTTP, as kube-scheduler does. As `pkg/scheduler/extender.go`."""
 
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import AbstractContextManager, nullcontext, suppress
@@ -8,7 +8,7 @@ from typing import TypeVar
 import aiohttp
 import msgspec
 
-from fakecluster.scheduler.config import ExtenderConfig
+from fakecluster.scheduler.framework import Strict
 from schedcore.cache.node_info import NodeInfo
 from schedcore.extender.caller import (
     FilterReply,
@@ -32,6 +32,32 @@ from schedcore.state import ClusterState
 _Reply = TypeVar("_Reply")
 
 
+class ManagedResource(Strict, frozen=True):
+    name: str
+    ignored_by_scheduler: bool = False
+
+
+class ExtenderConfig(Strict, frozen=True):
+    url_prefix: str
+    filter_verb: str = ""
+    prioritize_verb: str = ""
+    bind_verb: str = ""
+    weight: int = 0
+    http_timeout: str = "5s"
+    node_cache_capable: bool = False
+    managed_resources: tuple[ManagedResource, ...] = ()
+    ignorable: bool = False
+    enable_https: bool = msgspec.field(name="enableHTTPS", default=False)
+    preempt_verb: str = ""
+
+    def __post_init__(self) -> None:
+        parse_duration(self.http_timeout)
+        if self.enable_https or not self.url_prefix.startswith("http://"):
+            raise ValueError("fakecluster calls extenders over plain HTTP only, so urlPrefix must start with http://")
+        if self.prioritize_verb and self.weight <= 0:
+            raise ValueError("an extender with a prioritizeVerb must have a positive weight")
+
+
 class ExtenderError(Exception):
     """Fails the scheduling attempt. The text becomes the pod's message."""
 
@@ -42,8 +68,8 @@ class ExtenderClient:
         self.name = config.url_prefix
         self._session = session
 
-    def excused(self) -> AbstractContextManager[None]:
-        """Passes over a failure, if the extender is ignorable."""
+    def ignoring_errors(self) -> AbstractContextManager[None]:
+        """Suppresses an ExtenderError, if the extender is ignorable."""
         return suppress(ExtenderError) if self.config.ignorable else nullcontext()
 
     def is_interested(self, pod: Obj) -> bool:
@@ -57,7 +83,7 @@ class ExtenderClient:
     async def filter(self, pod: Obj, nodes: Sequence[NodeInfo]) -> tuple[list[NodeInfo], dict[str, Verdict]]:
         """The nodes that pass, and the refusal of each other one, which may have no reason."""
         read = partial(FilterReply.decode, by_name=self.config.node_cache_capable)
-        reply = await self._call(self.config.filter_verb, self._offer(pod, nodes), read)
+        reply = await self._call(self.config.filter_verb, self._args(pod, nodes), read)
         if reply.error:
             raise ExtenderError(reply.error)
         offered = {node.name: node for node in nodes}
@@ -72,7 +98,7 @@ class ExtenderClient:
         return list(passed.values()), {name: verdict for name, verdict in refusals.items() if name not in passed}
 
     async def prioritize(self, pod: Obj, nodes: Sequence[NodeInfo]) -> dict[str, int]:
-        return await self._call(self.config.prioritize_verb, self._offer(pod, nodes), read_scores)
+        return await self._call(self.config.prioritize_verb, self._args(pod, nodes), read_scores)
 
     async def preempt(
         self, pod: Obj, candidates: Sequence[Candidate], state: ClusterState, view: Lister
@@ -87,12 +113,12 @@ class ExtenderClient:
         for node, (uids, violations) in (await self._call(self.config.preempt_verb, request, read_victims)).items():
             if node not in state.node_states:
                 raise ExtenderError(f'nodeinfo not found for node name "{node}"')
-            residents = {each.uid: each for peers in state.node(node).load.by_priority.values() for each in peers}
-            if stranger := next((uid for uid in uids if uid not in residents), None):
-                claim = f"extender: {self.name} claims to preempt pod (UID: &{{{stranger}}}) on node: {node}"
+            on_node = {each.uid: each for peers in state.node(node).load.by_priority.values() for each in peers}
+            if unknown := next((uid for uid in uids if uid not in on_node), None):
+                claim = f"extender: {self.name} claims to preempt pod (UID: &{{{unknown}}}) on node: {node}"
                 raise ExtenderError(f"{claim}, but the pod is not found on that node")
             if uids:
-                accepted.append(Candidate(node, [residents[uid] for uid in uids], violations))
+                accepted.append(Candidate(node, [on_node[uid] for uid in uids], violations))
             elif not self.config.ignorable:
                 raise ExtenderError(f'expected at least one victim pod on node "{node}"')
         return accepted
@@ -101,7 +127,7 @@ class ExtenderClient:
         if error := await self._call(self.config.bind_verb, bind_request(pod, node), read_bind_error):
             raise ExtenderError(error)
 
-    def _offer(self, pod: Obj, nodes: Sequence[NodeInfo]) -> Obj:
+    def _args(self, pod: Obj, nodes: Sequence[NodeInfo]) -> Obj:
         return offer_request(pod, [node.node for node in nodes if node.node], self.config.node_cache_capable)
 
     async def _call(self, verb: str, request: Obj, read: Callable[[bytes], _Reply]) -> _Reply:

@@ -1,4 +1,4 @@
-"""A profile's filters, prepared for one pod."""
+"""A profile's filters, prepared for one pod. As `RunPreFilterPlugins` and `RunFilterPluginsWithNominatedPods`."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,38 +8,38 @@ from fakecluster.scheduler.profile import Profile
 from schedcore.cache import equivalence
 from schedcore.cache.equivalence import PerClass, by_taints
 from schedcore.cache.node_info import NodeInfo
-from schedcore.model import affinity, pods
+from schedcore.model import pods
 from schedcore.model.objects import Obj, key_of
 from schedcore.predicates.verdict import FITS, Check, Verdict, sift, unresolvable
 from schedcore.state import ClusterState
 
-_BY_NAME = "NodeAffinity"
-
 
 @dataclass(frozen=True, eq=False, slots=True)
 class Refusal:
-    """Nodes that are refused alike share one, so that they can be counted quickly."""
+    """Nodes that get the same verdict from one plugin share one instance, so that they can be counted quickly."""
 
     by: str
     """A plugin's name, or an extender's URL."""
     verdict: Verdict
 
 
-_NOT_NAMED = Refusal(_BY_NAME, unresolvable(f"node(s) didn't satisfy plugin(s) [{_BY_NAME}]"))
-
-
 class Filters:
     def __init__(self, pod: Obj, state: ClusterState, profile: Profile) -> None:
         self._key, self._priority = key_of(pod), pods.priority_of(pod)
         self._nominees = state.nominees
-        self._named = affinity.named_nodes(pod) if profile.runs(_BY_NAME, "preFilter") else None
+        self._allowed: list[tuple[set[str], Refusal]] = []
+        """The names to which each preFilter narrows the nodes, with its refusal of the others."""
         self.for_all: Refusal | None = None
         """The refusal of the pod itself, before any node is looked at."""
         checks: dict[str, Check] = {}
-        for name, predicate in profile.predicates.items():
+        for name, predicate in profile.filters.items():
             step = predicate(pod, state)
-            if name == _BY_NAME and self._named == set():
-                step = unresolvable("pod affinity terms conflict")
+            narrowed = profile.pre_filters[name](pod) if name in profile.pre_filters else None
+            if isinstance(narrowed, Verdict):
+                step = narrowed
+            elif narrowed is not None:
+                verdict = unresolvable(f"node(s) didn't satisfy plugin(s) [{name}]")
+                self._allowed.append((narrowed, Refusal(name, verdict)))
             if isinstance(step, PerClass) and step.sorter is by_taints:
                 step = FITS if all(step(node).fits for node in state.tainted_alike()) else step
             if not isinstance(step, Verdict):
@@ -47,16 +47,14 @@ class Filters:
             elif not step.fits:
                 self.for_all = Refusal(name, step)
                 break
-        self._checks = [(name, checks[name]) for name in profile.lineups["filter"] if name in checks]
+        self._checks = [(name, checks[name]) for name in profile.enabled["filter"] if name in checks]
 
     def passing(self, nodes: Sequence[NodeInfo], refusals: dict[str, Refusal]) -> Sequence[NodeInfo]:
-        """Those that `judge` would pass. The others go into `refusals`."""
+        """The nodes that `judge` would pass. The others go into `refusals`."""
         if self.for_all:
             refusals.update(dict.fromkeys(map(str, equivalence.names(nodes)), self.for_all))
             return []
-        if self._named is not None or (
-            self._nominees and not self._nominees.keys().isdisjoint(equivalence.names(nodes))
-        ):
+        if self._allowed or (self._nominees and not self._nominees.keys().isdisjoint(equivalence.names(nodes))):
             found = {node.name: refusal for node in nodes if (refusal := self.judge(node))}
             refusals.update(found)
             return [node for node in nodes if node.name not in found]
@@ -65,11 +63,12 @@ class Filters:
         return nodes
 
     def judge(self, node: NodeInfo) -> Refusal | None:
-        """The first refusal. The pod must fit with and without the node's nominees, except those it outranks."""
+        """The first refusal. The pod must fit both with and without the nominated pods of equal or higher priority."""
         if self.for_all:
             return self.for_all
-        if self._named is not None and node.name not in self._named:
-            return _NOT_NAMED
+        for names, outside in self._allowed:
+            if node.name not in names:
+                return outside
         if nominees := self._nominees.get(node.name):
             ahead = [each for each in nominees.values() if each.priority >= self._priority and each.key != self._key]
             if ahead and (refusal := self._first_refusal(node.supposing(added=ahead))):

@@ -1,41 +1,55 @@
-"""One way of scheduling, which pods choose by `schedulerName`."""
+"""The enabled plugins with their arguments, which a pod chooses by `schedulerName`. As `pkg/scheduler/profile`."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from functools import partial
-from typing import TypeVar
+from typing import TypeAlias, TypeVar
 
-from fakecluster.scheduler.arguments import Arguments, Preemption, VolumeBinding
-from fakecluster.scheduler.plugins import Lineup
-from schedcore.predicates.registry import FILTERS
+from fakecluster.scheduler.framework import Args, Plugin
 from schedcore.predicates.verdict import Predicate
-from schedcore.priorities.registry import SCORES
 from schedcore.priorities.score import Ranking
 
-_Arguments = TypeVar("_Arguments", bound=Arguments)
+PluginSet: TypeAlias = dict[str, int]
+"""The names of the plugins at one extension point, in order, each with its weight."""
+_Args = TypeVar("_Args", bound=Args)
 
 
 class Profile:
-    def __init__(self, lineups: Mapping[str, Lineup], arguments: Mapping[str, Arguments], sample_percent: int) -> None:
-        self.lineups = lineups
-        self.sample_percent = sample_percent
-        self.preemption = _given(arguments, "DefaultPreemption", Preemption)
-        self.volume_seconds = _given(arguments, "VolumeBinding", VolumeBinding).bind_timeout_seconds
-        self.predicates: dict[str, Predicate] = {
-            name: partial(FILTERS[name], **_given(arguments, name, Arguments).for_filter())
-            for name in lineups["preFilter"] | lineups["filter"]
-            if name in FILTERS
+    def __init__(
+        self,
+        registry: Mapping[str, Plugin],
+        enabled: Mapping[str, PluginSet],
+        args: Iterable[Args] = (),
+        percentage_of_nodes_to_score: int = 0,
+    ) -> None:
+        self.registry = registry
+        self.enabled = enabled
+        self.percentage_of_nodes_to_score = percentage_of_nodes_to_score
+        self._args = {type(each): each for each in args}
+        at = {point: [registry[name] for name in names] for point, names in enabled.items()}
+
+        self.pre_enqueue = [each.pre_enqueue for each in at["preEnqueue"] if each.pre_enqueue]
+        self.queue_sort = next(each.queue_sort for each in at["queueSort"] if each.queue_sort)
+        self.pre_filters = {each.name: each.pre_filter for each in at["preFilter"] if each.pre_filter}
+        self.filters: dict[str, Predicate] = {
+            each.name: partial(each.filter, **self.args(each.args).for_filter())
+            for each in at["preFilter"] + at["filter"]
+            if each.filter
         }
         """In the order in which they are prepared."""
-        self.rankings: dict[str, tuple[Ranking, int]] = {
-            name: (partial(SCORES[name], **_given(arguments, name, Arguments).for_score()), weight)
-            for name, weight in lineups["score"].items()
-            if name in SCORES
+        self.post_filters = [each.post_filter for each in at["postFilter"] if each.post_filter]
+        self.scores: dict[str, tuple[Ranking, int]] = {
+            each.name: (partial(each.score, **self.args(each.args).for_score()), enabled["score"][each.name])
+            for each in at["score"]
+            if each.score
         }
+        self.reserve = [each.reserve for each in at["reserve"] if each.reserve]
+        self.pre_bind = [each.pre_bind for each in at["preBind"] if each.pre_bind]
+        self.bind = next(each.bind for each in at["bind"] if each.bind)
+
+    def args(self, kind: type[_Args]) -> _Args:
+        """Those that the configuration gives, or else the defaults."""
+        given = self._args.get(kind)
+        return given if isinstance(given, kind) else kind()
 
     def runs(self, plugin: str, point: str) -> bool:
-        return plugin in self.lineups[point]
-
-
-def _given(arguments: Mapping[str, Arguments], plugin: str, form: type[_Arguments]) -> _Arguments:
-    given = arguments.get(plugin)
-    return given if isinstance(given, form) else form()
+        return plugin in self.enabled[point]

@@ -1,4 +1,7 @@
-"""The pods that wait for a node: those to try now, by priority, and those that wait for a change or a moment."""
+"""The pods that wait for a node. As `pkg/scheduler/backend/queue`.
+
+An active pod is tried as soon as its priority allows. An unschedulable one waits for an event or for its time.
+"""
 
 import heapq
 import itertools
@@ -9,20 +12,20 @@ from schedcore.model import selectors
 from schedcore.model.objects import Key
 from schedcore.model.selectors import Selector
 
-_Hope = TypeVar("_Hope", bound=Hashable)
+_Hint = TypeVar("_Hint", bound=Hashable)
 
 
 class QueueingHints(NamedTuple):
     """The changes that could help a pod."""
 
-    causes: tuple[Hashable, ...] = ()
-    arrivals: tuple[Selector, ...] = ()
-    """The placing of a pod that one of these selects."""
+    events: tuple[Hashable, ...] = ()
+    awaited_pods: tuple[Selector, ...] = ()
+    """The placement of a pod that one of these selects could help too."""
 
 
-class _Parked(NamedTuple):
+class _Unschedulable(NamedTuple):
     due: float
-    hopes: QueueingHints
+    hints: QueueingHints
 
 
 class Queue:
@@ -30,53 +33,53 @@ class Queue:
         self._priorities: dict[Key, int] = {}
         self._order = itertools.count()
         # The heaps keep entries that are out of date until they reach the top.
-        self._ready: dict[Key, int] = {}
+        self._active: dict[Key, int] = {}
         self._by_priority: list[tuple[int, int, Key]] = []
-        self._parked: dict[Key, _Parked] = {}
+        self._unschedulable: dict[Key, _Unschedulable] = {}
         self._by_due: list[tuple[float, int, Key]] = []
-        self._by_cause: dict[Hashable, dict[Key, None]] = {}
-        self._by_arrival: dict[Selector, dict[Key, None]] = {}
+        self._by_event: dict[Hashable, dict[Key, None]] = {}
+        self._by_awaited_pod: dict[Selector, dict[Key, None]] = {}
 
     @property
     def has_work(self) -> bool:
-        return bool(self._ready)
+        return bool(self._active)
 
     def add(self, key: Key, priority: int) -> None:
         if self._priorities.get(key) != priority:
-            self.drop(key)
+            self.delete(key)
         self._priorities[key] = priority
         self.activate(key)
 
-    def drop(self, key: Key) -> None:
-        self._unpark(key)
-        self._ready.pop(key, None)
+    def delete(self, key: Key) -> None:
+        self._remove_unschedulable(key)
+        self._active.pop(key, None)
         self._priorities.pop(key, None)
 
     def activate(self, key: Key) -> None:
-        """Have a pod tried now, unless it has been dropped."""
-        self._unpark(key)
-        if key in self._priorities and key not in self._ready:
-            self._ready[key] = next(self._order)
-            heapq.heappush(self._by_priority, (-self._priorities[key], self._ready[key], key))
+        """Have a pod tried now, unless it has been deleted."""
+        self._remove_unschedulable(key)
+        if key in self._priorities and key not in self._active:
+            self._active[key] = next(self._order)
+            heapq.heappush(self._by_priority, (-self._priorities[key], self._active[key], key))
 
-    def add_unschedulable(self, key: Key, due: float, hopes: QueueingHints) -> None:
-        """Set a pod aside after an attempt, unless it has changed or gone during that."""
-        self._unpark(key)
-        if key in self._priorities and key not in self._ready:
-            self._parked[key] = _Parked(due, hopes)
+    def add_unschedulable(self, key: Key, due: float, hints: QueueingHints) -> None:
+        """Set a pod aside after an attempt, unless it has changed or gone during the attempt."""
+        self._remove_unschedulable(key)
+        if key in self._priorities and key not in self._active:
+            self._unschedulable[key] = _Unschedulable(due, hints)
             heapq.heappush(self._by_due, (due, next(self._order), key))
-            if len(self._by_due) > 2 * len(self._parked) + 16:  # Most entries are out of date.
-                self._by_due = sorted((each.due, next(self._order), key) for key, each in self._parked.items())
-            for cause in hopes.causes:
-                self._by_cause.setdefault(cause, {})[key] = None
-            for selector in hopes.arrivals:
-                self._by_arrival.setdefault(selector, {})[key] = None
+            if len(self._by_due) > 2 * len(self._unschedulable) + 16:  # Most entries are out of date.
+                self._by_due = sorted((each.due, next(self._order), key) for key, each in self._unschedulable.items())
+            for event in hints.events:
+                self._by_event.setdefault(event, {})[key] = None
+            for selector in hints.awaited_pods:
+                self._by_awaited_pod.setdefault(selector, {})[key] = None
 
-    def wake(self, cause: Hashable) -> None:
-        self._activate_all(self._by_cause.get(cause, ()))
+    def on_event(self, event: Hashable) -> None:
+        self._activate_all(self._by_event.get(event, ()))
 
-    def wake_for_arrival(self, labels: Mapping[str, str]) -> None:
-        groups = [keys for selector, keys in self._by_arrival.items() if selectors.matches_all(selector, labels)]
+    def on_pod_placed(self, labels: Mapping[str, str]) -> None:
+        groups = [keys for selector, keys in self._by_awaited_pod.items() if selectors.matches_all(selector, labels)]
         self._activate_all(key for keys in groups for key in keys)
 
     def pop(self, now: float) -> Key | None:
@@ -85,15 +88,15 @@ class Queue:
             self.activate(self._by_due[0][2])
         while self._by_priority:
             _, order, key = heapq.heappop(self._by_priority)
-            if self._ready.get(key) == order:
-                del self._ready[key]
+            if self._active.get(key) == order:
+                del self._active[key]
                 return key
         return None
 
     def next_due(self) -> float | None:
         while self._by_due:
             due, _, key = self._by_due[0]
-            if key in self._parked and self._parked[key].due == due:
+            if key in self._unschedulable and self._unschedulable[key].due == due:
                 return due
             heapq.heappop(self._by_due)
         return None
@@ -102,14 +105,14 @@ class Queue:
         for key in list(keys):
             self.activate(key)
 
-    def _unpark(self, key: Key) -> None:
-        if parked := self._parked.pop(key, None):
-            _withdraw(key, parked.hopes.causes, self._by_cause)
-            _withdraw(key, parked.hopes.arrivals, self._by_arrival)
+    def _remove_unschedulable(self, key: Key) -> None:
+        if entry := self._unschedulable.pop(key, None):
+            _unindex(key, entry.hints.events, self._by_event)
+            _unindex(key, entry.hints.awaited_pods, self._by_awaited_pod)
 
 
-def _withdraw(key: Key, hopes: Iterable[_Hope], index: dict[_Hope, dict[Key, None]]) -> None:
-    for hope in set(hopes):
-        del index[hope][key]
-        if not index[hope]:
-            del index[hope]
+def _unindex(key: Key, hints: Iterable[_Hint], index: dict[_Hint, dict[Key, None]]) -> None:
+    for hint in set(hints):
+        del index[hint][key]
+        if not index[hint]:
+            del index[hint]

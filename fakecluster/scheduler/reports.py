@@ -20,17 +20,17 @@ class Reports:
         message = f"Successfully assigned {key_of(pod)} to {pods.node_of(pod)}"
         await self._events(pod).normal(reference_to(pod), "Scheduled", message)
 
-    async def failed(self, attempted: Obj, reason: str, message: str, nominee: str = "") -> None:
+    async def failed(self, attempted: Obj, reason: str, message: str, nominated_node: str = "") -> None:
         pod = self._current(key_of(attempted), uid_of(attempted))
         if pod is None or pods.node_of(pod):
             return
-        told = self._with_condition(pod, "PodScheduled", False, reason, message)
-        await self._nominate(pod, told, nominee)
-        if condition_of(told, "PodScheduled") != condition_of(pod, "PodScheduled"):
+        updated = self._with_condition(pod, "PodScheduled", False, reason, message)
+        await self._nominate(pod, updated, nominated_node)
+        if condition_of(updated, "PodScheduled") != condition_of(pod, "PodScheduled"):
             await self._events(pod).warning(reference_to(pod), "FailedScheduling", message)
 
-    async def preempt(self, preemptor: Obj, candidate: Candidate, outranked: list[PodInfo]) -> None:
-        """Delete the victims, and take the node from the lesser pods that it was promised to."""
+    async def preempt(self, preemptor: Obj, candidate: Candidate, lower_nominated: list[PodInfo]) -> None:
+        """Delete the victims. The pods of lower priority that were nominated to the node lose their nomination."""
         why = f"{preemptor['spec']['schedulerName']}: preempting to accommodate a higher priority pod"
         for victim in candidate.victims:
             if (pod := self._current(victim.key, victim.uid)) and not is_deleting(pod):
@@ -39,8 +39,8 @@ class Reports:
                 await self._cluster.api.delete(PODS, pod)
                 message = f"Preempted by pod {uid_of(preemptor)} on node {candidate.node}"
                 await self._events(preemptor).normal(reference_to(pod), "Preempted", message)
-        for nominee in outranked:
-            if pod := self._current(nominee.key, nominee.uid):
+        for other in lower_nominated:
+            if pod := self._current(other.key, other.uid):
                 await self._nominate(pod, pod, "")
 
     async def _nominate(self, old: Obj, new: Obj, node: str) -> None:

@@ -52,7 +52,7 @@ class Scheduler:
         if all(level >= priority for level in self._state.census.priorities):
             return choice
         # kube-scheduler chooses victims by its own filters. An extender can only turn a node down.
-        own = chain([each for each in self._predicates if each in registry.FILTERS.values()], pod, self._state)
+        own = chain([each for each in self._predicates if each in registry.SCHEDULER.values()], pod, self._state)
         whole = chain(self._predicates, pod, self._state)
 
         def refusal(node: NodeInfo) -> Verdict | None:

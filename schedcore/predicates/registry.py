@@ -1,4 +1,4 @@
-"""Every predicate: by the name that the extender's settings use, and by the name of kube-scheduler's plugin."""
+"""Every predicate, by the name that the extender's settings, `explain` and `drain` use."""
 
 from collections.abc import Iterable
 from importlib.metadata import entry_points
@@ -13,7 +13,6 @@ from schedcore.predicates import (
     max_volume_count,
     network,
     node_affinity,
-    node_name,
     pod_affinity,
     resource_fit,
     taints,
@@ -58,22 +57,6 @@ SCHEDULER: dict[str, Predicate] = {
     "pod-affinity": pod_affinity.prepare,
 }
 """What kube-scheduler checks, for explain and drain. Those not in PREDICATES read more than the extender follows."""
-
-FILTERS: dict[str, Predicate] = {
-    "NodeUnschedulable": cordon.prepare,
-    "NodeName": node_name.prepare,
-    "TaintToleration": taints.prepare,
-    "NodeAffinity": node_affinity.prepare,
-    "NodePorts": host_ports.prepare,
-    "NodeResourcesFit": resource_fit.prepare,
-    "VolumeRestrictions": volume_restrictions.prepare,
-    "NodeVolumeLimits": volume_limits.prepare,
-    "VolumeBinding": volume_binding.prepare,
-    "VolumeZone": volume_zone.prepare,
-    "PodTopologySpread": topology_spread.prepare,
-    "InterPodAffinity": pod_affinity.prepare,
-}
-"""In kube-scheduler's order. Where a plugin has arguments, its function takes them as keywords."""
 
 
 def usual(has_inventory: bool) -> list[str]:

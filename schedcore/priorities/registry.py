@@ -1,4 +1,4 @@
-"""kube-scheduler's scores, by the name of their plugin."""
+"""The scores of kube-scheduler's default profile, by the name of their plugin, for planning a drain."""
 
 from schedcore.priorities import (
     balanced_allocation,
@@ -20,7 +20,6 @@ SCORES: dict[str, Ranking] = {
     "NodeResourcesBalancedAllocation": balanced_allocation.rank,
     "ImageLocality": image_locality.rank,
 }
-"""Where a plugin has arguments, its function takes them as keywords."""
 
 WEIGHTS = dict.fromkeys(SCORES, 1) | {
     "TaintToleration": 3,

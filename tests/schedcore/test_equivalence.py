@@ -11,10 +11,11 @@ from schedcore.model import resources
 from schedcore.model.nodes import HOSTNAME, ZONE
 from schedcore.model.objects import key_of
 from schedcore.model.volumes import SELECTED_NODE
-from schedcore.predicates.registry import FILTERS, PREDICATES
+from schedcore.predicates.registry import PREDICATES
 from schedcore.predicates.verdict import all_of, sift
 from schedcore.priorities.registry import SCORES
 from schedcore.state import ClusterState
+from tests.support.rules import FILTERS
 
 NAMES = [f"n{number}" for number in range(8)]
 REQUIRED, PREFERRED = (

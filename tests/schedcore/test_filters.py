@@ -5,10 +5,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from schedcore.cache.pod_info import PodInfo
-from schedcore.predicates.registry import FILTERS
 from schedcore.predicates.verdict import Outcome, all_of
 from tests.support.objects import claim, container, manifest, namespace, node, pod, state_of, storage_class, volume
 from tests.support.rules import (
+    FILTERS,
     HOSTNAME,
     REQUIRED,
     ZONE,

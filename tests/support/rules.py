@@ -1,10 +1,12 @@
 """Builders for the tables of cases that test the scheduler's rules."""
 
+from fakecluster.scheduler.plugins.registry import PLUGINS
 from tests.support.objects import node, pod
 
 HOSTNAME, ZONE = "kubernetes.io/hostname", "topology.kubernetes.io/zone"
 REQUIRED = "requiredDuringSchedulingIgnoredDuringExecution"
 PREFERRED = "preferredDuringSchedulingIgnoredDuringExecution"
+FILTERS = {name: plugin.filter for name, plugin in PLUGINS.items() if plugin.filter}
 
 
 def zoned_nodes():

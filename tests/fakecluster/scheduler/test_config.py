@@ -6,6 +6,8 @@ import pytest
 
 from fakecluster.real import binaries
 from fakecluster.scheduler.config import SchedulerConfig
+from fakecluster.scheduler.plugins.default_preemption import DefaultPreemptionArgs
+from fakecluster.scheduler.plugins.volume_binding import VolumeBindingArgs
 from schedcore.errors import InputError
 from schedcore.files.reader import read_file, read_text
 
@@ -33,12 +35,10 @@ def test_the_defaults_that_kube_scheduler_writes_are_ours(tmp_path, fake):
     theirs, ours = (
         config.profile("default-scheduler") for config in (SchedulerConfig.read(document), SchedulerConfig())
     )
-    for point, lineup in ours.lineups.items():
-        assert list(theirs.lineups[point].items()) == list(lineup.items())
-    assert (theirs.volume_seconds, theirs.preemption.enough(5000)) == (
-        ours.volume_seconds,
-        ours.preemption.enough(5000),
-    )
+    for point, plugins in ours.enabled.items():
+        assert list(theirs.enabled[point].items()) == list(plugins.items())
+    assert theirs.args(VolumeBindingArgs).bind_timeout_seconds == ours.args(VolumeBindingArgs).bind_timeout_seconds
+    assert theirs.args(DefaultPreemptionArgs).enough(5000) == ours.args(DefaultPreemptionArgs).enough(5000)
 
 
 @pytest.mark.parametrize(
@@ -54,8 +54,8 @@ def test_the_defaults_that_kube_scheduler_writes_are_ours(tmp_path, fake):
     ],
 )
 def test_switches(plugins, weights):
-    rankings = read(switching(plugins)).profile("default-scheduler").rankings
-    assert {name: weight for name, (_, weight) in rankings.items()} == weights
+    scores = read(switching(plugins)).profile("default-scheduler").scores
+    assert {name: weight for name, (_, weight) in scores.items()} == weights
 
 
 def test_a_null_is_an_absent_option():

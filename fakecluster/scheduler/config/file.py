@@ -6,44 +6,21 @@ from typing import Annotated, Any, Literal
 
 import msgspec
 
-from fakecluster.scheduler import plugins
-from fakecluster.scheduler.arguments import FORMS, Arguments, Fit, Percent
-from fakecluster.scheduler.profile import Profile
-from fakecluster.scheduler.settings import Strict, convert, refusal
+from fakecluster.scheduler.config.decoding import convert, refusal
+from fakecluster.scheduler.config.extension_points import BadSwitch, Switches, enabled_plugins
+from fakecluster.scheduler.extenders import ExtenderConfig
+from fakecluster.scheduler.framework import Args, Percent, Strict
+from fakecluster.scheduler.plugins import node_resources_fit
+from fakecluster.scheduler.plugins.registry import PLUGINS
+from fakecluster.scheduler.profile import PluginSet, Profile
 from fakecluster.schema.paths import Path
 from schedcore.files.documents import Located
 from schedcore.model.objects import Obj
 from schedcore.model.pods import DEFAULT_SCHEDULER
-from schedcore.model.times import parse_duration
 
 _Positive = Annotated[int, msgspec.Meta(ge=1)]
-_DEFAULT_PROFILE = Profile(plugins.line_up({}), {}, sample_percent=0)
-
-
-class ManagedResource(Strict, frozen=True):
-    name: str
-    ignored_by_scheduler: bool = False
-
-
-class ExtenderConfig(Strict, frozen=True):
-    url_prefix: str
-    filter_verb: str = ""
-    prioritize_verb: str = ""
-    bind_verb: str = ""
-    weight: int = 0
-    http_timeout: str = "5s"
-    node_cache_capable: bool = False
-    managed_resources: tuple[ManagedResource, ...] = ()
-    ignorable: bool = False
-    enable_https: bool = msgspec.field(name="enableHTTPS", default=False)
-    preempt_verb: str = ""
-
-    def __post_init__(self) -> None:
-        parse_duration(self.http_timeout)
-        if self.enable_https or not self.url_prefix.startswith("http://"):
-            raise ValueError("fakecluster calls extenders over plain HTTP only, so urlPrefix must start with http://")
-        if self.prioritize_verb and self.weight <= 0:
-            raise ValueError("an extender with a prioritizeVerb must have a positive weight")
+_DEFAULT_PROFILE = Profile(PLUGINS, enabled_plugins({}))
+_ARGS = {name: PLUGINS[name].args for name in sorted(PLUGINS) if PLUGINS[name].args is not Args}
 
 
 class _PluginConfig(Strict, frozen=True):
@@ -80,22 +57,19 @@ class SchedulerConfig:
     names: tuple[str, ...] = (DEFAULT_SCHEDULER,)
     extenders: tuple[ExtenderConfig, ...] = ()
     profiles: Mapping[str, Profile] = field(default_factory=dict)
-    """For the names that differ from the default profile."""
-    first_back_off: int = 1
-    longest_back_off: int = 10
+    """A name that is not here has the default profile."""
+    initial_backoff: int = 1
+    max_backoff: int = 10
 
     def profile(self, name: str) -> Profile:
         return self.profiles.get(name, _DEFAULT_PROFILE)
 
     def why_not_tried(self, pod: Obj) -> str:
-        """Empty for a pod that this scheduler takes up."""
+        """Why the scheduler leaves the pod alone. Empty if it does not."""
         name = pod["spec"]["schedulerName"]
         if name not in self.names:
             return f"no profile has the schedulerName {name}"
-        gates = [gate["name"] for gate in pod["spec"].get("schedulingGates") or ()]
-        if gates and self.profile(name).runs("SchedulingGates", "preEnqueue"):
-            return f"waiting for scheduling gates: [{' '.join(gates)}]"
-        return ""
+        return next(filter(None, (hold(pod) for hold in self.profile(name).pre_enqueue)), "")
 
     @classmethod
     def read(cls, document: Located) -> "SchedulerConfig":
@@ -113,43 +87,43 @@ class SchedulerConfig:
                 raise refusal(document, path, f"another profile has the name {entry.scheduler_name}")
             percent = entry.percentage_of_nodes_to_score
             profiles[entry.scheduler_name] = Profile(
-                _lineups(entry, document, (*path, "plugins")),
-                _leaving_to(file.extenders, _arguments(entry, document, (*path, "pluginConfig"))),
+                PLUGINS,
+                _plugins(entry, document, (*path, "plugins")),
+                _with_ignored_resources(file.extenders, _arguments(entry, document, (*path, "pluginConfig"))).values(),
                 file.percentage_of_nodes_to_score if percent is None else percent,
             )
         return cls(tuple(profiles), file.extenders, profiles, first, longest)
 
 
-def _lineups(profile: _Profile, document: Located, path: Path) -> dict[str, plugins.Lineup]:
-    switches = {
-        point: convert(value, plugins.Switches, document, (*path, point)) for point, value in profile.plugins.items()
-    }
+def _plugins(profile: _Profile, document: Located, path: Path) -> dict[str, PluginSet]:
+    switches = {point: convert(value, Switches, document, (*path, point)) for point, value in profile.plugins.items()}
     try:
-        return plugins.line_up(switches)
-    except plugins.BadSwitch as error:
+        return enabled_plugins(switches)
+    except BadSwitch as error:
         raise refusal(document, (*path, *error.path), str(error)) from None
 
 
-def _arguments(profile: _Profile, document: Located, path: Path) -> dict[str, Arguments]:
-    arguments: dict[str, Arguments] = {}
+def _arguments(profile: _Profile, document: Located, path: Path) -> dict[str, Args]:
+    arguments: dict[str, Args] = {}
     for index, entry in enumerate(profile.plugin_config):
-        if entry.name not in FORMS:
-            cause = f"fakecluster has no args for {entry.name}; choose from {', '.join(FORMS)}"
+        if entry.name not in _ARGS:
+            cause = f"fakecluster has no args for {entry.name}; choose from {', '.join(_ARGS)}"
             raise refusal(document, (*path, index, "name"), cause)
         if entry.name in arguments:
             raise refusal(document, (*path, index, "name"), f"{entry.name} is configured twice")
-        arguments[entry.name] = convert(entry.args, FORMS[entry.name], document, (*path, index, "args"))
+        arguments[entry.name] = convert(entry.args, _ARGS[entry.name], document, (*path, index, "args"))
         if arguments[entry.name].kind not in ("", f"{entry.name}Args"):
             raise refusal(document, (*path, index, "args", "kind"), f"must be {entry.name}Args")
     return arguments
 
 
-def _leaving_to(extenders: tuple[ExtenderConfig, ...], arguments: dict[str, Arguments]) -> dict[str, Arguments]:
+def _with_ignored_resources(extenders: tuple[ExtenderConfig, ...], arguments: dict[str, Args]) -> dict[str, Args]:
     """As in kube-scheduler, the resources that are left to extenders replace `ignoredResources`."""
     ignored = tuple(
         each.name for extender in extenders for each in extender.managed_resources if each.ignored_by_scheduler
     )
     if not ignored:
         return arguments
-    fit = msgspec.structs.replace(arguments.get("NodeResourcesFit", Fit()), ignored_resources=ignored)
-    return arguments | {"NodeResourcesFit": fit}
+    fit = node_resources_fit.PLUGIN
+    given = arguments.get(fit.name, fit.args())
+    return arguments | {fit.name: msgspec.structs.replace(given, ignored_resources=ignored)}

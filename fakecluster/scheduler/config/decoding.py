@@ -9,21 +9,17 @@ from fakecluster.schema.paths import Path, parse_path, spell
 from schedcore.errors import InputError
 from schedcore.files.documents import Located
 
-_Form = TypeVar("_Form")
-
-
-class Strict(msgspec.Struct, rename="camel", forbid_unknown_fields=True, frozen=True):
-    """Its `__post_init__` may raise ValueError."""
+_Struct = TypeVar("_Struct")
 
 
 def refusal(document: Located, path: Path, cause: str) -> InputError:
     return document.nearest(*path).error(f"{spell(path) or 'the configuration'}: {cause}")
 
 
-def convert(value: Any, form: type[_Form], document: Located, path: Path = ()) -> _Form:
+def convert(value: Any, kind: type[_Struct], document: Located, path: Path = ()) -> _Struct:
     """`value` is found at `path` in the document. Raises InputError."""
     try:
-        return msgspec.convert(_without_nulls(value), form)
+        return msgspec.convert(_without_nulls(value), kind)
     except msgspec.ValidationError as error:
         cause, _, where = str(error).partition(" - at `$")
         path = (*path, *parse_path(where.removesuffix("`")))

@@ -1,0 +1,1 @@
+"""The plugins of kube-scheduler: one a file, listed in `registry`. As `pkg/scheduler/framework/plugins`."""
