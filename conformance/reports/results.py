@@ -12,7 +12,9 @@ from conformance.runner.failures import Failure
 from conformance.scenario.model import Scenario
 
 PROFILES = ("core", "hardened")
-_UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
+_UNPRINTABLE = re.compile(
+    "[\x00-\x08\x0b-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
+)
 _Seconds = Annotated[float, msgspec.Meta(ge=0, le=1e9)]
 _Ordinal = Annotated[int, msgspec.Meta(ge=1, le=10_000)]
 

@@ -19,7 +19,7 @@ from tests.support.commands import run
 
 STORED = Path(__file__).with_name("report-v1.json")
 FORMATS = ("json", "junit", "markdown", "html")
-HOSTILE = '</style><script>alert(1)</script><img src=x> "|`` ``` [a](b) @c **d** \x1b[2J\n# e'
+HOSTILE = '</style><script>alert(1)</script><img src=x> "|`` ``` [a](b) @c **d** \x1b[2J\u202e\n# e'
 
 
 def a_run(target="fake", shard=(1, 1), subject="schedcore", kubernetes=UNSET, omitted=None, **statuses):
@@ -202,7 +202,7 @@ def test_users_text_stays_text():
     }
     for each in (shown, rendered):
         assert "<script>alert(1)</script>" in each.text
-        assert "\x1b" not in each.text
+        assert not {"\x1b", "\u202e"} & set(each.text)
 
 
 @pytest.mark.parametrize(
