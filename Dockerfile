@@ -1,7 +1,25 @@
 # The image for `schedcore manifests`: docker build -t schedcore:0.1.0 .
+# It holds schedcore and what that imports, and nothing of the test harness.
 ARG BASE=python:3.13-slim
+
+FROM ${BASE} AS build
+COPY pyproject.toml README.md NOTICE /source/
+COPY schedcore /source/schedcore
+RUN pip install --no-cache-dir --no-deps --root /installed /source \
+  && find /installed -path '*/bin/*' ! -name schedcore -delete
+
 FROM ${BASE}
-COPY . /source
-RUN pip install --no-cache-dir /source && rm -rf /source
+# tests/test_packaging.py keeps this list equal to schedcore's imports, with the bounds of pyproject.toml.
+RUN pip install --no-cache-dir \
+  "aiohttp>=3.12" \
+  "click>=8.2" \
+  "grpcio>=1.66" \
+  "kubernetes>=33.1" \
+  "msgspec>=0.19" \
+  "prometheus-client>=0.20" \
+  "protobuf>=5.28" \
+  "PyYAML>=6.0.1" \
+  "yarl>=1.17"
+COPY --from=build /installed /
 USER 65532
 ENTRYPOINT ["schedcore"]
