@@ -79,7 +79,7 @@ async def filtering(scale: float) -> AsyncIterator[Figure]:
         async with HttpApi(cluster._instance.access.endpoint()) as api, aiohttp.ClientSession() as session:
             extender = Extender(api)
             async with serve(route) as port, extender:
-                await extender.cache.synced()
+                await extender.catch_up()
                 tune_collector()  # As the extender's command does. json.loads gains by it too.
                 for body in (by_name, whole):
                     reply = caller.FilterReply.decode(await post(ROUTES["filter"], body), body is by_name)

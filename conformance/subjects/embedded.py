@@ -47,7 +47,7 @@ class Schedcore:
     async def extender(self, cluster: Cluster, predicates: Sequence[str] | None) -> AsyncIterator[RunningExtender]:
         extender = Extender(cluster.api, predicates or registry.EXTENDER_DEFAULT)
         async with serve(extender.handle) as port, extender:
-            yield RunningExtender(f"http://{LOOPBACK}:{port}", extender.cache.catch_up)
+            yield RunningExtender(f"http://{LOOPBACK}:{port}", extender.catch_up)
 
     @asynccontextmanager
     async def descheduler(self, environment: Environment, timeout: float) -> AsyncIterator[Sweeper]:

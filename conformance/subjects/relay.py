@@ -48,7 +48,8 @@ class Relay:
             "nodeCacheCapable": self.dialect.by_name,
             "httpTimeout": f"{self.dialect.seconds + 1:.3f}s",
         }
-        return {"extenders": [extender]} if self.dialect.verbs else {}
+        # Above 100 nodes the scheduler would otherwise offer only a sample, and a scenario's outcome would be luck.
+        return {"extenders": [extender], "percentageOfNodesToScore": 100} if self.dialect.verbs else {}
 
     @contextmanager
     def to(self, url: str) -> Iterator[None]:

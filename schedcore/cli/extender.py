@@ -9,10 +9,10 @@ from pathlib import Path
 import click
 
 from schedcore.cli import options
+from schedcore.extender import LEASE
 from schedcore.inventory import crds as inventory_crds
 from schedcore.inventory.settings import Settings
 from schedcore.kube.leader_election import LeaderElectionConfig
-from schedcore.model.objects import Key
 from schedcore.predicates import registry
 from schedcore.process.commands import forever, run_service
 
@@ -63,7 +63,7 @@ def manifests(image: str | None, **values: str) -> None:
 @options.file("--tls-cert-file", help="Serve HTTPS with this certificate.")
 @options.file("--tls-private-key-file", help="Its key.")
 @options.file("--client-ca-file", help="Admit only clients with a certificate of this authority.")
-@options.election(Key("kube-system", "schedcore-extender"), by_default=False)
+@options.election(LEASE, by_default=True)
 @options.log_format
 def extender(
     kubeconfig: Path | None,

@@ -14,8 +14,10 @@ rules:
   - {apiGroups: [schedcore.dev], resources: [hosts, networks], verbs: [list, watch]}
   - {apiGroups: [""], resources: [nodes, persistentvolumeclaims, persistentvolumes], verbs: [list, watch]}
   - {apiGroups: [storage.k8s.io], resources: [storageclasses], verbs: [list, watch]}
+  - {apiGroups: [apps], resources: [statefulsets], verbs: [list, watch]}
   - {apiGroups: [""], resources: [pods], verbs: [get, list, watch, patch]}
   - {apiGroups: [""], resources: [pods/binding], verbs: [create]}
+  - {apiGroups: [""], resources: [events], verbs: [create, patch]}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
@@ -25,10 +27,22 @@ subjects: [{kind: ServiceAccount, name: schedcore, namespace: $namespace}]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
-metadata: {name: schedcore-leases, namespace: $namespace}
+metadata: {name: schedcore-extender, namespace: kube-system}
 rules:
   - {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [create]}
   - {apiGroups: [coordination.k8s.io], resources: [leases], resourceNames: [schedcore-extender], verbs: [get, update, patch]}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata: {name: schedcore-extender, namespace: kube-system}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: schedcore-extender}
+subjects: [{kind: ServiceAccount, name: schedcore, namespace: $namespace}]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata: {name: schedcore-leases, namespace: $namespace}
+rules:
+  - {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [create]}
   - {apiGroups: [coordination.k8s.io], resources: [leases], resourceNames: [schedcore-scheduler], verbs: [get, update]}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
@@ -62,6 +76,7 @@ data:
   config.yaml: |
     apiVersion: kubescheduler.config.k8s.io/v1
     kind: KubeSchedulerConfiguration
+    percentageOfNodesToScore: 100
     profiles:
       - schedulerName: schedcore
     extenders:
@@ -105,8 +120,6 @@ spec:
             - extender
             - --listen=127.0.0.1:8897
             - --health-listen=0.0.0.0:8898
-            - --leader-elect
-            - --leader-elect-resource-namespace=$namespace
             - --log-format=json
           ports: [{name: metrics, containerPort: 8898}]
           livenessProbe: {httpGet: {port: metrics, path: /healthz}, initialDelaySeconds: 15, timeoutSeconds: 5}

@@ -30,14 +30,14 @@ class Binder:
     def __init__(
         self,
         api: Api,
-        cache: Informers,
+        informers: Informers,
         state: ClusterState,
         predicates: Sequence[Predicate],
-        leadership: Leadership | None,
+        leadership: Leadership,
         on_release: Callable[[], None],
     ) -> None:
         self._api = api
-        self._cache = cache
+        self._informers = informers
         self._state = state
         self._predicates = predicates
         self._leadership = leadership
@@ -45,7 +45,7 @@ class Binder:
         self._running: dict[Key, asyncio.Task[None]] = {}
 
     async def bind(self, request: BindRequest) -> None:
-        """Raises BindRefused or ApiError. A bind runs to its end even if the caller stops waiting."""
+        """Raises BindRefused, MayNotAct or ApiError. A bind runs to its end even if the caller stops waiting."""
         if request.pod in self._running:
             raise BindRefused(f"pod {request.pod} is already being bound")
         task = self._running[request.pod] = asyncio.create_task(self._bind(request))
@@ -58,8 +58,7 @@ class Binder:
             task.exception()  # Nobody may be left to ask for it.
 
     async def _bind(self, request: BindRequest) -> None:
-        if self._leadership:
-            await self._leadership.prepare()
+        await self._leadership.fence()
         for attempts_left in reversed(range(_ATTEMPTS)):
             try:
                 await self._attempt(await self._waiting_pod(request), request.node)
@@ -69,9 +68,8 @@ class Binder:
                     raise
 
     async def _attempt(self, pod: Obj, node: str) -> None:
-        # After the pod was read, so that its revision is from within our term.
-        if self._leadership and not self._leadership.may_bind:
-            raise BindRefused("this replica of the extender is not the leader")
+        # This comes after the pod was read, so that its revision is from within our term.
+        self._leadership.require_fence()
         # Nothing is awaited between the check and the hold, so two binds cannot take one address.
         annotations = self._admit(pod, node)
         metadata = {**pod["metadata"], "annotations": annotations_of(pod) | annotations}
@@ -93,10 +91,10 @@ class Binder:
         if pods.is_finished(live):
             raise BindRefused(f"pod {request.pod} has finished")
         try:
-            await asyncio.wait_for(self._cache.reach(PODS, revision_of(live)), _CACHE_SECONDS)
+            await asyncio.wait_for(self._informers.reach(PODS, revision_of(live)), _CACHE_SECONDS)
         except TimeoutError:
             raise BindRefused(f"the extender's cache has not caught up with pod {request.pod}") from None
-        pod = self._cache.get(PODS, request.pod)
+        pod = self._informers.get(PODS, request.pod)
         if pod is None or request.uid not in ("", uid_of(pod)):
             raise BindRefused(f"pod {request.pod} with UID {request.uid} no longer exists")
         if node := pods.node_of(pod):

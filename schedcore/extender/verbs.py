@@ -1,13 +1,17 @@
 """Filter, prioritize, preempt and bind: from the body of a request to the reply."""
 
 import logging
+import time
 from collections.abc import Sequence
 from typing import Any
 
 from schedcore.extender.binder import Binder
+from schedcore.extender.leadership import Leadership
 from schedcore.extender.messages import MAX_SCORE
 from schedcore.extender.requests import BindRequest, Offer, PreemptRequest, Refusal
+from schedcore.extender.reservations import RESERVED, Reservations
 from schedcore.extender.retries import Retries
+from schedcore.predicates import local_volume
 from schedcore.predicates.verdict import Predicate, chain, sift
 from schedcore.priorities import free_addresses, free_storage
 from schedcore.priorities.score import mean
@@ -21,18 +25,39 @@ _PRIORITIES = (free_addresses.prepare, free_storage.prepare)
 class Verbs:
     """Each raises BadMessage."""
 
-    def __init__(self, state: ClusterState, predicates: Sequence[Predicate], binder: Binder, retries: Retries) -> None:
+    def __init__(
+        self,
+        state: ClusterState,
+        predicates: Sequence[Predicate],
+        leadership: Leadership,
+        binder: Binder,
+        reservations: Reservations,
+        retries: Retries,
+    ) -> None:
         self._state = state
         self._predicates = predicates
+        self._leadership = leadership
         self._binder = binder
+        self._reservations = reservations
         self._retries = retries
 
     async def filter(self, body: bytes) -> Any:
-        offer = Offer.decode(body)
-        check = chain(self._predicates, offer.pod, self._state)
-        refused: dict[str, Refusal] = {}
-        passed = [node.name for node in sift(check, offer.nodes(self._state), refused, Refusal.of)]
-        self._retries.note(offer.pod, () if passed else offer.names)
+        """Raises MayNotAct too. It waits only where the answer depends on the node that an earlier pod gets."""
+        offer, began = Offer.decode(body), time.monotonic()
+        self._reservations.release(offer.pod)
+        while True:
+            check = chain(self._predicates, offer.pod, self._state)
+            refused: dict[str, Refusal] = {}
+            fitting = sift(check, offer.nodes(self._state), refused, Refusal.of)
+            contested = self._reservations.contested(offer.pod, fitting)
+            if not await self._reservations.wait(contested, began):
+                break
+        refused |= dict.fromkeys(contested, Refusal.of(RESERVED))
+        passed = [node.name for node in fitting if node.name not in contested]
+        if passed and local_volume.prepare in self._predicates and (claims := self._reservations.needed_by(offer.pod)):
+            self._leadership.require()  # The scheduler will have volumes made, and only the leader knows what is left.
+            self._reservations.reserve(offer.pod, claims, passed)
+        self._retries.note_filter(offer.pod, () if passed else offer.names)
         return offer.filter_reply(passed, refused)
 
     async def prioritize(self, body: bytes) -> Any:
@@ -49,11 +74,11 @@ class Verbs:
             for name, victims in request.victims.items()
             if check(state.node(name).supposing(removed=state.residents(name, victims.uids))).fits
         ]
-        self._retries.note(request.pod, () if kept else list(request.victims))
+        self._retries.note_preemption(request.pod, () if kept else list(request.victims))
         return request.reply(kept)
 
     async def bind(self, body: bytes) -> Any:
-        """Raises BindRefused or ApiError too."""
+        """Raises BindRefused, MayNotAct or ApiError too."""
         request = BindRequest.decode(body)
         await self._binder.bind(request)
         log.info("bound %s to %s", request.pod, request.node, extra={"pod": str(request.pod), "node": request.node})

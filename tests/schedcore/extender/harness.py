@@ -36,7 +36,7 @@ async def extender(cluster, synced=True, **options):
 
             running.call, running.post, running.bind, running.api = call, post, bind, api
             if synced:
-                await running.cache.synced()
+                await until(lambda: not running.unready())
             yield running
 
 

@@ -52,7 +52,7 @@ async def test_a_failed_write_frees_the_address_only_if_it_is_known_to_have_fail
 
     async def meddle(method, path, send):
         nonlocal attempted
-        if method == "GET" and (readable or not attempted):
+        if "/leases" in path or (method == "GET" and (readable or not attempted)):
             return await send()
         attempted = True
         if written:
@@ -60,6 +60,7 @@ async def test_a_failed_write_frees_the_address_only_if_it_is_known_to_have_fail
         raise ApiError(code, "", "no luck")
 
     async with extender(cluster) as running:
+        await running.bind("ghost")  # The first bind of a term does the fencing.
         running.api.meddle = meddle
         assert await running.bind("first") == error
         running.api.meddle = None

@@ -18,7 +18,7 @@ def lease(cluster):
 
 
 async def bind_as_leader(running, name):
-    while (error := await running.bind(name)) == FOLLOWER:
+    while (error := await running.bind(name)).startswith(FOLLOWER):
         await asyncio.sleep(0.01)
     return error
 
@@ -57,7 +57,10 @@ async def test_a_follower_is_ready_and_filters_but_does_not_bind(cluster):
         async with extender(cluster, election=PATIENT) as follower:
             assert await follower.call("/readyz", method="GET") == (200, "ok")
             assert (await follower.post("predicates", {"Pod": pod(), "NodeNames": ["a"]}))["NodeNames"] == ["a"]
-            assert await follower.bind("second") == FOLLOWER
+            assert (
+                await follower.bind("second")
+                == f"{FOLLOWER}: {lease(cluster)['holderIdentity']} holds the Lease {LEASE}"
+            )
     assert addresses(cluster) == ["192.0.2.1"]
 
 
@@ -92,5 +95,5 @@ async def test_a_bind_of_a_former_leader_cannot_land(cluster):
         async with extender(cluster, election=HASTY) as present:
             assert await bind_as_leader(present, "second") == ""
             resumed.set()
-            assert await late == FOLLOWER
+            assert "cannot take or renew the Lease" in await late
     assert addresses(cluster) == ["192.0.2.1"]

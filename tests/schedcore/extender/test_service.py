@@ -54,7 +54,7 @@ def test_tls_admits_only_clients_of_the_authority(cluster, tmp_path):
     [
         (["--client-ca-file=ca"], "needs both a certificate file and a key file"),
         (["--tls-cert-file=gone", "--tls-private-key-file=gone"], "gone"),
-        (["--leader-elect", "--leader-elect-renew-deadline=1m"], "renew deadline < lease duration"),
+        (["--leader-elect-renew-deadline=1m"], "renew deadline < lease duration"),
     ],
 )
 def test_bad_flags(cluster, flags, message):
@@ -64,7 +64,7 @@ def test_bad_flags(cluster, flags, message):
 
 def test_logs_metrics_and_a_stop_that_frees_the_lease(cluster):
     cluster.apply(pod(annotations=WANTS))
-    flags = "--log-format=json", "--leader-elect", "--health-listen=127.0.0.1:0"
+    flags = "--log-format=json", "--health-listen=127.0.0.1:0"
     with started(cluster, *flags) as process, urllib3.PoolManager() as http:
         health = "http://" + read_until(process, r"metrics on ([\d.:]+)")[1]
         bind = f"http://{read_until(process, LISTENING)[1]}/k8s/bind"
@@ -90,7 +90,7 @@ async def test_a_stop_waits_for_the_bind_that_is_under_way(cluster):
         await released.wait()
         return await send()
 
-    async with extender(cluster) as service:
+    async with extender(cluster, election=None) as service:
         service.api.meddle = hold
         bind = asyncio.create_task(service.bind("web"))
         await arrived.wait()

@@ -1,19 +1,11 @@
 import json
 
-import aiohttp
 import pytest
 
-from fakecluster import FakeCluster
 from schedcore.extender import service
-from schedcore.extender.service import Extender
-from schedcore.inventory import crds
 from schedcore.inventory.settings import Settings
-from schedcore.model.objects import Key
-from schedcore.model.resources import HOSTS
-from schedcore.process.serving import serve
-from tests.schedcore.extender.harness import WANTS, extender, until
+from tests.schedcore.extender.harness import WANTS, extender
 from tests.support.objects import IP, claim, host, node, pod
-from tests.support.services import connect
 
 
 async def test_nodes_are_echoed_byte_for_byte(cluster):
@@ -66,18 +58,6 @@ async def test_an_oversized_request(cluster, monkeypatch):
     monkeypatch.setattr(service, "MAX_BODY_BYTES", 10)
     async with extender(cluster) as running:
         assert (await running.call("/k8s/predicates", {"Pod": pod()}))[0] == 413
-
-
-async def test_it_is_not_ready_without_the_definitions():
-    with FakeCluster(controllers="none") as cluster:
-        async with extender(cluster, synced=False) as running:
-            assert await running.call("/healthz", method="GET") == (200, "ok")
-            assert (await running.call("/readyz", method="GET"))[0] == 503
-            status, text = await running.call("/k8s/predicates", {"Pod": pod(), "NodeNames": []})
-            assert (status, "hosts.schedcore.dev" in text) == (400, True)
-            cluster.apply(crds.PATH)
-            await running.cache.synced()
-            assert await running.call("/readyz", method="GET") == (200, "ok")
 
 
 async def test_a_malformed_host_fails_only_its_own_node(cluster):
@@ -141,31 +121,9 @@ async def test_bad_preempt_requests(cluster, body, error):
 async def test_judging_makes_no_api_call(cluster):
     cluster.apply(claim())
     request = {"Pod": pod(annotations=WANTS, claims=["data"]), "NodeNames": [f"node-{i}" for i in range(50)]}
-    async with extender(cluster) as running:
+    async with extender(cluster, election=None) as running:
         calls = []
         running.api.meddle = lambda method, path, send: calls.append(path) or send()
         assert len((await running.post("predicates", request))["FailedAndUnresolvableNodes"]) == 50
         assert len(await running.post("priorities", request)) == 50
     assert calls == []
-
-
-async def test_it_answers_through_an_outage_and_catches_up_after_it(cluster):
-    request = {"Pod": pod(annotations=WANTS), "NodeNames": ["a", "b"]}
-    async with extender(cluster) as running:
-        with cluster.faults.outage() as outage:
-            cluster.apply(host("b", networks=["net"]))
-            cluster.faults.compact()
-            await until(lambda: outage.hits)
-            assert (await running.post("predicates", request))["NodeNames"] == ["a"]
-        await until(lambda: running.cache.get(HOSTS, Key("", "b"))["spec"].get("networks"))
-        assert (await running.post("predicates", request))["NodeNames"] == ["a", "b"]
-
-
-async def test_a_program_may_enter_the_cache_alone(cluster):
-    async with connect(cluster) as api, aiohttp.ClientSession() as session:
-        running = Extender(api)
-        async with running.cache, serve(running.handle) as port:
-            await running.cache.synced()
-            request = {"Pod": pod(annotations=WANTS), "NodeNames": ["a", "b"]}
-            async with session.post(f"http://127.0.0.1:{port}/k8s/predicates", json=request) as response:
-                assert (await response.json())["NodeNames"] == ["a"]
