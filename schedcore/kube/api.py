@@ -81,7 +81,10 @@ class Api(ABC):
 
     async def request(self, method: str, path: str, body: Any = None, media_type: str = JSON, **query: str) -> Obj:
         data = b"" if body is None else msgspec.json.encode(body)
-        reply: Obj = msgspec.json.decode(await self.send(method, path, query, data, media_type))
+        try:
+            reply: Obj = msgspec.json.decode(await self.send(method, path, query, data, media_type))
+        except msgspec.DecodeError as error:
+            raise ApiError(0, "NoAnswer", f"the reply to {method} {path} is not an API server's: {error}") from None
         return reply
 
     async def get(self, resource: Resource, key: Key) -> Obj:
@@ -98,9 +101,13 @@ class Api(ABC):
 
     async def snapshot(self, resource: Resource, namespace: str = "", **query: str) -> tuple[list[Obj], int]:
         """The objects, and the revision at which they were listed."""
-        reply = await self.request("GET", path_of(resource, namespace), None, JSON, **query)
+        reply = await self._whole_list(path_of(resource, namespace), query)
         revision = int(reply["metadata"].get("resourceVersion") or 0)
         return [resource.typed(item) for item in reply.get("items") or ()], revision
+
+    async def _whole_list(self, path: str, query: Mapping[str, str]) -> Obj:
+        """A transport may override this to fetch the list in pages."""
+        return await self.request("GET", path, None, JSON, **query)
 
     async def list(self, resource: Resource, namespace: str = "", **query: str) -> list[Obj]:
         return (await self.snapshot(resource, namespace, **query))[0]

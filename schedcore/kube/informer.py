@@ -1,7 +1,8 @@
-"""A local copy of some resources, kept current by list and watch."""
+"""A local copy of some resources, kept current by list and watch. As client-go's `tools/cache`."""
 
 import asyncio
 import logging
+import time
 from collections.abc import Callable, Mapping
 from contextlib import aclosing
 from dataclasses import dataclass, field
@@ -18,6 +19,7 @@ log = logging.getLogger(__name__)
 
 _FIRST_RETRY_SECONDS = 0.05
 _LONGEST_RETRY_SECONDS = 5.0
+_SHORTEST_WATCH_SECONDS = 0.5
 
 
 @dataclass
@@ -39,7 +41,7 @@ class Informers:
     def __init__(self, api: WatchingApi, field_selectors: Mapping[Resource, str]) -> None:
         """Follow each resource that is a key of `field_selectors`. An empty selector takes all objects."""
         self._api = api
-        self._mirrors = {
+        self._informers = {
             resource: _Informer({"fieldSelector": selector} if selector else {})
             for resource, selector in field_selectors.items()
         }
@@ -47,7 +49,7 @@ class Informers:
         self._progress = asyncio.Event()
 
     async def __aenter__(self) -> Self:
-        self._tasks = [asyncio.create_task(self._follow(*entry)) for entry in self._mirrors.items()]
+        self._tasks = [asyncio.create_task(self._follow(*entry)) for entry in self._informers.items()]
         return self
 
     async def __aexit__(self, *exc_info: object) -> None:
@@ -56,32 +58,32 @@ class Informers:
         await asyncio.gather(*self._tasks, return_exceptions=True)
 
     def get(self, resource: Resource, key: Key) -> Obj | None:
-        return self._mirrors[resource].objects.get(key)
+        return self._informers[resource].objects.get(key)
 
     def all(self, resource: Resource) -> list[Obj]:
-        return list(self._mirrors[resource].objects.values())
+        return list(self._informers[resource].objects.values())
 
     def find(self, index: Index, value: str) -> list[Obj]:
-        mirror = self._mirrors[index.resource]
-        if index not in mirror.indexes:
-            mirror.indexes[index] = Indexer(index.values, mirror.objects.items())
-        return [mirror.objects[key] for key in mirror.indexes[index].find(value)]
+        informer = self._informers[index.resource]
+        if index not in informer.indexes:
+            informer.indexes[index] = Indexer(index.values, informer.objects.items())
+        return [informer.objects[key] for key in informer.indexes[index].find(value)]
 
     def subscribe(self, resource: Resource, handler: Handler, *, replay: bool = True) -> None:
-        self._mirrors[resource].handlers.append(handler)
+        self._informers[resource].handlers.append(handler)
         for obj in self.all(resource) if replay else ():
             handler(None, obj)
 
     def subscribe_all(self, handler: AnyHandler) -> None:
-        for resource in self._mirrors:
+        for resource in self._informers:
             self.subscribe(resource, partial(handler, resource.name))
 
     def follows(self, resource: Resource) -> bool:
-        return resource in self._mirrors
+        return resource in self._informers
 
     def unready(self) -> str | None:
         """Why the objects may be out of date, or None while every resource is listed and watched."""
-        reasons = [f"{resource.name}: {m.unready}" for resource, m in self._mirrors.items() if m.unready]
+        reasons = [f"{resource.name}: {m.unready}" for resource, m in self._informers.items() if m.unready]
         return "; ".join(reasons) or None
 
     async def synced(self) -> None:
@@ -89,22 +91,22 @@ class Informers:
 
     async def reach(self, resource: Resource, revision: int) -> None:
         """Wait until the cache has seen the write that gave an object this revision."""
-        await self._until(lambda: self._mirrors[resource].revision >= revision)
+        await self._until(lambda: self._informers[resource].revision >= revision)
 
     async def catch_up(self) -> None:
         """Wait until the cache reflects every earlier write. This costs a list of each resource."""
-        await asyncio.gather(*(self._catch_up(*entry) for entry in self._mirrors.items()))
+        await asyncio.gather(*(self._catch_up(*entry) for entry in self._informers.items()))
 
-    async def _catch_up(self, resource: Resource, mirror: _Informer) -> None:
+    async def _catch_up(self, resource: Resource, informer: _Informer) -> None:
         # A quiet watch never reaches the revision of a list, which counts writes to every resource.
         # So wait for the newest listed object, and for the loss of the objects that the list lacks.
-        objects, listed_at = await self._api.snapshot(resource, **mirror.query)
+        objects, listed_at = await self._api.snapshot(resource, **informer.query)
         newest = max(map(revision_of, objects), default=0)
         uids = set(map(uid_of, objects))
         await self._until(
             lambda: (
-                mirror.revision >= listed_at
-                or (mirror.revision >= max(newest, 1) and uids.issuperset(map(uid_of, mirror.objects.values())))
+                informer.revision >= listed_at
+                or (informer.revision >= max(newest, 1) and uids.issuperset(map(uid_of, informer.objects.values())))
             )
         )
 
@@ -113,53 +115,63 @@ class Informers:
             self._progress.clear()
             await self._progress.wait()
 
-    async def _follow(self, resource: Resource, mirror: _Informer) -> None:
-        must_list, delay = True, _FIRST_RETRY_SECONDS
+    async def _follow(self, resource: Resource, informer: _Informer) -> None:
+        delay = _FIRST_RETRY_SECONDS
         while True:
+            listed = None
             try:
-                if must_list:
-                    await self._list(resource, mirror)
-                    must_list = False
-                async with aclosing(self._api.watch(resource, mirror.revision, **mirror.query)) as events:
-                    async for kind, obj in events:
-                        if kind != "BOOKMARK":
-                            self._store(mirror, key_of(obj), None if kind == "DELETED" else obj)
-                        self._advance(mirror, revision_of(obj))
-                        delay = _FIRST_RETRY_SECONDS
+                await self._list(resource, informer)
+                listed = informer.revision
+                while await self._watch(resource, informer):
+                    delay = _FIRST_RETRY_SECONDS
+                    await asyncio.sleep(delay)
             except ApiError as error:
                 log.warning("following %s failed, and will be tried again: %s", resource.name, error)
-                mirror.unready = error.message or f"status {error.code}"
-                must_list, delay = True, min(delay * 2, _LONGEST_RETRY_SECONDS)
+                informer.unready = error.message or f"the server answered {error.code}"
             except Exception as error:
                 log.exception("following %s failed unexpectedly, and will be tried again", resource.name)
-                mirror.unready = f"the watch failed unexpectedly: {error!r}"
-                must_list, delay = True, min(delay * 2, _LONGEST_RETRY_SECONDS)
+                informer.unready = f"the watch failed unexpectedly: {error!r}"
+                informer.indexes.clear()  # One may be half updated. They are built again on demand.
+            if listed not in (None, informer.revision):  # The watch worked for a while.
+                delay = _FIRST_RETRY_SECONDS
             await asyncio.sleep(delay)
+            delay = min(delay * 2, _LONGEST_RETRY_SECONDS)
 
-    async def _list(self, resource: Resource, mirror: _Informer) -> None:
-        objects, revision = await self._api.snapshot(resource, **mirror.query)
+    async def _watch(self, resource: Resource, informer: _Informer) -> bool:
+        """Follow one watch to its end. One that ends at once with no event shows nothing, and gives False."""
+        began, revision = time.monotonic(), informer.revision
+        async with aclosing(self._api.watch(resource, revision, **informer.query)) as events:
+            async for kind, obj in events:
+                if kind != "BOOKMARK":
+                    self._store(informer, key_of(obj), None if kind == "DELETED" else obj)
+                self._advance(informer, revision_of(obj))
+        return informer.revision != revision or time.monotonic() - began >= _SHORTEST_WATCH_SECONDS
+
+    async def _list(self, resource: Resource, informer: _Informer) -> None:
+        objects, revision = await self._api.snapshot(resource, **informer.query)
         listed = {key_of(obj): obj for obj in objects}
-        for key in mirror.objects.keys() - listed.keys():
-            self._store(mirror, key, None)
+        for key in informer.objects.keys() - listed.keys():
+            self._store(informer, key, None)
         for key, obj in listed.items():
-            if mirror.objects.get(key) != obj:
-                self._store(mirror, key, obj)
-        mirror.unready = None
-        self._advance(mirror, revision)
+            if informer.objects.get(key) != obj:
+                self._store(informer, key, obj)
+        informer.unready = None
+        self._advance(informer, revision)
 
-    def _advance(self, mirror: _Informer, revision: int) -> None:
-        mirror.revision = revision
+    def _advance(self, informer: _Informer, revision: int) -> None:
+        informer.revision = revision
         self._progress.set()
 
-    def _store(self, mirror: _Informer, key: Key, new: Obj | None) -> None:
-        old = mirror.objects.pop(key, None)
-        if new:
-            mirror.objects[key] = new
-        elif old is None:
+    def _store(self, informer: _Informer, key: Key, new: Obj | None) -> None:
+        old = informer.objects.get(key)
+        if not (old or new):
             return
-        for postings in mirror.indexes.values():
-            postings.update(key, old, new)
-        for handler in mirror.handlers:
+        for indexer in informer.indexes.values():
+            indexer.update(key, old, new)
+        informer.objects.pop(key, None)
+        if new:
+            informer.objects[key] = new
+        for handler in informer.handlers:
             try:
                 handler(old, new)
             except Exception:  # One bad object must not stop the cache for all others.
