@@ -14,11 +14,12 @@ from schedcore.cache.pod_info import PodInfo
 from schedcore.inventory.addresses import AddressBook
 from schedcore.inventory.catalog import Catalog
 from schedcore.inventory.hosts import Host
+from schedcore.inventory.pools import Room
 from schedcore.inventory.settings import Settings
 from schedcore.inventory.storage import StorageBook
 from schedcore.model import pods, resources, selectors
 from schedcore.model.affinity import Term
-from schedcore.model.objects import Key, Obj, controller_of, dig, key_of, labels_of, uid_of
+from schedcore.model.objects import Key, Obj, controller_of, dig, is_deleting, key_of, labels_of, uid_of
 from schedcore.model.resources import Resource
 from schedcore.model.selectors import Selector
 
@@ -43,12 +44,12 @@ class ClusterState:
         self.settings = settings or Settings()
         self.catalog = Catalog()
         self.addresses = AddressBook(self.catalog, self.settings)
-        self.storage = StorageBook(self.settings)
+        self.storage_classes: dict[str, Obj] = {}
+        self.storage = StorageBook(self.settings, self.storage_classes)
         self.census = PodCounts()
         self.images = ImageBook()
         self.nodes: dict[str, Obj] = {}
         self.node_states: dict[str, NodeInfo] = {}
-        self.storage_classes: dict[str, Obj] = {}
         self.nominees: dict[str, dict[str, PodInfo]] = {}
         """For a node, the waiting pods that preemption has promised it to."""
         self.memos = Memos()
@@ -90,9 +91,9 @@ class ClusterState:
             self.storage.note_room(node, self._free_storage(node, ()))
         return map(rooms.__getitem__, names)
 
-    def _free_storage(self, node: NodeInfo, besides: Collection[Key]) -> Hashable:
+    def _free_storage(self, node: NodeInfo, besides: Collection[Key]) -> Room | str:
         host = self.catalog.hosts.get(node.name)
-        return host.local_bytes - self.storage.taken_bytes(node, besides) if isinstance(host, Host) else node.name
+        return self.storage.room(node, host, besides) if isinstance(host, Host) else node.name
 
     def residents(self, node: str, uids: Iterable[str]) -> list[PodInfo]:
         """Those of the pods that are on the node."""
@@ -156,15 +157,22 @@ class ClusterState:
                 self._observe_node(key.name, new)
             case resources.HOSTS:
                 self.catalog.set_host(key.name, new)
+                self.addresses.host_changed(key.name)
                 self.storage.forget_node(key.name)
             case resources.NETWORKS:
                 self.catalog.set_network(key.name, new)
+                self.addresses.networks_changed()
+            case resources.STATEFUL_SETS:
+                self._observe_other(resource, key, new)
+                template = dig(new, "spec", "template") if new and not is_deleting(new) else None
+                self.addresses.set_aside(f"StatefulSet {key}", template)
             case resources.CLAIMS:
                 self.storage.set_claim(key, new)
             case resources.VOLUMES:
                 self.storage.set_volume(key, new)
             case resources.STORAGE_CLASSES:
                 _set(self.storage_classes, key.name, new)
+                self.storage.classes_changed()
             case _:
                 self._observe_other(resource, key, new)
 
@@ -204,6 +212,9 @@ class ClusterState:
     def _observe_pod(self, old: Obj | None, new: Obj | None) -> None:
         if old:
             self._withdraw_nomination(old)
+            self.addresses.set_aside(f"Pod {_identity(old)}", None)
+        if new and pods.awaits_node(new):
+            self.addresses.set_aside(f"Pod {_identity(new)}", new)
         if old and (new is None or _identity(old) != _identity(new)):
             self._remove(old)
         if new and pods.is_finished(new):

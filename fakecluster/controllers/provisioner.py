@@ -1,32 +1,29 @@
 """Stands in for the provisioner of every storage class.
 
 It has the last word on a host's local storage, as a CSI driver does: it takes one claim at a time and
-counts only the volumes that exist. It uses no predicate, so it can judge a subject whose predicate is wrong.
+counts only the volumes that exist.
 """
 
 from collections.abc import Callable, Iterable
-from functools import partial
 
+from fakecluster.controllers import host_storage
 from fakecluster.controllers.volume_binder import PROVISIONER
-from fakecluster.runtime.controller import Context, Controller, Watch, itself
+from fakecluster.runtime.controller import Controller, Watch, itself
 from fakecluster.runtime.edits import with_annotations
-from schedcore.cache.node_info import NodeInfo
-from schedcore.inventory.hosts import Host
+from schedcore.cache.node_info import Load, NodeInfo
+from schedcore.inventory.settings import Settings
 from schedcore.kube.events import Recorder
 from schedcore.model import volumes
+from schedcore.model.indexes import Index
 from schedcore.model.nodes import HOSTNAME
-from schedcore.model.objects import Key, Obj, annotations_of, is_deleting, reference_to, uid_of
+from schedcore.model.objects import Key, Obj, annotations_of, is_deleting, key_of, name_of, reference_to, uid_of
 from schedcore.model.resources import CLAIMS, HOSTS, NODES, STORAGE_CLASSES, VOLUMES
-from schedcore.state import ClusterState
+
+_VOLUMES_BY_CLAIMANT = Index(VOLUMES, lambda volume: [str(volumes.claimant_of(volume))])
+_VOLUMES_BY_HOST_LABEL = Index(VOLUMES, host_storage.host_labels)
 
 
 class Provisioner(Controller):
-    def __init__(self, cluster: Context) -> None:
-        super().__init__(cluster)
-        self._state = ClusterState()
-        for resource in (HOSTS, VOLUMES):
-            self.view.subscribe(resource, partial(self._state.observe, resource))
-
     def watches(self) -> Iterable[Watch]:
         return [itself(CLAIMS)]
 
@@ -35,10 +32,10 @@ class Provisioner(Controller):
         if claim is None or is_deleting(claim) or PROVISIONER not in annotations_of(claim):
             return
         storage_class = self.view.get(STORAGE_CLASSES, Key("", volumes.class_of(claim) or ""))
-        if storage_class is None or volumes.volume_name_of(claim) or self._state.storage.volume_of(claim):
+        if storage_class is None or volumes.volume_name_of(claim) or self._has_volume(claim):
             return
         marked = annotations_of(claim).get(volumes.SELECTED_NODE)
-        node = self._state.node(marked, self.view.get(NODES, Key("", marked))) if marked else None
+        node = NodeInfo(marked, self.view.get(NODES, Key("", marked)), Load()) if marked else None
         if node is None and volumes.waits_for_consumer(storage_class):
             return
         if node and not self._has_room(node, claim):
@@ -53,14 +50,25 @@ class Provisioner(Controller):
         """Where the data of a new volume is."""
         return {"csi": {"driver": "volumes.fakecluster.dev", "volumeHandle": volume}}
 
+    def _has_volume(self, claim: Obj) -> bool:
+        """Whether a volume of sufficient size is reserved for the claim, and only waits to be bound."""
+        return any(
+            volumes.is_reserved_for(volume, claim) and volumes.capacity_bytes(volume) >= volumes.requested_bytes(claim)
+            for volume in self.view.find(_VOLUMES_BY_CLAIMANT, str(key_of(claim)))
+        )
+
     def _has_room(self, node: NodeInfo, claim: Obj) -> bool:
         """Storage that the inventory does not describe has no limit."""
-        host, storage = self._state.catalog.hosts.get(node.name), self._state.storage
-        if host is None or not storage.is_local(claim):
+        host = self.view.get(HOSTS, Key("", node.name))
+        if host is None or volumes.class_of(claim) != Settings.storage_class:
             return True
-        return (
-            isinstance(host, Host) and storage.volume_bytes(node) + volumes.requested_bytes(claim) <= host.local_bytes
-        )
+        here = {
+            name_of(volume): volume
+            for key, value in (*node.labels.items(), ("metadata.name", node.name))
+            for volume in self.view.find(_VOLUMES_BY_HOST_LABEL, f"{key}={value}")
+            if volumes.is_reachable(volume, node.name, node.labels)
+        }
+        return host_storage.has_room(host, here.values(), volumes.requested_bytes(claim))
 
 
 class Reclaimer(Controller):

@@ -70,7 +70,7 @@ def ephemeral_claim(pod: Obj, key: Key, template: Obj, classes: Iterable[Obj]) -
 
 
 def _admit_claim(claim: Obj, classes: Iterable[Obj]) -> None:
-    if volumes.class_of(claim) is None and (name := plugins.default_class(classes, *volumes.DEFAULT_CLASS_MARKS)):
+    if volumes.class_of(claim) is None and (name := volumes.default_class(classes, *volumes.DEFAULT_CLASS_MARKS)):
         claim["spec"]["storageClassName"] = name
 
 

@@ -79,15 +79,3 @@ def _add_scheduling(spec: Obj, scheduling: Obj) -> None:
             theirs = f"runtimeClass.scheduling.nodeSelector[{key}] = {value}"
             raise Refused(f"conflict: {theirs}; pod.spec.nodeSelector[{key}] = {own}")
     spec["tolerations"] = tolerations.without_redundant([*spec["tolerations"], *scheduling.get("tolerations", ())])
-
-
-def default_class(classes: Iterable[Obj], *marks: str) -> str | None:
-    """The newest class that one of the annotations marks as the default, and of those the first by name.
-
-    A class that has not been stored yet is newer than any that has.
-    """
-    marked = [each for each in classes if any(annotations_of(each).get(mark) == "true" for mark in marks)]
-    newest = max(
-        sorted(marked, key=name_of), key=lambda each: each["metadata"].get("creationTimestamp", "~"), default=None
-    )
-    return name_of(newest) if newest else None

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import Annotated
+from typing import Annotated, NamedTuple
 
 import msgspec
 
@@ -13,6 +13,7 @@ from schedcore.model.quantity import MIB, Quantity
 
 class _Storage(msgspec.Struct):
     capacity: Quantity
+    name: str = ""
     type: str = "local"
     overcommit: Annotated[float, msgspec.Meta(gt=0)] = 1
     used: Quantity = 0
@@ -35,6 +36,12 @@ class _Spec(msgspec.Struct):
     storages: tuple[_Storage, ...] = ()
 
 
+class LocalPool(NamedTuple):
+    name: str
+    free: int
+    """The bytes that the pool leaves to Kubernetes. Negative when it is overfull."""
+
+
 @dataclass(frozen=True)
 class Host:
     name: str
@@ -43,8 +50,7 @@ class Host:
     online: bool
     maintenance: bool
     networks: tuple[str, ...]
-    local_bytes: int
-    """What the local pools leave to Kubernetes, together. Negative when they are overfull."""
+    pools: tuple[LocalPool, ...]
 
     @classmethod
     def parse(cls, obj: Obj) -> "Host":
@@ -60,5 +66,5 @@ class Host:
             online=spec.online,
             maintenance=spec.maintenance,
             networks=spec.networks,
-            local_bytes=sum(storage.free_bytes() for storage in spec.storages if storage.type == "local"),
+            pools=tuple(LocalPool(each.name, each.free_bytes()) for each in spec.storages if each.type == "local"),
         )

@@ -1,23 +1,21 @@
 """Claims and volumes, and how much of each host's local storage they take."""
 
-from collections.abc import Container, Hashable, Iterator
+from collections.abc import Callable, Collection, Container, Iterable, Mapping
+from functools import partial
+from itertools import compress
 
 from schedcore.cache.node_info import NodeInfo
+from schedcore.inventory import topology
+from schedcore.inventory.hosts import Host
+from schedcore.inventory.pools import Room
 from schedcore.inventory.settings import Settings
-from schedcore.model import selectors, volumes
+from schedcore.model import volumes
 from schedcore.model.indexes import Indexer
-from schedcore.model.nodes import HOSTNAME
-from schedcore.model.objects import Key, Obj, annotations_of, key_of
+from schedcore.model.objects import Key, Obj, annotations_of, dig, is_deleting, key_of, name_of
 
-_ELSEWHERE = "*"
-
-
-def _pins(volume: Obj) -> Iterator[str]:
-    """The host names or node names that each affinity term is limited to; `*` for a term without."""
-    for term in (volumes.affinity_of(volume) or {}).get("nodeSelectorTerms") or ():
-        requirements = selectors.expressions([*term.get("matchExpressions", ()), *term.get("matchFields", ())])
-        pins = [r for r in requirements if r.operator == "In" and r.key in (HOSTNAME, "metadata.name")]
-        yield from pins[0].values if pins else [_ELSEWHERE]
+POOL = "schedcore.dev/pool"
+"""This annotation on a volume names the pool of its host that it lies in."""
+_UNPINNED = "*"
 
 
 def _claimants(volume: Obj) -> list[str]:
@@ -30,19 +28,33 @@ def _marks(claim: Obj) -> list[str]:
     return [node] if node else []
 
 
+def _pins_if_local(local_class: str, volume: Obj) -> list[str]:
+    return topology.pins_of_volume(volume) if topology.is_on_a_host(volume, local_class) else []
+
+
+def _pins_if_unclaimed(local_class: str, volume: Obj) -> list[str]:
+    if volumes.claimant_of(volume) or (volumes.class_of(volume) or local_class) != local_class:
+        return []
+    pins, terms = topology.pins_of_volume(volume), dig(volumes.affinity_of(volume), "nodeSelectorTerms") or ()
+    return pins if pins and len(terms) == 1 else [_UNPINNED]
+
+
 class StorageBook:
-    def __init__(self, settings: Settings) -> None:
-        self._settings = settings
+    def __init__(self, settings: Settings, storage_classes: Mapping[str, Obj]) -> None:
+        self._local_class = settings.storage_class
+        self._storage_classes = storage_classes
+        self._default_class: str | None = None
         self.claims: dict[Key, Obj] = {}
         self.volumes: dict[Key, Obj] = {}
         self._claims_by_mark = Indexer(_marks)
         self._marked_by_volume = Indexer(lambda claim: [volumes.volume_name_of(claim)] if _marks(claim) else [])
-        self._volumes_by_pin = Indexer(_pins)
+        self._local_by_pin = Indexer(partial(_pins_if_local, self._local_class))
+        self._unclaimed_by_pin = Indexer(partial(_pins_if_unclaimed, self._local_class))
         self._volumes_by_claimant = Indexer(_claimants)
-        self.rooms: dict[str, Hashable] = {}
-        """A place to note what is left on each node. An entry is dropped as soon as a change could bear on it."""
-        self._aliases: dict[str, set[str]] = {}
-        """The nodes whose host name differs from their own name, by that host name."""
+        self.rooms: dict[str, Room | str] = {}
+        """The room of each node that was asked about, or its name if it has no host, until a change bears on it."""
+        self._nodes_by_pin: dict[str, set[str]] = {}
+        self._pins_by_node: dict[str, list[str]] = {}
 
     def set_claim(self, key: Key, claim: Obj | None) -> None:
         old = self.claims.pop(key, None)
@@ -50,77 +62,140 @@ class StorageBook:
         self._marked_by_volume.update(key, old, claim)
         if claim:
             self.claims[key] = claim
-        for node in (node for each in (old, claim) if each for node in _marks(each)):
-            self.forget_node(node)
+        for each in filter(None, (old, claim)) if self.rooms else ():
+            self._forget(self.volumes.get(Key("", volumes.volume_name_of(each))), [each])
 
     def set_volume(self, key: Key, volume: Obj | None) -> None:
         old = self.volumes.pop(key, None)
-        self._volumes_by_pin.update(key, old, volume)
-        self._volumes_by_claimant.update(key, old, volume)
+        for index in (self._local_by_pin, self._unclaimed_by_pin, self._volumes_by_claimant):
+            index.update(key, old, volume)
         if volume:
             self.volumes[key] = volume
         for each in filter(None, (old, volume)) if self.rooms else ():
-            self._forget_around(key, each)
+            claimants = (*self._marked_by_volume.find(key.name), volumes.claimant_of(each))
+            self._forget(each, [self.claims[claim] for claim in claimants if claim in self.claims])
 
-    def note_room(self, node: NodeInfo, room: Hashable) -> None:
+    def classes_changed(self) -> None:
+        self._default_class = volumes.default_class(self._storage_classes.values(), *volumes.DEFAULT_CLASS_MARKS)
+        for name in list(self.rooms):
+            self.forget_node(name)
+
+    def note_room(self, node: NodeInfo, room: Room | str) -> None:
         self.rooms[node.name] = room
-        if (alias := node.labels.get(HOSTNAME, node.name)) != node.name:
-            self._aliases.setdefault(alias, set()).add(node.name)
+        self._pins_by_node[node.name] = topology.pins_of_node(node)
+        for pin in self._pins_by_node[node.name]:
+            self._nodes_by_pin.setdefault(pin, set()).add(node.name)
 
     def forget_node(self, name: str) -> None:
         self.rooms.pop(name, None)
+        for pin in self._pins_by_node.pop(name, ()):
+            self._nodes_by_pin[pin].remove(name)
+            if not self._nodes_by_pin[pin]:
+                del self._nodes_by_pin[pin]
+
+    def _forget(self, volume: Obj | None, claims: Collection[Obj]) -> None:
+        """Drop the rooms of the nodes that the volume is on, and of those that the claims are marked for."""
+        pins = _pins_if_local(self._local_class, volume) if volume else ()
+        pinned = [name for pin in pins for name in self._nodes_by_pin.get(pin, ())]
+        for name in (*pinned, *(name for claim in claims for name in _marks(claim))):
+            self.forget_node(name)
 
     def is_marked(self, claim: Key) -> bool:
         return claim in self.claims and bool(_marks(self.claims[claim]))
 
-    def _forget_around(self, key: Key, volume: Obj) -> None:
-        """Its own nodes, and those that its claim was promised to."""
-        pins, claimant = set(_pins(volume)), volumes.claimant_of(volume)
-        claims = [*self._marked_by_volume.find(key.name), *([claimant] if claimant in self.claims else [])]
-        marks = (node for claim in claims if claim for node in _marks(self.claims[claim]))
-        for name in (
-            list(self.rooms)
-            if _ELSEWHERE in pins
-            else (*pins, *marks, *(n for p in pins for n in self._aliases.get(p, ())))
-        ):
-            self.forget_node(name)
-
-    def is_local(self, claim_or_volume: Obj) -> bool:
-        """An absent class counts as the local one; the empty name does not."""
-        return volumes.class_of(claim_or_volume) in (None, self._settings.storage_class)
-
     def volume_of(self, claim: Obj) -> Obj | None:
-        """The volume that the claim names, or one that has been made for it and is not bound yet."""
+        """The volume that the claim names, or one that is reserved for it and not bound yet."""
         if name := volumes.volume_name_of(claim):
             return self.volumes.get(Key("", name))
-        made = (self.volumes[key] for key in self._volumes_by_claimant.find(str(key_of(claim))))
-        return next((volume for volume in made if volumes.is_reserved_for(volume, claim)), None)
+        reserved = (self.volumes[key] for key in self._volumes_by_claimant.find(str(key_of(claim))))
+        mine = (volume for volume in reserved if volumes.is_reserved_for(volume, claim))
+        return max(mine, key=volumes.capacity_bytes, default=None)
 
-    def volume_bytes(self, node: NodeInfo) -> int:
-        """The size of the local volumes whose node affinity puts them on this node."""
-        pins = {node.name, node.labels.get(HOSTNAME, node.name), _ELSEWHERE}
-        nearby = (self.volumes[key] for key in {key for pin in pins for key in self._volumes_by_pin.find(pin)})
-        return sum(
-            volumes.capacity_bytes(volume)
-            for volume in nearby
-            if self.is_local(volume) and volumes.is_reachable(volume, node.name, node.labels)
-        )
-
-    def taken_bytes(self, node: NodeInfo, besides: Container[Key] = ()) -> int:
-        """The node's volumes, plus the claims marked for it that have no volume yet."""
-        if not (self.volumes or self._claims_by_mark.find(node.name)):
-            return 0
+    def room(self, node: NodeInfo, host: Host, besides: Container[Key] = ()) -> Room:
+        """The host's pools, the volumes on it, and the claims other than these that are marked for it."""
+        pools, names = [pool.free for pool in host.pools], [pool.name for pool in host.pools]
+        unplaced = []
+        for volume in self._near(self._local_by_pin, node):
+            if (name := annotations_of(volume).get(POOL)) and name in names:
+                pools[names.index(name)] -= self._size_of(volume)
+            else:
+                unplaced.append(self._size_of(volume))
         marked = (self.claims[key] for key in self._claims_by_mark.find(node.name) if key not in besides)
-        promised = (claim for claim in marked if self.is_local(claim) and self.volume_of(claim) is None)
-        return self.volume_bytes(node) + sum(map(volumes.requested_bytes, promised))
+        return Room.of(pools, unplaced, [volumes.requested_bytes(claim) for claim in marked if self._is_due(claim)])
 
     def demand(self, pod: Obj) -> dict[Key, int]:
-        """The bytes of each new local volume that the pod needs. Raises LookupError for a missing claim."""
-        demand = {}
+        """The bytes that each of the pod's pending claims asks for. Raises LookupError for a missing claim."""
+        return {key: volumes.requested_bytes(claim) for key, claim in self.pending_claims(pod).items()}
+
+    def pending_claims(self, pod: Obj) -> dict[Key, Obj]:
+        """The pod's local claims that have no volume yet. Raises LookupError for a missing claim."""
+        pending = {}
         for key, template in volumes.claims_of(pod):
             claim = self.claims.get(key, template)
             if claim is None:
                 raise LookupError(f'persistentvolumeclaim "{key.name}" not found')
-            if self.is_local(claim) and self.volume_of(claim) is None:
-                demand[key] = volumes.requested_bytes(claim)
-        return demand
+            if self._lacks_local_volume(claim):
+                pending[key] = claim
+        return pending
+
+    @property
+    def has_unclaimed_volumes(self) -> bool:
+        return bool(self._unclaimed_by_pin)
+
+    def new_volumes(self, claims: Iterable[Obj]) -> Callable[[NodeInfo], tuple[int, ...]]:
+        """For a node, the sizes of the volumes that would be made there for these claims, smallest first.
+
+        As in kube-scheduler, each claim first takes the smallest unclaimed volume that serves it, which counts already.
+        """
+        ordered = sorted(claims, key=volumes.requested_bytes)
+        sizes = tuple(map(volumes.requested_bytes, ordered))
+
+        def on(node: NodeInfo) -> tuple[int, ...]:
+            unclaimed = sorted(self._near(self._unclaimed_by_pin, node), key=volumes.capacity_bytes)
+            return (
+                tuple(compress(sizes, [not self._take(claim, unclaimed) for claim in ordered])) if unclaimed else sizes
+            )
+
+        return on
+
+    def _take(self, claim: Obj, unclaimed: list[Obj]) -> Obj | None:
+        """Remove the first volume that the claim could be bound to from the list, and return it."""
+        if _marks(claim) or volumes.volume_name_of(claim):
+            return None
+        classed = claim | {"spec": (claim.get("spec") or {}) | {"storageClassName": self._class_of(claim)}}
+        serving = (index for index, volume in enumerate(unclaimed) if volumes.can_serve(volume, classed))
+        return next(map(unclaimed.pop, serving), None)
+
+    def _near(self, index: Indexer, node: NodeInfo) -> list[Obj]:
+        """The volumes of the index that the node can reach."""
+        pins = (*topology.pins_of_node(node), _UNPINNED) if index else ()
+        found = map(self.volumes.__getitem__, sorted({key for pin in pins for key in index.find(pin)}))
+        return [volume for volume in found if volumes.is_reachable(volume, node.name, node.labels)]
+
+    def _class_of(self, claim: Obj) -> str | None:
+        """A claim with no class is about to get the default one, if the cluster has one."""
+        stated = volumes.class_of(claim)
+        return self._default_class if stated is None else stated
+
+    def _lacks_local_volume(self, claim: Obj) -> bool:
+        """A claim that stays without a class counts as local. One with the empty name does not."""
+        if self._class_of(claim) not in (None, self._local_class):
+            return False
+        volume = self.volume_of(claim)
+        # Kubernetes passes over a reserved volume that is too small, and has a new one made.
+        return volume is None or (
+            not volumes.volume_name_of(claim) and volumes.capacity_bytes(volume) < volumes.requested_bytes(claim)
+        )
+
+    def _is_due(self, claim: Obj) -> bool:
+        """Whether a volume is on its way for a marked claim. The mark stays on a claim that has lost its volume."""
+        return self._lacks_local_volume(claim) and not is_deleting(claim) and dig(claim, "status", "phase") != "Lost"
+
+    def _size_of(self, volume: Obj) -> int:
+        """Its capacity, or the size that its claim has asked it to grow to, unless the driver has turned that down."""
+        capacity, claimant = volumes.capacity_bytes(volume), volumes.claimant_of(volume)
+        claim = self.claims.get(claimant) if claimant else None
+        if not (claim and volumes.volume_name_of(claim) == name_of(volume) and volumes.is_reserved_for(volume, claim)):
+            return capacity
+        is_refused = dig(claim, "status", "allocatedResourceStatuses", "storage") == "ControllerResizeInfeasible"
+        return capacity if is_refused else max(capacity, volumes.requested_bytes(claim))

@@ -24,6 +24,9 @@ class Indexer:
         for key, obj in objects:
             self.update(key, None, obj)
 
+    def __bool__(self) -> bool:
+        return bool(self._keys)
+
     def copy(self) -> "Indexer":
         twin = Indexer(self._values)
         twin._keys = dict(zip(self._keys, map(dict.copy, self._keys.values()), strict=True))

@@ -29,6 +29,10 @@ def node_of(pod: Obj) -> str:
     return dig(pod, "spec", "nodeName") or ""
 
 
+def uses_host_network(pod: Obj) -> bool:
+    return bool(dig(pod, "spec", "hostNetwork"))
+
+
 def is_finished(pod: Obj) -> bool:
     return dig(pod, "status", "phase") in ("Succeeded", "Failed")
 

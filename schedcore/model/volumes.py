@@ -1,9 +1,9 @@
 """Claims, volumes, and the links between them and pods."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 
 from schedcore.model import quantity, selectors
-from schedcore.model.objects import Key, Obj, annotations_of, dig, key_of, uid_of
+from schedcore.model.objects import Key, Obj, annotations_of, dig, key_of, name_of, uid_of
 
 SELECTED_NODE = "volume.kubernetes.io/selected-node"
 """kube-scheduler puts this annotation on a claim to ask for a volume on that node."""
@@ -39,6 +39,16 @@ def named_claims(pod: Obj) -> list[Key]:
 def class_of(claim_or_volume: Obj) -> str | None:
     """The storage class. None when absent, which for a claim differs from the empty name."""
     return annotations_of(claim_or_volume).get(BETA_CLASS, dig(claim_or_volume, "spec", "storageClassName"))
+
+
+def default_class(classes: Iterable[Obj], *marks: str) -> str | None:
+    """The newest class that one of the annotations marks as the default, and of those the first by name.
+
+    A class that has not been stored yet is newer than any that has.
+    """
+    marked = sorted((each for each in classes if "true" in map(annotations_of(each).get, marks)), key=name_of)
+    newest = max(marked, key=lambda each: dig(each, "metadata", "creationTimestamp") or "~", default=None)
+    return name_of(newest) if newest else None
 
 
 def volume_name_of(claim: Obj) -> str:
@@ -88,7 +98,7 @@ def can_serve(volume: Obj, claim: Obj) -> bool:
         and "deletionTimestamp" not in metadata
         and (class_of(volume) or "") == (class_of(claim) or "")
         and capacity_bytes(volume) >= requested_bytes(claim)
-        and offered.get("volumeMode") == wanted.get("volumeMode")
+        and offered.get("volumeMode", "Filesystem") == wanted.get("volumeMode", "Filesystem")
         and (offered.get("volumeAttributesClassName") or "") == (wanted.get("volumeAttributesClassName") or "")
         and set(wanted.get("accessModes", ())) <= set(offered.get("accessModes", ()))
         and selectors.matches_labels(wanted.get("selector", {}), metadata.get("labels", {}))

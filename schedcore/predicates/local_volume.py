@@ -1,9 +1,10 @@
-"""The host's local storage must have room for the pod's new volumes."""
+"""The pod's new volumes must fit into the local pools of the host."""
 
 from functools import partial
 
-from schedcore.cache.equivalence import PerClass
+from schedcore.cache.equivalence import Classifier, PerClass, by_all
 from schedcore.cache.node_info import NodeInfo
+from schedcore.inventory import pools
 from schedcore.inventory.catalog import Unusable
 from schedcore.model.objects import Obj
 from schedcore.model.quantity import MIB
@@ -13,21 +14,25 @@ from schedcore.state import ClusterState
 
 def prepare(pod: Obj, state: ClusterState) -> Check | Verdict:
     try:
-        demand = state.storage.demand(pod)
+        claims = state.storage.pending_claims(pod)
     except LookupError as missing:
         return broken(str(missing))
-    if not demand:
+    if not claims:
         return FITS
-    request = sum(demand.values()) // MIB
+    new_volumes = state.storage.new_volumes(claims.values())
 
     def check(node: NodeInfo) -> Verdict:
+        if not (sizes := new_volumes(node)):
+            return FITS
         host = state.catalog.host(node.name)
         if isinstance(host, Unusable):
             return unresolvable(host.reason)
-        free = (host.local_bytes - state.storage.taken_bytes(node, besides=demand)) // MIB
-        # The request was rounded down, so only the strict test is safe: see pvc-sizing/exact-fit.
-        if free > request:
+        free = pools.shortage(state.storage.room(node, host, besides=claims), sizes)
+        if free is None:
             return FITS
-        return unfit(f"Out of local storage for volume: {request}/{free} (request/free)MB")
+        return unfit(f"Out of local storage for volume: {sum(sizes) // MIB}/{free} (request/free)MB")
 
-    return PerClass(check, partial(state.by_free_storage, besides=demand))
+    classifiers: list[Classifier] = [partial(state.by_free_storage, besides=claims)]
+    if state.storage.has_unclaimed_volumes:
+        classifiers.append(partial(map, new_volumes))
+    return PerClass(check, by_all(classifiers))

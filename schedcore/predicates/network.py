@@ -4,9 +4,10 @@ from collections.abc import Sequence
 
 from schedcore.cache.equivalence import PerClass, by_name_in
 from schedcore.cache.node_info import NodeInfo
-from schedcore.inventory.addresses import Pool
+from schedcore.inventory.address_space import Pool
 from schedcore.inventory.catalog import Unusable
 from schedcore.inventory.networks import Address, Network, parse_address
+from schedcore.model import pods
 from schedcore.model.objects import Key, Obj, annotations_of, key_of
 from schedcore.predicates.verdict import FITS, Check, Outcome, Verdict, unfit, unresolvable
 from schedcore.state import ClusterState
@@ -14,7 +15,7 @@ from schedcore.state import ClusterState
 
 def prepare(pod: Obj, state: ClusterState) -> Check | Verdict:
     wish = Wish(pod, state)
-    if not wish:
+    if not (wish.network or wish.ip):
         return FITS
 
     def check(node: NodeInfo) -> Verdict:
@@ -25,13 +26,17 @@ def prepare(pod: Obj, state: ClusterState) -> Check | Verdict:
 
 
 class Wish:
-    """What a pod's annotations ask of the networks. False when they ask nothing."""
+    """What a pod's annotations ask of the networks. False when the pod needs no address.
+
+    A pod on the host's network needs none. Its annotations still limit it to the hosts that have such a network.
+    """
 
     def __init__(self, pod: Obj, state: ClusterState) -> None:
         annotations = annotations_of(pod)
         self.network = annotations.get(state.settings.network_annotation, "")
         self.ip = annotations.get(state.settings.ip_annotation, "")
         self._pod = key_of(pod)
+        self._takes_address = not pods.uses_host_network(pod)
         self._state = state
         self._pools: dict[tuple[str, frozenset[Key]], Pool] = {}
         self._address: Address | Verdict | None = None
@@ -42,7 +47,7 @@ class Wish:
                 self._address = unresolvable(str(error))
 
     def __bool__(self) -> bool:
-        return bool(self.network or self.ip)
+        return self._takes_address and bool(self.network or self.ip)
 
     def pool_on(self, node: NodeInfo) -> Pool | Verdict:
         """The first pool of the node's host that grants the wish, or the refusal."""
@@ -65,23 +70,26 @@ class Wish:
         if self.network and not network.answers_to(self.network):
             return unresolvable(f"Network {network.name}:{network.id} or id not match {self.network}")
         if (network.name, gone) not in self._pools:  # What the pod holds itself does not stand in its way.
-            self._pools[network.name, gone] = self._state.addresses.pool(network, besides=gone | {self._pod})
+            besides = gone | {self._pod}
+            self._pools[network.name, gone] = self._state.addresses.pool(network, besides, for_any=not self.ip)
         pool = self._pools[network.name, gone]
-        return _unless_full(pool) if self.network else pool
+        return _full(network) if self.network and self._takes_address and not pool.free else pool
 
     def _by_address(self, pool: Pool, address: Address) -> Pool | Verdict:
         network = pool.network
         if address not in network:
             return unresolvable(f"Network {network.name} not contains ip {self.ip}")
-        if address in network.reserved:
+        if not self._takes_address:
+            return pool
+        if pool.is_reserved(address):
             return unresolvable(f"Network {network.name} ip {self.ip} is reserved")
-        if address in pool.held:
+        if pool.is_taken(address):
             return unfit(f"Network {network.name} ip {self.ip} is in use")
-        return _unless_full(pool)
+        return pool if pool.can_spare(address) else _full(network)
 
 
-def _unless_full(pool: Pool) -> Pool | Verdict:
-    return pool if pool.free else unfit(f"Network {pool.network.name} no free IPs")
+def _full(network: Network) -> Verdict:
+    return unfit(f"Network {network.name} no free IPs")
 
 
 def _combine(refusals: Sequence[Verdict]) -> Verdict:

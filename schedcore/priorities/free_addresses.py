@@ -3,7 +3,7 @@
 from fractions import Fraction
 
 from schedcore.cache.node_info import NodeInfo
-from schedcore.inventory.addresses import Pool
+from schedcore.inventory.address_space import Pool
 from schedcore.model.objects import Obj
 from schedcore.predicates.network import Wish
 from schedcore.priorities.score import Score, share
@@ -15,6 +15,6 @@ def prepare(pod: Obj, state: ClusterState) -> Score | None:
 
     def score(node: NodeInfo) -> Fraction | None:
         pool = wish.pool_on(node)
-        return share(pool.free, pool.network.size) if isinstance(pool, Pool) else None
+        return share(pool.free, pool.network.span.size) if isinstance(pool, Pool) else None
 
     return score if wish else None

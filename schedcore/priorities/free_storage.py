@@ -11,16 +11,17 @@ from schedcore.state import ClusterState
 
 def prepare(pod: Obj, state: ClusterState) -> Score | None:
     try:
-        demand = state.storage.demand(pod)
+        claims = state.storage.pending_claims(pod)
     except LookupError:
         return None
-    request = sum(demand.values())
+    new_volumes = state.storage.new_volumes(claims.values())
 
     def score(node: NodeInfo) -> Fraction | None:
         host = state.catalog.host(node.name)
         if not isinstance(host, Host):
             return None
-        left = host.local_bytes - state.storage.taken_bytes(node, besides=demand) - request
-        return share(left, host.local_bytes) if left >= 0 < host.local_bytes else None
+        left = state.storage.room(node, host, besides=claims).free - sum(new_volumes(node))
+        total = sum(pool.free for pool in host.pools)
+        return share(left, total) if left >= 0 < total else None
 
-    return score if demand else None
+    return score if claims else None

@@ -11,7 +11,7 @@ from schedcore.descheduler import shares
 from schedcore.descheduler.sweep import Descheduler
 from schedcore.extender.requests import Offer, Refusal
 from schedcore.extender.verbs import Verbs
-from schedcore.inventory import networks
+from schedcore.inventory import networks, pools
 from schedcore.inventory.storage import StorageBook
 from schedcore.predicates import host_ports, host_status, local_volume, resource_fit
 from schedcore.predicates.network import Wish
@@ -19,7 +19,11 @@ from schedcore.predicates.network import Wish
 QUIRKS = {
     "a claim that names a volume costs nothing": (
         "pvc-sizing/dangling-volume",
-        (StorageBook.demand, "self.volume_of(claim) is None", "not volumes.volume_name_of(claim)"),
+        (
+            StorageBook._lacks_local_volume,
+            "volume is None or",
+            "(volume is None and not volumes.volume_name_of(claim)) or",
+        ),
     ),
     "a missing claim switches the check off": (
         "pvc-sizing/missing-claim",
@@ -27,19 +31,24 @@ QUIRKS = {
     ),
     "ephemeral claims are not seen": (
         "pvc-sizing/ephemeral-claim",
-        (StorageBook.demand, "if self.is_local(claim)", "if not template and self.is_local(claim)"),
+        (StorageBook.pending_claims, "if self._lacks", "if not template and self._lacks"),
     ),
     "one claim is charged twice": (
         "pvc-sizing/same-claim-twice",
-        (local_volume.prepare, "sum(demand.values())", "sum(demand.values()) * len(pod['spec']['volumes'])"),
+        (local_volume.prepare, "claims.values()", "[*claims.values()] * len(pod['spec']['volumes'])"),
     ),
     "a full host refuses the pod whose data it holds": (
         "pvc-sizing/full-host-keeps-its-pod",
-        (local_volume.prepare, "if not demand:", "if False:"),
+        (
+            local_volume.prepare,
+            "if not claims:",
+            "if not claims and state.storage.room(state.node('node-a'), state.catalog.host('node-a')).free <= 0:\n"
+            "        return unfit('Out of local storage')\n    if not claims:",
+        ),
     ),
     "an exact fit passes although the request was rounded down": (
         "pvc-sizing/exact-fit",
-        (local_volume.prepare, "free > request", "free >= request"),
+        (pools.shortage, "MIB <= sum(sizes)", "MIB < sum(sizes)"),
     ),
     "name and address may be met by different networks": (
         "network-ip/one-network-for-both",
@@ -47,11 +56,15 @@ QUIRKS = {
     ),
     "an address that is in use is offered": (
         "network-ip/address-in-use",
-        (Wish._by_address, "address in pool.held", "False"),
+        (Wish._by_address, "pool.is_taken(address)", "False"),
     ),
     "a reserved address is offered": (
         "network-ip/reserved-address",
-        (Wish._by_address, "address in network.reserved", "False"),
+        (
+            Wish._by_address,
+            "if pool.is_reserved(address):",
+            "if pool.is_reserved(address):\n        return pool\n    if False:",
+        ),
     ),
     "an octet may be past 255": (
         "network-ip/strict-address",
@@ -63,7 +76,11 @@ QUIRKS = {
     ),
     "an unrelated full network is blamed": (
         "network-ip/full-network-not-blamed",
-        (Wish._by_name, "if self.network and not", "if self.network and network.size > len(network.reserved) and not"),
+        (
+            Wish._by_name,
+            "if self.network and not",
+            "if self.network and network.span.size > len(network.reserved) and not",
+        ),
     ),
     "names alone cannot be served": (
         "extender-protocol/node-names",

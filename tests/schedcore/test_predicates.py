@@ -92,7 +92,7 @@ ONE_ADDRESS = host(networks=["net"]), network(id="net-1", cidr="192.0.2.7/32", r
             resident(annotations={IP: "192.0.2.7"}, metadata={"deletionTimestamp": "x"}), False, id="deleting"
         ),
         pytest.param(resident(annotations={IP: "192.0.2.7"}, phase="Failed"), True, id="failed"),
-        pytest.param(resident(annotations={IP: "192.0.2.7", NETWORK: "other"}), True, id="on another network"),
+        pytest.param(resident(annotations={IP: "192.0.2.7", NETWORK: "other"}), False, id="by an unknown name"),
         pytest.param(resident(annotations={IP: "nonsense"}), True, id="malformed"),
     ],
 )

@@ -1,5 +1,5 @@
 version: 1
-purpose: The local pools of a host count as one, even for a claim that fits in none of them.
+purpose: The local pools of a host add up, so a pod's claims may need more than any one of them has.
 profile: core
 features: []
 cluster:
@@ -26,7 +26,14 @@ cluster:
       spec:
         storageClassName: csi-yunion
         accessModes: [ReadWriteOnce]
-        resources: {requests: {storage: 10Gi}}
+        resources: {requests: {storage: 5Gi}}
+    - apiVersion: v1
+      kind: PersistentVolumeClaim
+      metadata: {name: logs}
+      spec:
+        storageClassName: csi-yunion
+        accessModes: [ReadWriteOnce]
+        resources: {requests: {storage: 5Gi}}
 steps:
   - schedule:
       apiVersion: v1
@@ -36,6 +43,7 @@ steps:
         containers: [{name: app, image: pause}]
         volumes:
           - {name: data, persistentVolumeClaim: {claimName: data}}
+          - {name: logs, persistentVolumeClaim: {claimName: logs}}
     expect:
       node: node-b
       refused:
