@@ -19,12 +19,18 @@ from schedcore.inventory.settings import Settings
 from schedcore.model.objects import Key, Obj
 from schedcore.predicates import registry
 from schedcore.predicates.verdict import Predicate
-from schedcore.process.commands import NumberRange
+from schedcore.process.commands import NumberRange, tune_collector
 from schedcore.snapshot import Snapshot
-from schedcore.terminal import printable
+from schedcore.terminal import printable, printable_json
 
 _live = options.file("--kubeconfig", help="A live cluster.")
-_dumps = options.file("--from", "dumps", multiple=True, help="The output of kubectl get -o yaml or json. Repeatable.")
+_dumps = click.option(
+    "--from",
+    "dumps",
+    type=click.Path(allow_dash=True, readable=False, path_type=Path),
+    multiple=True,
+    help="Manifests or a dump: a file, a folder, or - for standard input. Repeatable.",
+)
 _output = click.option(
     "-o", "--output", type=click.Choice(["text", "json"]), default="text", help="The form of the answer."
 )
@@ -96,6 +102,7 @@ def _snapshot(
 ) -> Snapshot:
     if bool(kubeconfig) == bool(dumps):
         raise InputError("give either --kubeconfig or --from")
+    tune_collector()
 
     async def listed() -> list[Obj]:
         from schedcore.kube.client import HttpApi
@@ -107,11 +114,11 @@ def _snapshot(
 
 
 def _rules(names: list[str] | None, snapshot: Snapshot) -> dict[str, Predicate]:
-    return registry.named(names or registry.usual(snapshot.has_inventory), with_scheduler=True)
+    return registry.named(names, with_scheduler=True) if names else explaining.usual_rules(snapshot)
 
 
 def _show(answer: msgspec.Struct, lines: Iterable[str], output: str) -> None:
     if output == "json":
-        click.echo(msgspec.json.format(msgspec.json.encode(answer)))
+        click.echo(printable_json(msgspec.json.format(msgspec.json.encode(answer).decode())))
     else:
         click.echo("\n".join(map(printable, lines)))

@@ -6,6 +6,8 @@ As `pkg/registry/core/pod/storage/eviction.go`, with the counts of `pkg/controll
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import filterfalse
 
 from schedcore.drain import owners
 from schedcore.model import pods, selectors
@@ -29,11 +31,9 @@ _DEPLOYMENT_REPLICAS = "deployment.kubernetes.io/desired-replicas"
 
 
 def covering(pod: Obj, state: ClusterState) -> list[Obj]:
-    return [budget for budget in state.named(BUDGETS, key_of(pod).namespace).values() if _covers(budget, pod)]
-
-
-def _covers(budget: Obj, pod: Obj) -> bool:
-    return selectors.matches_labels(dig(budget, "spec", "selector"), labels_of(pod))
+    """An empty selector covers all the pods of its namespace, and an absent one none."""
+    budgets = state.named(BUDGETS, key_of(pod).namespace).values()
+    return [budget for budget in budgets if selectors.matches_labels(dig(budget, "spec", "selector"), labels_of(pod))]
 
 
 def is_ready(pod: Obj) -> bool:
@@ -56,6 +56,10 @@ class _Count:
     missing: dict[Key, None] = field(default_factory=dict)
     """The pods that the drain has taken, and whose replacements are not ready."""
 
+    @property
+    def allowed(self) -> int:
+        return 0 if self.is_closed else max(self.spare, 0)
+
 
 class Budgets:
     """The budgets of a cluster, whose counts follow the pods that go and come."""
@@ -64,6 +68,8 @@ class Budgets:
         self._state = state
         self._pods = all_pods
         self._counts: dict[Key, _Count] = {}
+        for budget in list(filterfalse(_reported, state.every(BUDGETS))):
+            self._add(budget, 0)
 
     def refusal(self, pod: Obj) -> str | None:
         """Why the pod cannot be evicted now."""
@@ -79,22 +85,35 @@ class Budgets:
         always = dig(budgets[0], "spec", "unhealthyPodEvictionPolicy") == "AlwaysAllow"
         if not is_ready(pod) and (always or (count.spare >= 0 and count.desired > 0)):
             return None
-        if count.spare > 0 and not count.is_closed:
+        if count.allowed:
             return None
         why = f"not enough pod disruption budget to move {key_of(pod)}"
         return f"{why}: no ready pod replaces {', '.join(map(str, count.missing))}" if count.missing else why
 
     def lose(self, pod: Obj) -> None:
         """A healthy pod has gone."""
-        for count in map(self._count, covering(pod, self._state)):
-            count.spare -= 1
-            count.missing[key_of(pod)] = None
+        for budget in covering(pod, self._state):
+            self._add(budget, -1).missing[key_of(pod)] = None
 
     def gain(self, pod: Obj) -> None:
         """A pod has become healthy."""
-        for count in map(self._count, covering(pod, self._state)):
-            count.spare += 1
-            count.missing.pop(key_of(pod), None)
+        for budget in covering(pod, self._state):
+            self._add(budget, 1).missing.pop(key_of(pod), None)
+
+    def _add(self, budget: Obj, healthy: int) -> _Count:
+        """The state gets the new status too, since preemption reads it."""
+        count = self._count(budget)
+        count.spare += healthy
+        self._state.observe(BUDGETS, budget, budget | {"status": {"disruptionsAllowed": count.allowed}})
+        return count
+
+    @cached_property
+    def _by_labels(self) -> dict[str, dict[object, list[Obj]]]:
+        """For each namespace, its pods in groups that have the same labels."""
+        groups: dict[str, dict[object, list[Obj]]] = {}
+        for pod in self._pods:
+            groups.setdefault(key_of(pod).namespace, {}).setdefault(tuple(labels_of(pod).items()), []).append(pod)
+        return groups
 
     def _count(self, budget: Obj) -> _Count:
         if (key := key_of(budget)) not in self._counts:
@@ -103,8 +122,9 @@ class Budgets:
 
     def _counted(self, budget: Obj) -> _Count:
         """The status that the controller is about to write. kubectl retries an eviction until it has."""
-        namespace = key_of(budget).namespace
-        covered = [pod for pod in self._pods if pod["metadata"]["namespace"] == namespace and _covers(budget, pod)]
+        selector = selectors.label_selector(dig(budget, "spec", "selector"))
+        alike = self._by_labels.get(key_of(budget).namespace, {}).values()
+        covered = [pod for group in alike if selectors.matches_all(selector, labels_of(group[0])) for pod in group]
         least, most = (dig(budget, "spec", name) for name in ("minAvailable", "maxUnavailable"))
         if isinstance(least, int):
             expected, desired = len(covered), least

@@ -48,11 +48,16 @@ def ordinal_of(pod: Obj) -> int:
     return int(number) if number.isdecimal() and len(number) <= 10 else 0
 
 
+def keeps_its_name(pod: Obj) -> bool:
+    """Whether its replacement has its name, and so is created only once it is gone."""
+    return bool(dig(controller_of(pod), "kind") == resources.STATEFUL_SETS.kind)
+
+
 def needs_no_replacement(pod: Obj, state: ClusterState) -> bool:
-    """Whether it has finished or is terminating. Only a StatefulSet waits until such a pod is gone to replace it."""
+    """Whether it has finished or is terminating. Any controller but a StatefulSet has then replaced it already."""
     if pods.is_finished(pod) or not is_deleting(pod):
         return pods.is_finished(pod)
-    if dig(controller_of(pod), "kind") != resources.STATEFUL_SETS.kind:
+    if not keeps_its_name(pod):
         return True
     spec = dig(owner_of(pod, state), "spec")
     return spec is not None and ordinal_of(pod) >= (dig(spec, "ordinals", "start") or 0) + spec["replicas"]

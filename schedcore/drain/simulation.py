@@ -14,6 +14,7 @@ from schedcore.drain.scheduling import Choice, Scheduler
 from schedcore.model import pods, volumes
 from schedcore.model.objects import Key, Obj, dig, key_of
 from schedcore.model.resources import CLAIMS, NODES, PODS, VOLUMES
+from schedcore.model.times import timestamp
 from schedcore.predicates.verdict import Predicate
 from schedcore.state import ClusterState
 
@@ -40,6 +41,7 @@ class Simulation:
         self._all_pods = all_pods
         self._budgets = budgets.Budgets(state, all_pods)
         self._scheduler = Scheduler(state, predicates)
+        self._terminating: list[Obj] = []
 
     def drain(self, node: Obj, evicted: Sequence[Obj], terminating: Iterable[Obj]) -> dict[Key, str]:
         """Gives the pods that are never evicted, each with why. `terminating` are those of the other nodes."""
@@ -55,7 +57,11 @@ class Simulation:
                     del left[key]
                 elif not self._budgets.refusal(pod):
                     self._remove(left.pop(key))
-            if not self._schedule():
+            # A replacement is first tried while the old pods still terminate, and so count for affinity and ports.
+            placed_early = self._schedule(is_early=True)
+            while self._terminating:
+                self._state.observe(PODS, self._terminating.pop(), None)
+            if not (self._schedule(is_early=False) or placed_early):
                 return {key: self._budgets.refusal(pod) or "" for key, pod in left.items()}
 
     def room_elsewhere(self, successor: Successor, drained: str) -> Choice:
@@ -103,6 +109,9 @@ class Simulation:
         if was_healthy := self._is_healthy(pod):
             self._budgets.lose(pod)
         self._state.observe(PODS, pod, None)
+        if dig(pod, "spec", "terminationGracePeriodSeconds") != 0:
+            self._terminating.append(_while_terminating(pod))
+            self._state.observe(PODS, None, self._terminating[-1])
         self._delete_ephemeral_claims(pod)
         if owners.needs_no_replacement(pod, self._state):
             return
@@ -133,14 +142,14 @@ class Simulation:
         kept = [volume for volume in pod["spec"].get("volumes", ()) if volume["name"] not in immediate]
         return pod | {"spec": pod["spec"] | {"volumes": kept}}
 
-    def _schedule(self) -> bool:
+    def _schedule(self, is_early: bool) -> bool:
         """One pass over the queue, by priority and then by age. Tells whether any pod got a node."""
         queue = [each for each in self.successors.values() if each.is_created and not each.node]
         queue.sort(key=lambda each: -pods.priority_of(each.pod))
         for successor in queue:
-            if self.awaited_by(successor):
-                continue
             pod = successor.pod
+            if (is_early and owners.keeps_its_name(pod)) or self.awaited_by(successor):
+                continue
             choice = Choice(pods.node_of(pod)) if pods.node_of(pod) else self._scheduler.choose_or_preempt(pod)
             for key in choice.victims:
                 self._remove(self.successors[key].pod if key in self.successors else self._by_key[key])
@@ -150,3 +159,9 @@ class Simulation:
                 if successor.becomes_ready:
                     self._budgets.gain(pod)
         return any(each.node for each in queue)
+
+
+def _while_terminating(pod: Obj) -> Obj:
+    """A stand-in with a UID of its own, since the replacement has the pod's. Nothing needs to preempt it."""
+    metadata = pod["metadata"] | {"uid": f"terminating {key_of(pod)}", "deletionTimestamp": timestamp(0)}
+    return pod | {"metadata": metadata, "spec": pod["spec"] | {"priority": 2**31}}

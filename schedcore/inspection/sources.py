@@ -6,15 +6,13 @@ from pathlib import Path
 
 from schedcore.drain.rules import OWNERS
 from schedcore.errors import InputError
-from schedcore.files.documents import Located
 from schedcore.files.manifests import objects_in
-from schedcore.files.reader import read_file
-from schedcore.inspection.shapes import check_shape
+from schedcore.files.paths import read_path
+from schedcore.inspection.checks import checked
 from schedcore.kube.api import Api, ApiError
 from schedcore.model import resources
 from schedcore.model.objects import Obj
 from schedcore.model.resources import Resource
-from schedcore.snapshot import resource_of
 from schedcore.state import OBSERVED
 
 _OPTIONAL = (resources.HOSTS, resources.NETWORKS)
@@ -43,11 +41,4 @@ async def listed(api: Api, with_owners: bool) -> list[Obj]:
 
 def dumped(paths: Iterable[Path]) -> Iterator[Obj]:
     """Raises InputError, with the file and the line."""
-    for path in paths:
-        manifests: list[Located] = objects_in(read_file(path))
-        if not manifests:
-            raise InputError(f"{path}: the file holds no object")
-        for manifest in manifests:
-            if resource := resource_of(manifest.value):
-                check_shape(manifest, resource)
-                yield manifest.value
+    return checked(manifest for path in paths for manifest in objects_in(read_path(path)))

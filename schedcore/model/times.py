@@ -33,7 +33,7 @@ def seconds_of(duration: str | float | timedelta) -> float:
 
 def parse_timestamp(text: str) -> float:
     """Read an RFC 3339 timestamp. Raises ValueError."""
-    moment = datetime.fromisoformat(text)
+    moment = datetime.fromisoformat(text.upper())
     if moment.tzinfo is None:
         raise ValueError(f"{text!r} has no time zone")
     return moment.timestamp()
