@@ -104,8 +104,8 @@ class ScenarioItem(pytest.Item):
             pytest.skip(_why_skipped(missing, settings.target))
         try:
             stash[_SESSION].run(self.scenario)
-        except Unsupported as lacking:
-            pytest.skip(str(lacking))
+        except Unsupported as error:
+            pytest.skip(str(error))
         except ScenarioFailure as error:
             self.user_properties.append((FAILURE, json.dumps(msgspec.to_builtins(error.failure))))
             raise

@@ -142,7 +142,7 @@ def run(
 
 
 def _part(scenarios: list[Scenario], index: int, count: int) -> list[Scenario]:
-    """Dealt out by name, so every machine agrees and each part has its share of the slow families."""
+    """Every Nth scenario by name, so that all machines agree and each shard has its share of the slow families."""
     names = set(sorted(scenario.name for scenario in scenarios)[index - 1 :: count])
     if not names:
         raise InputError(f"shard {index}/{count} is empty, as only {len(scenarios)} scenarios are selected")

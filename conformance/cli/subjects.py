@@ -105,7 +105,7 @@ _OPTIONS: dict[str, tuple[str, dict[str, Any]]] = {
     "arguments": ("--extender-args", {"type": _words, "metavar": "ARGS", "help": "For the image, filled in likewise."}),
     "port": (
         "--extender-port",
-        {"type": click.IntRange(1, 65535), "metavar": "N", "help": "If it cannot be told one."},
+        {"type": click.IntRange(1, 65535), "metavar": "N", "help": "The extender's port, if it cannot take {port}."},
     ),
     "kubeconfig": (
         "--extender-kubeconfig",

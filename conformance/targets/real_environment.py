@@ -1,4 +1,4 @@
-"""What the targets with real API servers share: our controllers over HTTP, and judging rest from the outside."""
+"""What the targets with real API servers share: our controllers over HTTP, and finding out whether work is pending."""
 
 import asyncio
 from collections.abc import AsyncIterator, Awaitable, Callable, Collection, Mapping
@@ -30,7 +30,7 @@ async def real_environment(
                 await controllers.join(hub_manager, name, await hub_manager.connect(member.api, follows))
 
         async def work_left() -> str | None:
-            # What the hub sends down, the members carry out, and the hub then hears of.
+            # The order follows the work: the hub writes to the members, they act, and the hub reads their status.
             stand_ins.raise_failure()
             await hub_manager.catch_up()
             work = next(filter(None, await asyncio.gather(*map(pending_work, workers))), None)

@@ -16,11 +16,11 @@ from contextlib import suppress
 from pathlib import Path
 
 if __name__ == "__main__":
-    chores = [json.loads(line) for line in sys.stdin]
-    for pid in {chore for chore in chores if isinstance(chore, int) and chore > 0 and -chore not in chores}:
+    orders = [json.loads(line) for line in sys.stdin]
+    for pid in {order for order in orders if isinstance(order, int) and order > 0 and -order not in orders}:
         with suppress(ProcessLookupError):
             os.killpg(pid, signal.SIGKILL)
-    for command in (chore for chore in chores if isinstance(chore, list)):
+    for command in (order for order in orders if isinstance(order, list)):
         with suppress(OSError):
             subprocess.run(command, check=False)
     folder = Path(sys.argv[1])

@@ -38,8 +38,8 @@ class Pool:
         self, definitions: Path, *, controllers: bool = True, scheduler_config: Obj | None = None
     ) -> AsyncIterator[ControlPlane]:
         """A plane that has the file's custom resource definitions. Raises InputError."""
-        sort = json.dumps([str(definitions), controllers, scheduler_config or {}], sort_keys=True)
-        idle = self._idle.setdefault(sort, [])
+        options = json.dumps([str(definitions), controllers, scheduler_config or {}], sort_keys=True)
+        idle = self._idle.setdefault(options, [])
         kept = idle.pop() if idle else await self._start(definitions, controllers, scheduler_config)
         try:
             yield kept.plane

@@ -1,4 +1,4 @@
-"""Judges from the outside whether a real cluster has come to rest."""
+"""Finds out, through the API alone, whether a real cluster's controllers still have work to do."""
 
 import asyncio
 from collections.abc import Callable, Iterator
@@ -76,8 +76,8 @@ def _deployments(deployments: list[Obj], replica_sets: list[Obj]) -> Iterator[st
 
 def _volumes(all_volumes: list[Obj], claim_uids: set[str]) -> Iterator[str]:
     for volume in all_volumes:
-        bereft = volume["status"]["phase"] == "Bound" and dig(volume, "spec", "claimRef", "uid") not in claim_uids
-        if bereft or volumes.is_reclaimable(volume):
+        lost_claim = volume["status"]["phase"] == "Bound" and dig(volume, "spec", "claimRef", "uid") not in claim_uids
+        if lost_claim or volumes.is_reclaimable(volume):
             yield f"volume {name_of(volume)} is being released"
 
 

@@ -59,7 +59,7 @@ class Baseline:
         return uid_of(obj) not in self.writes and not housekeeping
 
     async def _remove(self, resource: Resource, obj: Obj, finalize: bool = False) -> None:
-        with suppress(ApiError):  # Controllers race us. The next round shows what is left.
+        with suppress(ApiError):  # A controller may get there first. The next round shows what is left.
             await self._api.delete(resource, obj, gracePeriodSeconds=0, propagationPolicy="Background")
             if resource != CRDS and dig(obj, "metadata", "finalizers"):
                 await self._api.patch(resource, key_of(obj), {"metadata": {"finalizers": None}})

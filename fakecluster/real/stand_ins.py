@@ -1,4 +1,4 @@
-"""Runs controllers over HTTP, to play the parts that a real control plane has no process for."""
+"""Runs controllers over HTTP, in the place of those that a real control plane lacks: the kubelet and a provisioner."""
 
 import asyncio
 import random
@@ -33,7 +33,7 @@ class RemoteManager(Manager):
     def __init__(self) -> None:
         super().__init__(Timeline())
         self._stack = AsyncExitStack()
-        self._caches: list[Informers] = []
+        self._informers: list[Informers] = []
 
     async def __aenter__(self) -> Self:
         return self
@@ -44,31 +44,31 @@ class RemoteManager(Manager):
         self.raise_failure()
 
     async def connect(self, api: HttpApi, follow: Iterable[Resource]) -> Context:
-        """A context whose view holds the given resources, all of which the server must serve."""
-        cache = await self._stack.enter_async_context(Informers(api, dict.fromkeys(follow, "")))
-        self._caches.append(cache)
-        await cache.catch_up()
-        return Context(_WriteThrough(api, cache), cache, self.clock, random.Random())
+        """A context whose lister holds the given resources, all of which the server must serve."""
+        informers = await self._stack.enter_async_context(Informers(api, dict.fromkeys(follow, "")))
+        self._informers.append(informers)
+        await informers.catch_up()
+        return Context(_WriteThrough(api, informers), informers, self.clock, random.Random())
 
     async def stand_in(self, api: HttpApi, controllers: Iterable[type[Controller]] = _STAND_INS) -> None:
-        """Play the kubelet and the provisioner of a cluster that has the inventory's definitions."""
+        """Run the kubelet and the provisioner of a cluster that has the inventory's definitions."""
         context = await self.connect(api, _STAND_INS_FOLLOW)
         for controller in controllers:
             self.start(controller(context))
 
     async def catch_up(self) -> bool:
         """Let the controllers act on every write made before this call. False if one of them has to try again."""
-        await asyncio.gather(*(cache.catch_up() for cache in self._caches))
+        await asyncio.gather(*(each.catch_up() for each in self._informers))
         await self.settle()
         return not self.has_retries
 
 
 class _WriteThrough(Api):
-    """A create or update returns once the cache shows it, so a controller never acts twice on one state."""
+    """A create or update returns once the informers show it, so a controller never acts twice on one state."""
 
-    def __init__(self, api: Api, cache: Informers) -> None:
+    def __init__(self, api: Api, informers: Informers) -> None:
         self._api = api
-        self._cache = cache
+        self._informers = informers
 
     async def send(self, method: str, path: str, query: Mapping[str, str], body: bytes, media_type: str) -> bytes:
         return await self._api.send(method, path, query, body, media_type)
@@ -80,6 +80,6 @@ class _WriteThrough(Api):
         return await self._seen(resource, await super().update(resource, obj, subresource))
 
     async def _seen(self, resource: Resource, written: Obj) -> Obj:
-        if self._cache.follows(resource):
-            await self._cache.reach(resource, revision_of(written))
+        if self._informers.follows(resource):
+            await self._informers.reach(resource, revision_of(written))
         return written

@@ -76,10 +76,10 @@ class Workspace:
         """Have a command run if this process dies before it can close the workspace."""
         self._tell_janitor(list(command))
 
-    def _tell_janitor(self, chore: int | list[str]) -> None:
+    def _tell_janitor(self, order: int | list[str]) -> None:
         assert self._janitor.stdin is not None
         with suppress(BrokenPipeError):
-            self._janitor.stdin.write(json.dumps(chore).encode() + b"\n")
+            self._janitor.stdin.write(json.dumps(order).encode() + b"\n")
 
     def check(self) -> None:
         """Raises InputError if a process has ended."""

@@ -36,7 +36,7 @@ def kind(*arguments: str) -> list[str]:
 
 
 async def run(workspace: Workspace, command: list[str], doing: str) -> str:
-    """The last of its output. Raises InputError."""
+    """Run the command, and return the last 1,000 lines of its output. Raises InputError."""
     name, deadline = f"command-{next(_numbers)}", time.monotonic() + _COMMAND_SECONDS
     workspace.spawn(name, command, {**os.environ, "KUBECONFIG": os.devnull})
     try:

@@ -67,7 +67,7 @@ class Scheduler:
 
 
 def _configured(pod: Obj, digest: str) -> Obj:
-    """Without probes, whose first is ten seconds off."""
+    """The static pod, with our configuration. Its probes are dropped, as they would delay readiness by ten seconds."""
     files = {"kubeconfig": _KUBECONFIG, "config": _CONFIG}
     container = {
         **{key: value for key, value in pod["spec"]["containers"][0].items() if key in ("name", "image", "resources")},

@@ -12,7 +12,7 @@ from pathlib import Path
 from conformance.settings import Settings
 from conformance.targets.kind import commands, diagnosis
 from conformance.targets.kind.cluster import KindCluster, kind_cluster, save_logs
-from conformance.targets.kind.lens import Translated
+from conformance.targets.kind.translated_api import Translated
 from conformance.targets.kind.translation import Translation, choose_factors
 from conformance.targets.kind.workers import Room, is_systems
 from conformance.targets.real_environment import real_environment
@@ -140,7 +140,7 @@ def _sizes(manifests: Iterable[Obj]) -> dict[str, Room]:
 async def _assign_workers(
     layout: Layout, nodes: Mapping[str | None, Mapping[str, Room]], clusters: Mapping[str | None, KindCluster]
 ) -> dict[str | None, Translated]:
-    """Give each node a worker with just its room. Raises Unsupported."""
+    """Give each node a worker that has just the node's allocatable CPU and memory left. Raises Unsupported."""
     parts = {member: dict(zip(nodes[member], clusters[member].workers.free, strict=False)) for member in nodes}
     rooms = (
         (nodes[member][node], clusters[member].workers.free[worker])

@@ -26,7 +26,10 @@ _FACTORS = sorted(2**twos * 5**fives for twos in range(13) for fives in range(6)
 
 
 def choose_factors(pairs: Iterable[tuple[Room, Room]], manifests: Any) -> dict[str, int]:
-    """The least factors that fit each wanted room into the free one beside it, and round nothing. Raises Lacking."""
+    """The least factors that fit each wanted room into the free one beside it, and round nothing.
+
+    Raises Unsupported if there are none.
+    """
     rooms, factors = list(pairs), {}
     for resource, unit in _UNITS.items():
         sizes = [(getattr(wanted, resource), getattr(free, resource)) for wanted, free in rooms]
@@ -62,7 +65,7 @@ def _parsed(value: Any) -> Fraction | None:
 @dataclass(frozen=True)
 class Translation:
     workers: Mapping[str, str]
-    """By the name of the node that each one plays."""
+    """Each worker's name, by the name of the node that it stands in for."""
     factors: Mapping[str, int]
     pause_image: str
 

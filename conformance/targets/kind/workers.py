@@ -1,4 +1,4 @@
-"""A cluster's workers, which play a scenario's nodes. One that plays none is parked behind a taint."""
+"""A cluster's workers, which stand in for a scenario's nodes. One that is not in use is parked behind a taint."""
 
 import asyncio
 from collections.abc import Mapping
@@ -22,8 +22,10 @@ _OWN_ANNOTATIONS = ("kubeadm.alpha.kubernetes.io/", "node.alpha.kubernetes.io/",
 
 
 class Room(NamedTuple):
+    """An amount of allocatable CPU and memory."""
+
     cpu: int
-    """In thousandths."""
+    """In millicores."""
     memory: int
 
     @classmethod
@@ -35,7 +37,7 @@ class Room(NamedTuple):
 
 
 def is_systems(obj: Obj) -> bool:
-    """Whether the object is no scenario's."""
+    """Whether the object belongs to the cluster's own system, and not to a scenario."""
     namespace = key_of(obj).namespace
     return namespace == BALLAST or (namespace in _SYSTEM_NAMESPACES and not our_writes(obj))
 
@@ -46,7 +48,7 @@ class Workers:
         self.free = free
         """What the system's pods leave of each worker, in the order of their names."""
         self.pause_image = pause_image
-        self.playing: set[str] = set()
+        self.in_use: set[str] = set()
 
     def __len__(self) -> int:
         return len(self.free)
@@ -68,8 +70,8 @@ class Workers:
         await asyncio.gather(*map(self.park, self.free))
 
     async def park(self, name: str) -> Obj:
-        """Also takes off what a scenario had put on it."""
-        self.playing.discard(name)
+        """Taint the worker, and remove the labels and annotations that a scenario gave it."""
+        self.in_use.discard(name)
         node = await self._api.get(NODES, Key("", name))
         metadata = {
             "labels": {key: None for key in labels_of(node) if key not in _OWN_LABELS} | {HOSTNAME: name},
@@ -78,9 +80,9 @@ class Workers:
         spec = {"taints": [PARKED], "unschedulable": None}
         return await self._api.patch(NODES, key_of(node), {"metadata": metadata, "spec": spec})
 
-    async def run(self, node: Obj) -> Obj:
+    async def assign(self, node: Obj) -> Obj:
         """Have the worker of that name take on the node's labels, annotations and taints."""
-        self.playing.add(name_of(node))
+        self.in_use.add(name_of(node))
         metadata = {"labels": labels_of(node), "annotations": annotations_of(node)}
         patch = {"metadata": metadata, "spec": {"taints": None, **node.get("spec", {})}}
         return await self._api.patch(NODES, key_of(node), patch)

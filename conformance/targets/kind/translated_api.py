@@ -19,55 +19,55 @@ _NODES = path_of(NODES)
 
 @dataclass(frozen=True)
 class Translated(Cluster):
-    terms: Translation
+    translation: Translation
     workers: Workers
 
     @property
     def seen(self) -> Api:
-        return _Lens(self)
+        return _TranslatedApi(self)
 
     def outward(self, value: Any) -> Any:
-        return self.terms.outward(value)
+        return self.translation.outward(value)
 
     def inward(self, text: bytes) -> bytes:
         try:
-            return self.terms.renamed(msgspec.json.encode(self.terms.inward(msgspec.json.decode(text))))
+            return self.translation.renamed(msgspec.json.encode(self.translation.inward(msgspec.json.decode(text))))
         except (ValueError, RecursionError, TypeError, KeyError):  # A subject's nonsense is shown as it came.
             return text
 
 
-class _Lens(Api):
+class _TranslatedApi(Api):
     def __init__(self, cluster: Translated) -> None:
         self._cluster = cluster
-        self._api, self._terms, self._workers = cluster.api, cluster.terms, cluster.workers
+        self._api, self._translation, self._workers = cluster.api, cluster.translation, cluster.workers
 
     async def send(self, method: str, path: str, query: Mapping[str, str], body: bytes, media_type: str) -> bytes:
         segments = path.split("/")
         path = "/".join(
-            each if before == "namespaces" or index < 4 else self._terms.workers.get(each, each)
+            each if before == "namespaces" or index < 4 else self._translation.workers.get(each, each)
             for index, (before, each) in enumerate(zip(["", *segments], segments, strict=False))
         )
-        sent = self._terms.outward(msgspec.json.decode(body)) if body else None
+        sent = self._translation.outward(msgspec.json.decode(body)) if body else None
         try:
             if path.startswith(_NODES) and (path != _NODES or method != "GET"):
                 reply = await self._on_node(method, path.removeprefix(_NODES), sent, media_type)
             else:
                 reply = await self._api.request(method, path, sent, media_type, **query)
         except ApiError as error:
-            message = self._terms.renamed(error.message.encode()).decode()
+            message = self._translation.renamed(error.message.encode()).decode()
             raise ApiError(error.code, error.reason, message, error.details) from None
         if reply.get("kind") == "NodeList":
-            reply["items"] = [node for node in reply["items"] if name_of(node) in self._workers.playing]
+            reply["items"] = [node for node in reply["items"] if name_of(node) in self._workers.in_use]
         elif reply.get("items"):
             reply["items"] = [item for item in reply["items"] if not is_systems(item)]
         return self._cluster.inward(msgspec.json.encode(reply))
 
     async def _on_node(self, method: str, rest: str, sent: Any, media_type: str) -> Obj:
-        """A worker takes up its part or lays it down. Its status is the kubelet's, and its size the ballast's."""
+        """Creating a node assigns a worker, and deleting it parks the worker. The status is left to the kubelet."""
         if method == "POST":
-            return await self._workers.run(sent)
+            return await self._workers.assign(sent)
         name, _, subresource = rest.strip("/").partition("/")
-        if name not in self._workers.playing:
+        if name not in self._workers.in_use:
             raise ApiError(404, "NotFound", f'nodes "{name}" not found')
         if method == "DELETE":
             parked = await self._workers.park(name)
