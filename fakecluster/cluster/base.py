@@ -1,18 +1,25 @@
 """What a test can do with any cluster, fake or real."""
 
 import itertools
+import os
+import threading
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Callable, Container, Mapping, Sequence
-from contextlib import AbstractContextManager, ExitStack
+from contextlib import AbstractContextManager, AsyncExitStack, ExitStack
 from typing import TYPE_CHECKING, Any, Self, TypeAlias, TypeVar
 
 from fakecluster import builders
 from fakecluster.apiserver.registry.selector_syntax import parse_labels
+from fakecluster.cluster.clients import Destination
 from fakecluster.cluster.diff import difference
-from fakecluster.cluster.environment import redirected
+from fakecluster.cluster.environment import ROUTERS, redirected
 from fakecluster.cluster.inputs import documents_of
 from fakecluster.cluster.kubelet import Kubelet
+from fakecluster.runtime import loop
+from fakecluster.runtime.credentials import Access, certificates
+from fakecluster.runtime.folders import PrivateFolder
+from fakecluster.runtime.owner import Owner
 from fakecluster.schema.manifests import ManifestChecker
 from schedcore.files.documents import Located
 from schedcore.files.manifests import objects_in
@@ -30,35 +37,56 @@ _FIRST_PAUSE, _LONGEST_PAUSE = 0.001, 0.05
 
 
 class Cluster(ABC):
+    """A running cluster. It is a context manager that closes it."""
+
     def __init__(self) -> None:
         self.kubelet = Kubelet(self._request, parse_labels)
+        self._owner = Owner()
+        self._is_closed = False
+        self._on_loop = AsyncExitStack()
         self._off_loop = ExitStack()
+        self._on_enter: Callable[[Cluster], AbstractContextManager[None]] | None = None
+        self._lock = threading.Lock()
+        self._written: Destination | None = None
 
     def __enter__(self) -> Self:
+        if self._on_enter:
+            self._check_usable()
+            self._off_loop.enter_context(self._on_enter(self))
         return self
 
     def __exit__(self, *exc_info: object) -> None:
         self.close()
 
-    @abstractmethod
-    def close(self) -> None: ...
+    def close(self) -> None:
+        """Stop, and free the port and the kubeconfig. In a forked child this does nothing."""
+        if self._owner.is_here:
+            with self._lock, self._off_loop:
+                self._is_closed = True
+                loop.run(self._on_loop.aclose())
 
     @abstractmethod
     def settle(self, timeout: float = ...) -> None: ...
 
-    @property
     @abstractmethod
-    def kubeconfig(self) -> str: ...
+    async def asettle(self, timeout: float = ...) -> None: ...
+
+    @property
+    def kubeconfig(self) -> str:
+        """The path of a kubeconfig file that leads to this cluster alone, and lasts as long as it does."""
+        return self._destination().kubeconfig
 
     def as_default(self) -> AbstractContextManager[None]:
         """Inside the block, clients and programs that look for the user's cluster find this one."""
-        return redirected(self.kubeconfig)
+        self._check_usable()
+        route = ROUTERS.get(os.getpid())
+        return route(self) if route else redirected(self._destination())
 
     def api_client(self) -> "ApiClient":
-        """A new client of the official library. It is closed with the cluster."""
-        from kubernetes import config
+        """A new client of the official library, for this cluster alone. It is closed with the cluster."""
+        from kubernetes.client import ApiClient, Configuration
 
-        client = config.new_client_from_config(self.kubeconfig, persist_config=False)
+        client = ApiClient(self._destination().configure(Configuration()))
         self._off_loop.callback(client.rest_client.pool_manager.clear)
         return self._off_loop.enter_context(client)
 
@@ -138,6 +166,28 @@ class Cluster(ABC):
         if resource := self._resource(kind):
             return resource
         raise LookupError(f'the cluster has no kind "{kind}"')
+
+    def _check_usable(self) -> None:
+        self._owner.check()
+        if self._is_closed:
+            raise RuntimeError("the cluster is closed")
+
+    def _destination(self) -> Destination:
+        self._owner.check()  # A child may have inherited the lock while it was held.
+        with self._lock:
+            self._check_usable()
+            if self._written is None:
+                access, folder = self._access, PrivateFolder()
+                self._off_loop.callback(folder.remove)
+                kubeconfig, authority = folder.path / "kubeconfig", folder.path / "ca.crt"
+                access.write_kubeconfig(kubeconfig)
+                authority.write_bytes(certificates().authority_pem)
+                self._written = Destination(access.url, access.token, str(kubeconfig), str(authority))
+            return self._written
+
+    @property
+    @abstractmethod
+    def _access(self) -> Access: ...
 
     @abstractmethod
     def _resource(self, kind: str) -> Resource | None: ...

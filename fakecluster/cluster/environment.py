@@ -1,61 +1,98 @@
-"""Points all that looks for the user's cluster at another, and then puts it back."""
+"""Points all that looks for the user's cluster at another, and then puts it back.
+
+The pytest plugin uses this in every test run, so it imports nothing heavy.
+"""
 
 import os
-import sys
-from collections.abc import Iterator, Mapping
-from contextlib import ExitStack, contextmanager
+import shutil
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
+from typing import TYPE_CHECKING
+
+from fakecluster.cluster.clients import LOOPBACK, ClientDefaults, Destination
+
+if TYPE_CHECKING:
+    from fakecluster.cluster.base import Cluster
 
 _OTHER_WAYS = ("KUBERNETES_SERVICE_", "KUBERNETES_MASTER", "HELM_KUBE")
 """Variables with these prefixes lead to a cluster without a kubeconfig, or override it."""
-_LIBRARIES = ("kubernetes", "kubernetes_asyncio")
-_LOCATION = "KUBE_CONFIG_DEFAULT_LOCATION"
-"""The libraries read KUBECONFIG once, into this."""
-_HOLDERS = [f"{library}.config{module}" for library in _LIBRARIES for module in ("", ".kube_config")]
+_NO_PROXY = ("no_proxy", "NO_PROXY")
+_MANAGED = (*_OTHER_WAYS, *_NO_PROXY, "KUBECONFIG", "KUBECACHEDIR")
+
+ROUTERS: dict[int, Callable[["Cluster"], AbstractContextManager[None]]] = {}
+"""By process id, what the pytest plugin does in the place of a plain `Cluster.as_default`."""
 
 
 def environment(kubeconfig: str, base: Mapping[str, str]) -> dict[str, str]:
+    """The variables of a program that is to find the cluster of this kubeconfig, and no other."""
     kept = {name: value for name, value in base.items() if not name.startswith(_OTHER_WAYS)}
-    return kept | {"KUBECONFIG": kubeconfig, "KUBECACHEDIR": str(Path(kubeconfig).with_name("cache"))}
+    if any(name.lower() in ("https_proxy", "all_proxy") for name in base):
+        for name in _NO_PROXY:
+            hosts = base.get(name) or base.get(name.swapcase(), "")
+            if not {"*", LOOPBACK} & set(hosts.split(",")):
+                kept[name] = f"{hosts},{LOOPBACK}".lstrip(",")
+    return kept | {"KUBECONFIG": kubeconfig, "KUBECACHEDIR": str(_cache_folder(kubeconfig))}
+
+
+class Redirection:
+    """Of this process's variables and client libraries. It can be applied and undone any number of times."""
+
+    def __init__(self, destination: Destination) -> None:
+        self.usual: dict[str, str] = {}
+        """While it is in force, the variables that `undo` brings back."""
+        self.is_in_force = False
+        self._destination = destination
+        self._applied: dict[str, str] = {}
+        self._clients = ClientDefaults(destination)
+
+    def apply(self) -> None:
+        """If it is in force already, this overrules what the program has changed since."""
+        if not self.is_in_force:
+            self.usual, self.is_in_force = _managed(os.environ), True
+        self._applied = _managed(environment(self._destination.kubeconfig, os.environ))
+        _set_variables(self._applied)
+        self._clients.apply()
+
+    def adopt(self) -> None:
+        """Have `undo` keep what the program has changed since `apply`."""
+        current = _managed(os.environ)
+        for name in self._applied.keys() - current.keys():
+            self.usual.pop(name, None)
+        self.usual.update(current.items() - self._applied.items())
+        self._clients.adopt()
+
+    def undo(self) -> None:
+        if self.is_in_force:
+            self.is_in_force = False
+            _set_variables(self.usual)
+            self._clients.undo(self.usual.get("KUBECONFIG"))
+
+    def forget_discovery(self) -> None:
+        """Clients cache the resources of a server by its address. Call this when another cluster takes it."""
+        shutil.rmtree(_cache_folder(self._destination.kubeconfig), ignore_errors=True)
+        self._clients.forget_discovery()
 
 
 @contextmanager
-def redirected(kubeconfig: str) -> Iterator[None]:
-    """A library may be imported before the block or inside it."""
-    before, during = dict(os.environ), environment(kubeconfig, os.environ)
-    changed = [name for name in before.keys() | during.keys() if before.get(name) != during.get(name)]
-    usual = before.get("KUBECONFIG", str(Path("~/.kube/config").expanduser()))
-    locations = {name: getattr(sys.modules.get(name), _LOCATION, usual) for name in _HOLDERS}
-    defaults = _swap_defaults({})
-    with ExitStack() as stack:
-        stack.callback(_swap_defaults, defaults)
-        stack.callback(_set_variables, {name: before.get(name) for name in changed})
-        stack.callback(_set_locations, locations)
-        _set_variables({name: during.get(name) for name in changed})
-        _set_locations(dict.fromkeys(_HOLDERS, kubeconfig))
-        if defaults.get("kubernetes"):  # The program has loaded its configuration, and may never do so again.
-            sys.modules["kubernetes.config"].load_kube_config(kubeconfig, persist_config=False)
+def redirected(destination: Destination) -> Iterator[None]:
+    redirection = Redirection(destination)
+    try:
+        redirection.apply()
         yield
+    finally:
+        redirection.undo()
 
 
-def _set_variables(values: Mapping[str, str | None]) -> None:
-    for name, value in values.items():
-        if value is None:
-            os.environ.pop(name, None)
-        else:
-            os.environ[name] = value
+def _cache_folder(kubeconfig: str) -> Path:
+    return Path(kubeconfig).with_name("cache")
 
 
-def _set_locations(locations: Mapping[str, str]) -> None:
-    for name, location in locations.items():
-        if name in sys.modules:
-            setattr(sys.modules[name], _LOCATION, location)
+def _managed(variables: Mapping[str, str]) -> dict[str, str]:
+    return {name: variables[name] for name in variables if name.startswith(_MANAGED)}
 
 
-def _swap_defaults(defaults: Mapping[str, object]) -> dict[str, object]:
-    """The configuration that a client gets if it is given none."""
-    replaced = {}
-    for library in _LIBRARIES:
-        if module := sys.modules.get(f"{library}.client.configuration"):
-            replaced[library], module.Configuration._default = module.Configuration._default, defaults.get(library)
-    return replaced
+def _set_variables(values: Mapping[str, str]) -> None:
+    for name in _managed(os.environ).keys() - values.keys():
+        del os.environ[name]
+    os.environ.update(values)

@@ -1,22 +1,23 @@
-"""The synchronous, thread-safe face of a fake cluster."""
+"""A fake cluster's Python API, which is synchronous and thread-safe."""
 
 import os
 import re
-import tempfile
-import threading
 from collections.abc import Awaitable, Callable, Container, Sequence
-from contextlib import AsyncExitStack
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias, TypeVar
 
+from fakecluster.apiserver.filters.request_log import RequestLog
 from fakecluster.cluster import components, snapshots
 from fakecluster.cluster.base import Cluster
+from fakecluster.cluster.faults import Faults
 from fakecluster.cluster.inputs import documents_of
 from fakecluster.cluster.instance import ForkState, Instance, run_instance
 from fakecluster.runtime import loop
 from fakecluster.runtime.clock import Timeline
+from fakecluster.runtime.credentials import Access
 from fakecluster.runtime.manager import SETTLE_SECONDS, Manager
+from fakecluster.runtime.owner import Owner
 from fakecluster.scheduler.config import SchedulerConfig
 from fakecluster.scheduler.explain import explain
 from fakecluster.scheduler.explanation import Explanation
@@ -37,15 +38,18 @@ _POD_NAME = re.compile(r"(?:([a-z0-9-]+)/)?([a-z0-9.-]+)(?<!\.yaml)(?<!\.yml)(?<
 class Clock:
     """The source of every timestamp and timer in a cluster."""
 
-    def __init__(self, engine: Manager) -> None:
-        self._engine = engine
+    def __init__(self, manager: Manager) -> None:
+        self._manager = manager
+        self._owner = Owner()
 
     def now(self) -> datetime:
-        return datetime.fromtimestamp(self._engine.clock.now(), UTC)
+        self._owner.check()
+        return datetime.fromtimestamp(self._manager.clock.now(), UTC)
 
     def advance(self, duration: str | float | timedelta) -> None:
         """Move on by `"6m"`, seconds or a timedelta. What falls due happens in order, and the cluster settles."""
-        loop.run(self._engine.advance(seconds_of(duration)))
+        self._owner.check()
+        loop.run(self._manager.advance(seconds_of(duration)))
 
 
 class _Options(NamedTuple):
@@ -72,47 +76,46 @@ class FakeCluster(Cluster):
         port: int = 0,
         host: str = LOOPBACK,
     ) -> None:
-        if host not in (LOOPBACK, "0.0.0.0"):
-            raise InputError(f"a cluster listens on {LOOPBACK} or on 0.0.0.0, not on {host}")
         config = _scheduler_config(scheduler_config)
-        recipe = _Options(config, components.select(controllers, config), seed)
-        self._start(recipe, self._new_engine(frozen_clock), port, host=host)
+        options = _Options(config, components.select(controllers, config), seed)
+        self._start(options, self._new_manager(frozen_clock), port, host=host)
 
     def _start(
-        self, recipe: _Options, engine: Manager, port: int = 0, origin: ForkState | None = None, host: str = LOOPBACK
+        self, options: _Options, manager: Manager, port: int = 0, state: ForkState | None = None, host: str = LOOPBACK
     ) -> None:
+        if host not in (LOOPBACK, "0.0.0.0"):
+            raise InputError(f"a cluster listens on {LOOPBACK} or on 0.0.0.0, not on {host}")
         super().__init__()
-        self._recipe = recipe
-        self._engine = engine
-        self.seed = recipe.seed
-        self.clock = Clock(engine)
-        self._on_loop = AsyncExitStack()
-        self._lock = threading.Lock()
-        self._kubeconfig: str | None = None
+        self._options = options
+        self._manager = manager
+        self.seed = options.seed
+        self.clock = Clock(manager)
         self._running: Instance | None = loop.run(
-            self._on_loop.enter_async_context(run_instance(engine, recipe.controllers, recipe.seed, port, origin, host))
+            self._on_loop.enter_async_context(
+                run_instance(manager, options.controllers, options.seed, port, state, host)
+            )
         )
-        self._on_loop.push_async_callback(engine.stop)
-        self.faults = self._instance.faults
-        self.requests = self._instance.requests
+        self._on_loop.push_async_callback(manager.stop)
+        self._faults, self._requests = self._instance.faults, self._instance.requests
 
     def close(self) -> None:
         """Stop, and free the port and the kubeconfig. Raises the exception of a controller that threw unnoticed."""
-        with self._lock, self._off_loop:
+        if self._owner.is_here:
+            super().close()
             self._running = None
-            loop.run(self._on_loop.aclose())
-        self._engine.raise_failure()
+            self._manager.raise_failure()
 
     @property
-    def kubeconfig(self) -> str:
-        """The path of a kubeconfig file, which lasts as long as the cluster."""
-        with self._lock:
-            access = self._instance.access
-            if self._kubeconfig is None:
-                folder = self._off_loop.enter_context(tempfile.TemporaryDirectory(prefix="fakecluster-"))
-                access.write_kubeconfig(Path(folder, "kubeconfig"))
-                self._kubeconfig = str(Path(folder, "kubeconfig"))
-            return self._kubeconfig
+    def faults(self) -> Faults:
+        """Breaks the requests of clients on demand."""
+        self._owner.check()
+        return self._faults
+
+    @property
+    def requests(self) -> RequestLog:
+        """What clients have asked over HTTP."""
+        self._owner.check()
+        return self._requests
 
     def explain(self, pod: Any, namespace: str = "default") -> Explanation:
         """What the scheduler makes of a pod on each node. Nothing is written.
@@ -124,11 +127,11 @@ class FakeCluster(Cluster):
             subject = Key(match[1] or namespace, match[2])
         else:
             subject = documents_of(pod)
-        return self._call(lambda instance: explain(instance.context, self._recipe.scheduler_config, subject))
+        return self._call(lambda instance: explain(instance.context, self._options.scheduler_config, subject))
 
     def fork(self) -> "FakeCluster":
         """Settle, and start an independent cluster with the same objects, time and options. Faults are not copied."""
-        return self._template()()
+        return self._template().start()
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write every object and the time to a snapshot, in one step."""
@@ -148,27 +151,24 @@ class FakeCluster(Cluster):
 
     def settle(self, timeout: float = SETTLE_SECONDS) -> None:
         """Return when no controller has work. Raises TimeoutError, naming those that keep going."""
-        loop.run(self._engine.settle(timeout))
+        self._owner.check()
+        loop.run(self._manager.settle(timeout))
 
     async def asettle(self, timeout: float = SETTLE_SECONDS) -> None:
         """`settle` for async tests. Their loop keeps running, so it can serve an extender meanwhile."""
-        await loop.arun(self._engine.settle(timeout))
+        self._owner.check()
+        await loop.arun(self._manager.settle(timeout))
 
-    def _template(self) -> Callable[[], "FakeCluster"]:
-        """Each call of the result starts a fork of the cluster as it is now, even after it is closed."""
-
+    def _template(self) -> "Template":
         async def settled(instance: Instance) -> ForkState:
-            await self._engine.settle()
-            return instance.origin(self._engine)
+            await self._manager.settle()
+            return instance.origin(self._manager)
 
-        recipe, origin = self._recipe, self._call(settled)
+        return Template(self._options, self._call(settled))
 
-        def new_fork() -> FakeCluster:
-            fork = FakeCluster.__new__(FakeCluster)
-            fork._start(recipe, Manager(origin.clock.fork()), origin=origin)
-            return fork
-
-        return new_fork
+    @property
+    def _access(self) -> Access:
+        return self._instance.access
 
     def _resource(self, kind: str) -> Resource | None:
         served = self._instance.server.catalog.find(kind)
@@ -183,7 +183,7 @@ class FakeCluster(Cluster):
     async def _nodes(self, api: Api) -> Container[Key]:
         return self._instance.server.store.records(NODES.name)
 
-    def _new_engine(self, frozen_clock: bool) -> Manager:
+    def _new_manager(self, frozen_clock: bool) -> Manager:
         return Manager(Timeline(frozen_clock))
 
     def _call(self, work: Callable[[Instance], Awaitable[_Result]]) -> _Result:
@@ -191,16 +191,28 @@ class FakeCluster(Cluster):
         instance = self._instance
 
         async def in_turn() -> _Result:
-            await self._engine.finish_local_work()
+            await self._manager.finish_local_work()
             return await work(instance)
 
         return loop.run(in_turn())
 
     @property
     def _instance(self) -> Instance:
-        if self._running is None:
-            raise RuntimeError("the cluster is closed")
+        self._check_usable()
+        assert self._running
         return self._running
+
+
+class Template(NamedTuple):
+    """A settled cluster at one moment. Forks can start from it even after that cluster is closed."""
+
+    options: _Options
+    state: ForkState
+
+    def start(self, port: int = 0, host: str = LOOPBACK) -> FakeCluster:
+        fork = FakeCluster.__new__(FakeCluster)
+        fork._start(self.options, Manager(self.state.clock.fork()), port, self.state, host)
+        return fork
 
 
 def _scheduler_config(source: Any) -> SchedulerConfig:

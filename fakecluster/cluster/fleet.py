@@ -1,4 +1,4 @@
-"""The synchronous face of a fleet: a Karmada-style hub and its members, with one clock."""
+"""A fleet's Python API: a Karmada-style hub and its members, with one clock."""
 
 from collections.abc import Iterable, Mapping
 from contextlib import AsyncExitStack, ExitStack
@@ -15,6 +15,7 @@ from fakecluster.runtime.clock import Timeline
 from fakecluster.runtime.controller import Context
 from fakecluster.runtime.edits import save, with_fields
 from fakecluster.runtime.manager import SETTLE_SECONDS, Manager
+from fakecluster.runtime.owner import Owner
 from fakecluster.validation import names
 from schedcore.descheduler.shares import shares_of
 from schedcore.descheduler.sweep import Descheduler
@@ -28,16 +29,16 @@ from schedcore.process.serving import LOOPBACK
 
 
 class _Part(FakeCluster):
-    def __init__(self, engine: Manager, **options: Any) -> None:
-        self.engine = engine.branch()
+    def __init__(self, manager: Manager, **options: Any) -> None:
+        self.manager = manager.branch()
         super().__init__(**options)
 
     @property
     def context(self) -> Context:
         return self._instance.context
 
-    def _new_engine(self, frozen_clock: bool) -> Manager:
-        return self.engine
+    def _new_manager(self, frozen_clock: bool) -> Manager:
+        return self.manager
 
 
 class MemberEstimator:
@@ -48,10 +49,12 @@ class MemberEstimator:
         self._estimator = Estimator(context.view, name, context.clock.now)
         self._stack = stack
         self._address = ""
+        self._owner = Owner()
 
     @property
     def address(self) -> str:
         """HOST:PORT of its gRPC service, which starts when this is first read."""
+        self._owner.check()
         if not self._address:
             server = serve_estimator(self._unschedulable, available=self._available)
             self._address = f"{LOOPBACK}:{loop.run(self._stack.enter_async_context(server))}"
@@ -74,9 +77,9 @@ class FakeFleet:
 
     def __init__(self, *, seed: int = 0, frozen_clock: bool = False) -> None:
         self._seed = seed
-        self._engine = Manager(Timeline(frozen_clock))
-        self.clock = Clock(self._engine)
-        self._hub = _Part(self._engine, controllers="none", seed=seed)
+        self._manager = Manager(Timeline(frozen_clock))
+        self.clock = Clock(self._manager)
+        self._hub = _Part(self._manager, controllers="none", seed=seed)
         self.hub: FakeCluster = self._hub
         self.members: dict[str, FakeCluster] = {}
         self.estimators: dict[str, MemberEstimator] = {}
@@ -84,8 +87,8 @@ class FakeFleet:
         self.hub.apply([hub.CRDS_PATH, builders.namespace("karmada-system")])
 
         async def start() -> hub.Hub:
-            self._hub.engine.start(Detector(self._hub.context))
-            return hub.Hub(self._hub.engine, self._hub.context, [*hub.CONTROLLERS, hub.SCHEDULER])
+            self._hub.manager.start(Detector(self._hub.context))
+            return hub.Hub(self._hub.manager, self._hub.context, [*hub.CONTROLLERS, hub.SCHEDULER])
 
         self._controllers = loop.run(start())
 
@@ -96,25 +99,29 @@ class FakeFleet:
         self.close()
 
     def close(self) -> None:
+        """Close the hub and every member. In a forked child this does nothing."""
+        if not self._hub._owner.is_here:
+            return
         with ExitStack() as stack:
-            stack.callback(lambda: loop.run(self._engine.stop()))
+            stack.callback(lambda: loop.run(self._manager.stop()))
             stack.callback(self.hub.close)
             while self._leaving:
                 stack.push(self._leaving.popitem()[1])
 
     def add_member(self, name: str, *, controllers: str = "all", scheduler_config: Any = None) -> FakeCluster:
         """A new cluster with no nodes, registered with the hub."""
+        self._hub._owner.check()
         if name in self.members:
             raise ValueError(f"{name!r} is a member already")
         if faults := "; ".join(names.label(name)):
             raise ValueError(f"{name!r} cannot name a member: {faults}")
         self._seed += 1
         with ExitStack() as stack:
-            member = _Part(self._engine, controllers=controllers, scheduler_config=scheduler_config, seed=self._seed)
+            member = _Part(self._manager, controllers=controllers, scheduler_config=scheduler_config, seed=self._seed)
             stack.enter_context(member)
             servers = AsyncExitStack()
             stack.callback(lambda: loop.run(servers.aclose()))
-            loop.run(self._controllers.join(member.engine, name, member.context))
+            loop.run(self._controllers.join(member.manager, name, member.context))
             self.members[name], self.estimators[name] = member, MemberEstimator(name, member.context, servers)
             self._leaving[name] = stack.pop_all()
         return member
@@ -169,7 +176,7 @@ class FakeFleet:
             return self.estimators[question.cluster]._unschedulable(question)
 
         self.settle()
-        loop.run(Descheduler(self._hub.context.api, ask, seconds_of(threshold), self._engine.clock.now).sweep())
+        loop.run(Descheduler(self._hub.context.api, ask, seconds_of(threshold), self._manager.clock.now).sweep())
         self.settle()
 
     def settle(self, timeout: float = SETTLE_SECONDS) -> None:

@@ -2,7 +2,6 @@
 
 import secrets
 import ssl
-from base64 import b64encode
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
@@ -12,6 +11,7 @@ import trustme
 import yaml
 from yarl import URL
 
+from fakecluster.runtime.kubeconfig import NAME, kubeconfig_document
 from schedcore.errors import InputError
 from schedcore.files.atomic import write_file
 from schedcore.files.reader import read_file
@@ -19,7 +19,6 @@ from schedcore.kube.endpoint import Endpoint
 from schedcore.model.objects import dig
 from schedcore.process.serving import LOOPBACK
 
-_NAME = "fakecluster"
 CONTAINER_NAME = "fakecluster"
 """The host name of a cluster on a Docker network."""
 _HOST_NAMES = (LOOPBACK, "localhost", CONTAINER_NAME, "host.docker.internal")
@@ -33,7 +32,7 @@ class _Resumable(ssl.SSLObject):
 
 
 class _Resuming(ssl.SSLContext):
-    """Takes up its last session again. Each watch is a connection, and a full handshake costs ten times as much.
+    """Resumes its last TLS session. Each watch is a connection, and a full handshake costs ten times as much.
 
     Only TLS 1.2 resumes without a new key exchange.
     """
@@ -58,7 +57,7 @@ class Certificates:
         self.server = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
         leaf.configure_cert(self.server)
         self.client = self.new_client()
-        """For the fake clusters, which all take each other's sessions."""
+        """For the fake clusters. They share one server context, so a session of one resumes with any other."""
 
     def new_client(self) -> ssl.SSLContext:
         tls = _Resuming(ssl.PROTOCOL_TLS_CLIENT)
@@ -95,18 +94,7 @@ class Access:
         write_file(path, self.kubeconfig(), private=True)
 
     def kubeconfig(self) -> bytes:
-        cluster = {
-            "server": self.url,
-            "certificate-authority-data": b64encode(certificates().authority_pem).decode(),
-        }
-        config = {
-            "apiVersion": "v1",
-            "kind": "Config",
-            "clusters": [{"name": _NAME, "cluster": cluster}],
-            "users": [{"name": _NAME, "user": {"token": self.token}}],
-            "contexts": [{"name": _NAME, "context": {"cluster": _NAME, "user": _NAME}}],
-            "current-context": _NAME,
-        }
+        config = kubeconfig_document(self.url, self.token, certificates().authority_pem)
         return yaml.safe_dump(config, sort_keys=False).encode()
 
 
@@ -116,7 +104,7 @@ def reached_at(kubeconfig: bytes, host: str, port: int | None = None) -> bytes:
     cluster = config["clusters"][0]["cluster"]
     server = URL(cluster["server"])
     cluster["server"] = str(server.with_host(host).with_port(port or server.port))
-    if host not in _HOST_NAMES or config["clusters"][0]["name"] != _NAME:
+    if host not in _HOST_NAMES or config["clusters"][0]["name"] != NAME:
         cluster["tls-server-name"] = "localhost"
     return yaml.safe_dump(config, sort_keys=False).encode()
 
@@ -128,5 +116,5 @@ def check_replaceable(path: Path) -> None:
     except InputError:
         return
     for clusters in (dig(document.value, "clusters") for document in documents):
-        if isinstance(clusters, list) and any(dig(cluster, "name") != _NAME for cluster in clusters):
+        if isinstance(clusters, list) and any(dig(cluster, "name") != NAME for cluster in clusters):
             raise InputError(f"{path}: this kubeconfig is for another cluster; choose another file, or delete it")

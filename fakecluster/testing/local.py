@@ -3,7 +3,6 @@
 import asyncio
 import time
 from collections.abc import Awaitable, Callable, Container, Sequence
-from contextlib import AsyncExitStack
 from typing import NoReturn, TypeVar
 
 import pytest
@@ -16,6 +15,7 @@ from fakecluster.real.pool import Pool
 from fakecluster.real.quiescence import pending_work
 from fakecluster.real.stand_ins import RemoteManager
 from fakecluster.runtime import loop
+from fakecluster.runtime.credentials import Access
 from fakecluster.runtime.manager import SETTLE_SECONDS
 from schedcore.files.documents import Located
 from schedcore.inventory import crds
@@ -36,7 +36,6 @@ def skip(what: str) -> NoReturn:
 class LocalCluster(Cluster):
     def __init__(self, pool: Pool) -> None:
         super().__init__()
-        self._on_loop = AsyncExitStack()
         self._stand_ins = RemoteManager()
 
         async def start() -> ControlPlane:
@@ -51,14 +50,6 @@ class LocalCluster(Cluster):
             skip(name)
         raise AttributeError(f"a cluster has no attribute {name!r}")
 
-    def close(self) -> None:
-        with self._off_loop:
-            loop.run(self._on_loop.aclose())
-
-    @property
-    def kubeconfig(self) -> str:
-        return str(self._plane.kubeconfig)
-
     def settle(self, timeout: float = SETTLE_SECONDS) -> None:
         loop.run(self._settle(timeout))
 
@@ -66,12 +57,17 @@ class LocalCluster(Cluster):
         await loop.arun(self._settle(timeout))
 
     async def _settle(self, timeout: float) -> None:
+        self._check_usable()
         deadline = time.monotonic() + timeout
         while work := await pending_work(self._plane.api):
             self._stand_ins.raise_failure()
             if time.monotonic() > deadline:
                 raise TimeoutError(f"the cluster did not settle in {timeout:g} s: {work}")
             await asyncio.sleep(_PAUSE_SECONDS)
+
+    @property
+    def _access(self) -> Access:
+        return self._plane.access
 
     def _resource(self, kind: str) -> Resource | None:
         async def find(api: Api) -> Resource | None:
@@ -88,6 +84,7 @@ class LocalCluster(Cluster):
         async def run() -> _Result:
             return await work(self._plane.api)
 
+        self._check_usable()
         return loop.run(run())
 
     async def _write(self, manifests: Sequence[Located]) -> list[Obj]:

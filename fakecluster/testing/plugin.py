@@ -2,10 +2,13 @@
 
 import sys
 from collections.abc import Generator, Iterator
+from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import pytest
+
+from fakecluster.testing.isolation import OPTION, hooks, switch
 
 if TYPE_CHECKING:
     from fakecluster.cluster.fake import FakeCluster
@@ -23,9 +26,17 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     parser.addini("fake_cluster_manifests", "Files and folders that fake_cluster starts with.", type="paths")
     parser.addini("fake_cluster_controllers", "all, none, a,b or all,-a.", default="all")
     parser.addini("fake_cluster_seed", "Decides names, UIDs and ties.", type="int", default=0)
+    parser.addini(OPTION, "Whether clients that are made on import lead to test clusters.", type="bool", default=True)
+
+
+@pytest.hookimpl(wrapper=True, trylast=True)
+def pytest_load_initial_conftests(early_config: pytest.Config) -> Generator[None, None, None]:
+    with hooks.importing(early_config):
+        return (yield)
 
 
 def pytest_configure(config: pytest.Config) -> None:
+    config.pluginmanager.register(hooks.IsolationHooks(config), "fakecluster-isolation")
     config.addinivalue_line(
         "markers", f"fake_cluster({', '.join(_OPTIONS)}): what the fake_cluster fixture starts with"
     )
@@ -39,6 +50,14 @@ def pytest_runtest_makereport(item: pytest.Item) -> Generator[None, pytest.TestR
 
         report.sections += sections(getattr(item, "funcargs", {}))
     return report
+
+
+@pytest.fixture(autouse=True)
+def _fake_cluster_first(request: pytest.FixtureRequest) -> None:
+    """Has the default cluster start before a test's other fixtures, and close after their teardown."""
+    for name in request.fixturenames:
+        if name in ("fake_cluster", "fake_fleet"):
+            request.getfixturevalue(name)
 
 
 @pytest.fixture(scope="session")
@@ -60,7 +79,7 @@ def fake_cluster(request: pytest.FixtureRequest, fake_cluster_factory: "ClusterF
         cluster = fake_cluster_factory(**_options(request))
     except InputError as error:
         raise pytest.fail.Exception(str(error), pytrace=False) from None
-    with cluster, cluster.as_default():
+    with closing(cluster), cluster.as_default():
         yield cluster
 
 
@@ -72,6 +91,7 @@ def fake_fleet(request: pytest.FixtureRequest) -> Iterator["FakeFleet"]:
 
     if request.config.getoption("cluster_target") != "fake":
         skip("fake_fleet")
+    switch.current().isolate()
     options = _options(request)
     fleet = FakeFleet(seed=options["seed"], frozen_clock=options.get("frozen_clock", False))
     with fleet, fleet.hub.as_default():

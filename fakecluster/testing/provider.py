@@ -13,7 +13,7 @@ from schedcore.model.nodes import ZONE
 from schedcore.model.objects import Obj, name_of
 
 _APPS = ("api", "auth", "billing", "cache", "catalog", "checkout", "db", "gateway", "queue", "search", "web", "worker")
-_BLOCKS = IPv4Network("10.0.0.0/8")
+_BLOCKS = IPv4Network("241.0.0.0/8")
 
 
 class KubernetesProvider(BaseProvider):

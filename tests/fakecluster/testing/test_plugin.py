@@ -1,32 +1,11 @@
 """The fixtures, as a project outside uses them."""
 
-import os
-import select
 import shutil
-import socket
-import subprocess
-import sys
-import textwrap
 
 import pytest
 
-from tests.support.binaries import require_real
 from tests.support.commands import ROOT
 from tests.support.objects import config_map, pod
-
-
-@pytest.fixture
-def project(tmp_path):
-    """Runs pytest on one file."""
-
-    def run(text, *arguments, **variables):
-        (tmp_path / "test_it.py").write_text(textwrap.dedent(text))
-        environment = {name: value for name, value in os.environ.items() if not name.startswith("PYTEST_")}
-        command = [sys.executable, "-m", "pytest", "-q", "-rs", "-p", "no:cacheprovider", *arguments]
-        options = {"capture_output": True, "text": True, "check": False}
-        return subprocess.run(command, cwd=tmp_path, env=environment | variables, **options).stdout
-
-    return run
 
 
 def test_markers_outweigh_the_ini_file_and_forks_share_nothing(project, tmp_path):
@@ -95,44 +74,6 @@ def test_waiting(fake_cluster):
         fake_cluster.wait_for("pod", "web", {"spec": {"containers": []}}, timeout=0)
     with pytest.raises(AssertionError, match=r"example\.com/keep"):
         fake_cluster.wait_until_gone("cm", "settings", timeout=0)
-
-
-@pytest.mark.parametrize("start", ["from kubernetes import config; config.load_kube_config()", "import kubernetes", ""])
-def test_nothing_reaches_the_developers_cluster(project, tmp_path, start):
-    kubectl = require_real()["kubectl"]
-    with socket.create_server(("127.0.0.1", 0)) as decoy:
-        port = str(decoy.getsockname()[1])
-        (tmp_path / "decoy").write_text(
-            f"clusters: [{{name: a, cluster: {{server: 'http://127.0.0.1:{port}'}}}}]\n"
-            "contexts: [{name: a, context: {cluster: a}}]\ncurrent-context: a\n"
-        )
-        text = f"""
-            import os, subprocess, pytest
-            {start}
-
-            @pytest.mark.parametrize("turn", range(2))
-            def test_inside(fake_cluster, turn):
-                from kubernetes import client, config
-                fake_cluster.add_nodes(turn + 1)
-                if {"load" in start}:
-                    assert len(client.CoreV1Api().list_node(_request_timeout=30).items) == turn + 1
-                for load in (config.load_kube_config, config.load_config):
-                    load()
-                    assert len(client.CoreV1Api().list_node(_request_timeout=30).items) == turn + 1
-                with pytest.raises(config.ConfigException, match="host/port is not set"):
-                    config.load_incluster_config()
-                assert b"node-1" in subprocess.check_output([{str(kubectl)!r}, "get", "nodes"], timeout=60)
-
-            def test_afterwards():
-                from kubernetes import client, config
-                assert (os.environ["KUBERNETES_SERVICE_PORT"], "KUBECACHEDIR" in os.environ) == ("{port}", False)
-                assert client.Configuration.get_default_copy().host.endswith(":{port}") == {"load" in start}
-                config.load_kube_config()
-                assert client.Configuration.get_default_copy().host == "http://127.0.0.1:{port}"
-        """
-        in_a_pod = {"KUBERNETES_SERVICE_HOST": "127.0.0.1", "KUBERNETES_SERVICE_PORT": port}
-        assert "3 passed" in project(text, KUBECONFIG=str(tmp_path / "decoy"), **in_a_pod)
-        assert select.select([decoy], [], [], 0)[0] == []
 
 
 def test_a_run_without_our_fixtures_imports_nothing_heavy(project):

@@ -1,0 +1,84 @@
+"""The server at the stable address. It hands each request to the cluster that is the default at that moment."""
+
+import asyncio
+import hmac
+import re
+import socket
+import ssl
+from collections.abc import Callable
+from pathlib import Path
+
+from aiohttp import web
+
+from fakecluster.cluster.base import Cluster
+from fakecluster.cluster.fake import FakeCluster
+from fakecluster.runtime import loop
+from fakecluster.testing.isolation import OPT_OUT
+from fakecluster.testing.isolation.proxy import forward
+from schedcore.kube.api import ApiError
+from schedcore.process.serving import json_response
+
+_DISCOVERY = re.compile(r"/(version|healthz|livez|readyz|openapi/.*|api(/[^/]+)?|apis(/[^/]+){0,2})/?")
+_TOKEN_REVIEWS = "/apis/authentication.k8s.io/v1/tokenreviews"
+_REFUSAL = (
+    "fakecluster refused this request, because no test cluster is the default now. This client was configured "
+    "while pytest imported a module, or for a test that uses fakecluster's fixtures, so it does not lead to your own "
+    "cluster. To reach a test cluster, use the fake_cluster fixture or `with cluster.as_default():`. To reach your "
+    f"own, load the kubeconfig inside a test that uses none of those fixtures, or {OPT_OUT}."
+)
+
+
+class Gateway:
+    def __init__(self, token: str, default: Callable[[], Cluster | None]) -> None:
+        self._token = token
+        self._default = default
+        self._empty = FakeCluster(controllers="none")
+        """Answers version and discovery while no cluster is the default. Some clients ask as soon as they are made."""
+        self._in_flight: dict[asyncio.Transport, Cluster] = {}
+
+    def serve(self, listener: socket.socket, key_pair: Path) -> None:
+        """Start to serve, for as long as the process lives."""
+        tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+        tls.load_cert_chain(key_pair)
+
+        async def start() -> None:
+            server = web.Server(self._handle, handler_cancellation=True, access_log=None)
+            await asyncio.get_running_loop().create_server(server, sock=listener, ssl=tls, backlog=1024)
+
+        loop.run(start())
+
+    def disconnect(self, cluster: Cluster) -> None:
+        """Idle connections belong to no cluster and stay open, so that a client's next request cannot meet a reset."""
+
+        async def abort() -> None:
+            for transport in [transport for transport, target in self._in_flight.items() if target is cluster]:
+                transport.abort()
+
+        loop.run(abort())
+
+    async def _handle(self, request: web.BaseRequest) -> web.StreamResponse:
+        cluster, transport = self._default(), request.transport
+        if cluster is None or cluster._is_closed or transport is None:
+            if request.method == "GET" and _DISCOVERY.fullmatch(request.path):
+                return await self._hand_over(request, self._empty)
+            return json_response(ApiError(403, "Forbidden", _REFUSAL).to_status(), 403)
+        self._in_flight[transport] = cluster
+        try:
+            return await self._hand_over(request, cluster)
+        finally:
+            del self._in_flight[transport]
+
+    async def _hand_over(self, request: web.BaseRequest, cluster: Cluster) -> web.StreamResponse:
+        """Only the stable token is exchanged. Any other credential is for the cluster to judge."""
+        access = cluster._access
+        scheme, _, token = request.headers.get("Authorization", "").partition(" ")
+        if scheme.lower() == "bearer" and hmac.compare_digest(token.encode(errors="replace"), self._token.encode()):
+            headers = request.headers.copy()
+            headers["Authorization"] = f"Bearer {access.token}"
+            request = request.clone(headers=headers)
+            if request.path == _TOKEN_REVIEWS:  # kr8s finds out who it is by a review of its own token.
+                body = (await request.read()).replace(self._token.encode(), access.token.encode())
+                return await forward(request, access, body)
+        if isinstance(cluster, FakeCluster):
+            return await cluster._instance.http.handle(request)
+        return await forward(request, access)

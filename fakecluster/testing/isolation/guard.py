@@ -1,0 +1,97 @@
+"""Stops the Python clients that were not redirected: those of an earlier test, or of a kubeconfig named by its path."""
+
+import os
+from base64 import b64encode
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
+from functools import lru_cache, wraps
+from pathlib import Path
+from types import ModuleType
+from typing import Any, TypeAlias
+
+from yarl import URL
+
+from fakecluster.cluster.clients import DEFAULT_KUBECONFIG, GENERATED
+from fakecluster.cluster.imports import ImportWatcher
+from fakecluster.runtime.credentials import certificates
+from schedcore.errors import InputError
+from schedcore.files.reader import read_file
+from schedcore.model.objects import dig
+
+_Server: TypeAlias = tuple[str | None, int | None]
+
+
+def _configured(client: Any) -> Any:
+    return client.configuration.host
+
+
+_OF_GENERATED = ("call_api", "param_serialize")
+"""`kubernetes.stream` goes around the first. Older versions lack the second."""
+_SENDERS: dict[str, tuple[str, tuple[str, ...], Callable[[Any], Any]]] = {
+    **{f"{library}.client.api_client": ("ApiClient", _OF_GENERATED, _configured) for library in GENERATED},
+    "kr8s._api": ("Api", ("call_api", "open_websocket"), lambda api: api.auth.server),
+    "lightkube.core.generic_client": ("GenericClient", ("prepare_request",), lambda it: it.config.cluster.server),
+}
+"""By module: a client's class, the methods that all its requests pass, and where it keeps its server's URL."""
+
+
+def install(usual_variables: Callable[[], Mapping[str, str] | None]) -> None:
+    """Whenever `usual_variables` gives the user's variables, a request to a cluster that they lead to raises."""
+
+    def guarded(send: Callable[..., Any], url_of: Callable[[Any], Any]) -> Callable[..., Any]:
+        @wraps(send)
+        def checked(client: Any, *arguments: Any, **options: Any) -> Any:
+            if (variables := usual_variables()) is not None:
+                _check(str(url_of(client)), variables)
+            return send(client, *arguments, **options)
+
+        return checked
+
+    def guard(module: ModuleType) -> None:
+        name, methods, url_of = _SENDERS[module.__name__]
+        owner = getattr(module, name)
+        for method in vars(owner).keys() & methods:
+            setattr(owner, method, guarded(getattr(owner, method), url_of))
+
+    ImportWatcher(_SENDERS, guard).start()
+
+
+def _check(url: str, variables: Mapping[str, str]) -> None:
+    if _server(url) in _users_servers(variables):
+        raise RuntimeError(
+            f"fakecluster stopped a request to {url}, which is your own cluster, from a test that uses its fixtures. "
+            "The client was made during an earlier test, or from a kubeconfig that it names by path. Make it from the "
+            "default kubeconfig, at the top of a module or in this test, or use cluster.api_client()."
+        )
+
+
+def _server(url: str) -> _Server | None:
+    with suppress(ValueError):
+        parsed = URL(url if "://" in url else f"https://{url}")
+        return parsed.host, parsed.port
+    return None
+
+
+def _users_servers(variables: Mapping[str, str]) -> Iterator[_Server]:
+    if (host := variables.get("KUBERNETES_SERVICE_HOST")) and (port := variables.get("KUBERNETES_SERVICE_PORT", "")):
+        yield host, int(port) if port.isdecimal() else None
+    listed = variables.get("KUBECONFIG", "")
+    if listed != os.devnull:  # That is how a user says that there is no cluster.
+        for name in filter(None, (*listed.split(os.pathsep), DEFAULT_KUBECONFIG)):
+            with suppress(OSError, RuntimeError):  # There is no such file, or no home.
+                path = Path(name).expanduser()
+                yield from _servers_in(path, path.stat().st_mtime_ns)
+
+
+@lru_cache(maxsize=64)
+def _servers_in(kubeconfig: Path, modified: int) -> list[_Server]:
+    """The clusters that this process has started are left out."""
+    try:
+        documents = read_file(kubeconfig) if kubeconfig.is_file() else []
+    except InputError:
+        return []
+    ours = b64encode(certificates().authority_pem).decode()
+    lists = (dig(document.value, "clusters") for document in documents)
+    clusters = (dig(entry, "cluster") for entries in lists if isinstance(entries, list) for entry in entries)
+    urls = (dig(each, "server") for each in clusters if dig(each, "certificate-authority-data") != ours)
+    return [server for url in urls if isinstance(url, str) and (server := _server(url))]

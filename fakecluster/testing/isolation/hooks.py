@@ -1,0 +1,149 @@
+"""Tells the switch what pytest is doing: importing, or running a test or fixture that is isolated or not."""
+
+import os
+from collections import defaultdict
+from collections.abc import Generator, Iterator
+from contextlib import ExitStack, contextmanager
+from typing import Any
+
+import pytest
+
+from fakecluster.testing.isolation import OPT_OUT, OPTION, switch
+from fakecluster.testing.isolation.switch import Mode
+
+FIXTURES = frozenset({"fake_cluster", "fake_fleet", "fake_cluster_factory"})
+
+
+@contextmanager
+def importing(config: pytest.Config) -> Iterator[None]:
+    """For the stages in which pytest imports the user's modules.
+
+    Hooks such as `pytest_sessionstart` lie between them, so they and the xdist workers get the user's variables.
+    """
+    if not config.getini(OPTION):
+        yield
+        return
+    current = switch.current()
+    with current.in_mode(Mode.IMPORTING), _deferring_kubeconfig(current):
+        try:
+            yield
+        finally:
+            current.adopt()
+
+
+@contextmanager
+def _deferring_kubeconfig(current: switch.Switch) -> Iterator[None]:
+    """Code that sets KUBECONFIG inside the block sets it only for the tests that are not isolated.
+
+    `setdefault` and dotenv ask first whether it is set. Were they told of ours, they would leave theirs out, and the
+    tests that meant a scratch cluster would run on the one in ~/.kube/config.
+    """
+    ours, plain = current.address.destination.kubeconfig, type(os.environ)
+
+    class Deferring(plain):  # type: ignore[valid-type,misc]
+        def __contains__(self, name: object) -> bool:
+            return name in current.redirection.usual if name == "KUBECONFIG" else super().__contains__(name)
+
+        def __setitem__(self, name: str, value: str) -> None:
+            if name == "KUBECONFIG" and value != ours and current.redirection.is_in_force:
+                current.redirection.usual[name] = value
+            else:
+                super().__setitem__(name, value)
+
+    os.environ.__class__ = Deferring
+    try:
+        yield
+    finally:
+        os.environ.__class__ = plain
+
+
+class IsolationHooks:
+    def __init__(self, config: pytest.Config) -> None:
+        self._config = config
+        self._shared: defaultdict[object, set[str]] = defaultdict(set)
+        """For the session and each package, module and class, the fixtures of its isolated tests."""
+        self._dependents = set(FIXTURES)
+        """Our fixtures, and those that were set up on top of them."""
+
+    @pytest.hookimpl(wrapper=True, tryfirst=True)
+    def pytest_collection(self) -> Generator[None, object, object]:
+        with importing(self._config):
+            return (yield)
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_make_collect_report(
+        self, collector: pytest.Collector
+    ) -> Generator[None, pytest.CollectReport, pytest.CollectReport]:
+        current = switch.current()
+        if current.mode is not Mode.IMPORTING or not isinstance(collector, pytest.File):
+            return (yield)
+        current.adopt()
+        report = yield
+        if report.failed and any(word in report.longreprtext.lower() for word in ("kube", "kr8s")):
+            note = f"Modules are imported with a stand-in for your kubeconfig. To import them with your own, {OPT_OUT}."
+            report.sections.append(("fakecluster", note))
+        return report
+
+    def pytest_collection_finish(self, session: pytest.Session) -> None:
+        if self._config.getini(OPTION):
+            for item in filter(_is_isolated, session.items):
+                for node in item.listchain()[:-1]:
+                    self._shared[node].update(_fixture_names(item))
+
+    @pytest.hookimpl(wrapper=True, tryfirst=True)
+    def pytest_runtest_protocol(self, item: pytest.Item) -> Generator[None, object, object]:
+        with switch.current().in_mode(Mode.ISOLATED if _is_isolated(item) else Mode.USER):
+            return (yield)
+
+    @pytest.hookimpl(wrapper=True, tryfirst=True)
+    def pytest_fixture_setup(
+        self, fixturedef: pytest.FixtureDef[Any], request: pytest.FixtureRequest
+    ) -> Generator[None, object, object]:
+        """A fixture that any isolated test will use is isolated, even if another test is the first to ask for it."""
+        current, name, is_shared = switch.current(), fixturedef.argname, fixturedef.scope != "function"
+        if self._dependents.intersection(fixturedef.argnames):
+            self._dependents.add(name)
+        if current.mode is not Mode.ISOLATED and name not in self._shared.get(request.node, ()):
+            if not is_shared:
+                return (yield)
+            with _torn_down_in(Mode.USER, request):
+                return (yield)
+        with current.in_mode(Mode.ISOLATED), _torn_down_in(Mode.ISOLATED, request), ExitStack() as stack:
+            if is_shared:
+                stack.enter_context(_adopting(current, request))
+            elif name not in self._dependents:
+                stack.callback(current.enforce)
+            return (yield)
+
+
+@contextmanager
+def _torn_down_in(mode: Mode, request: pytest.FixtureRequest) -> Iterator[None]:
+    """Around a fixture's set-up. Its teardown may come during any test, or after the last."""
+    stack = ExitStack()  # Finalizers run in reverse order, so these two enclose the fixture's own.
+    request.addfinalizer(stack.close)
+    try:
+        yield
+    finally:
+        request.addfinalizer(lambda: stack.enter_context(switch.current().in_mode(mode)))
+
+
+@contextmanager
+def _adopting(current: switch.Switch, request: pytest.FixtureRequest) -> Iterator[None]:
+    """Around a shared fixture's set-up. The cluster that it chooses is that of the other tests, until its teardown."""
+    redirection = current.redirection
+    before = dict(redirection.usual)
+    try:
+        with _deferring_kubeconfig(current):
+            yield
+    finally:
+        current.adopt()
+        if redirection.usual != before:
+            request.addfinalizer(lambda: setattr(redirection, "usual", before))
+
+
+def _fixture_names(item: pytest.Item) -> list[str]:
+    return getattr(item, "fixturenames", [])
+
+
+def _is_isolated(item: pytest.Item) -> bool:
+    return not FIXTURES.isdisjoint(_fixture_names(item))

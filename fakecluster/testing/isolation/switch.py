@@ -1,0 +1,135 @@
+"""Decides, for one process, whether clients find the user's cluster or the stable address, and where that leads."""
+
+import os
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from enum import Enum, auto
+from functools import cache, cached_property
+from typing import TYPE_CHECKING
+
+from fakecluster.cluster.environment import ROUTERS, Redirection
+from fakecluster.runtime.owner import Owner
+from fakecluster.testing.isolation.address import StableAddress
+
+if TYPE_CHECKING:
+    from fakecluster.cluster.base import Cluster
+
+
+class Mode(Enum):
+    USER = auto()
+    """Clients find the user's cluster, unless some `as_default` block is open."""
+    IMPORTING = auto()
+    """Clients find the stable address."""
+    ISOLATED = auto()
+    """Clients find the stable address, and those that lead to the user's cluster all the same are stopped."""
+
+
+class Switch:
+    def __init__(self) -> None:
+        self.mode = Mode.USER
+        self._owner = Owner()
+        self._defaults: list[Cluster] = []
+        self._fallbacks: list[Cluster] = []
+        self._is_guarding = False
+        self._redirection: Redirection | None = None
+
+    @cached_property
+    def address(self) -> StableAddress:
+        return StableAddress(self._default)
+
+    @property
+    def redirection(self) -> Redirection:
+        self._redirection = self._redirection or Redirection(self.address.destination)
+        return self._redirection
+
+    @contextmanager
+    def in_mode(self, mode: Mode) -> Iterator[None]:
+        before = self.mode
+        try:
+            self._set_mode(mode)
+            yield
+        finally:
+            self._set_mode(before)
+
+    def isolate(self) -> None:
+        """For the rest of a test that asks for one of our fixtures by `getfixturevalue`, which nothing foretells."""
+        self._set_mode(Mode.ISOLATED)
+
+    def _set_mode(self, mode: Mode) -> None:
+        if mode is self.mode:
+            return
+        self.mode = mode
+        if mode is Mode.ISOLATED and not self._is_guarding:
+            from fakecluster.testing.isolation import guard
+
+            self._is_guarding = True
+            guard.install(self._guarded_variables)
+        if self._owner.is_here:
+            self.enforce()
+
+    def enforce(self) -> None:
+        """Put in force what the mode asks for, whatever the program has changed since."""
+        if self.mode is not Mode.USER or self._defaults:
+            self.address.restore_kubeconfig()
+            self.redirection.apply()
+        elif self._redirection:
+            self._redirection.undo()
+
+    def adopt(self) -> None:
+        """If the program has just chosen a cluster, keep that for the tests that are not isolated, and hide it."""
+        self.redirection.adopt()
+        if edited := self.address.restore_kubeconfig():
+            self.redirection.usual["KUBECONFIG"] = str(edited)
+        self.redirection.apply()
+
+    @contextmanager
+    def as_default(self, cluster: "Cluster") -> Iterator[None]:
+        with self._routed(cluster, self._defaults):
+            self.enforce()
+            yield
+
+    @contextmanager
+    def as_fallback(self, cluster: "Cluster") -> Iterator[None]:
+        """Inside the block, isolated tests reach this cluster while none is the default."""
+        with self._routed(cluster, self._fallbacks):
+            yield
+
+    @contextmanager
+    def _routed(self, cluster: "Cluster", clusters: list["Cluster"]) -> Iterator[None]:
+        clusters.append(cluster)
+        self.redirection.forget_discovery()
+        cluster._off_loop.callback(self.address.disconnect, cluster)
+        try:
+            yield
+        finally:
+            self._leave(cluster, clusters)
+
+    def _leave(self, cluster: "Cluster", clusters: list["Cluster"]) -> None:
+        del clusters[max(index for index, each in enumerate(clusters) if each is cluster)]
+        if not self._owner.is_here:  # A forked child is on its way out, and the address is its parent's.
+            return
+        if cluster not in self._defaults:
+            self.address.disconnect(cluster)
+        self.redirection.forget_discovery()
+        if clusters is self._defaults:
+            self.enforce()
+
+    def _default(self) -> "Cluster | None":
+        """The server's thread calls this."""
+        fallbacks = self._fallbacks if self.mode is Mode.ISOLATED else []
+        return next(reversed([*fallbacks, *self._defaults]), None)
+
+    def _guarded_variables(self) -> Mapping[str, str] | None:
+        return self.redirection.usual if self.mode is Mode.ISOLATED else None
+
+
+def current() -> Switch:
+    """This process's switch. A forked child, as under pytest-forked, gets its own."""
+    return _switch(os.getpid())
+
+
+@cache
+def _switch(pid: int) -> Switch:
+    switch = Switch()
+    ROUTERS[pid] = switch.as_default
+    return switch
