@@ -13,7 +13,7 @@ _UNITS = {"s": ((1, "s"), (1e-3, "ms"), (1e-6, "µs")), "B": ((1e9, "GB"), (1e6,
 
 @dataclass(frozen=True)
 class Figure:
-    """The goal is for `reference / ours`: at least so many times less."""
+    """One row of the table. The goal is met if `reference / ours` is at least `goal`."""
 
     work: str
     ours: float
@@ -44,7 +44,7 @@ def _times(ratio: float) -> str:
 
 
 async def median_seconds(work: Callable[[], Awaitable[object]], rounds: int) -> float:
-    """Of the wall clock, after one round to warm up."""
+    """The median wall-clock time of the rounds, after one round to warm up."""
     await work()
     gc.collect()
     times = []

@@ -1,4 +1,4 @@
-"""What more of a thing costs. Each figure comes from a process of its own, so that memory can be told apart."""
+"""How cost grows with size. Each figure comes from a process of its own, so that memory can be told apart."""
 
 import asyncio
 import gc
@@ -21,7 +21,7 @@ _BATCH = 1000
 _SETTLE_SECONDS = 3600
 
 
-def _fill(cluster: FakeCluster, make: Callable[[int], Obj], count: int) -> None:
+def _load_in_batches(cluster: FakeCluster, make: Callable[[int], Obj], count: int) -> None:
     for first in range(0, count, _BATCH):
         cluster.load([make(each) for each in range(first, min(first + _BATCH, count))])
         cluster.settle(_SETTLE_SECONDS)
@@ -34,22 +34,22 @@ def _expect(cluster: FakeCluster, kind: str, name: str, phase: str) -> None:
 async def _pods(count: int) -> FakeCluster:
     cluster = FakeCluster()
     cluster.add_nodes(200, cpu="1000", memory="4Ti", pods=10_000)
-    _fill(cluster, lambda number: workloads.pod(number, "plain"), count)
+    _load_in_batches(cluster, lambda number: workloads.pod(number, "plain"), count)
     _expect(cluster, "Pod", f"pod-{count - 1}", "Running")
     return cluster
 
 
 async def _nodes(count: int) -> FakeCluster:
     cluster = FakeCluster()
-    _fill(cluster, workloads.node, count)
-    _fill(cluster, workloads.pod, 50)
+    _load_in_batches(cluster, workloads.node, count)
+    _load_in_batches(cluster, workloads.pod, 50)
     return cluster
 
 
 async def _claims(count: int) -> FakeCluster:
     cluster = FakeCluster()
     cluster.apply(builders.storage_class(mode="Immediate"))
-    _fill(cluster, lambda number: builders.claim(f"claim-{number}"), count)
+    _load_in_batches(cluster, lambda number: builders.claim(f"claim-{number}"), count)
     _expect(cluster, "PersistentVolumeClaim", f"claim-{count - 1}", "Bound")
     return cluster
 
@@ -73,7 +73,7 @@ async def _watchers(count: int) -> FakeCluster:
 
 
 async def _bindings(count: int) -> FakeFleet:
-    """Each is divided, propagated, run and reported, and then passed over by a sweep."""
+    """Each Deployment is scheduled, propagated and run, and then a descheduler sweep finds nothing to move."""
     fleet = FakeFleet()
     fleet.add_member("east").add_nodes(1, cpu="1", pods=10**6)
     for name in (f"web-{number}" for number in range(count)):
@@ -87,8 +87,8 @@ async def _bindings(count: int) -> FakeFleet:
 
 async def _limit(count: int) -> FakeCluster:
     cluster = FakeCluster()
-    _fill(cluster, workloads.node, count // 30)
-    _fill(cluster, lambda number: workloads.pod(number, "plain"), count)
+    _load_in_batches(cluster, workloads.node, count // 30)
+    _load_in_batches(cluster, lambda number: workloads.pod(number, "plain"), count)
     _expect(cluster, "Pod", f"pod-{count - 1}", "Running")
     return cluster
 
@@ -121,7 +121,7 @@ _SIZES = {"pods": 2000, "nodes": 500, "watchers": 50, "claims": 1000, "bindings"
 
 
 async def _cost(name: str, count: float) -> tuple[float, float, float]:
-    """CPU seconds, the growth of the resident memory, and all of it."""
+    """The CPU seconds, the growth of the resident memory, and the resident memory at the end."""
     async with servers.program("benchmarks.growth", name, str(max(round(count), 1))) as (_, line):
         seconds, growth, resident = map(float, line.split())
     return seconds, max(growth, 1), resident
@@ -149,7 +149,7 @@ async def writes(scale: float) -> AsyncIterator[Figure]:
 
 async def _main(name: str, count: int) -> None:
     process = psutil.Process()
-    (await _pods(5)).close()  # For the imports and the tables. More would leave memory behind for the work to use.
+    (await _pods(5)).close()  # Loads imports and tables. A larger run would free memory for the work to reuse.
     gc.collect()
     seconds, resident = time.process_time(), process.memory_info().rss
     with await _WORK[name](count):

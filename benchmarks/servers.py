@@ -58,7 +58,7 @@ async def ours(controllers: str) -> AsyncIterator[Server]:
 
 @asynccontextmanager
 async def reference(*, scheduler: bool) -> AsyncIterator[Server]:
-    """etcd and kube-apiserver, which alone count for the start. The scheduler's rate limit is 1000 a second."""
+    """The real control plane. The start time leaves out the scheduler, whose rate limit is 1000 requests a second."""
     before, started = set(psutil.Process().children()), time.perf_counter()
     async with control_plane(controllers=False) as plane:
         seconds = time.perf_counter() - started
@@ -78,7 +78,7 @@ async def kmock() -> AsyncIterator[Server]:
 
 
 async def each_of(items: Iterable[_Item], work: Callable[[_Item], Awaitable[object]]) -> None:
-    """As a few clients would, each with one request under way."""
+    """Do the work for all items, as a few clients would that each have one request under way."""
     waiting = iter(items)
 
     async def client() -> None:

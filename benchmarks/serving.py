@@ -25,13 +25,13 @@ async def requests(scale: float) -> AsyncIterator[Figure]:
 
 
 async def _requests(starting: AbstractAsyncContextManager[Server], count: int) -> dict[str, float]:
-    warming, measured = (
+    warm_up, measured = (
         [workloads.pod(-1 - each) for each in range(count // 10)],
         list(map(workloads.pod, range(count))),
     )
     async with starting as server:
         create = partial(server.api.create, PODS)
-        await each_of(warming, create)
+        await each_of(warm_up, create)
         before = cpu_seconds(server.processes)
         await each_of(measured, create)
         between = cpu_seconds(server.processes)
@@ -68,7 +68,7 @@ async def _add_node(api: HttpApi, node: Obj) -> None:
 
 
 async def _schedule(api: HttpApi, batch: list[Obj], shape: str) -> None:
-    """Until one watch has shown each pod placed, or refused."""
+    """Create the pods, and wait until a watch has shown each one placed or refused."""
     waiting, is_done = (
         set(map(name_of, batch)),
         pods.unschedulable_condition if shape == "unplaceable" else pods.node_of,

@@ -1,4 +1,4 @@
-"""How soon there is a cluster, and what it weighs."""
+"""The time to start or fork a cluster, and its idle memory."""
 
 import asyncio
 import ssl
@@ -78,6 +78,6 @@ async def fork(scale: float) -> AsyncIterator[Figure]:
         started = time.perf_counter()
         parent.apply(objects)
         parent.settle(600)
-        afresh = time.perf_counter() - started
+        load_seconds = time.perf_counter() - started
         work = f"A fork of {count:,} objects and one pod more, beside loading them afresh"
-        yield Figure(work, await median_seconds(forked, 5), afresh, 20)
+        yield Figure(work, await median_seconds(forked, 5), load_seconds, 20)

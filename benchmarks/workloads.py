@@ -1,4 +1,4 @@
-"""The objects that both sides are given."""
+"""The objects that fakecluster and the reference are both given."""
 
 from fakecluster import builders
 from schedcore.model.nodes import HOSTNAME, ZONE
@@ -16,7 +16,7 @@ def node(number: int) -> Obj:
 
 
 def pod(number: int, shape: str = "") -> Obj:
-    """Each fifty are the replicas of one application. Applications differ in size and, unless it is given, in shape."""
+    """Every fifty pods are one application. Its requests vary, and so do its constraints unless `shape` is given."""
     application = number // _REPLICAS
     labels, (cpu, memory) = {"app": f"app-{application}"}, _SIZES[application % len(_SIZES)]
     own = {"labelSelector": {"matchLabels": labels}}

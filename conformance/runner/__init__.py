@@ -1,1 +1,1 @@
-"""Plays a scenario: `session` sets the stage, and each step is an action followed by its expectations."""
+"""Runs a scenario: `session` sets up its environment, and each step is an action followed by its expectations."""

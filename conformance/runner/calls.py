@@ -27,7 +27,7 @@ def pod_of(step: Step) -> Obj:
 
 
 async def offer_of(run: ScenarioRun, step: Step) -> tuple[list[Obj], bool]:
-    """The nodes to offer, and whether by name. One that the cluster lacks is made up."""
+    """The nodes to send, and whether to send only their names. A node that the cluster lacks is made up."""
     nodes = {name_of(node): node for node in await run.api().list(NODES)}
     names = step.body.value.get("nodes", nodes)
     by_name = step.body.value.get("form") == "names" or run.subject.dialect.by_name
@@ -36,7 +36,7 @@ async def offer_of(run: ScenarioRun, step: Step) -> tuple[list[Obj], bool]:
 
 async def call(run: ScenarioRun, step: Step, verb: str, request: Obj | str, read: Callable[[bytes], _Reply]) -> _Reply:
     """A request that is text is sent as it is."""
-    cluster, relay = run.posts[0].cluster, run.posts[0].relay
+    cluster, relay = run.extenders[0].cluster, run.extenders[0].relay
     data = request.encode() if isinstance(request, str) else msgspec.json.encode(cluster.outward(request))
     try:
         return await relay.ask(verb, data, lambda body: read(cluster.inward(body)))
@@ -67,9 +67,9 @@ async def call_prioritize(run: ScenarioRun, step: Step, request: Obj, nodes: Seq
 
 
 def _check_offered(step: Step, nodes: Sequence[Obj], names: list[str], does: str) -> None:
-    if strangers := sorted(set(names) - set(map(name_of, nodes))):
+    if unknown := sorted(set(names) - set(map(name_of, nodes))):
         raise Unmet(
-            step.body, f"the extender {does} only nodes that it was offered", f"it {does} {show(strangers)}", final=True
+            step.body, f"the extender {does} only nodes that it was offered", f"it {does} {show(unknown)}", final=True
         )
     if len(set(names)) != len(names):
         raise Unmet(step.body, f"the extender {does} a node at most once", show(names), final=True)

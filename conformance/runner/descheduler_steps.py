@@ -20,7 +20,7 @@ _CONFLICTING = {"metadata": {"annotations": {"conformance.schedcore.dev/conflict
 async def deschedule(run: ScenarioRun, step: Step) -> None:
     environment, hub, body, expect = run.environment, run.api(), step.body.value, step.expect
     threshold = parse_duration(body.get("threshold", DEFAULT_THRESHOLD))
-    before = [await _trace(hub, name) for name in expect.each("unchanged")]
+    before = [await _binding_state(hub, name) for name in expect.each("unchanged")]
     troubles = {member: how for how in ("failing", "dead", "slow") for member in body.get(how, ())}
 
     async def meanwhile() -> None:
@@ -37,14 +37,14 @@ async def deschedule(run: ScenarioRun, step: Step) -> None:
     answers = panel.answers
     run.evidence["each member's estimator"] = {m: "; ".join(answers.get(m, ["not asked"])) for m in environment.members}
     for name, earlier in zip(expect.each("unchanged"), before, strict=True):
-        if (later := await _trace(hub, name)) != earlier:
+        if (later := await _binding_state(hub, name)) != earlier:
             raise Unmet(name, f"binding {name.value} stays at {show(earlier)}", show(later))
     if "asked" in expect and sorted(answers) != sorted(expect["asked"].value):
         raise Unmet(expect["asked"], f"{show(expect['asked'].value)} are asked", f"{show(sorted(answers))} were")
 
 
-async def _trace(hub: Api, name: Located) -> Obj:
-    """All that a descheduler could leave on a binding."""
+async def _binding_state(hub: Api, name: Located) -> Obj:
+    """Everything about a binding that a descheduler could change."""
     key = parse_key(name.value)
     binding = await hub.find(RESOURCE_BINDINGS, key)
     if binding is None:

@@ -63,7 +63,7 @@ async def _check_event(api: Api, wanted: Located) -> None:
         event
         for event in await api.list(EVENTS, key.namespace)
         if (event["involvedObject"].get("kind"), event["involvedObject"].get("name")) == (value["kind"], key.name)
-        and not await _is_about_a_namesake(api, event["involvedObject"])
+        and not await _is_about_an_earlier_object(api, event["involvedObject"])
     ]
     count = sum(event.get("count") or dig(event, "series", "count") or 1 for event in about if _fits(event, value))
     if count != value.get("count", max(count, 1)):
@@ -81,7 +81,7 @@ def _fits(event: Obj, wanted: Obj) -> bool:
     return same and text_matches(wanted.get("message", []), event.get("message", ""))
 
 
-async def _is_about_a_namesake(api: Api, reference: Obj) -> bool:
+async def _is_about_an_earlier_object(api: Api, reference: Obj) -> bool:
     """A real component may deliver an event late, after the scenario that caused it has ended."""
     if not (reference.get("uid") and reference.get("apiVersion")):
         return False

@@ -23,7 +23,7 @@ async def schedule(run: ScenarioRun, step: Step) -> None:
     manifest, api, expect = step.manifests["schedule"][0], run.api(), step.expect
     with blaming(manifest):
         admitted = await api.create(PODS, calls.pod_of(step), dryRun="All")
-    await run.brief_extender(step.body)
+    await run.sync_extenders(step.body)
     reply = await _filter(run, step, admitted, await api.list(NODES), run.subject.dialect.by_name)
     with blaming(manifest):
         key = key_of(await api.create(PODS, calls.pod_of(step)))
@@ -73,21 +73,21 @@ async def prioritize(run: ScenarioRun, step: Step) -> None:
 
 
 async def _ask(run: ScenarioRun, step: Step, check: Callable[[], Awaitable[None]]) -> None:
-    """A probe says nothing of what an extender knows of pods and volumes, so one that was probed may try again."""
-    await run.brief_extender(step.body)
-    await (check() if run.posts[0].extender.catch_up else run.eventually(check))
+    """Runs the check. A probe does not show that pods and volumes were seen, so a probed extender gets retries."""
+    await run.sync_extenders(step.body)
+    await (check() if run.extenders[0].extender.catch_up else run.eventually(check))
 
 
 async def bind(run: ScenarioRun, step: Step) -> None:
     key, expect = parse_key(step.body.value["pod"]), step.expect
     before = await run.api().find(PODS, key) or {"metadata": key._asdict()}
     request = caller.bind_request(before, step.body.value["node"])
-    await run.brief_extender(step.body)
+    await run.sync_extenders(step.body)
     _check_error(expect, await calls.call(run, step, "bind", request, caller.read_bind_error))
     if "node" in expect:
         _check_placed(expect, await _existing(run, step, key))
     elif pods.node_of(after := await run.api().find(PODS, key) or {}) != pods.node_of(before):
-        raise Unmet(expect["error"], f"a refused bind leaves pod {key} as it was", _whereabouts(after))
+        raise Unmet(expect["error"], f"a refused bind leaves pod {key} as it was", _describe_placement(after))
 
 
 async def _existing(run: ScenarioRun, step: Step, key: Key) -> Obj:
@@ -109,7 +109,7 @@ def _verdict(reply: FilterReply, node: str) -> str:
     return "fits" if node in reply.passed else f"refused: {reply.reasons.get(node, '(no reason given)')}"
 
 
-def _whereabouts(pod: Obj) -> str:
+def _describe_placement(pod: Obj) -> str:
     if node := pods.node_of(pod):
         return f"it is on {node}"
     return f"it is pending: {dig(condition_of(pod, 'PodScheduled'), 'message') or 'no word from the scheduler'}"
@@ -134,7 +134,7 @@ def _check_placed(expect: Located, pod: Obj) -> None:
     allowed, node = parts_of(expect["node"].value), pods.node_of(pod)
     if node not in allowed:
         wanted = f"pod {key_of(pod)} is placed on {' or '.join(allowed)}"
-        raise Unmet(expect["node"], wanted, _whereabouts(pod), final=bool(node))
+        raise Unmet(expect["node"], wanted, _describe_placement(pod), final=bool(node))
     address = annotations_of(pod).get(Settings.ip_annotation, "none")
     if "address" in expect and address != expect["address"].value:
         wanted = f"pod {key_of(pod)} has the address {expect['address'].value}"
@@ -146,10 +146,12 @@ def _check_pending(expect: Located, pod: Obj) -> None:
     condition = pods.unschedulable_condition(pod)
     if condition is None:
         wanted = f"pod {key_of(pod)} is refused and stays pending"
-        raise Unmet(expect["pending"], wanted, _whereabouts(pod), final=bool(pods.node_of(pod)))
+        raise Unmet(expect["pending"], wanted, _describe_placement(pod), final=bool(pods.node_of(pod)))
     message = condition.get("message", "")
     for node, pattern in expect.value.get("refused", {}).items():
         if not text_matches(parts_of(pattern), message):
-            raise Unmet(expect["refused"][node], f"{node} is refused with {describe(pattern)}", _whereabouts(pod))
+            raise Unmet(
+                expect["refused"][node], f"{node} is refused with {describe(pattern)}", _describe_placement(pod)
+            )
     if "message" in expect and not text_matches(expect["message"].value, message):
-        raise Unmet(expect["message"], f"a message with {describe(expect['message'].value)}", _whereabouts(pod))
+        raise Unmet(expect["message"], f"a message with {describe(expect['message'].value)}", _describe_placement(pod))

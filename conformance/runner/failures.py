@@ -25,7 +25,7 @@ class Seat(msgspec.Struct, frozen=True):
     cluster: str
     node: str
     pods: dict[str, str]
-    """The state of each."""
+    """The state of each pod, by its name."""
 
 
 class Failure(msgspec.Struct, frozen=True):

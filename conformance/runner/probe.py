@@ -27,9 +27,10 @@ def made_up_node(name: str) -> Obj:
 
 @asynccontextmanager
 async def probing(api: Api, relay: Relay) -> AsyncIterator[Callable[[], Awaitable[str | None]]]:
-    """Writes a host, a network and a claim that are newer than all else, and a pod that needs all three can pass.
+    """Creates a host, a network and a claim. An extender that has seen them has seen all earlier ones too.
 
-    Gives a call that offers that pod that host, and says why it did not pass.
+    Yields a function that asks the extender to filter that host for a pod that needs all three, and gives the reason
+    if it is refused.
     """
     name, by_name = f"{_PREFIX}-{secrets.token_hex(4)}", relay.dialect.by_name
     node = made_up_node(name) | ({"spec": {"taints": [{"key": _PREFIX, "effect": "NoSchedule"}]}} if by_name else {})
@@ -42,7 +43,7 @@ async def probing(api: Api, relay: Relay) -> AsyncIterator[Callable[[], Awaitabl
     pod = builders.pod(name, None, {Settings.network_annotation: name}, [name])
     request = msgspec.json.encode(caller.offer_request(pod, [node], by_name))
 
-    async def obstacle() -> str | None:
+    async def why_refused() -> str | None:
         try:
             reply = await relay.ask("filter", request, partial(caller.FilterReply.decode, by_name=by_name))
         except Misbehaved as bad:
@@ -53,7 +54,7 @@ async def probing(api: Api, relay: Relay) -> AsyncIterator[Callable[[], Awaitabl
 
     written = [(resource, await api.create(resource, obj)) for resource, obj in markers.items()]
     try:
-        yield obstacle
+        yield why_refused
     finally:
         for resource, obj in written:
             await api.delete(resource, obj)

@@ -1,4 +1,4 @@
-"""The step that judges how an extender answers, and not what."""
+"""The step that checks the form of an extender's replies, whatever it decides."""
 
 import asyncio
 from functools import partial
@@ -16,7 +16,7 @@ _LOWER_CASE = {"Pod": "pod", "Nodes": "nodes", "NodeNames": "nodenames"}
 
 
 async def call(run: ScenarioRun, step: Step) -> None:
-    await run.brief_extender(step.body, insist=False)
+    await run.sync_extenders(step.body, required=False)
     if "body" in step.body:
         await _call_with_text(run, step)
         return
@@ -30,7 +30,7 @@ async def call(run: ScenarioRun, step: Step) -> None:
 
 
 def _selection(nodes: list[Obj], number: int) -> list[Obj]:
-    """The first has them all. The binary digits of a later number say which to leave out."""
+    """The nodes for the call with this number: those whose bit in the number is 0, so call 0 has them all."""
     return [node for index, node in enumerate(nodes) if not number >> index & 1] or nodes
 
 

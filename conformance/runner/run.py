@@ -17,11 +17,11 @@ from schedcore.model.objects import Key
 
 _FIRST_PAUSE, _LONGEST_PAUSE = 0.005, 0.1
 _CATCH_UP_SECONDS = 60
-_COURTESY_SECONDS = 2
+_OPTIONAL_PROBE_SECONDS = 2
 
 
 class DeployedExtender(NamedTuple):
-    """An extender, the cluster that it serves, and the way to it."""
+    """An extender, the cluster that it serves, and the relay through which it is called."""
 
     extender: RunningExtender
     cluster: Cluster
@@ -32,7 +32,7 @@ class DeployedExtender(NamedTuple):
 class ScenarioRun:
     environment: Environment
     subject: Subject
-    posts: Sequence[DeployedExtender]
+    extenders: Sequence[DeployedExtender]
     sweep: Sweeper | None
     timeout: float
     evidence: dict[str, dict[str, str]] = field(default_factory=dict)
@@ -48,7 +48,7 @@ class ScenarioRun:
                 raise Unmet(at, f"{program.title} keeps running", f"it exited with code {code}", final=True)
 
     async def eventually(self, check: Callable[[], Awaitable[None]], seconds: float | None = None) -> None:
-        """Run `check` until it stops raising Unmet, or patience runs out."""
+        """Run `check` until it stops raising Unmet, or the time-out passes."""
         deadline, pause = time.monotonic() + (self.timeout if seconds is None else seconds), _FIRST_PAUSE
         while True:
             try:
@@ -69,27 +69,27 @@ class ScenarioRun:
 
         await self.eventually(check)
 
-    async def brief_extender(self, at: Located, *, insist: bool = True) -> None:
-        """Wait until each extender knows all that has happened. Only `insist` where its policy is being judged."""
-        for post in self.posts:
-            if post.extender.catch_up:
+    async def sync_extenders(self, at: Located, *, required: bool = True) -> None:
+        """Wait until each extender knows all that has happened. Unless `required`, a failed probe is ignored."""
+        for deployed in self.extenders:
+            if deployed.extender.catch_up:
                 try:
-                    await asyncio.wait_for(post.extender.catch_up(), _CATCH_UP_SECONDS)
+                    await asyncio.wait_for(deployed.extender.catch_up(), _CATCH_UP_SECONDS)
                 except TimeoutError:
                     raise Unmet(at, "the extender catches up", f"still behind after {_CATCH_UP_SECONDS} s") from None
-            elif insist or not self._ignores_probes:
-                await self._probe(at, post, insist)
+            elif required or not self._ignores_probes:
+                await self._probe(at, deployed, required)
 
-    async def _probe(self, at: Located, post: DeployedExtender, insist: bool) -> None:
+    async def _probe(self, at: Located, deployed: DeployedExtender, required: bool) -> None:
         async def check() -> None:
-            if found := await obstacle():
+            if found := await why_refused():
                 raise Unmet(at, "the extender passes the probe, a new host that has what a pod asks for", found)
 
-        async with probing(post.cluster.api, post.relay) as obstacle:
+        async with probing(deployed.cluster.api, deployed.relay) as why_refused:
             try:
-                await self.eventually(check, None if insist else min(self.timeout, _COURTESY_SECONDS))
+                await self.eventually(check, None if required else min(self.timeout, _OPTIONAL_PROBE_SECONDS))
             except Unmet as unmet:
-                if insist or unmet.final:
+                if required or unmet.final:
                     raise
                 self._ignores_probes = True
 

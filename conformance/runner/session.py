@@ -8,8 +8,8 @@ from functools import partial
 from conformance.runner import descheduler_steps, drain_steps, extender_steps, protocol_steps, setup_steps
 from conformance.runner.expectations import check_state
 from conformance.runner.failures import Failure, ScenarioFailure, Unmet
+from conformance.runner.placements import placements
 from conformance.runner.run import DeployedExtender, ScenarioRun
-from conformance.runner.seating import seating
 from conformance.scenario.model import Scenario, Step
 from conformance.scenario.needs import needs
 from conformance.subjects.relay import Relay
@@ -62,7 +62,7 @@ class Session:
                 self._target.plan_for(_layout(scenario, {}, {}))
 
     def run(self, scenario: Scenario) -> None:
-        """Raises ScenarioFailure if the subject is at fault, InputError if the scenario or set-up is, or Lacking."""
+        """Raises ScenarioFailure for a fault of the subject, InputError for one of the scenario, or Unsupported."""
         try:
             self._loop.run(self._run(scenario))
         except ApiError as error:
@@ -70,7 +70,7 @@ class Session:
 
     async def _run(self, scenario: Scenario) -> None:
         subject = self._subject
-        while len(self._relays) < max(len(scenario.members), 1):  # A plane that is kept goes on calling its relay.
+        while len(self._relays) < max(len(scenario.members), 1):  # A reused control plane keeps its relay.
             self._relays.append(await self._stack.enter_async_context(Relay.start(subject.dialect)))
         first = self._relays[0]
         relays = {
@@ -85,17 +85,17 @@ class Session:
             )
             self.kubernetes = self.kubernetes or (await environment.main.api.request("GET", "/version"))["gitVersion"]
             served = [(environment.members[name], relay) for name, relay in relays.items()]
-            posts = []
+            extenders = []
             for cluster, relay in served if scenario.members else [(environment.main, first)]:
                 extender = await stack.enter_async_context(subject.extender(cluster, scenario.predicates))
                 stack.enter_context(relay.to(extender.url))
-                posts.append(DeployedExtender(extender, cluster, relay))
+                extenders.append(DeployedExtender(extender, cluster, relay))
             sweep = (
                 await stack.enter_async_context(subject.descheduler(environment, self._timeout))
                 if scenario.members
                 else None
             )
-            await _play(ScenarioRun(environment, subject, posts, sweep, self._timeout), scenario)
+            await _run_steps(ScenarioRun(environment, subject, extenders, sweep, self._timeout), scenario)
 
 
 def _layout(scenario: Scenario, config: Obj, member_configs: Mapping[str, Obj]) -> Layout:
@@ -104,7 +104,7 @@ def _layout(scenario: Scenario, config: Obj, member_configs: Mapping[str, Obj]) 
     return Layout(config, list(scenario.members), scenario.hub_controllers, frozen, member_configs, manifests)
 
 
-async def _play(run: ScenarioRun, scenario: Scenario) -> None:
+async def _run_steps(run: ScenarioRun, scenario: Scenario) -> None:
     titles = [f"step {number} ({step.action})" for number, step in enumerate(scenario.steps, start=1)]
     title, at = _SETTING_UP, scenario.source
     try:
@@ -118,7 +118,7 @@ async def _play(run: ScenarioRun, scenario: Scenario) -> None:
             await run.eventually(partial(check_state, run, step))
         run.check_programs(at)
     except (Unmet, Misbehaved) as fault:
-        seats, save_logs = await seating(run), run.environment.save_logs
+        seats, save_logs = await placements(run), run.environment.save_logs
         ended = {each.title: str(code) for each in run.subject.programs if (code := each.exit_code()) is not None}
         failure = Failure(
             place=str((fault.at if isinstance(fault, Unmet) else at).place),
@@ -135,9 +135,9 @@ async def _play(run: ScenarioRun, scenario: Scenario) -> None:
 
 
 async def _set_up(run: ScenarioRun, scenario: Scenario) -> None:
-    for post in run.posts:
-        if post.extender.started:
-            await post.extender.started()
+    for deployed in run.extenders:
+        if deployed.extender.started:
+            await deployed.extender.started()
     run.check_programs(scenario.source)
     for member, manifests in (*scenario.members.items(), (None, scenario.cluster)):
         await setup_steps.write(run, member, manifests)

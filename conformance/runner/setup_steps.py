@@ -19,9 +19,9 @@ async def write(run: ScenarioRun, member: str | None, manifests: Iterable[Locate
     api = run.api(member)
     applier = Applier(api)
     for manifest in manifests:
-        if _brings_work(manifest.value):
+        if _leads_to_scheduling(manifest.value):
             await run.settle(manifest)
-            await run.brief_extender(manifest)
+            await run.sync_extenders(manifest)
         with blaming(manifest):
             resource, _ = await applier.locate(manifest.value)
             stored = await applier.apply(manifest.value)
@@ -32,7 +32,7 @@ async def write(run: ScenarioRun, member: str | None, manifests: Iterable[Locate
                 await api.patch(resource, key_of(stored), {"status": status}, "status")
 
 
-def _brings_work(obj: Obj) -> bool:
+def _leads_to_scheduling(obj: Obj) -> bool:
     """Whether pods are about to be scheduled, which must find the nodes ready and the extender informed."""
     return bool(dig(obj, "spec", "template")) or (obj["kind"] == PODS.kind and not pods.node_of(obj))
 

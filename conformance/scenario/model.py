@@ -50,7 +50,10 @@ class Scenario:
     """The members whose scheduler has the extender."""
 
     def written(self, *, with_offers: bool = False) -> dict[str | None, list[Obj]]:
-        """The manifests that it writes: by member, and under None for `cluster`. Offers are pods it only asks about."""
+        """The manifests that it writes, by member, with those of `cluster` under None.
+
+        `with_offers` adds the pods that are only sent to the extender.
+        """
         actions = ("apply", "schedule", *(("filter", "prioritize", "call") if with_offers else ()))
         manifests = {member: list(each) for member, each in (*self.members.items(), (None, self.cluster))}
         for step in self.steps:

@@ -33,17 +33,17 @@ def _implied(scenario: Scenario) -> Iterator[str]:
     ):
         yield "threshold-choice"
     reads_sizes = "drain" in actions or "resources" in (scenario.predicates or ())  # A real node has its machine's.
-    if reads_sizes or any(_is_beyond_kubelets(each) for each in scenario.written().values()):
+    if reads_sizes or any(_needs_simulated_nodes(each) for each in scenario.written().values()):
         yield "simulated-nodes"
 
 
-def _is_beyond_kubelets(manifests: list[Obj]) -> bool:
+def _needs_simulated_nodes(manifests: list[Obj]) -> bool:
     """Whether a real kubelet would report something else, or could not run a pod."""
     sized = [name_of(each) for each in manifests if each["kind"] == "Node" and "status" in each]
-    return len(sized) != len(set(sized)) or any(map(_is_made_up, manifests))
+    return len(sized) != len(set(sized)) or any(map(_needs_simulation, manifests))
 
 
-def _is_made_up(obj: Obj) -> bool:
+def _needs_simulation(obj: Obj) -> bool:
     spec, status = _mapping(obj.get("spec")), _mapping(obj.get("status"))
     match obj["kind"]:
         case "Node":

@@ -1,4 +1,4 @@
-"""Every controller, under the name that switches it."""
+"""Every controller, under its name in `--controllers`."""
 
 from collections.abc import Callable, Iterable
 from functools import partial
@@ -16,12 +16,12 @@ from fakecluster.controllers import (
     volume_binder,
     volume_protection,
 )
-from fakecluster.controllers.daemonset.controller import DaemonSets
-from fakecluster.controllers.deployment.controller import Deployments
-from fakecluster.controllers.job.cleanup import ExpiredJobs, StrayPods
-from fakecluster.controllers.job.controller import Jobs
+from fakecluster.controllers.daemonset.controller import DaemonSetController
+from fakecluster.controllers.deployment.controller import DeploymentController
+from fakecluster.controllers.job.cleanup import OrphanPodController, TTLAfterFinishedController
+from fakecluster.controllers.job.controller import JobController
 from fakecluster.controllers.node_lifecycle import eviction, monitor, taints
-from fakecluster.controllers.statefulset.controller import StatefulSets
+from fakecluster.controllers.statefulset.controller import StatefulSetController
 from fakecluster.runtime.controller import Context, Controller
 from fakecluster.scheduler.config import SchedulerConfig
 from fakecluster.scheduler.scheduler import Scheduler
@@ -37,19 +37,19 @@ def switches(scheduler_config: SchedulerConfig) -> dict[str, Iterable[Factory]]:
             monitor.PodReadiness,
             taints.SchedulingTaints,
             taints.EvictionTaints,
-            eviction.TaintEviction,
+            eviction.TaintEvictionController,
         ],
         "kubelet": [kubelet.NodeRegistration, kubelet.PodRunner],
-        "deployment": [Deployments],
-        "replicaset": [replicaset.ReplicaSets],
-        "statefulset": [StatefulSets],
-        "daemonset": [DaemonSets],
-        "job": [Jobs, StrayPods, ExpiredJobs],
-        "disruption": [disruption.Budgets],
-        "garbage-collector": [garbage_collector.Collector, eviction.StrandedPods],
-        "namespace": [namespace.Namespaces],
+        "deployment": [DeploymentController],
+        "replicaset": [replicaset.ReplicaSetController],
+        "statefulset": [StatefulSetController],
+        "daemonset": [DaemonSetController],
+        "job": [JobController, OrphanPodController, TTLAfterFinishedController],
+        "disruption": [disruption.DisruptionController],
+        "garbage-collector": [garbage_collector.GarbageCollector, eviction.PodGCController],
+        "namespace": [namespace.NamespaceController],
         "service-account": [service_accounts.DefaultAccounts],
-        "ephemeral-volume": [ephemeral_volumes.EphemeralClaims],
+        "ephemeral-volume": [ephemeral_volumes.EphemeralVolumeController],
         "volume-binder": [volume_binder.ClaimBinder, volume_binder.VolumePhases],
         "volume-protection": [volume_protection.ClaimProtection, volume_protection.VolumeProtection],
         "provisioner": [provisioner.Provisioner, provisioner.Reclaimer],

@@ -1,4 +1,4 @@
-"""`cluster.kubelet`: a synchronous way to write the annotations that steer the kubelet."""
+"""`cluster.kubelet`: a synchronous way to write the annotations that the simulated kubelet follows."""
 
 from collections.abc import Awaitable, Callable, Iterable
 from datetime import timedelta
@@ -10,7 +10,7 @@ from fakecluster.kubelet.annotations import (
     DOWN,
     PREFIX,
     RULES,
-    RULES_HOME,
+    RULES_NAMESPACE,
     SETTINGS,
     Rule,
     read_rules,
@@ -23,7 +23,7 @@ from schedcore.model.resources import NAMESPACES, NODES, PODS, Resource
 from schedcore.model.selectors import Requirement
 
 Duration: TypeAlias = str | float | timedelta
-_Act: TypeAlias = Callable[[Callable[[Api], Awaitable[None]]], None]
+_Request: TypeAlias = Callable[[Callable[[Api], Awaitable[None]]], None]
 """Runs some requests against the cluster, and waits for them."""
 
 
@@ -41,7 +41,7 @@ class Pods:
         given = {"start-after": start, "ready-after": ready, "stop-after": stop}
         if all(duration is None for duration in given.values()):
             raise TypeError("slow() needs start, ready or stop")
-        return self._tell({name: _text(duration) for name, duration in given.items() if duration is not None})
+        return self._set({name: _text(duration) for name, duration in given.items() if duration is not None})
 
     def unready(self) -> Self:
         """Run, but fail the readiness check."""
@@ -67,20 +67,20 @@ class Pods:
 
     def fail_pull(self, message: str = "not found") -> Self:
         """Fail to pull the image at the next start."""
-        return self._tell({"pull-error": message})
+        return self._set({"pull-error": message})
 
     def log(self, text: str) -> Self:
         """Have this as the log."""
-        return self._tell({"log": text})
+        return self._set({"log": text})
 
     def recover(self) -> Self:
         """Behave as usual again. The log stays."""
-        return self._tell({name: "" for name in SETTINGS if name != "log"})
+        return self._set({name: "" for name in SETTINGS if name != "log"})
 
     def _exit(self, code: str, after: Duration, reason: str, restart: str) -> Self:
-        return self._tell({"exit-code": code, "exit-after": _text(after), "exit-reason": reason, "restart": restart})
+        return self._set({"exit-code": code, "exit-after": _text(after), "exit-reason": reason, "restart": restart})
 
-    def _tell(self, settings: dict[str, str]) -> Self:
+    def _set(self, settings: dict[str, str]) -> Self:
         for name, text in settings.items():
             if text:
                 SETTINGS[name](text)
@@ -91,8 +91,8 @@ class Pods:
 class Kubelet:
     """Tells pods how to behave, and takes nodes down and up. Call `settle` or advance the clock to see the effect."""
 
-    def __init__(self, act: _Act, parse_selector: Callable[[str], Iterable[Requirement]]) -> None:
-        self._act = act
+    def __init__(self, request: _Request, parse_selector: Callable[[str], Iterable[Requirement]]) -> None:
+        self._request = request
         self._parse_selector = parse_selector
 
     def pod(self, name: str, namespace: str = "default", *, container: str = "") -> Pods:
@@ -104,13 +104,15 @@ class Kubelet:
                 raise LookupError(f"Pod {key_of(pod)} has no container {container!r}")
             await _annotate(api, PODS, pod, _overruled(pod, annotations) | annotations)
 
-        return Pods(lambda annotations: self._act(lambda api: annotate(api, annotations)), container)
+        return Pods(lambda annotations: self._request(lambda api: annotate(api, annotations)), container)
 
     def pods(self, labels: str = "", *, image: str = "*", namespace: str = "", container: str = "") -> Pods:
         """All present and future pods that match a selector such as `app=web`, and an image such as `web:2*`."""
         requirements = tuple(self._parse_selector(labels))
         return Pods(
-            lambda annotations: self._act(lambda api: _enact(api, Rule(annotations, requirements, image, namespace))),
+            lambda annotations: self._request(
+                lambda api: _add_rule(api, Rule(annotations, requirements, image, namespace))
+            ),
             container,
         )
 
@@ -125,14 +127,14 @@ class Kubelet:
         async def annotate(api: Api) -> None:
             await _annotate(api, NODES, await _existing(api, NODES, Key("", name)), {DOWN: value})
 
-        self._act(annotate)
+        self._request(annotate)
 
 
-async def _enact(api: Api, rule: Rule) -> None:
-    """Add the rule, and take from present pods what would overrule it."""
-    home = await api.get(NAMESPACES, RULES_HOME)
-    rules = [each for each in read_rules(annotations_of(home).get(RULES, "")) if each != rule]
-    await _annotate(api, NAMESPACES, home, {RULES: msgspec.json.encode([*rules, rule]).decode()})
+async def _add_rule(api: Api, rule: Rule) -> None:
+    """Add the rule, and remove the annotations of existing pods that would override it."""
+    namespace = await api.get(NAMESPACES, RULES_NAMESPACE)
+    rules = [each for each in read_rules(annotations_of(namespace).get(RULES, "")) if each != rule]
+    await _annotate(api, NAMESPACES, namespace, {RULES: msgspec.json.encode([*rules, rule]).decode()})
     for pod in await api.list(PODS, rule.namespace):
         is_covered = any(rule.covers(pod, each) for each in containers_in(pod["spec"]))
         if is_covered and (stale := _overruled(pod, rule.annotations)):
@@ -141,8 +143,8 @@ async def _enact(api: Api, rule: Rule) -> None:
 
 def _overruled(pod: Obj, annotations: dict[str, str]) -> dict[str, str | None]:
     """A patch that removes the pod's annotations for the same settings and containers."""
-    told = set(map(setting_of, annotations))
-    return {each: None for each in annotations_of(pod) if told & {setting_of(each), (setting_of(each)[0], "")}}
+    given = set(map(setting_of, annotations))
+    return {each: None for each in annotations_of(pod) if given & {setting_of(each), (setting_of(each)[0], "")}}
 
 
 async def _existing(api: Api, resource: Resource, key: Key) -> Obj:

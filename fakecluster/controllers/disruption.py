@@ -1,4 +1,7 @@
-"""Keeps the status of each PodDisruptionBudget, which decides whether an eviction is allowed."""
+"""Keeps the status of each PodDisruptionBudget, which decides whether an eviction is allowed.
+
+As `pkg/controller/disruption`.
+"""
 
 from collections.abc import Iterable
 
@@ -36,20 +39,20 @@ class _UnknownScale(Exception):
     pass
 
 
-class Budgets(Controller):
+class DisruptionController(Controller):
     component = "controllermanager"
 
     def __init__(self, cluster: Context) -> None:
         super().__init__(cluster)
-        self._directory = lookups.Directory(self.api, self.view)
+        self._mapper = lookups.RESTMapper(self.api, self.view)
 
     def watches(self) -> Iterable[Watch]:
         yield itself(BUDGETS)
         yield related(PODS, lambda pod: map(key_of, lookups.selecting(self.view, BUDGETS, pod)))
         for resource in (DEPLOYMENTS, REPLICA_SETS, STATEFUL_SETS):
-            yield changed(resource, lambda workload: workload["spec"]["replicas"], self._neighbours)
+            yield changed(resource, lambda workload: workload["spec"]["replicas"], self._budgets_in_namespace)
 
-    def _neighbours(self, obj: Obj) -> Iterable[Key]:
+    def _budgets_in_namespace(self, obj: Obj) -> Iterable[Key]:
         return map(key_of, lookups.in_namespace(self.view, BUDGETS, key_of(obj).namespace))
 
     async def reconcile(self, key: Key) -> float | None:
@@ -111,7 +114,7 @@ class Budgets(Controller):
     async def _scale_above(self, obj: Obj) -> tuple[str, int]:
         """The UID and the replicas of the object's controller, or of the Deployment behind it."""
         reference = controller_of(obj) or {}
-        resource = await self._directory.of_reference(reference)
+        resource = await self._mapper.of_reference(reference)
         key = Key(key_of(obj).namespace, reference["name"])
         parent = self.view.get(resource, key) if resource else None
         if resource is None or parent is None or uid_of(parent) != reference["uid"]:
@@ -132,5 +135,5 @@ def _expiry(granted: str | None) -> float:
 
 def _allowing(budget: Obj, allowed: int, reason: str, message: str, now: float) -> Obj:
     seen = {"observedGeneration": generation} if (generation := budget["status"].get("observedGeneration")) else {}
-    told = with_condition(budget, _ALLOWED, allowed > 0, now, reason=reason, message=message, **seen)
-    return with_fields(told, "status", disruptionsAllowed=allowed)
+    updated = with_condition(budget, _ALLOWED, allowed > 0, now, reason=reason, message=message, **seen)
+    return with_fields(updated, "status", disruptionsAllowed=allowed)

@@ -1,4 +1,4 @@
-"""Creates the claim of each ephemeral volume of a pod."""
+"""Creates the claim of each ephemeral volume of a pod. As `pkg/controller/volume/ephemeral`."""
 
 from collections.abc import Iterable
 
@@ -13,7 +13,7 @@ def _has_templates(pod: Obj) -> bool:
     return any("ephemeral" in volume for volume in pod["spec"].get("volumes", ()))
 
 
-class EphemeralClaims(Controller):
+class EphemeralVolumeController(Controller):
     def watches(self) -> Iterable[Watch]:
         return only(PODS, _has_templates), owner(CLAIMS, PODS.kind)
 

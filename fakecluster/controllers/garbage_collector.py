@@ -1,6 +1,6 @@
 """Deletes objects whose owners are gone, and carries out the orphan and foreground policies, for every resource.
 
-Its keys name the resource too, as kubectl does: `default/pods/web`.
+As `pkg/controller/garbagecollector`. Its keys name the resource too, as kubectl does: `default/pods/web`.
 """
 
 from collections.abc import Iterable, Iterator
@@ -8,7 +8,7 @@ from enum import Enum, auto
 
 from fakecluster.runtime.controller import Context, Controller, WatchAll
 from fakecluster.runtime.edits import finalizers_of, owners_of, remove_finalizer, save, with_owners
-from fakecluster.runtime.lookups import Directory
+from fakecluster.runtime.lookups import RESTMapper
 from fakecluster.validation.metadata import FOREGROUND, ORPHAN
 from schedcore.model.objects import Key, Obj, annotations_of, is_deleting, key_of, uid_of
 from schedcore.model.resources import CRDS, Resource
@@ -23,13 +23,13 @@ class _Owner(Enum):
     WAITING = auto()
     """It is being deleted in the foreground."""
     UNKNOWN = auto()
-    """The reference cannot be followed, so its holder is never collected."""
+    """The reference cannot be followed, so the dependent is never collected."""
 
 
-class Collector(Controller):
+class GarbageCollector(Controller):
     def __init__(self, cluster: Context) -> None:
         super().__init__(cluster)
-        self._directory = Directory(self.api, self.view)
+        self._mapper = RESTMapper(self.api, self.view)
         self._dependents: dict[str, dict[Key, bool]] = {}
         """For an owner's UID: its dependents, and whether each blocks its deletion."""
         self._waiting: dict[str, Key] = {}
@@ -83,18 +83,18 @@ class Collector(Controller):
             await self._collect(key, resource, obj)
         elif _policy(obj) == "Orphan":
             for dependent in list(dependents):
-                await self._disown(dependent, uid_of(obj))
+                await self._orphan(dependent, uid_of(obj))
             await remove_finalizer(self.api, resource, obj, ORPHAN)
         elif _policy(obj) == "Foreground" and not any(dependents.values()):
             await remove_finalizer(self.api, resource, obj, FOREGROUND)
 
     async def _load(self, key: Key) -> tuple[Resource, Obj] | None:
         resource_name, _, name = key.name.partition("/")
-        resource = await self._directory.named(resource_name)
+        resource = await self._mapper.named(resource_name)
         obj = self.view.get(resource, Key(key.namespace, name)) if resource else None
         return (resource, obj) if resource and obj else None
 
-    async def _disown(self, dependent: Key, uid: str) -> None:
+    async def _orphan(self, dependent: Key, uid: str) -> None:
         if found := await self._load(dependent):
             resource, obj = found
             await save(
@@ -104,8 +104,8 @@ class Collector(Controller):
     async def _collect(self, key: Key, resource: Resource, obj: Obj) -> None:
         references = owners_of(obj)
         states = [await self._state_of(reference, key.namespace) for reference in references]
-        excused = annotations_of(obj).get(ABSENT_OWNERS, "").split(",")
-        if _Owner.UNKNOWN in states or any(reference["uid"] in excused for reference in references):
+        absent = annotations_of(obj).get(ABSENT_OWNERS, "").split(",")
+        if _Owner.UNKNOWN in states or any(reference["uid"] in absent for reference in references):
             self._unresolved[key] = None
         elif _Owner.PRESENT in states:
             present = [
@@ -121,7 +121,7 @@ class Collector(Controller):
             await self.api.delete(resource, obj, propagationPolicy=_policy(obj))
 
     async def _state_of(self, reference: Obj, namespace: str) -> _Owner:
-        resource = await self._directory.of_reference(reference)
+        resource = await self._mapper.of_reference(reference)
         if resource is None:
             return _Owner.GONE if reference["uid"] in self._gone else _Owner.UNKNOWN
         if resource.namespaced and not namespace:

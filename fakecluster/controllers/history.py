@@ -1,6 +1,9 @@
-"""The ControllerRevisions in which StatefulSets and DaemonSets keep their pod templates."""
+"""The ControllerRevisions in which StatefulSets and DaemonSets keep their pod templates.
 
-from fakecluster.controllers.workload import Workload, after_collision, template_hash
+As `pkg/controller/history`.
+"""
+
+from fakecluster.controllers.workload import WorkloadController, after_collision, template_hash
 from fakecluster.runtime.controller import Requeue
 from fakecluster.runtime.edits import owned_by, save
 from schedcore.model.objects import Obj, annotations_of, dig, key_of, labels_of
@@ -9,7 +12,7 @@ from schedcore.model.resources import CONTROLLER_REVISIONS, PODS
 REVISION_LABEL = "controller-revision-hash"
 
 
-class Versioned(Workload):
+class HistoryController(WorkloadController):
     dependents = (PODS, CONTROLLER_REVISIONS)
 
     async def history(self, workload: Obj, hash_label: str) -> list[Obj]:

@@ -1,16 +1,16 @@
-"""Empties a terminating namespace, and then lets it go."""
+"""Empties a terminating namespace, and then removes its finalizer. As `pkg/controller/namespace`."""
 
 from collections import Counter
 from collections.abc import Iterable
 
 from fakecluster.runtime.controller import Context, Controller, Watch, WatchAll, only
 from fakecluster.runtime.edits import finalizers_of, save, with_condition, with_fields
-from fakecluster.runtime.lookups import Directory
+from fakecluster.runtime.lookups import RESTMapper
 from schedcore.model.objects import NAMESPACE_FINALIZER, Key, Obj, is_deleting, key_of
 from schedcore.model.resources import NAMESPACES, PODS, Resource
 
 _CONTENT, _FINALIZERS = "NamespaceContentRemaining", "NamespaceFinalizersRemaining"
-_ALL_IS_WELL = {
+_OK_CONDITIONS = {
     "NamespaceDeletionDiscoveryFailure": ("ResourcesDiscovered", "All resources successfully discovered"),
     "NamespaceDeletionGroupVersionParsingFailure": ("ParsedGroupVersions", "All legacy kube types successfully parsed"),
     "NamespaceDeletionContentFailure": (
@@ -22,18 +22,18 @@ _ALL_IS_WELL = {
 }
 
 
-class Namespaces(Controller):
+class NamespaceController(Controller):
     def __init__(self, cluster: Context) -> None:
         super().__init__(cluster)
-        self._directory = Directory(self.api, self.view)
+        self._mapper = RESTMapper(self.api, self.view)
         self._waiting: set[str] = set()
 
     def watches(self) -> Iterable[Watch | WatchAll]:
-        return only(NAMESPACES, is_deleting), WatchAll(self._waiting_home)
+        return only(NAMESPACES, is_deleting), WatchAll(self._if_in_waiting_namespace)
 
-    def _waiting_home(self, resource: str, old: Obj | None, new: Obj | None) -> list[Key]:
-        if self._waiting and (home := key_of(new or old or {}).namespace) in self._waiting:
-            return [Key("", home)]
+    def _if_in_waiting_namespace(self, resource: str, old: Obj | None, new: Obj | None) -> list[Key]:
+        if self._waiting and (namespace := key_of(new or old or {}).namespace) in self._waiting:
+            return [Key("", namespace)]
         return []
 
     async def reconcile(self, key: Key) -> None:
@@ -48,7 +48,7 @@ class Namespaces(Controller):
         # Pods go first, so that none outlives the policies and the secrets that it runs under.
         # While it waits for them, 1.34 reports that nothing is left.
         pods = await self._empty(key.name, [PODS])
-        left = {} if pods else await self._empty(key.name, await self._directory.resources())
+        left = {} if pods else await self._empty(key.name, await self._mapper.resources())
         if pods or left:
             self._waiting.add(key.name)
         namespace = await save(self.api, NAMESPACES, namespace, _reported(namespace, left, self.clock.now()), "status")
@@ -57,7 +57,7 @@ class Namespaces(Controller):
             await self.api.update(NAMESPACES, with_fields(namespace, "spec", finalizers=others or None), "finalize")
 
     async def _empty(self, namespace: str, resources: list[Resource]) -> dict[Resource, list[Obj]]:
-        """Returns what lingers."""
+        """Deletes all objects of these resources in the namespace, and returns those that are still there."""
         left = {}
         for resource in resources:
             if resource.namespaced and (found := await self.api.list(resource, namespace)):
@@ -82,6 +82,6 @@ def _reported(namespace: Obj, left: dict[Resource, list[Obj]], now: float) -> Ob
             "SomeFinalizersRemain",
             f"Some content in the namespace has finalizers remaining: {', '.join(counts)}",
         )
-    for kind, (reason, message) in (_ALL_IS_WELL | problems).items():
+    for kind, (reason, message) in (_OK_CONDITIONS | problems).items():
         namespace = with_condition(namespace, kind, kind in problems, now, reason=reason, message=message)
     return namespace

@@ -1,10 +1,17 @@
-"""Keeps each ReplicaSet at its number of pods."""
+"""Keeps each ReplicaSet at its number of pods. As `pkg/controller/replicaset`."""
 
 import math
 import re
 from collections import Counter
 
-from fakecluster.controllers.workload import BURST, Workload, available_from, progress_of, ready_since, restarts_of
+from fakecluster.controllers.workload import (
+    BURST_REPLICAS,
+    WorkloadController,
+    available_from,
+    progress_of,
+    ready_since,
+    restarts_of,
+)
 from fakecluster.runtime import lookups
 from fakecluster.runtime.controller import until_next
 from fakecluster.runtime.edits import save, with_condition, with_counts, with_fields, without_condition
@@ -28,7 +35,7 @@ from schedcore.model.times import parse_timestamp
 FAILURE = "ReplicaFailure"
 
 
-class ReplicaSets(Workload):
+class ReplicaSetController(WorkloadController):
     component = "replicaset-controller"
     resource = REPLICA_SETS
 
@@ -64,23 +71,23 @@ class ReplicaSets(Workload):
     async def _scale(self, replica_set: Obj, active: list[Obj]) -> None:
         missing = replica_set["spec"]["replicas"] - len(active)
         pod = self.new_pod(replica_set, replica_set["spec"]["template"])
-        for _ in range(min(missing, BURST)):
+        for _ in range(min(missing, BURST_REPLICAS)):
             await self.create_pod(replica_set, pod)
         if missing < 0:
-            crowd, now = self._crowding(replica_set), self.clock.now()
-            for pod in sorted(active, key=lambda pod: _worth(pod, crowd, now))[:-missing]:
+            per_node, now = self._pods_per_node(replica_set), self.clock.now()
+            for pod in sorted(active, key=lambda pod: _deletion_order(pod, per_node, now))[:-missing]:
                 await self.delete_pod(replica_set, pod)
 
-    def _crowding(self, replica_set: Obj) -> Counter[str]:
-        """The pods of the whole Deployment on each node. As upstream, a ReplicaSet on its own counts none."""
+    def _pods_per_node(self, replica_set: Obj) -> Counter[str]:
+        """The pods of the whole Deployment on each node. As upstream, it is empty for a ReplicaSet with no owner."""
         parent = controller_of(replica_set)
         siblings = self.view.find(REPLICA_SETS_BY_CONTROLLER, parent["uid"]) if parent else []
         related = (pod for sibling in siblings for pod in lookups.controlled(self.view, PODS, sibling))
         return Counter(pods.node_of(pod) for pod in related if pods.is_active(pod))
 
 
-def _worth(pod: Obj, crowd: Counter[str], now: float) -> tuple[object, ...]:
-    """The pod with the least goes first."""
+def _deletion_order(pod: Obj, per_node: Counter[str], now: float) -> tuple[object, ...]:
+    """A sort key: the pod with the lowest is deleted first. As `ActivePodsWithRanks`."""
 
     def age(moment: float) -> int:
         """Ages count by their power of two in nanoseconds, so that among pods of about one age the UID decides."""
@@ -90,7 +97,7 @@ def _worth(pod: Obj, crowd: Counter[str], now: float) -> tuple[object, ...]:
     return (
         progress_of(pod),
         int(cost) if re.fullmatch("-?[0-9]{1,10}", cost) else 0,
-        -crowd[pods.node_of(pod)],
+        -per_node[pods.node_of(pod)],
         age(ready_since(pod)),
         -max(restarts_of(pod), default=0),
         age(parse_timestamp(pod["metadata"]["creationTimestamp"])),

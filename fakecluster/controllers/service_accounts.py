@@ -1,4 +1,4 @@
-"""Keeps a `default` ServiceAccount in each live namespace."""
+"""Keeps a `default` ServiceAccount in each live namespace. As `pkg/controller/serviceaccount`."""
 
 from collections.abc import Iterable
 
@@ -9,7 +9,7 @@ from schedcore.model.resources import NAMESPACES, SERVICE_ACCOUNTS
 
 class DefaultAccounts(Controller):
     def watches(self) -> Iterable[Watch]:
-        return itself(NAMESPACES), Watch(SERVICE_ACCOUNTS, _home_of_deleted)
+        return itself(NAMESPACES), Watch(SERVICE_ACCOUNTS, _namespace_of_deleted)
 
     async def reconcile(self, key: Key) -> None:
         namespace, account = self.view.get(NAMESPACES, key), Key(key.name, "default")
@@ -17,5 +17,5 @@ class DefaultAccounts(Controller):
             await self.api.create(SERVICE_ACCOUNTS, {"metadata": account._asdict()})
 
 
-def _home_of_deleted(old: Obj | None, new: Obj | None) -> list[Key]:
+def _namespace_of_deleted(old: Obj | None, new: Obj | None) -> list[Key]:
     return [Key("", key_of(old).namespace)] if old and not new else []

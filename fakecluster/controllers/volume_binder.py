@@ -1,4 +1,4 @@
-"""Binds claims to volumes, and keeps the phases of both."""
+"""Binds claims to volumes, and keeps the phases of both. As `pkg/controller/volume/persistentvolume`."""
 
 from collections.abc import Iterable
 

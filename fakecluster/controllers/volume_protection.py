@@ -1,4 +1,7 @@
-"""Lets a deleted claim or volume go once nothing uses it."""
+"""Removes the finalizer of a deleted claim or volume once nothing uses it.
+
+As `pkg/controller/volume/pvcprotection` and `pvprotection`.
+"""
 
 from collections.abc import Iterable
 

@@ -1,4 +1,7 @@
-"""What the controllers of workloads share: claiming their dependents, and making and deleting pods."""
+"""What the controllers of workloads share: claiming their dependents, and making and deleting pods.
+
+As `controller_ref_manager.go` and `controller_utils.go` of `pkg/controller`.
+"""
 
 import math
 import zlib
@@ -30,12 +33,12 @@ from schedcore.model.objects import (
 from schedcore.model.resources import DEPLOYMENTS, PODS, PRIORITY_CLASSES, SERVICE_ACCOUNTS, Resource
 from schedcore.model.times import parse_timestamp
 
-BURST = 500
-"""The most pods that one step creates. Their arrival wakes the next step."""
+BURST_REPLICAS = 500
+"""The most pods that one step creates. The watch on the new pods then starts the next step."""
 _HASH_ALPHABET = "456789bcdf"
 
 
-class Workload(Controller):
+class WorkloadController(Controller):
     resource: ClassVar[Resource]
     dependents: ClassVar[tuple[Resource, ...]] = (PODS,)
     pod_finalizers: ClassVar[tuple[str, ...]] = ()
@@ -79,7 +82,7 @@ class Workload(Controller):
         return own, own
 
     def _retry_refused(self, old: Obj | None, new: Obj | None) -> Iterable[Key]:
-        """A real controller tries again within milliseconds, which `settle` would not wait for."""
+        """What a refused pod lacked may be there now. A real controller would retry within milliseconds."""
         refused, self._refused = self._refused, {}
         return refused
 
@@ -87,7 +90,7 @@ class Workload(Controller):
         return () if controller_of(obj) else map(key_of, lookups.selecting(self.view, self.resource, obj))
 
     async def claim(self, workload: Obj, resource: Resource, is_member: Callable[[Obj], bool] = bool) -> list[Obj]:
-        """The workload's dependents, after it has adopted the orphans that it selects and released the strays."""
+        """The workload's dependents, after adopting the orphans that it selects and releasing what it does not."""
         owned = lookups.controlled(self.view, resource, workload)
         if is_deleting(workload):
             return owned
@@ -145,7 +148,7 @@ def _other_owners(obj: Obj, workload: Obj) -> list[Obj]:
 
 
 def template_hash(workload: Obj) -> str:
-    """It has the look of the real one, but not its value, which comes from the layout of Go's types."""
+    """Looks like a real `pod-template-hash`, but differs, because that one is a hash of Go's own types."""
     basis = workload["spec"]["template"], workload["status"].get("collisionCount", 0)
     return "".join(_HASH_ALPHABET[int(digit)] for digit in str(zlib.crc32(msgspec.json.encode(basis, order="sorted"))))
 
@@ -156,7 +159,7 @@ def after_collision(workload: Obj) -> Obj:
 
 
 def ready_since(pod: Obj) -> float:
-    """Infinity if the pod is not ready."""
+    """When the pod became ready, or infinity if it is not ready."""
     ready = condition_of(pod, "Ready")
     if ready is None or ready["status"] != "True":
         return math.inf
@@ -170,7 +173,7 @@ def available_from(pod: Obj, workload: Obj) -> float:
 
 
 def progress_of(pod: Obj) -> tuple[bool, int, bool]:
-    """Orders pods by how little is lost with them: unplaced before pending before unready."""
+    """A sort key for deletion: unscheduled pods come first, then pending ones, then those that are not ready."""
     phase = {"Unknown": 1, "Running": 2}.get(pod["status"].get("phase"), 0)
     return "nodeName" in pod["spec"], phase, ready_since(pod) < math.inf
 

@@ -1,4 +1,4 @@
-"""Stands in for the kubelet of every node. No container runs: pods only report that they do."""
+"""Stands in for the kubelet of every node. No container runs: pods only report that they do. As `pkg/kubelet`."""
 
 from fakecluster.kubelet.nodes import NodeHeartbeat, NodeRegistration
 from fakecluster.kubelet.runner import PodRunner

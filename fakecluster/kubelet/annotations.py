@@ -18,7 +18,7 @@ from schedcore.model.times import parse_duration
 
 PREFIX = "fakecluster.dev/"
 DOWN, DOWN_SINCE, RULES = f"{PREFIX}down", f"{PREFIX}down-since", f"{PREFIX}rules"
-RULES_HOME = Key("", "kube-system")
+RULES_NAMESPACE = Key("", "kube-system")
 """The namespace that carries the rules, so that they are part of the cluster's state."""
 
 
@@ -49,13 +49,13 @@ SETTINGS: dict[str, Callable[[str], Any]] = {
     "pull-error": str,
     "log": str,
 }
-"""The reader of each. It raises ValueError."""
+"""For each setting, the function that parses its value or raises ValueError."""
 _FOR_INIT_CONTAINERS_TOO = ("pull-error", "log")
 
 
 @dataclass(frozen=True, slots=True)
 class Behaviour:
-    """Of one container. The durations are seconds, and may be infinite."""
+    """How one container behaves. The durations are seconds, and may be infinite."""
 
     start_after: float
     ready_after: float
@@ -64,7 +64,7 @@ class Behaviour:
     exit_code: int
     exit_reason: str
     is_final: bool
-    """Whether its exit ends it, whatever the restart policy."""
+    """Whether it stays down after its exit, whatever the restart policy."""
     pull_error: str
     log: str
 
@@ -84,7 +84,7 @@ class Rule(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_field
 
 @lru_cache(maxsize=16)
 def read_rules(text: str) -> tuple[Rule, ...]:
-    """Oldest first. Raises ValueError."""
+    """The rules, oldest first. Raises ValueError."""
     return msgspec.json.decode(text or "[]", type=tuple[Rule, ...])
 
 
@@ -94,18 +94,18 @@ def setting_of(annotation: str) -> tuple[str, str]:
     return (name, container) if annotation.startswith(PREFIX) else ("", "")
 
 
-class Script:
-    """What one pod is told: by itself, or else by the latest rule, or else by its node."""
+class PodSettings:
+    """The settings for one pod. Its own annotations win over the latest rule, and rules over its node's."""
 
     def __init__(self, pod: Obj, node: Obj, rules: str) -> None:
         self._pod, self._node = pod, node
         self.problems = dict.fromkeys(self._misspelt())
-        """What could not be read, and is passed over."""
+        """A message for each setting that could not be read. Such a setting is ignored."""
         try:
             self._rules = read_rules(rules)
         except ValueError as error:
             self._rules = ()
-            self.problems[f"{RULES} of the namespace {RULES_HOME.name}: {error}"] = None
+            self.problems[f"{RULES} of the namespace {RULES_NAMESPACE.name}: {error}"] = None
 
     def _misspelt(self) -> Iterator[str]:
         for annotation in annotations_of(self._pod):
@@ -117,25 +117,27 @@ class Script:
 
     def of(self, container: Obj) -> Behaviour:
         is_app = container in self._pod["spec"]["containers"]
-        told = self._told(container, is_app)
-        is_step = (
+        given = self._settings_of(container, is_app)
+        is_plain_init = (
             container in self._pod["spec"].get("initContainers", ()) and container.get("restartPolicy") != "Always"
         )
-        is_task = is_app and dig(controller_of(self._pod), "kind") == JOBS.kind
-        code = told.get("exit-code", 0)
+        is_job_container = is_app and dig(controller_of(self._pod), "kind") == JOBS.kind
+        code = given.get("exit-code", 0)
         return Behaviour(
-            start_after=told.get("start-after", 0),
-            ready_after=told.get("ready-after", 0),
-            stop_after=told.get("stop-after", 0),
-            exit_after=told.get("exit-after", 0 if is_step or is_task or "exit-code" in told else math.inf),
+            start_after=given.get("start-after", 0),
+            ready_after=given.get("ready-after", 0),
+            stop_after=given.get("stop-after", 0),
+            exit_after=given.get(
+                "exit-after", 0 if is_plain_init or is_job_container or "exit-code" in given else math.inf
+            ),
             exit_code=code,
-            exit_reason=told.get("exit-reason", "Error" if code else "Completed"),
-            is_final=told.get("restart", False),
-            pull_error=told.get("pull-error", ""),
-            log=told.get("log", ""),
+            exit_reason=given.get("exit-reason", "Error" if code else "Completed"),
+            is_final=given.get("restart", False),
+            pull_error=given.get("pull-error", ""),
+            log=given.get("log", ""),
         )
 
-    def _told(self, container: Obj, is_app: bool) -> dict[str, Any]:
+    def _settings_of(self, container: Obj, is_app: bool) -> dict[str, Any]:
         ruled = (rule.annotations for rule in self._rules if rule.covers(self._pod, container))
         texts: dict[str, tuple[str, str]] = {}
         for layer in (annotations_of(self._node), *ruled, annotations_of(self._pod)):
@@ -144,10 +146,10 @@ class Script:
                 is_general = not target and (is_app or name in _FOR_INIT_CONTAINERS_TOO)
                 if name in SETTINGS and (is_general or target == container["name"]):
                     texts[name] = annotation, layer[annotation]
-        told: dict[str, Any] = {}
+        given: dict[str, Any] = {}
         for name, (annotation, text) in texts.items():
             try:
-                told |= {name: SETTINGS[name](text)} if text else {}
+                given |= {name: SETTINGS[name](text)} if text else {}
             except ValueError as error:
                 self.problems[f"{annotation}: {error}"] = None
-        return told
+        return given

@@ -1,4 +1,4 @@
-"""The life of one container. All that is known of its past is in its status, so any kubelet can carry on."""
+"""The life cycle of one container. Its status holds all of its state, so a fork or a snapshot can continue it."""
 
 import math
 from typing import NamedTuple
@@ -9,12 +9,12 @@ from schedcore.model.pods import is_sidecar
 from schedcore.model.times import parse_timestamp, timestamp
 
 _BACK_OFFS = {10: "10s", 20: "20s", 40: "40s", 80: "1m20s", 160: "2m40s", 300: "5m0s"}
-_FORGIVEN_AFTER = 600
+_BACK_OFF_RESET_SECONDS = 600
 _CRASH_LOOP, _PULL_FAILED, _PULL_BACK_OFF = "CrashLoopBackOff", "ErrImagePull", "ImagePullBackOff"
 KILLED, TERMINATED = 137, 143
 
 
-class Notice(NamedTuple):
+class PendingEvent(NamedTuple):
     """An event that is yet to be recorded."""
 
     is_warning: bool
@@ -23,17 +23,17 @@ class Notice(NamedTuple):
 
 
 class Container:
-    """Its methods move `status` on, and leave in `due` when there will be more to do."""
+    """Its methods update `status`, and set `due` to the time of the next change."""
 
     def __init__(self, pod: Obj, group: str, spec: Obj, status: Obj | None, behaviour: Behaviour, now: float) -> None:
         self.name: str = spec["name"]
         self.group = group
         self.behaviour = behaviour
         self.is_sidecar = group == "initContainers" and is_sidecar(spec)
-        self.is_step = group == "initContainers" and not self.is_sidecar
+        self.is_plain_init = group == "initContainers" and not self.is_sidecar
         """Whether it has to complete before the next container starts."""
         self.due = math.inf
-        self.notices: list[Notice] = []
+        self.events: list[PendingEvent] = []
         self._pod, self._image, self._now = pod, spec["image"], now
         blank = {
             "name": self.name,
@@ -54,7 +54,7 @@ class Container:
 
     @property
     def exit_code(self) -> int | None:
-        """None unless it has ended for good."""
+        """None unless it has terminated and will not be restarted."""
         code: int | None = dig(self.status, "state", "terminated", "exitCode")
         return code
 
@@ -64,7 +64,7 @@ class Container:
 
     @property
     def lets_next_start_at(self) -> float:
-        """For an init container."""
+        """For an init container, the time from which the next container may start."""
         if self.is_sidecar and self.has_run:
             return -math.inf if self.status["restartCount"] else self._time("state", "running", "startedAt")
         return self._time("state", "terminated", "finishedAt") if self.exit_code == 0 else math.inf
@@ -72,10 +72,10 @@ class Container:
     def advance(self, may_start_at: float) -> None:
         if self.is_running:
             if self.status["image"] != self._image:
-                self.notices.append(
-                    Notice(False, "Killing", f"Container {self.name} definition changed, will be restarted")
+                self.events.append(
+                    PendingEvent(False, "Killing", f"Container {self.name} definition changed, will be restarted")
                 )
-                self._make_way(self._ending(0, "Completed"))
+                self._await_restart(self._ending(0, "Completed"))
             else:
                 self._run()
         if "waiting" in self.status["state"] and may_start_at <= self._now:
@@ -105,20 +105,20 @@ class Container:
             self._start()
 
     def _fail_to_pull(self) -> None:
-        """A real kubelet swings between the two reasons. This one rests on the second, so that it needs no timer."""
+        """A real kubelet alternates between the two reasons. This one stays at the second, so it needs no timer."""
         error, backing_off = self.behaviour.pull_error, f'Back-off pulling image "{self._image}"'
         if self._reason not in (_PULL_FAILED, _PULL_BACK_OFF) or self.status["image"] != self._image:
-            self.notices.append(Notice(True, "Failed", f'Failed to pull image "{self._image}": {error}'))
+            self.events.append(PendingEvent(True, "Failed", f'Failed to pull image "{self._image}": {error}'))
             self._wait(_PULL_FAILED, error)
             self.status["image"], self.due = self._image, self._now
         else:
-            self.notices.append(Notice(False, "BackOff", backing_off))
+            self.events.append(PendingEvent(False, "BackOff", backing_off))
             self._wait(_PULL_BACK_OFF, f"{backing_off}: {_PULL_FAILED}: {error}")
 
     def _start(self) -> None:
         restarts = self.status["restartCount"] + self.has_run
-        is_doomed = not self.behaviour.exit_after
-        self.notices.append(Notice(False, "Started", f"Started container {self.name}"))
+        exits_at_once = not self.behaviour.exit_after
+        self.events.append(PendingEvent(False, "Started", f"Started container {self.name}"))
         self.status |= {
             "state": {"running": {"startedAt": timestamp(self._now)}},
             "restartCount": restarts,
@@ -126,7 +126,7 @@ class Container:
             "imageID": f"fakecluster://{self._image}",
             "containerID": f"fakecluster://{uid_of(self._pod)}-{self.name}-{restarts}",
         }
-        if is_doomed and not restarts and not self.is_step:
+        if exits_at_once and not restarts and not self.is_plain_init:
             self.due = self._now  # So that a watcher sees the pod run before it ends.
         else:
             self._run()
@@ -137,7 +137,7 @@ class Container:
         if end <= self._now:
             self._exit(started)
         else:
-            self.status |= {"started": True, "ready": ready <= self._now and not self.is_step}
+            self.status |= {"started": True, "ready": ready <= self._now and not self.is_plain_init}
             self.due = min(end, ready) if ready > self._now else end
 
     def _exit(self, started: float) -> None:
@@ -145,18 +145,18 @@ class Container:
         if not self._restarts():
             self._end(ending)
             return
-        # The first restart comes at once, and each wait is the next longer than the last.
-        is_first = not self.status["lastState"] or self._now - started > _FORGIVEN_AFTER
+        # The first restart comes at once, and each later one waits for the next step of the back-off.
+        is_first = not self.status["lastState"] or self._now - started > _BACK_OFF_RESET_SECONDS
         waited = started - self._time("lastState", "terminated", "finishedAt")
-        self._make_way(ending)
+        self._await_restart(ending)
         self.due = self._now
         if not is_first:
             seconds = min((each for each in _BACK_OFFS if each > waited), default=max(_BACK_OFFS))
             namespace, name = key_of(self._pod)
             pod = f"{name}_{namespace}({uid_of(self._pod)})"
             self._wait(_CRASH_LOOP, f"back-off {_BACK_OFFS[seconds]} restarting failed container={self.name} pod={pod}")
-            self.notices.append(
-                Notice(True, "BackOff", f"Back-off restarting failed container {self.name} in pod {pod}")
+            self.events.append(
+                PendingEvent(True, "BackOff", f"Back-off restarting failed container {self.name} in pod {pod}")
             )
             self.due = self._time("lastState", "terminated", "finishedAt") + seconds
 
@@ -167,16 +167,16 @@ class Container:
         is_endless = policy == "Always" and controller_of(self._pod) and not self.status["started"]
         if self.group == "ephemeralContainers" or (self.behaviour.is_final and not is_endless):
             return False
-        if self.is_sidecar or (policy == "Always" and not self.is_step):
+        if self.is_sidecar or (policy == "Always" and not self.is_plain_init):
             return True
         return policy != "Never" and self.behaviour.exit_code != 0
 
     def _back_off_end(self) -> float:
-        """A container that has been mended need not wait."""
+        """When it may restart. A container that is no longer set to crash, or has a new image, need not wait."""
         message = dig(self.status, "state", "waiting", "message") or ""
         seconds = next((each for each, text in _BACK_OFFS.items() if message.startswith(f"back-off {text} ")), 0)
-        is_mended = self.status["image"] != self._image or self.behaviour.exit_after == math.inf or not self._restarts()
-        return -math.inf if is_mended else self._time("lastState", "terminated", "finishedAt") + seconds
+        is_fixed = self.status["image"] != self._image or self.behaviour.exit_after == math.inf or not self._restarts()
+        return -math.inf if is_fixed else self._time("lastState", "terminated", "finishedAt") + seconds
 
     def _ending(self, code: int, reason: str) -> Obj:
         times = {
@@ -196,10 +196,10 @@ class Container:
         self.status |= {
             "state": ending,
             "started": False,
-            "ready": self.is_step and not dig(ending, "terminated", "exitCode"),
+            "ready": self.is_plain_init and not dig(ending, "terminated", "exitCode"),
         }
 
-    def _make_way(self, ending: Obj) -> None:
+    def _await_restart(self, ending: Obj) -> None:
         self.status["lastState"] = ending
         self._wait("ContainerCreating")
 
@@ -212,5 +212,5 @@ class Container:
         return dig(self.status, "state", "waiting", "reason") or None
 
     def _time(self, *path: str) -> float:
-        """A status that somebody else wrote may lack it."""
+        """A timestamp from the status. It defaults to now, because a status that a test wrote may lack it."""
         return parse_timestamp(dig(self.status, *path) or timestamp(self._now))

@@ -1,4 +1,4 @@
-"""What a kubelet reports of its node."""
+"""What a kubelet reports of its node. As `pkg/kubelet/kubelet_node_status.go`."""
 
 from collections.abc import Iterable
 
@@ -34,7 +34,7 @@ def silent_since(node: Obj) -> float | None:
 
 
 class NodeRegistration(Controller):
-    """Gives a node its host name and address, and reports it healthy in what it does not say itself."""
+    """Gives a node its host name and address, and a healthy value for each condition that it lacks."""
 
     program = "kubelet"
 
@@ -74,7 +74,7 @@ class NodeRegistration(Controller):
 
 
 class NodeHeartbeat(Controller):
-    """Renews each node's Lease, without which a real controller manager gives the node up."""
+    """Renews each node's Lease, without which a real controller manager marks the node Unknown."""
 
     def watches(self) -> Iterable[Watch]:
         return [changed(NODES, is_down, lambda node: [key_of(node)])]

@@ -1,11 +1,11 @@
-"""Takes the pods that are bound to a node from their start to their end."""
+"""Takes the pods that are bound to a node from their start to their end. As `SyncPod` of `pkg/kubelet`."""
 
 import math
 from collections.abc import Iterable
 
 from fakecluster.kubelet import addresses
-from fakecluster.kubelet.annotations import PREFIX, RULES, RULES_HOME, Script
-from fakecluster.kubelet.container import KILLED, TERMINATED, Container, Notice
+from fakecluster.kubelet.annotations import PREFIX, RULES, RULES_NAMESPACE, PodSettings
+from fakecluster.kubelet.container import KILLED, TERMINATED, Container, PendingEvent
 from fakecluster.kubelet.nodes import is_down
 from fakecluster.kubelet.status import STATUS_FIELDS, gates_of, phase_of, reported
 from fakecluster.runtime.controller import Context, Controller, Watch, changed
@@ -22,7 +22,7 @@ _PAST_DEADLINE = "Pod was active on the node longer than the specified deadline"
 
 
 class PodRunner(Controller):
-    """A change to a status alone does not wake it, so a status that a test writes stays until there is news."""
+    """It ignores a change to a status alone, so a status that a test writes stays until something else changes."""
 
     component = program = "kubelet"
 
@@ -35,11 +35,11 @@ class PodRunner(Controller):
         return (
             Watch(NAMESPACES, self._on_namespace),
             Watch(NODES, self._on_node, is_pure=True),
-            changed(PODS, _instructions, lambda pod: [key_of(pod)] if pods.node_of(pod) else []),
+            changed(PODS, _relevant_fields, lambda pod: [key_of(pod)] if pods.node_of(pod) else []),
         )
 
     def _on_namespace(self, old: Obj | None, new: Obj | None) -> Iterable[Key]:
-        if not new or key_of(new) != RULES_HOME or (rules := annotations_of(new).get(RULES, "")) == self._rules:
+        if not new or key_of(new) != RULES_NAMESPACE or (rules := annotations_of(new).get(RULES, "")) == self._rules:
             return ()
         self._rules = rules
         return map(key_of, self.view.all(PODS))
@@ -65,9 +65,9 @@ class PodRunner(Controller):
 
     async def _run(self, stored: Obj, node: Obj, now: float) -> tuple[Obj, float]:
         """Returns the pod as it is then stored, and when there will be more to do."""
-        script = Script(stored, node, self._rules)
+        settings = PodSettings(stored, node, self._rules)
         pod = self._admitted(stored, node, now)
-        containers = _containers(pod, script, now)
+        containers = _containers(pod, settings, now)
         started = parse_timestamp(pod["status"]["startTime"])
         deadline = started + pod["spec"].get("activeDeadlineSeconds", math.inf)
         if is_deleting(pod):
@@ -87,7 +87,7 @@ class PodRunner(Controller):
         pod = await save(
             self.api, PODS, stored, _with_logs(reported(pod, containers, phase, now), containers), "status"
         )
-        await self._announce(pod, containers, script)
+        await self._record_events(pod, containers, settings)
         return pod, math.inf if is_over else min(deadline, *(each.due for each in containers))
 
     def _admitted(self, pod: Obj, node: Obj, now: float) -> Obj:
@@ -110,37 +110,37 @@ class PodRunner(Controller):
         except ValueError:
             return self._addresses.take()
 
-    async def _announce(self, pod: Obj, containers: list[Container], script: Script) -> None:
-        for problem in script.problems:
+    async def _record_events(self, pod: Obj, containers: list[Container], settings: PodSettings) -> None:
+        for problem in settings.problems:
             await self.recorder.warning(reference_to(pod), "InvalidAnnotation", problem)
         for container in containers:
             about = reference_to(pod) | {"fieldPath": f"spec.{container.group}{{{container.name}}}"}
-            for is_warning, reason, message in container.notices:
+            for is_warning, reason, message in container.events:
                 await (self.recorder.warning if is_warning else self.recorder.normal)(about, reason, message)
 
 
-def _instructions(pod: Obj) -> object:
+def _relevant_fields(pod: Obj) -> object:
     """All of a pod that bears on what the kubelet does next."""
     metadata = pod["metadata"]
-    told = map(metadata.get, ("uid", "labels", "annotations", "deletionGracePeriodSeconds"))
-    return *told, pod["spec"], gates_of(pod), is_deleting(pod) and pods.is_finished(pod)
+    given = map(metadata.get, ("uid", "labels", "annotations", "deletionGracePeriodSeconds"))
+    return *given, pod["spec"], gates_of(pod), is_deleting(pod) and pods.is_finished(pod)
 
 
 def _settings(node: Obj) -> dict[str, str]:
     return {name: value for name, value in annotations_of(node).items() if name.startswith(PREFIX)}
 
 
-def _containers(pod: Obj, script: Script, now: float) -> list[Container]:
+def _containers(pod: Obj, settings: PodSettings, now: float) -> list[Container]:
     containers = []
     for group, field in STATUS_FIELDS.items():
         statuses = {status["name"]: status for status in pod["status"].get(field, ())}
         for spec in pod["spec"].get(group, ()):
-            containers.append(Container(pod, group, spec, statuses.get(spec["name"]), script.of(spec), now))
+            containers.append(Container(pod, group, spec, statuses.get(spec["name"]), settings.of(spec), now))
     return containers
 
 
 def _advance(containers: list[Container], started: float) -> None:
-    """Each init container holds up all that follow it."""
+    """Advance the containers in order. Each init container delays all that follow it."""
     for container in containers:
         container.advance(started)
         if container.group == "initContainers":
@@ -148,7 +148,7 @@ def _advance(containers: list[Container], started: float) -> None:
 
 
 def _terminate(pod: Obj, containers: list[Container], now: float) -> None:
-    """A server shuts down cleanly, and a task dies of the signal. One that outlasts the grace period is killed."""
+    """Stop the containers: with code 0 under `restartPolicy: Always`, else 143, or 137 after the grace period."""
     grace = pod["metadata"]["deletionGracePeriodSeconds"]
     asked = parse_timestamp(pod["metadata"]["deletionTimestamp"]) - grace
     for container in containers:
@@ -157,7 +157,7 @@ def _terminate(pod: Obj, containers: list[Container], now: float) -> None:
             container.due = asked + min(seconds, grace)
             continue
         if container.is_running:
-            container.notices.append(Notice(False, "Killing", f"Stopping container {container.name}"))
+            container.events.append(PendingEvent(False, "Killing", f"Stopping container {container.name}"))
         container.stop(KILLED if seconds > grace else 0 if pod["spec"]["restartPolicy"] == "Always" else TERMINATED)
 
 

@@ -1,4 +1,4 @@
-"""A pod's phase and conditions, as they follow from its containers."""
+"""A pod's phase and conditions, as they follow from its containers. As `pkg/kubelet/status/generate.go`."""
 
 from fakecluster.kubelet.container import Container
 from fakecluster.runtime.edits import with_condition, with_fields
@@ -10,13 +10,13 @@ STATUS_FIELDS = {
     "ephemeralContainers": "ephemeralContainerStatuses",
 }
 _CONDITIONS = ("PodReadyToStartContainers", "Initialized", "Ready", "ContainersReady", "PodScheduled")
-"""The kubelet lists its own last, in this order."""
+"""The conditions that the kubelet owns. It lists them after all others, in this order."""
 _ENDINGS = {"Succeeded": "PodCompleted", "Failed": "PodFailed"}
 
 
 def phase_of(containers: list[Container]) -> str:
     apps = [each for each in containers if each.group == "containers"]
-    if any(each.exit_code for each in containers if each.is_step):
+    if any(each.exit_code for each in containers if each.is_plain_init):
         return "Failed"
     if not all(each.has_run for each in apps):
         return "Pending"
@@ -51,26 +51,26 @@ def _conditions(pod: Obj, containers: list[Container], phase: str) -> dict[str, 
     incomplete = [
         each.name
         for each in containers
-        if (each.is_step and each.exit_code != 0) or (each.is_sidecar and not each.has_run)
+        if (each.is_plain_init and each.exit_code != 0) or (each.is_sidecar and not each.has_run)
     ]
     unready = [
         each.name for each in containers if (each.is_sidecar or each.group == "containers") and not each.status["ready"]
     ]
-    initialized = _verdict(
+    initialized = _condition(
         "ContainersNotInitialized", incomplete and f"containers with incomplete status: [{' '.join(incomplete)}]"
     )
-    running = _verdict("ContainersNotReady", unready and f"containers with unready status: [{' '.join(unready)}]")
+    running = _condition("ContainersNotReady", unready and f"containers with unready status: [{' '.join(unready)}]")
     if phase in _ENDINGS:
         running = False, {"reason": _ENDINGS[phase]}
     if phase == "Succeeded":
         initialized = True, {"reason": _ENDINGS[phase]}
-    shut = ", ".join(_gate_message(kind, status) for kind, status in gates_of(pod).items() if status != "True")
-    ready = _verdict("ReadinessGatesNotReady", shut) if running[0] else running
+    unmet_gates = ", ".join(_gate_message(kind, status) for kind, status in gates_of(pod).items() if status != "True")
+    ready = _condition("ReadinessGatesNotReady", unmet_gates) if running[0] else running
     return dict(zip(_CONDITIONS, ((phase not in _ENDINGS, {}), initialized, ready, running, (True, {})), strict=True))
 
 
-def _verdict(reason: str, complaint: object) -> tuple[bool, Obj]:
-    return (False, {"reason": reason, "message": complaint}) if complaint else (True, {})
+def _condition(reason: str, message: object) -> tuple[bool, Obj]:
+    return (False, {"reason": reason, "message": message}) if message else (True, {})
 
 
 def _gate_message(kind: str, status: str | None) -> str:

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 
 FROZEN_START = 1_767_225_600.0
 """2026-01-01T00:00:00Z. It is fixed so that runs with a frozen clock repeat."""
-_FEW = 16
+_MIN_SWEEP = 16
 
 
 @dataclass(order=True)
@@ -29,7 +29,7 @@ class Timeline:
         self.frozen = frozen
         self._offset = FROZEN_START if frozen else 0.0
         self._timers: list[Timer] = []
-        self._sweep_at = _FEW
+        self._sweep_at = _MIN_SWEEP
         self._order = itertools.count()
         self._alarm: asyncio.TimerHandle | None = None
 
@@ -46,7 +46,7 @@ class Timeline:
         timer = Timer(self.now() + seconds, next(self._order), action)
         if len(self._timers) > self._sweep_at:  # A cancelled timer stays until it is the next one due.
             self._timers = sorted(each for each in self._timers if each.action)
-            self._sweep_at = 2 * len(self._timers) + _FEW
+            self._sweep_at = 2 * len(self._timers) + _MIN_SWEEP
         heapq.heappush(self._timers, timer)
         if self._timers[0] is timer:
             self._set_alarm()

@@ -1,4 +1,7 @@
-"""What a controller is: a repeatable step from the present state to the wanted one."""
+"""What a controller is: a repeatable step from the present state to the wanted one.
+
+As controller-runtime's `pkg/reconcile` and `pkg/handler`.
+"""
 
 import math
 import random
@@ -19,7 +22,7 @@ from schedcore.model.resources import Resource
 
 @dataclass(frozen=True)
 class Context:
-    """A cluster, fake or real, as a controller reaches it. The view shows the controller's own writes."""
+    """A cluster, fake or real, as a controller reaches it. The lister already shows the controller's own writes."""
 
     api: Api
     view: Lister
@@ -36,11 +39,11 @@ class Watch(NamedTuple):
     view: Lister | None = None
     """Where to watch, if not in the controller's own cluster."""
     is_pure: bool = False
-    """Whether `keys` keeps nothing of what it is shown."""
+    """Whether `keys` keeps no state. A fork then need not replay its pods and nodes to it."""
 
 
 class WatchAll(NamedTuple):
-    """A trigger for all resources. Its function is first given the name of the one that changed."""
+    """A watch on all resources. Its function is first given the name of the one that changed."""
 
     keys: Callable[[str, Obj | None, Obj | None], Iterable[Key]]
 
@@ -51,7 +54,7 @@ class Requeue(Exception):
 
 class Controller(ABC):
     component: ClassVar[str] = ""
-    """The source that its events name."""
+    """The `source.component` of its events."""
     program: ClassVar[str] = "kube-controller-manager"
     """The field manager of its writes."""
     enqueue: Callable[[Key], None]
@@ -70,8 +73,8 @@ class Controller(ABC):
     async def reconcile(self, key: Key) -> float | None:
         """Take one step for `key`. A number asks for another after that many seconds.
 
-        ApiError and TryAgain lead to a retry. Any other exception is a bug, which `settle` raises.
-        Keep nothing about a pod or a node without asking for another step: a fork looks only at those that did.
+        ApiError and Requeue lead to a retry. Any other exception is a bug, which `settle` raises.
+        A step that keeps state about a pod or a node must ask for another, because a fork repeats only those steps.
         """
 
     async def close(self) -> None:  # noqa: B027 (few controllers hold anything)
@@ -88,7 +91,7 @@ def until_next(now: float, moments: Iterable[float]) -> float | None:
 
 
 def related(resource: Resource, keys: Callable[[Obj], Iterable[Key]]) -> Watch:
-    """Wake the keys that the object gives, both before and after its change."""
+    """Enqueue the keys that the object gives, both before and after its change."""
     return Watch(resource, lambda old, new: [key for obj in (old, new) if obj for key in keys(obj)], is_pure=True)
 
 
@@ -110,7 +113,7 @@ def only(resource: Resource, matters: Callable[[Obj], object]) -> Watch:
 
 
 def owner(resource: Resource, kind: str) -> Watch:
-    """Wake the object's controller, if it is of this kind."""
+    """Enqueue the object's controller, if it is of this kind."""
 
     def keys(obj: Obj) -> list[Key]:
         reference = controller_of(obj)

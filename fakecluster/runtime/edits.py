@@ -1,4 +1,4 @@
-"""Changes that several controllers make. Each leaves its argument as it is."""
+"""Changes to objects that several controllers make. None alters its argument."""
 
 from schedcore.kube.api import Api
 from schedcore.model.objects import Obj, annotations_of, condition_of, dig, labels_of, name_of, uid_of

@@ -1,4 +1,4 @@
-"""Finding objects by their labels, and resources by what a reference or a change calls them."""
+"""Finds objects by namespace, label or owner, and resources by kind or name."""
 
 from schedcore.kube.api import Api
 from schedcore.kube.discovery import group_versions, resources_of
@@ -9,37 +9,37 @@ from schedcore.model.resources import CRDS, Resource
 from schedcore.model.selectors import matches_labels
 
 
-def _home(obj: Obj) -> list[str]:
+def _by_namespace(obj: Obj) -> list[str]:
     return [key_of(obj).namespace]
 
 
-def _home_and_labels(obj: Obj) -> list[str]:
+def _by_namespace_and_label(obj: Obj) -> list[str]:
     namespace = key_of(obj).namespace
     return [namespace, *(f"{namespace}/{name}={value}" for name, value in labels_of(obj).items())]
 
 
-def _home_and_labels_of_orphan(obj: Obj) -> list[str]:
-    return [] if controller_of(obj) else _home_and_labels(obj)
+def _orphans_by_namespace_and_label(obj: Obj) -> list[str]:
+    return [] if controller_of(obj) else _by_namespace_and_label(obj)
 
 
-def _home_and_controller(obj: Obj) -> list[str]:
+def _by_namespace_and_controller(obj: Obj) -> list[str]:
     reference = controller_of(obj)
     return [f"{key_of(obj).namespace}/{reference['uid']}"] if reference else []
 
 
 def in_namespace(view: Lister, resource: Resource, namespace: str) -> list[Obj]:
-    return view.find(Index(resource, _home), namespace)
+    return view.find(Index(resource, _by_namespace), namespace)
 
 
 def controlled(view: Lister, resource: Resource, owner: Obj) -> list[Obj]:
-    return view.find(Index(resource, _home_and_controller), f"{key_of(owner).namespace}/{uid_of(owner)}")
+    return view.find(Index(resource, _by_namespace_and_controller), f"{key_of(owner).namespace}/{uid_of(owner)}")
 
 
 def selected(view: Lister, resource: Resource, holder: Obj, *, orphans: bool = False) -> list[Obj]:
     """What the holder's `spec.selector` selects in its namespace: all of it, or that which has no controller."""
     namespace, selector = key_of(holder).namespace, holder["spec"].get("selector")
     exact = (f"{namespace}/{name}={value}" for name, value in (dig(selector, "matchLabels") or {}).items())
-    index = Index(resource, _home_and_labels_of_orphan if orphans else _home_and_labels)
+    index = Index(resource, _orphans_by_namespace_and_label if orphans else _by_namespace_and_label)
     return [obj for obj in view.find(index, next(exact, namespace)) if selects(holder, obj)]
 
 
@@ -52,8 +52,8 @@ def selects(holder: Obj, obj: Obj) -> bool:
     return matches_labels(holder["spec"].get("selector"), labels_of(obj))
 
 
-class Directory:
-    """Discovery, asked only when needed, and remembered until a definition changes."""
+class RESTMapper:
+    """Asks discovery when needed, and remembers the answer until a CRD changes. As `client-go/restmapper`."""
 
     def __init__(self, api: Api, view: Lister) -> None:
         self._api = api
@@ -74,7 +74,7 @@ class Directory:
         )
 
     async def resources(self, group: str | None = None) -> list[Resource]:
-        """Those of one group or of all that can be deleted, each once, in its preferred version."""
+        """The resources that support delete, of one group or of all, each in its preferred version."""
         self._versions = self._versions or await group_versions(self._api)
         found: dict[str, Resource] = {}
         for version in self._versions:

@@ -14,17 +14,18 @@ from schedcore.model.resources import NODES, PODS
 
 log = logging.getLogger(__name__)
 
-_LONGEST_BACK_OFF = 10.0
-_LONGEST_AFTER_REFUSAL = 1000.0
-"""kube-controller-manager's. A write that is refused for good must not make a long advance slow."""
+_MAX_BACKOFF = 10.0
+_MAX_BACKOFF_AFTER_REFUSAL = 1000.0
+"""As in kube-controller-manager. A write that is always refused must not slow down a long `clock.advance`."""
 _KEYS_PER_TURN = 64
-"""The changes of one turn wake an owner once. With a turn for each, a ReplicaSet would recount for every pod."""
+"""How many keys are handled before other tasks run. With one, a ReplicaSet would recount after each of its pods."""
 
 
 class WorkQueue:
     """One controller's queue. A key waits in it at most once, and its task exists only while there is work."""
 
     def __init__(self, controller: Controller, unfinished: Iterable[Key] | None = None) -> None:
+        """`unfinished` is given in a fork of a settled cluster: the keys for which the original had timers."""
         self.name = type(controller).__name__
         self.task: asyncio.Task[None] | None = None
         self.key: Key | None = None
@@ -35,19 +36,19 @@ class WorkQueue:
         self.timers: dict[Key, Timer] = {}
         self.attempts: Counter[Key] = Counter()
         self._stopped = False
-        controller.enqueue = self._wake
-        for trigger in controller.watches():
-            self.watch(trigger, is_settled=unfinished is not None)
+        controller.enqueue = self._add
+        for watch in controller.watches():
+            self.watch(watch, is_settled=unfinished is not None)
         for key in unfinished or ():
-            self._wake(key)
+            self._add(key)
 
-    def watch(self, trigger: Watch | WatchAll, is_settled: bool = False) -> None:
-        if isinstance(trigger, Watch):
-            handler = partial(self._on_change, trigger.resource.name, trigger.keys)
-            is_known = is_settled and trigger.is_pure and trigger.resource in (PODS, NODES)
-            (trigger.view or self._controller.view).subscribe(trigger.resource, handler, replay=not is_known)
+    def watch(self, watch: Watch | WatchAll, is_settled: bool = False) -> None:
+        if isinstance(watch, Watch):
+            handler = partial(self._on_change, watch.resource.name, watch.keys)
+            is_known = is_settled and watch.is_pure and watch.resource in (PODS, NODES)
+            (watch.view or self._controller.view).subscribe(watch.resource, handler, replay=not is_known)
         else:
-            self._controller.view.subscribe_all(partial(self._on_change, "every resource", trigger.keys))
+            self._controller.view.subscribe_all(partial(self._on_change, "every resource", watch.keys))
 
     async def stop(self) -> None:
         self._stopped = True
@@ -59,33 +60,33 @@ class WorkQueue:
     def _on_change(self, watched: str, keys: Callable[..., Iterable[Key]], *change: object) -> None:
         try:
             for key in keys(*change):
-                self._wake(key)
-        except Exception as error:  # The write that woke us has succeeded, and its client must hear so.
+                self._add(key)
+        except Exception as error:  # The write has succeeded, so this must not reach the client that made it.
             self._fail(error, f"watching {watched}")
 
-    def _wake(self, key: Key) -> None:
+    def _add(self, key: Key) -> None:
         if not self._stopped:
             self._keys[key] = None
-            self.task = self.task or asyncio.create_task(self._drain())
+            self.task = self.task or asyncio.create_task(self._work())
 
-    async def _drain(self) -> None:
+    async def _work(self) -> None:
         try:
             while self._keys:
                 for _ in range(min(len(self._keys), _KEYS_PER_TURN)):
                     self.key = self._keys.popitem(last=False)[0]
-                    self._come_back(self.key, await self._step(self.key))
+                    self._requeue_after(self.key, await self._step(self.key))
                     self.steps += 1
                 await asyncio.sleep(0)  # In-process requests never yield, and others need their turn.
         finally:
             self.task = None
 
-    def _come_back(self, key: Key, delay: float | None) -> None:
+    def _requeue_after(self, key: Key, delay: float | None) -> None:
         if timer := self.timers.pop(key, None):
             timer.cancel()
         if delay:
-            self.timers[key] = self._controller.clock.call_later(delay, partial(self._wake, key))
+            self.timers[key] = self._controller.clock.call_later(delay, partial(self._add, key))
         elif delay == 0:
-            self._wake(key)
+            self._add(key)
 
     async def _step(self, key: Key) -> float | None:
         try:
@@ -95,9 +96,9 @@ class WorkQueue:
             earlier = min(self.attempts[key], 16)
             self.attempts[key] += 1
             if isinstance(error, ApiError) and error.is_stale:  # The fresh object is usually there already.
-                return min(0.005 * (2**earlier - 1), _LONGEST_BACK_OFF)
+                return min(0.005 * (2**earlier - 1), _MAX_BACKOFF)
             refused = isinstance(error, ApiError) and error.code in (400, 403, 422)
-            return min(2.0**earlier, _LONGEST_AFTER_REFUSAL if refused else _LONGEST_BACK_OFF)
+            return min(2.0**earlier, _MAX_BACKOFF_AFTER_REFUSAL if refused else _MAX_BACKOFF)
         except Exception as error:
             self._fail(error, f"reconciling {key}")
             return None

@@ -1,1 +1,1 @@
-"""The simulated kube-scheduler."""
+"""The simulated kube-scheduler. As `pkg/scheduler`."""

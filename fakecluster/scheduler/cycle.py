@@ -1,4 +1,4 @@
-"""One scheduling cycle: filter the nodes, and score those that are left. As `pkg/scheduler/schedule_one.go`.
+"""One scheduling cycle: filter the nodes, and score those that are left. As `schedulePod`.
 
 It changes nothing, so `explain` can run it too.
 """

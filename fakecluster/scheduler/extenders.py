@@ -1,4 +1,4 @@
-"""Calls an extender over HTTP, as kube-scheduler does. As `pkg/scheduler/extender.go`."""
+"""Calls an extender over HTTP. As `pkg/scheduler/extender.go`."""
 
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import AbstractContextManager, nullcontext, suppress
@@ -103,7 +103,7 @@ class ExtenderClient:
     async def preempt(
         self, pod: Obj, candidates: Sequence[Candidate], state: ClusterState, view: Lister
     ) -> list[Candidate]:
-        """The extender may drop nodes, and choose other victims."""
+        """The candidates that the extender accepts. It may drop nodes, and choose other victims."""
         proposed = {
             each.node: ([obj for victim in each.victims if (obj := view.get(PODS, victim.key))], each.violations)
             for each in candidates

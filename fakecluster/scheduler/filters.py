@@ -40,7 +40,7 @@ class Filters:
             elif narrowed is not None:
                 verdict = unresolvable(f"node(s) didn't satisfy plugin(s) [{name}]")
                 self._allowed.append((narrowed, Refusal(name, verdict)))
-            if isinstance(step, PerClass) and step.sorter is by_taints:
+            if isinstance(step, PerClass) and step.classifier is by_taints:
                 step = FITS if all(step(node).fits for node in state.tainted_alike()) else step
             if not isinstance(step, Verdict):
                 checks[name] = step

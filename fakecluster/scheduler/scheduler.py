@@ -1,4 +1,4 @@
-"""Takes each pending pod through a scheduling cycle and a binding cycle. As `pkg/scheduler`."""
+"""Takes each pending pod through a scheduling cycle and a binding cycle. As `pkg/scheduler/schedule_one.go`."""
 
 from collections import Counter
 from collections.abc import Hashable, Iterable

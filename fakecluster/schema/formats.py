@@ -5,15 +5,11 @@ import re
 from base64 import b64decode
 from collections.abc import Callable
 from datetime import date
-from fractions import Fraction
 from typing import NamedTuple, TypeAlias
 
 from fakecluster.schema import patterns
+from schedcore.model.times import SECOND, parse_go_duration
 
-SECOND = 10**9
-_GO_UNITS = {"ns": 1, "us": 10**3, "µs": 10**3, "μs": 10**3, "ms": 10**6, "s": SECOND, "m": 60 * SECOND}
-_GO_UNITS["h"] = 3600 * SECOND
-_GO_PART = re.compile(r"([0-9]{1,30}(?:\.[0-9]{0,30})?|\.[0-9]{1,30})(ns|[uµμm]s|[smh])")
 _SPOKEN_PART = re.compile(r"(?<![0-9])([0-9]++)\s*+([A-Za-zµ]+)")
 _SPOKEN_UNITS = (
     (("ns",), "nano", 1),
@@ -64,17 +60,6 @@ def parse_url(text: str) -> Url:
     if not address or (address[2] is None and ":" in address[1].rpartition("]")[2]):
         raise ValueError("invalid host")
     return Url(scheme.lower(), address[1], address[2] or "", path if path.startswith("/") else "", query)
-
-
-def parse_go_duration(text: str) -> int:
-    """Nanoseconds, from a text such as `-1h30m`. Raises ValueError."""
-    digits = text[1:] if text.startswith(("+", "-")) else text
-    if digits != "0" and (not digits or len(digits) > 256 or _GO_PART.sub("", digits)):
-        raise ValueError(f"{text!r} is not a duration")
-    length = sum(int(Fraction(number) * _GO_UNITS[unit]) for number, unit in _GO_PART.findall(digits))
-    if length >= 2**63:
-        raise ValueError(f"{text!r} is too long a duration")
-    return -length if text.startswith("-") else length
 
 
 def parse_duration(text: str) -> int:

@@ -1,4 +1,7 @@
-"""The JSONPath of printer columns, and the plain field paths of rules and selectable fields."""
+r"""The JSONPath of printer columns, and the plain field paths of rules and selectable fields.
+
+As `client-go/util/jsonpath`. The python-jsonpath package does not serve: it fails on kubectl's `app\.kubernetes\.io`.
+"""
 
 import operator
 import re

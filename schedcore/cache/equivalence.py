@@ -1,7 +1,7 @@
-"""Judging thousands of nodes by judging one of each sort.
+"""Judges thousands of nodes by judging one node of each equivalence class.
 
-A rule reads little of a node, and most nodes agree in that little. Finding the ones that do takes no Python per node,
-so a rule stays a plain function of one node and is still quick on a large cluster.
+A rule reads only a few fields of a node, and nodes that agree in those get the same answer. A classifier groups them
+with built-in iterators alone, so a rule stays a plain function of one node and is still quick on a large cluster.
 """
 
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
@@ -14,21 +14,21 @@ from schedcore.cache.node_info import NodeInfo
 
 _Answer = TypeVar("_Answer")
 Classifier: TypeAlias = Callable[[Sequence[NodeInfo]], Iterable[Hashable]]
-"""Gives the sort of each node."""
+"""Gives a key for each node. Nodes with equal keys are in one class."""
 
 _FEW = 8
-_MOST_SORTS = 4096
-_MOST_MEMOS = 64
+_MAX_CLASSES = 4096
+_MAX_MEMOS = 64
 
 
 @dataclass(slots=True)
 class PerClass(Generic[_Answer]):
-    """A function that gives one answer for all nodes of a sort, unless pods are supposed to have come or gone."""
+    """A function with one answer for all nodes of a class. For a copy from `NodeInfo.supposing`, call it directly."""
 
     function: Callable[[NodeInfo], _Answer]
-    sorter: Classifier
+    classifier: Classifier
     known: dict[Hashable, _Answer] = field(default_factory=dict)
-    """The answers so far. Pods to which the function is the same can share them."""
+    """The answer for each class so far. Pods for which the function is the same, such as replicas, can share it."""
 
     def __call__(self, node: NodeInfo) -> _Answer:
         return self.function(node)
@@ -37,33 +37,33 @@ class PerClass(Generic[_Answer]):
 def answers(
     function: Callable[[NodeInfo], _Answer], nodes: Sequence[NodeInfo]
 ) -> tuple[Sequence[Hashable], Mapping[Hashable, _Answer]]:
-    """The sort of each node, and an answer for each of those sorts. To a plain function, no two nodes are alike."""
+    """The class of each node, and the answer for each class. For a plain function, each node is its own class."""
     if not isinstance(function, PerClass):
         return range(len(nodes)), dict(enumerate(map(function, nodes)))
-    sorts = list(function.sorter(nodes))
-    distinct = list(set(sorts))
-    known = _learn(function, nodes, sorts, distinct)
-    return sorts, dict(zip(distinct, map(known.__getitem__, distinct), strict=True))
+    classes = list(function.classifier(nodes))
+    distinct = list(set(classes))
+    known = _compute_missing(function, nodes, classes, distinct)
+    return classes, dict(zip(distinct, map(known.__getitem__, distinct), strict=True))
 
 
 def each(function: PerClass[_Answer], nodes: Sequence[NodeInfo]) -> list[_Answer]:
-    sorts = list(function.sorter(nodes))
+    classes = list(function.classifier(nodes))
     try:
-        return list(map(function.known.__getitem__, sorts))
+        return list(map(function.known.__getitem__, classes))
     except KeyError:
-        return list(map(_learn(function, nodes, sorts, set(sorts)).__getitem__, sorts))
+        return list(map(_compute_missing(function, nodes, classes, set(classes)).__getitem__, classes))
 
 
-def _learn(
-    function: PerClass[_Answer], nodes: Sequence[NodeInfo], sorts: list[Hashable], distinct: Iterable[Hashable]
+def _compute_missing(
+    function: PerClass[_Answer], nodes: Sequence[NodeInfo], classes: list[Hashable], distinct: Iterable[Hashable]
 ) -> dict[Hashable, _Answer]:
     known = function.known
-    if len(known) > _MOST_SORTS:
+    if len(known) > _MAX_CLASSES:
         known.clear()
     missing = list(filterfalse(known.__contains__, distinct))
-    place_of = sorts.index if len(missing) < _FEW else dict(zip(sorts, count())).__getitem__
-    for sort in missing:
-        known[sort] = function.function(nodes[place_of(sort)])
+    place_of = classes.index if len(missing) < _FEW else dict(zip(classes, count())).__getitem__
+    for cls in missing:
+        known[cls] = function.function(nodes[place_of(cls)])
     return known
 
 
@@ -73,46 +73,46 @@ def _by(attribute: str) -> Classifier:
 
 
 names = _by("name")
-by_fill = _by("fill")
+by_resources = _by("resources_text")
 by_taints = _by("taints_text")
-"""A cordon counts as one."""
+"""A cordon counts as a taint."""
 _labels = _by("labels")
 
 
 def by_name_in(table: Mapping[Any, Hashable]) -> Classifier:
-    """By what the table has for the node's name. The nodes that it lacks are alike."""
+    """Classifies by the table's value for the node's name. The nodes that it lacks form one class."""
     return lambda nodes: map(table.get, names(nodes))
 
 
 def by_name_unless_in(table: Mapping[Any, Hashable]) -> Classifier:
-    """Likewise, but each node that it lacks is of a sort of its own."""
+    """Like `by_name_in`, but each node that the table lacks is its own class."""
     return lambda nodes: map(table.get, names(nodes), map(id, nodes))
 
 
 def by_label(key: str, table: Mapping[Any, Hashable] | None = None) -> Classifier:
-    """By the label's value, which is None where a node lacks it, or by what the table has for that."""
+    """Classifies by the label's value, which is None if it is absent, or by the table's entry for that value."""
 
-    def sorts(nodes: Sequence[NodeInfo]) -> Iterable[Hashable]:
+    def classes(nodes: Sequence[NodeInfo]) -> Iterable[Hashable]:
         values = map(dict.get, _labels(nodes), repeat(key))  # type: ignore[arg-type]
         return values if table is None else map(table.get, values)
 
-    return sorts
+    return classes
 
 
-def by_all(sorters: Iterable[Classifier]) -> Classifier:
-    first, *others = list(sorters) or [lambda nodes: repeat(None, len(nodes))]
+def by_all(classifiers: Iterable[Classifier]) -> Classifier:
+    first, *others = list(classifiers) or [lambda nodes: repeat(None, len(nodes))]
     return (lambda nodes: zip(first(nodes), *(other(nodes) for other in others), strict=True)) if others else first
 
 
 class Memos:
-    """The answers that are worth keeping from pod to pod, for the few questions that were last asked."""
+    """Keeps answers from one pod to the next: a dict for each question, of which the least recent is dropped."""
 
     def __init__(self) -> None:
         self._memos: dict[Hashable, dict[Any, Any]] = {}
 
     def of(self, *question: Hashable) -> dict[Any, Any]:
         memo = self._memos[question] = self._memos.pop(question, {})
-        if len(self._memos) > _MOST_MEMOS:
+        if len(self._memos) > _MAX_MEMOS:
             del self._memos[next(iter(self._memos))]
         return memo
 

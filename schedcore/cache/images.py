@@ -1,4 +1,4 @@
-"""Which nodes have which container images."""
+"""Which nodes have which container images. As `imageStates` of `pkg/scheduler/backend/cache`."""
 
 from schedcore.model.objects import Obj, dig, name_of
 

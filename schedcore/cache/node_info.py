@@ -14,42 +14,44 @@ from schedcore.model.objects import Obj, dig, labels_of
 
 @dataclass
 class Load:
-    """What the pods on one node hold of it. The dicts are sets that keep their order."""
+    """What the pods on one node use of it. A dict with None values serves as an ordered set."""
 
     pod_count: int = 0
     requested: pods.Amounts = field(default_factory=Counter)
-    presumed: pods.Amounts = field(default_factory=Counter)
-    """The requests as scores count them."""
+    non_zero_requested: pods.Amounts = field(default_factory=Counter)
+    """The requests as scores count them, with a default for each container that states none."""
     by_priority: dict[int, dict[PodInfo, None]] = field(default_factory=dict)
     holders: dict[PodInfo, None] = field(default_factory=dict)
     """The few pods that hold a host port or a volume."""
 
-    def add(self, resident: PodInfo) -> None:
-        self._count(resident, 1)
-        self.by_priority.setdefault(resident.priority, {})[resident] = None
-        if resident.ports or resident.disks or resident.claims:
-            self.holders[resident] = None
+    def add(self, pod: PodInfo) -> None:
+        self._count(pod, 1)
+        self.by_priority.setdefault(pod.priority, {})[pod] = None
+        if pod.ports or pod.disks or pod.claims:
+            self.holders[pod] = None
 
-    def remove(self, resident: PodInfo) -> None:
-        self._count(resident, -1)
-        del self.by_priority[resident.priority][resident]
-        if not self.by_priority[resident.priority]:
-            del self.by_priority[resident.priority]
-        self.holders.pop(resident, None)
+    def remove(self, pod: PodInfo) -> None:
+        self._count(pod, -1)
+        del self.by_priority[pod.priority][pod]
+        if not self.by_priority[pod.priority]:
+            del self.by_priority[pod.priority]
+        self.holders.pop(pod, None)
 
-    def _count(self, resident: PodInfo, sign: int) -> None:
+    def _count(self, pod: PodInfo, sign: int) -> None:
         self.pod_count += sign
-        for total, amounts in ((self.requested, resident.requests), (self.presumed, resident.presumed)):
+        for total, amounts in ((self.requested, pod.requests), (self.non_zero_requested, pod.non_zero_requests)):
             for name, amount in amounts.items():
                 total[name] = total.get(name, 0) + sign * amount
 
     def below(self, priority: int) -> list[PodInfo]:
         """The pods of lower priority."""
-        return [resident for level, peers in self.by_priority.items() if level < priority for resident in peers]
+        return [pod for level, peers in self.by_priority.items() if level < priority for pod in peers]
 
     def copy(self) -> "Load":
         by_priority = {level: peers.copy() for level, peers in self.by_priority.items()}
-        return Load(self.pod_count, self.requested.copy(), self.presumed.copy(), by_priority, self.holders.copy())
+        return Load(
+            self.pod_count, self.requested.copy(), self.non_zero_requested.copy(), by_priority, self.holders.copy()
+        )
 
 
 @dataclass(frozen=True)
@@ -59,7 +61,7 @@ class NodeInfo:
     """None when only the name is known."""
     load: Load
     shifts: Mapping[PodInfo, int] = field(default_factory=dict)
-    """The pods that are supposed to have come (1) or gone (-1). A rule that counts across nodes allows for them."""
+    """The pods that `supposing` added (1) or removed (-1). A rule that counts across nodes must allow for them."""
 
     @cached_property
     def labels(self) -> dict[str, str]:
@@ -78,30 +80,30 @@ class NodeInfo:
         return bool(dig(self.node, "spec", "unschedulable"))
 
     @cached_property
-    def fill(self) -> str:
-        """The same text for nodes with the same resources, and the same use of them."""
-        amounts = self.allocatable, self.load.requested, self.load.presumed
+    def resources_text(self) -> str:
+        """A key that is equal for nodes with the same allocatable and requested resources."""
+        amounts = self.allocatable, self.load.requested, self.load.non_zero_requested
         return intern(repr((self.node is None, self.load.pod_count, *map(sorted, map(dict.items, amounts)))))
 
     def load_changed(self) -> None:
-        vars(self).pop("fill", None)
+        vars(self).pop("resources_text", None)
 
     @cached_property
     def taints_text(self) -> str:
-        """The same text for nodes with the same taints, if both or neither are cordoned."""
+        """A key that is equal for nodes with the same taints and the same `spec.unschedulable`."""
         taints = [[taint.get(field) for field in ("key", "value", "effect")] for taint in self.taints]
         return intern(repr((self.is_cordoned, taints)))
 
     def supposing(self, *, added: Iterable[PodInfo] = (), removed: Iterable[PodInfo] = ()) -> "NodeInfo":
-        """The node as it would be with other pods on it. A check that was prepared for the real one can judge it."""
+        """A copy with pods added or removed, as for preemption. A check that is already prepared can judge it."""
         load, shifts = self.load.copy(), Counter(self.shifts)
-        for resident in removed:
-            load.remove(resident)
-            shifts[resident] -= 1
-        for resident in added:
-            load.add(resident)
-            shifts[resident] += 1
-        return NodeInfo(self.name, self.node, load, {resident: shift for resident, shift in shifts.items() if shift})
+        for pod in removed:
+            load.remove(pod)
+            shifts[pod] -= 1
+        for pod in added:
+            load.add(pod)
+            shifts[pod] += 1
+        return NodeInfo(self.name, self.node, load, {pod: shift for pod, shift in shifts.items() if shift})
 
 
 def repels(node: NodeInfo, pod: Obj) -> bool:

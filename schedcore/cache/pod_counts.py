@@ -14,7 +14,7 @@ PerNode: TypeAlias = Counter[str]
 _Subject = TypeVar("_Subject", bound=Hashable)
 
 
-class Cohort(NamedTuple):
+class PodGroup(NamedTuple):
     """Pods that no selector can tell apart, such as the replicas of a ReplicaSet."""
 
     namespace: str
@@ -27,45 +27,45 @@ class PodCounts:
         self.near: dict[Term, PerNode] = {}
         self.away: dict[Term, PerNode] = {}
         self.preferred: dict[tuple[Term, int], PerNode] = {}
-        """These three give the pods that have a term, as opposed to those that it selects."""
+        """These three count the pods that have each affinity term, not the pods that the term selects."""
         self.claims: dict[Key, PerNode] = {}
         self.priorities: Counter[int] = Counter()
-        self._cohorts: dict[Cohort, PerNode] = {}
-        self._by_label: dict[tuple[str, str], dict[Cohort, None]] = {}
+        self._groups: dict[PodGroup, PerNode] = {}
+        self._by_label: dict[tuple[str, str], dict[PodGroup, None]] = {}
 
-    def count(self, resident: PodInfo, node: str, change: int) -> None:
+    def count(self, pod: PodInfo, node: str, change: int) -> None:
         """Add a pod, with a change of 1, or take it away, with -1."""
-        cohort = Cohort(resident.key.namespace, frozenset(resident.labels.items()), resident.terminating)
-        self.priorities[resident.priority] += change
-        if not self.priorities[resident.priority]:
-            del self.priorities[resident.priority]
-        _count(self._cohorts, [cohort], node, change)
-        if any(resident.terms) or resident.claims:
-            _count(self.near, resident.terms.near, node, change)
-            _count(self.away, resident.terms.away, node, change)
-            _count(self.preferred, resident.terms.preferred, node, change)
-            _count(self.claims, resident.claims, node, change)
-        for label in resident.labels.items():
-            bearers = self._by_label.setdefault(label, {})
-            if cohort in self._cohorts:
-                bearers[cohort] = None
+        group = PodGroup(pod.key.namespace, frozenset(pod.labels.items()), pod.terminating)
+        self.priorities[pod.priority] += change
+        if not self.priorities[pod.priority]:
+            del self.priorities[pod.priority]
+        _count(self._groups, [group], node, change)
+        if any(pod.terms) or pod.claims:
+            _count(self.near, pod.terms.near, node, change)
+            _count(self.away, pod.terms.away, node, change)
+            _count(self.preferred, pod.terms.preferred, node, change)
+            _count(self.claims, pod.claims, node, change)
+        for label in pod.labels.items():
+            groups = self._by_label.setdefault(label, {})
+            if group in self._groups:
+                groups[group] = None
             else:
-                del bearers[cohort]
-                if not bearers:
+                del groups[group]
+                if not groups:
                     del self._by_label[label]
 
-    def select(self, selector: Selector) -> Iterator[tuple[Cohort, PerNode]]:
-        """The cohorts of all namespaces that the selector matches."""
-        shortlists = [
+    def select(self, selector: Selector) -> Iterator[tuple[PodGroup, PerNode]]:
+        """The groups of all namespaces that the selector matches."""
+        candidates = [
             [self._by_label.get((each.key, value), {}) for value in dict.fromkeys(each.values)]
             for each in selector
             if each.operator == "In"
         ]
-        everyone: list[Iterable[Cohort]] = [self._cohorts]
-        for bearers in min(shortlists, key=lambda lists: sum(map(len, lists))) if shortlists else everyone:
-            for cohort in bearers:
-                if selectors.matches_all(selector, dict(cohort.labels)):
-                    yield cohort, self._cohorts[cohort]
+        all_groups: list[Iterable[PodGroup]] = [self._groups]
+        for groups in min(candidates, key=lambda lists: sum(map(len, lists))) if candidates else all_groups:
+            for group in groups:
+                if selectors.matches_all(selector, dict(group.labels)):
+                    yield group, self._groups[group]
 
 
 def _count(table: dict[_Subject, PerNode], subjects: Iterable[_Subject], node: str, change: int) -> None:

@@ -1,4 +1,4 @@
-"""All that one pod means to the pods around it, read once."""
+"""What the rules need to know of one pod, computed once. As `PodInfo` of `pkg/scheduler/framework`."""
 
 from dataclasses import dataclass
 from functools import lru_cache
@@ -13,7 +13,7 @@ ANY_ADDRESS = "0.0.0.0"
 PREEMPTED = "PreemptionByScheduler"
 """The reason in the DisruptionTarget condition of a victim."""
 
-_UNSTATED = {"cpu": 100, "memory": 200 * 2**20}
+_NON_ZERO_DEFAULTS = {"cpu": 100, "memory": 200 * 2**20}
 """When it ranks nodes, kube-scheduler counts this much for a container that asks for nothing."""
 
 
@@ -36,8 +36,8 @@ class PodInfo:
     terminating: bool
     preempted: bool
     requests: pods.Amounts
-    presumed: pods.Amounts
-    """The requests as scores count them."""
+    non_zero_requests: pods.Amounts
+    """The requests as scores count them, with a default for each container that states none."""
     ports: tuple[HostPort, ...]
     disks: tuple[Obj, ...]
     """The inline volumes that are attached to a node."""
@@ -57,7 +57,7 @@ class PodInfo:
             terminating=is_deleting(pod),
             preempted=is_deleting(pod) and (disruption.get("status"), disruption.get("reason")) == ("True", PREEMPTED),
             requests=requests,
-            presumed=_presumed_of_resident(pod, requests),
+            non_zero_requests=_non_zero_of_placed(pod, requests),
             ports=host_ports(pod),
             disks=inline_disks(pod),
             claims=tuple(key for key, _ in volumes.claims_of(pod)),
@@ -67,23 +67,23 @@ class PodInfo:
 
 @lru_cache(maxsize=1024)
 def _shared(labels: tuple[tuple[str, str], ...]) -> dict[str, str]:
-    """Replicas have the same."""
+    """One dict for all pods with equal labels, which saves memory."""
     return dict(labels)
 
 
-def presumed_requests(pod: Obj) -> pods.Amounts:
+def non_zero_requests(pod: Obj) -> pods.Amounts:
     """The requests of a pod that is to be placed, as scores count them. In 1.34 they overlook pod-level requests."""
-    return pods.requests({**pod, "spec": (pod.get("spec") or {}) | {"resources": None}}, _UNSTATED)
+    return pods.requests({**pod, "spec": (pod.get("spec") or {}) | {"resources": None}}, _NON_ZERO_DEFAULTS)
 
 
-def _presumed_of_resident(pod: Obj, requests: pods.Amounts) -> pods.Amounts:
-    """With pod-level requests, only a resource that the pod mentions nowhere is presumed."""
+def _non_zero_of_placed(pod: Obj, requests: pods.Amounts) -> pods.Amounts:
+    """With pod-level requests, only a resource that the pod mentions nowhere gets the default."""
     stated = requests if dig(pod, "spec", "resources", "requests") else ()
-    return pods.requests(pod, {name: amount for name, amount in _UNSTATED.items() if name not in stated})
+    return pods.requests(pod, {name: amount for name, amount in _NON_ZERO_DEFAULTS.items() if name not in stated})
 
 
 def host_ports(pod: Obj) -> tuple[HostPort, ...]:
-    """Those of the containers that keep running."""
+    """The host ports of the pod's containers and sidecars."""
     sidecars = filter(pods.is_sidecar, dig(pod, "spec", "initContainers") or ())
     return tuple(
         HostPort(port.get("protocol") or "TCP", port["hostPort"], port.get("hostIP") or ANY_ADDRESS)

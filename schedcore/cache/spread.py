@@ -1,4 +1,4 @@
-"""Topology spread constraints."""
+"""Topology spread constraints. As `common.go` of kube-scheduler's `plugins/podtopologyspread`."""
 
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
@@ -28,7 +28,7 @@ class Constraint:
     includes: Callable[[NodeInfo], bool]
     """Whether the node inclusion policies let a node count."""
     scope: str
-    """The same text for constraints that include the same nodes."""
+    """A key that is equal for constraints that include the same nodes."""
 
     def selects(self, namespace: str, labels: Mapping[str, str]) -> bool:
         return namespace == self.namespace and selectors.matches_all(self.selector, labels)
@@ -36,8 +36,8 @@ class Constraint:
     def per_node(self, census: PodCounts) -> PerNode:
         """The pods that are being spread. As in kube-scheduler, an empty selector counts none."""
         total: PerNode = Counter()
-        for cohort, counts in census.select(self.selector or selectors.NOTHING):
-            if cohort.namespace == self.namespace and not cohort.terminating:
+        for group, counts in census.select(self.selector or selectors.NOTHING):
+            if group.namespace == self.namespace and not group.terminating:
                 total.update(counts)
         return total
 
@@ -49,7 +49,10 @@ def stated_by(pod: Obj) -> list[Obj]:
 def constraints_of(
     pod: Obj, action: str, defaults: Sequence[Obj], siblings: Callable[[Obj], Selector]
 ) -> list[Constraint]:
-    """Those with this `whenUnsatisfiable`. A pod that states none gets the defaults, if it has siblings."""
+    """The constraints with this `whenUnsatisfiable`.
+
+    A pod that states none gets the defaults, if a Service or its controller selects it.
+    """
     stated = stated_by(pod)
     entries = [entry for entry in stated or defaults if entry.get("whenUnsatisfiable") == action]
     if stated:
@@ -65,7 +68,7 @@ def _read(entry: Obj, selector: Selector, pod: Obj) -> Constraint:
     def includes(node: NodeInfo) -> bool:
         return (required is None or required(node.name, node.labels)) and not (honours_taints and repels(node, pod))
 
-    wishes = (dig(pod, "spec", "nodeSelector"), affinity.node_affinity_of(pod)) if required else None
-    scope = repr((wishes, honours_taints and [dig(pod, "spec", "tolerations")]))
+    preferences = (dig(pod, "spec", "nodeSelector"), affinity.node_affinity_of(pod)) if required else None
+    scope = repr((preferences, honours_taints and [dig(pod, "spec", "tolerations")]))
     minimum = entry.get("minDomains") or 1
     return Constraint(entry["topologyKey"], entry["maxSkew"], minimum, key_of(pod).namespace, selector, includes, scope)

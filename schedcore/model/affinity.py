@@ -1,4 +1,4 @@
-"""A pod's wishes about nodes, and about other pods."""
+"""A pod's node affinity, and its affinity and anti-affinity to other pods. As `component-helpers/scheduling`."""
 
 from collections.abc import Mapping
 from typing import NamedTuple
@@ -12,7 +12,7 @@ PREFERRED = "preferredDuringSchedulingIgnoredDuringExecution"
 
 
 class Term(NamedTuple):
-    """Some pods, and the node label that says which nodes count as near them."""
+    """A PodAffinityTerm that has been parsed: the pods that it selects, and its topology key."""
 
     selector: Selector
     namespaces: tuple[str, ...]
@@ -27,7 +27,7 @@ class AffinityTerms(NamedTuple):
     near: tuple[Term, ...] = ()
     away: tuple[Term, ...] = ()
     preferred: tuple[tuple[Term, int], ...] = ()
-    """Each with its weight, which is negative for anti-affinity."""
+    """The preferred terms of both kinds, each with its weight, which is negative for anti-affinity."""
 
 
 _NO_TERMS = AffinityTerms()

@@ -1,4 +1,7 @@
-"""The kinds of disk that Kubernetes once attached itself, and now leaves to CSI drivers."""
+"""The kinds of disk that Kubernetes once attached itself, and now leaves to CSI drivers.
+
+As `k8s.io/csi-translation-lib`.
+"""
 
 from typing import NamedTuple
 
@@ -14,7 +17,7 @@ class InTreeDisk(NamedTuple):
     driver: str
     id_field: str
     zone_label: str = ""
-    """The driver's own."""
+    """The label by which the CSI driver names a zone."""
 
 
 IN_TREE_DISKS = {

@@ -1,4 +1,4 @@
-"""Reverse look-ups over objects that change."""
+"""Reverse look-ups over objects that change. As the `Indexer` of `client-go/tools/cache`."""
 
 from collections.abc import Callable, Iterable
 from typing import NamedTuple

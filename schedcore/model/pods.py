@@ -87,7 +87,7 @@ def _requests(holder: Obj) -> Amounts:
 
 
 def requests(pod: Obj, unstated: Mapping[str, int] | None = None) -> Amounts:
-    """The room that the pod needs. Resources that it asks none of are left out.
+    """The pod's total requests, without those that are zero. As `PodRequests` of `component-helpers/resource`.
 
     `unstated` gives the amounts to count for each container that does not mention a resource.
     Pods that ask for the same share the result, so never change it.

@@ -1,4 +1,4 @@
-"""Kubernetes quantities such as `500m` and `1.5Gi`, read exactly."""
+"""Kubernetes quantities such as `500m` and `1.5Gi`, read exactly. As apimachinery's `pkg/api/resource`."""
 
 import math
 import re

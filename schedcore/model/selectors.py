@@ -1,4 +1,4 @@
-"""Label selectors and node selectors, as objects carry them."""
+"""Label selectors and node selectors, as objects carry them. As apimachinery's `pkg/labels`."""
 
 from collections.abc import Callable, Iterable, Mapping
 from typing import NamedTuple, TypeAlias
@@ -76,7 +76,7 @@ def as_query(selector: Obj) -> str:
 def keyed_selector(entry: Obj, own: Mapping[str, str]) -> Selector:
     """The `labelSelector` of an affinity term or a spread constraint, narrowed by its label keys and the pod's labels.
 
-    An API server writes the keys into the selector when the pod is created. Those that it has written stand.
+    An API server writes the keys into the selector when the pod is created. They are not added again.
     """
     selector = label_selector(entry.get("labelSelector"))
     written = {requirement.key for requirement in selector}

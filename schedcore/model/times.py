@@ -1,24 +1,45 @@
-"""Timestamps and durations in the forms that Kubernetes uses. Values are seconds."""
+"""Timestamps and durations in the forms that Kubernetes uses. Values are seconds, unless stated."""
 
 import re
 from datetime import UTC, datetime, timedelta
+from fractions import Fraction
 from functools import lru_cache
 
-_UNITS = {"ns": 1e-9, "us": 1e-6, "µs": 1e-6, "ms": 1e-3, "s": 1, "m": 60, "h": 3600}
-_PART = re.compile(r"([0-9]+(?:\.[0-9]*)?|\.[0-9]+)(ns|us|µs|ms|s|m|h)")
-_LONGEST = (2**63 - 1) / 1e9
+SECOND = 10**9
+"""In nanoseconds."""
+_UNITS = {
+    "ns": 1,
+    "us": 10**3,
+    "µs": 10**3,
+    "μs": 10**3,
+    "ms": 10**6,
+    "s": SECOND,
+    "m": 60 * SECOND,
+    "h": 3600 * SECOND,
+}
+_PART = re.compile(r"([0-9]{1,30}(?:\.[0-9]{0,30})?|\.[0-9]{1,30})(ns|[uµμm]s|[smh])")
+_LONGEST = (2**63 - 1) / SECOND
+
+
+def parse_go_duration(text: str) -> int:
+    """Nanoseconds, from a text such as `-1h30m`. As Go's `time.ParseDuration`. Raises ValueError.
+
+    The durationpy package does not serve, because it accepts `1d`.
+    """
+    digits = text[1:] if text.startswith(("+", "-")) else text
+    if digits != "0" and (not digits or len(digits) > 256 or _PART.sub("", digits)):
+        raise ValueError(f"{text!r} is not a duration; write it like 90s, 5m or 1h30m")
+    length = sum(int(Fraction(number) * _UNITS[unit]) for number, unit in _PART.findall(digits))
+    if length >= 2**63:
+        raise ValueError(f"{text!r} is longer than the longest duration, 292 years")
+    return -length if text.startswith("-") else length
 
 
 def parse_duration(text: str) -> float:
-    """Read a duration such as `90s` or `1h30m`. Raises ValueError, for a negative one too."""
-    if text == "0":
-        return 0.0
-    if not text or len(text) > 64 or _PART.sub("", text):
-        raise ValueError(f"{text!r} is not a duration; write it like 90s, 5m or 1h30m")
-    seconds = sum(float(number) * _UNITS[unit] for number, unit in _PART.findall(text))
-    if seconds > _LONGEST:
-        raise ValueError(f"{text!r} is longer than the longest duration, 292 years")
-    return seconds
+    """Seconds, from a text such as `90s` or `1h30m`. Raises ValueError, for a negative duration too."""
+    if (length := parse_go_duration(text)) < 0:
+        raise ValueError(f"{text!r} is not a duration of zero or more; write it like 90s, 5m or 1h30m")
+    return length / SECOND
 
 
 def seconds_of(duration: str | float | timedelta) -> float:

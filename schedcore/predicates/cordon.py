@@ -1,4 +1,4 @@
-"""A cordoned node takes only pods that tolerate it."""
+"""A cordoned node takes only pods that tolerate it. As the NodeUnschedulable filter."""
 
 from schedcore.cache.equivalence import PerClass, by_taints
 from schedcore.cache.node_info import NodeInfo

@@ -1,4 +1,7 @@
-"""The pod may not share a GCE, EBS, RBD or iSCSI disk with a pod on the node. Claims are not looked into."""
+"""The pod may not share a GCE, EBS, RBD or iSCSI disk with a pod on the node. Claims are not looked into.
+
+As the disk check of the VolumeRestrictions filter.
+"""
 
 from schedcore.cache.node_info import NodeInfo
 from schedcore.model.disks import inline_disks

@@ -1,4 +1,4 @@
-"""No pod on the node may hold a host port that this one needs."""
+"""No pod on the node may hold a host port that this one needs. As the NodePorts filter."""
 
 from schedcore.cache.node_info import NodeInfo
 from schedcore.cache.pod_info import ANY_ADDRESS, HostPort, host_ports

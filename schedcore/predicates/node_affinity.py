@@ -1,4 +1,4 @@
-"""The node must match the pod's node selector and its required node affinity."""
+"""The node must match the pod's node selector and its required node affinity. As the NodeAffinity filter."""
 
 from schedcore.cache.equivalence import PerClass, by_all, by_label
 from schedcore.cache.node_info import NodeInfo

@@ -1,4 +1,4 @@
-"""A pod that names its node fits no other."""
+"""A pod that names its node fits no other. As the NodeName filter."""
 
 from schedcore.model import pods
 from schedcore.model.objects import Obj

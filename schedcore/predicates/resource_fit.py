@@ -1,8 +1,11 @@
-"""The node must have a pod slot, and enough left of each resource that the pod requests."""
+"""The node must have a pod slot, and enough left of each resource that the pod requests.
+
+As the NodeResourcesFit filter.
+"""
 
 from collections.abc import Container
 
-from schedcore.cache.equivalence import PerClass, by_fill
+from schedcore.cache.equivalence import PerClass, by_resources
 from schedcore.cache.node_info import NodeInfo
 from schedcore.model import pods
 from schedcore.model.objects import Obj
@@ -36,7 +39,7 @@ def prepare(
         too_big = any(requests[name] > allocatable[name] for name in short)
         return unresolvable(*reasons) if too_big else unfit(*reasons)
 
-    return PerClass(check, by_fill, state.memos.of(__name__, *((name, requests[name]) for name in names)))
+    return PerClass(check, by_resources, state.memos.of(__name__, *((name, requests[name]) for name in names)))
 
 
 def _is_extended(name: str) -> bool:

@@ -1,4 +1,4 @@
-"""The pod must tolerate each NoSchedule and NoExecute taint of the node."""
+"""The pod must tolerate each NoSchedule and NoExecute taint of the node. As the TaintToleration filter."""
 
 from schedcore.cache.equivalence import PerClass, by_taints
 from schedcore.cache.node_info import NodeInfo, repels

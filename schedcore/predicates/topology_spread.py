@@ -1,4 +1,7 @@
-"""Placing the pod may not put its domain more than `maxSkew` pods ahead of the emptiest one."""
+"""Placing the pod may not put its domain more than `maxSkew` pods ahead of the emptiest one.
+
+As the PodTopologySpread filter.
+"""
 
 import heapq
 from collections.abc import Sequence
@@ -20,21 +23,21 @@ def prepare(pod: Obj, state: ClusterState, *, defaults: Sequence[Obj] = spread.S
     if not constraints:
         return FITS
     keys = frozenset(constraint.key for constraint in constraints)
-    tallies = [_Tally(constraint, pod, keys, state) for constraint in constraints]
+    all_counts = [_DomainCounts(constraint, pod, keys, state) for constraint in constraints]
 
     def check(node: NodeInfo) -> Verdict:
         is_counted = keys <= node.labels.keys()
-        for tally in tallies:
-            if tally.constraint.key not in node.labels:
+        for counts in all_counts:
+            if counts.constraint.key not in node.labels:
                 return _UNLABELLED
-            if tally.skew(node, is_counted) > tally.constraint.max_skew:
+            if counts.skew(node, is_counted) > counts.constraint.max_skew:
                 return _SKEWED
         return FITS
 
-    return PerClass(check, by_all(tally.sorter for tally in tallies))
+    return PerClass(check, by_all(counts.classifier for counts in all_counts))
 
 
-class _Tally:
+class _DomainCounts:
     """The pods in each domain of one constraint."""
 
     def __init__(self, constraint: spread.Constraint, pod: Obj, keys: frozenset[str], state: ClusterState):
@@ -46,17 +49,17 @@ class _Tally:
         for name, count in constraint.per_node(state.census).items():
             if name in domain_of:
                 self._counts[domain_of[name]] = self._counts.get(domain_of[name], 0) + count
-        # Two, because supposing other pods on a node changes one domain, which may be the emptiest.
+        # Two are kept, as in `criticalPaths`: preemption changes one domain, which may be the emptiest.
         empty = islice(((0, domain) for domain in domains if domain not in self._counts), 2)
         self._emptiest = heapq.nsmallest(2, [*empty, *zip(self._counts.values(), self._counts, strict=True)])
-        self.sorter = by_label(constraint.key, {None: "missing"} | self._counts)
+        self.classifier = by_label(constraint.key, {None: "missing"} | self._counts)
 
     def skew(self, node: NodeInfo, is_counted: bool) -> int:
         constraint = self.constraint
         domain = node.labels[constraint.key]
         count = self._counts.get(domain, 0)
         if node.shifts and is_counted and constraint.includes(node):
-            # Terminating pods were never counted, but kube-scheduler too subtracts them when it supposes them gone.
+            # Terminating pods were never counted, but kube-scheduler too subtracts them when it tries preemption.
             count += sum(n for other, n in node.shifts.items() if constraint.selects(other.key.namespace, other.labels))
         if self._domain_count < constraint.min_domains:
             return count + self._own

@@ -62,7 +62,7 @@ Predicate: TypeAlias = Callable[[Obj, ClusterState], Check | Verdict]
 """Does the work that depends only on the pod, and returns the check for each node.
 
 It returns a verdict instead when that is the same for every node, as when the rule does not apply.
-A check is valid until the state next changes. One that is an `PerClass` is asked about one node of each sort.
+A check is valid until the state next changes. A `PerClass` is asked about one node of each equivalence class.
 """
 
 
@@ -90,17 +90,17 @@ class _Steps:
 def sift(
     check: Check | Verdict, nodes: Sequence[NodeInfo], refusals: dict[str, _Note], note: Callable[[Verdict], _Note]
 ) -> Sequence[NodeInfo]:
-    """The nodes that pass, in order. The others go into `refusals`, where those refused alike share one note."""
+    """The nodes that pass, in order. The others go into `refusals`, with one note for each distinct verdict."""
     if isinstance(check, _Steps):
         for step in check.steps:
             nodes = sift(step, nodes, refusals, note)
         return nodes
-    sorts, verdicts = equivalence.answers(
+    classes, verdicts = equivalence.answers(
         PerClass(lambda node: check, equivalence.by_all(())) if isinstance(check, Verdict) else check, nodes
     )
     notes = {verdict: note(verdict) for verdict in set(filterfalse(_is_fits, verdicts.values())) if not verdict.fits}
     if not notes:
         return nodes
-    found = list(map({sort: notes.get(each) for sort, each in verdicts.items() if each is not FITS}.get, sorts))
+    found = list(map({cls: notes.get(each) for cls, each in verdicts.items() if each is not FITS}.get, classes))
     refusals.update(compress(zip(equivalence.names(nodes), found, strict=True), found))  # type: ignore[arg-type]
     return list(compress(nodes, map(not_, found)))

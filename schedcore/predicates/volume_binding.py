@@ -1,4 +1,7 @@
-"""The node must reach the pod's volumes, and its unbound claims must be able to get one there."""
+"""The node must reach the pod's volumes, and its unbound claims must be able to get one there.
+
+As the VolumeBinding filter.
+"""
 
 from collections.abc import Iterable, Sequence
 from typing import TypeAlias
@@ -14,7 +17,7 @@ from schedcore.state import ClusterState
 Plan: TypeAlias = dict[Key, Obj | None]
 """For each claim, the existing volume that it would take, or None to have one made."""
 
-_OUT_OF_REACH = "node(s) didn't match PersistentVolume's node affinity"
+_NODE_CONFLICT = "node(s) didn't match PersistentVolume's node affinity"
 _NO_VOLUME = "node(s) didn't find available persistent volumes to bind"
 _NO_SPACE = "node(s) did not have enough free storage"
 _VOLUME_GONE = "node(s) unavailable due to one or more pvc(s) bound to non-existent pv(s)"
@@ -25,8 +28,8 @@ def prepare(pod: Obj, state: ClusterState) -> Check | Verdict:
     for key, template in volumes.claims_of(pod):
         claim = state.storage.claims.get(key)
         if claim is None:
-            waiting = f'waiting for ephemeral volume controller to create the persistentvolumeclaim "{key.name}"'
-            return unresolvable(waiting if template else f'persistentvolumeclaim "{key.name}" not found')
+            no_claim_yet = f'waiting for ephemeral volume controller to create the persistentvolumeclaim "{key.name}"'
+            return unresolvable(no_claim_yet if template else f'persistentvolumeclaim "{key.name}" not found')
         if fault := _fault(claim, owner=pod if template else None):
             return unresolvable(fault)
         claims.append(claim)
@@ -36,16 +39,16 @@ def prepare(pod: Obj, state: ClusterState) -> Check | Verdict:
     if any(volumes.volume_name_of(c) or not volumes.waits_for_consumer(_class(c, state)) for c in unbound):
         return unresolvable("pod has unbound immediate PersistentVolumeClaims")
     bound = [state.storage.volume_of(claim) for claim in claims if volumes.is_bound(claim)]
-    reaches = [_bound_reach(volume, state) if volume else None for volume in bound]
-    needs = _needs(unbound, state)
+    affinities = [_bound_node_affinity(volume, state) if volume else None for volume in bound]
+    waiting = _unbound_claims(unbound, state)
 
     def check(node: NodeInfo) -> Verdict:
-        # Only the first bound claim that is in trouble is reported.
-        trouble = [reach for reach in reaches if reach is None or not reach(node.name, node.labels)][:1]
-        reasons = [_OUT_OF_REACH] if any(trouble) else []
-        if isinstance(outcome := _plan(needs, node), str):
+        # Only the first bound claim that fails is reported.
+        conflicts = [test for test in affinities if test is None or not test(node.name, node.labels)][:1]
+        reasons = [_NODE_CONFLICT] if any(conflicts) else []
+        if isinstance(outcome := _plan(waiting, node), str):
             reasons.append(outcome)
-        if None in trouble:
+        if None in conflicts:
             reasons.append(_VOLUME_GONE)
         return unresolvable(*reasons) if reasons else FITS
 
@@ -54,7 +57,7 @@ def prepare(pod: Obj, state: ClusterState) -> Check | Verdict:
 
 def plan(unbound: Iterable[Obj], node: NodeInfo, state: ClusterState) -> Plan | None:
     """How the claims would get their volumes on this node. None if one of them cannot."""
-    outcome = _plan(_needs(unbound, state), node)
+    outcome = _plan(_unbound_claims(unbound, state), node)
     return None if isinstance(outcome, str) else outcome
 
 
@@ -71,15 +74,16 @@ def _fault(claim: Obj, owner: Obj | None) -> str | None:
     return None
 
 
-class _Need:
-    """An unbound claim, with all that could satisfy it anywhere."""
+class _UnboundClaim:
+    """An unbound claim, with the volumes and the provisioner that could satisfy it on some node."""
 
     def __init__(self, claim: Obj, state: ClusterState) -> None:
         self.key = key_of(claim)
-        self.marked = annotations_of(claim).get(volumes.SELECTED_NODE)
-        self.offers = [] if self.marked else [(volume, _reach(volume)) for volume in _offers(claim, state)]
+        self.selected_node = annotations_of(claim).get(volumes.SELECTED_NODE)
+        matching = [] if self.selected_node else _matching_volumes(claim, state)
+        self.matching = [(volume, _node_affinity(volume)) for volume in matching]
         self._class = _class(claim, state) or {}
-        self._pools = _pools(claim, self._class, state)
+        self._with_room = _topologies_with_room(claim, self._class, state)
 
     def why_not_provisioned(self, node: NodeInfo) -> str | None:
         topologies = [term.get("matchLabelExpressions") for term in self._class.get("allowedTopologies") or ()]
@@ -89,29 +93,31 @@ class _Need:
         )
         if not allowed or self._class.get("provisioner") == volumes.NO_PROVISIONER:
             return _NO_VOLUME
-        if self._pools is not None and not any(selectors.matches_all(pool, node.labels) for pool in self._pools):
+        if self._with_room is not None and not any(
+            selectors.matches_all(pool, node.labels) for pool in self._with_room
+        ):
             return _NO_SPACE
         return None
 
 
-def _needs(unbound: Iterable[Obj], state: ClusterState) -> list[_Need]:
-    return [_Need(claim, state) for claim in sorted(unbound, key=volumes.requested_bytes)]
+def _unbound_claims(unbound: Iterable[Obj], state: ClusterState) -> list[_UnboundClaim]:
+    return [_UnboundClaim(claim, state) for claim in sorted(unbound, key=volumes.requested_bytes)]
 
 
-def _plan(needs: Sequence[_Need], node: NodeInfo) -> Plan | str:
+def _plan(waiting: Sequence[_UnboundClaim], node: NodeInfo) -> Plan | str:
     """The plan, or the reason why there is none."""
-    if any(need.marked not in (None, node.name) for need in needs):
+    if any(claim.selected_node not in (None, node.name) for claim in waiting):
         return _NO_VOLUME
     choices: Plan = {}
-    for need in needs:
-        free = (volume for volume, reach in need.offers if reach(node.name, node.labels))
-        choices[need.key] = next((volume for volume in free if volume not in choices.values()), None)
-        if choices[need.key] is None and (reason := need.why_not_provisioned(node)):
+    for claim in waiting:
+        free = (volume for volume, affinity in claim.matching if affinity(node.name, node.labels))
+        choices[claim.key] = next((volume for volume in free if volume not in choices.values()), None)
+        if choices[claim.key] is None and (reason := claim.why_not_provisioned(node)):
             return reason
     return choices
 
 
-def _offers(claim: Obj, state: ClusterState) -> list[Obj]:
+def _matching_volumes(claim: Obj, state: ClusterState) -> list[Obj]:
     """The volume that is reserved for the claim, or else the free ones that would serve, smallest first."""
     reserved = state.storage.volume_of(claim)
     if reserved and not is_deleting(reserved) and volumes.capacity_bytes(reserved) >= volumes.requested_bytes(claim):
@@ -120,7 +126,7 @@ def _offers(claim: Obj, state: ClusterState) -> list[Obj]:
     return sorted((volume for volume in available if volumes.can_serve(volume, claim)), key=volumes.capacity_bytes)
 
 
-def _pools(claim: Obj, storage_class: Obj, state: ClusterState) -> list[Selector] | None:
+def _topologies_with_room(claim: Obj, storage_class: Obj, state: ClusterState) -> list[Selector] | None:
     """Selects the nodes where the driver reports room for the claim. None if it does not track its capacity."""
     if not dig(state.named(CSI_DRIVERS).get(storage_class.get("provisioner", "")), "spec", "storageCapacity"):
         return None
@@ -132,14 +138,14 @@ def _pools(claim: Obj, storage_class: Obj, state: ClusterState) -> list[Selector
     ]
 
 
-def _reach(volume: Obj) -> NodeTest:
+def _node_affinity(volume: Obj) -> NodeTest:
     affinity = volumes.affinity_of(volume)
     return selectors.node_test(affinity.get("nodeSelectorTerms")) if affinity else lambda name, labels: True
 
 
-def _bound_reach(volume: Obj, state: ClusterState) -> NodeTest:
+def _bound_node_affinity(volume: Obj, state: ClusterState) -> NodeTest:
     """On a node that has handed its kind of disk over to a driver, the volume's zone goes by the driver's label."""
-    plain, disk = _reach(volume), disks.in_tree_disk(volume)
+    plain, disk = _node_affinity(volume), disks.in_tree_disk(volume)
     terms = disks.affinity_under_driver(volume, disk) if disk else None
     if disk is None or terms is None:
         return plain

@@ -1,4 +1,4 @@
-"""A node takes no more volumes of a CSI driver than its CSINode allows."""
+"""A node takes no more volumes of a CSI driver than its CSINode allows. As the NodeVolumeLimits filter."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator

@@ -1,4 +1,7 @@
-"""The pod may not share a disk, or a ReadWriteOncePod claim, that allows only one user."""
+"""The pod may not share a disk, or a ReadWriteOncePod claim, that allows only one user.
+
+As the VolumeRestrictions filter.
+"""
 
 from schedcore.cache.node_info import NodeInfo
 from schedcore.model import volumes
@@ -20,7 +23,7 @@ def prepare(pod: Obj, state: ClusterState) -> Check | Verdict:
         if "ReadWriteOncePod" in (dig(state.storage.claims[key], "spec", "accessModes") or ()):
             exclusive.add(key)
     in_use = sum(any(node in state.nodes for node in state.census.claims.get(key, ())) for key in exclusive)
-    # As in kube-scheduler, a victim frees a claim of the same name in any namespace. Seed 9 of the comparison shows it.
+    # As in kube-scheduler, a victim frees a claim of the same name in any namespace. Parity seed 9 shows it.
     names = {key.name for key in exclusive}
 
     def check(node: NodeInfo) -> Verdict:

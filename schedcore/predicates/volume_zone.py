@@ -1,4 +1,4 @@
-"""The node must be in the zone and the region that the labels of the pod's volumes name."""
+"""The node must be in the zone and the region that the labels of the pod's volumes name. As the VolumeZone filter."""
 
 from schedcore.cache.node_info import NodeInfo
 from schedcore.model import volumes

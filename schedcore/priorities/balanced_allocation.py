@@ -1,11 +1,14 @@
-"""Prefer the node whose resources would be used to the most equal degree."""
+"""Prefer the node whose resources would be used to the most equal degree.
+
+As the NodeResourcesBalancedAllocation score.
+"""
 
 import math
 import operator
 from collections.abc import Iterable, Sequence
 from functools import reduce
 
-from schedcore.cache.equivalence import PerClass, by_fill, each
+from schedcore.cache.equivalence import PerClass, by_resources, each
 from schedcore.cache.node_info import NodeInfo
 from schedcore.model import pods
 from schedcore.model.objects import Obj
@@ -27,7 +30,9 @@ def rank(
         shares = [min((held[name] + requests[name]) / sizes[name], 1) for name in names if sizes[name]]
         return int((1 - _deviation(shares)) * TOP)
 
-    return each(PerClass(score, by_fill, state.memos.of(__name__, *((name, requests[name]) for name in names))), nodes)
+    return each(
+        PerClass(score, by_resources, state.memos.of(__name__, *((name, requests[name]) for name in names))), nodes
+    )
 
 
 def _deviation(shares: list[float]) -> float:

@@ -1,4 +1,4 @@
-"""Prefer the node that already has the pod's images."""
+"""Prefer the node that already has the pod's images. As the ImageLocality score."""
 
 from collections.abc import Sequence
 
@@ -18,11 +18,11 @@ def rank(pod: Obj, state: ClusterState, nodes: Sequence[NodeInfo]) -> list[int]:
     if not present:
         return [0] * len(nodes)
     # An image that few nodes have counts for less, or its pods would pile up on them.
-    worths = [(sizes, int(next(iter(sizes.values())) * (len(sizes) / len(state.nodes)))) for sizes in present]
+    scaled = [(sizes, int(next(iter(sizes.values())) * (len(sizes) / len(state.nodes)))) for sizes in present]
     most = _MOST_PER_CONTAINER * len(containers)
 
     def score(node: NodeInfo) -> int:
-        worth = sum(worth for holders, worth in worths if node.name in holders)
-        return TOP * (min(max(worth, _LEAST), most) - _LEAST) // (most - _LEAST)
+        size = sum(size for having, size in scaled if node.name in having)
+        return TOP * (min(max(size, _LEAST), most) - _LEAST) // (most - _LEAST)
 
     return list(map(score, nodes))

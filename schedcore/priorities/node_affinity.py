@@ -1,4 +1,4 @@
-"""Prefer the node that matches the greatest weight of the pod's preferred node affinity."""
+"""Prefer the node that matches the greatest weight of the pod's preferred node affinity. As the NodeAffinity score."""
 
 from collections.abc import Sequence
 
@@ -14,5 +14,5 @@ def rank(pod: Obj, state: ClusterState, nodes: Sequence[NodeInfo], *, added: Seq
     entries = [*added, *(affinity.node_affinity_of(pod).get(affinity.PREFERRED) or ())]
     if not entries:
         return None
-    wishes = [(selectors.node_test([entry.get("preference") or {}]), entry.get("weight", 0)) for entry in entries]
-    return relative([sum(weight for test, weight in wishes if test(node.name, node.labels)) for node in nodes])
+    preferences = [(selectors.node_test([entry.get("preference") or {}]), entry.get("weight", 0)) for entry in entries]
+    return relative([sum(weight for test, weight in preferences if test(node.name, node.labels)) for node in nodes])

@@ -1,11 +1,14 @@
-"""Rank nodes by how full the pod would leave them: emptiest first, fullest first, or along a curve."""
+"""Rank nodes by how full the pod would leave them: emptiest first, fullest first, or along a curve.
+
+As the NodeResourcesFit score.
+"""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import pairwise
 from typing import TypeAlias
 
 from schedcore.cache import pod_info
-from schedcore.cache.equivalence import PerClass, by_fill, each
+from schedcore.cache.equivalence import PerClass, by_resources, each
 from schedcore.cache.node_info import NodeInfo
 from schedcore.model import pods
 from schedcore.model.objects import Obj
@@ -52,7 +55,7 @@ def _mean(scores: list[tuple[int, int]]) -> int:
 
 
 def scored_resources(names: Iterable[str], requests: pods.Amounts) -> list[str]:
-    """A special resource, such as a GPU, has no say about a pod that does not ask for it."""
+    """An extended resource, such as a GPU, counts only for a pod that requests it."""
     return [name for name in names if name in ("cpu", "memory", "ephemeral-storage") or requests[name]]
 
 
@@ -64,12 +67,12 @@ def rank(
     strategy: Strategy = least_allocated,
     weights: Mapping[str, int] = DEFAULT_WEIGHTS,
 ) -> list[int]:
-    requests = pod_info.presumed_requests(pod)
+    requests = pod_info.non_zero_requests(pod)
     wanted = [(name, requests[name], weights[name]) for name in scored_resources(weights, requests)]
 
     def usage(node: NodeInfo) -> Usage:
-        held, sizes = node.load.presumed, node.allocatable
+        held, sizes = node.load.non_zero_requested, node.allocatable
         return [(held[name] + amount, sizes[name], weight) for name, amount, weight in wanted if sizes[name]]
 
     memo = state.memos.of(__name__, strategy, *wanted)
-    return each(PerClass(lambda node: strategy(usage(node)), by_fill, memo), nodes)
+    return each(PerClass(lambda node: strategy(usage(node)), by_resources, memo), nodes)

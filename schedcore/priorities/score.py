@@ -15,7 +15,7 @@ Priority: TypeAlias = Callable[[Obj, ClusterState], Score | None]
 """Does the work that depends only on the pod. None means that it has no opinion on this pod."""
 
 Ranking: TypeAlias = Callable[[Obj, ClusterState, Sequence[NodeInfo]], list[int] | None]
-"""One of kube-scheduler's scores: 0 to `TOP` for each of the nodes that the pod fits, or None to sit this pod out.
+"""One of kube-scheduler's scores: 0 to `TOP` for each of the nodes that the pod fits, or None to skip this pod.
 
 It takes the nodes together because most of these scores are relative to the best of them.
 """

@@ -1,4 +1,7 @@
-"""Prefer the node with the fewest PreferNoSchedule taints that the pod does not tolerate."""
+"""Prefer the node with the fewest PreferNoSchedule taints that the pod does not tolerate.
+
+As the TaintToleration score.
+"""
 
 from collections.abc import Sequence
 
@@ -16,6 +19,6 @@ def rank(pod: Obj, state: ClusterState, nodes: Sequence[NodeInfo]) -> list[int]:
 
     if not any(map(untolerated, state.tainted_alike())):
         return [TOP] * len(nodes)
-    sorts, penalties = answers(PerClass(untolerated, by_taints), nodes)
-    scores = {sort: TOP - penalty for sort, penalty in zip(penalties, relative([*penalties.values()]), strict=True)}
-    return list(map(scores.__getitem__, sorts))
+    classes, penalties = answers(PerClass(untolerated, by_taints), nodes)
+    scores = {cls: TOP - penalty for cls, penalty in zip(penalties, relative([*penalties.values()]), strict=True)}
+    return list(map(scores.__getitem__, classes))

@@ -1,4 +1,7 @@
-"""Prefer the node whose domains hold the fewest of the pods that this one is spread with."""
+"""Prefer the node whose domains hold the fewest of the pods that this one is spread with.
+
+As the PodTopologySpread score.
+"""
 
 import math
 from collections import Counter
@@ -25,7 +28,7 @@ def rank(
     ranked = [node for node in nodes if needed <= node.labels.keys()] if needed else nodes
     tallies = [_tally(constraint, needed, ranked, state) for constraint in constraints]
 
-    def crowding(node: NodeInfo) -> int | None:
+    def raw_score(node: NodeInfo) -> int | None:
         if not needed <= node.labels.keys():
             return None
         total = 0.0
@@ -36,17 +39,17 @@ def rank(
                 total += count * math.log(domains + 2) + (constraint.max_skew - 1)
         return math.floor(total + 0.5)
 
-    sorters = [
+    classifiers = [
         by_label(each.key, {None: "missing"} | counts) for each, (counts, _) in zip(constraints, tallies, strict=True)
     ]
-    sorters += [
+    classifiers += [
         by_name_in(counts) for each, (counts, _) in zip(constraints, tallies, strict=True) if each.key == HOSTNAME
     ]
-    sorts, points = answers(PerClass(crowding, by_all(sorters)), nodes)
+    classes, points = answers(PerClass(raw_score, by_all(classifiers)), nodes)
     given = [each for each in points.values() if each is not None]
     most, least = max(given, default=0), min(given, default=0)
     scores = {each: TOP * (most + least - each) // most if most else TOP for each in given}
-    return list(map({sort: 0 if each is None else scores[each] for sort, each in points.items()}.__getitem__, sorts))
+    return list(map({cls: 0 if each is None else scores[each] for cls, each in points.items()}.__getitem__, classes))
 
 
 def _tally(

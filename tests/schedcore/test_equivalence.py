@@ -82,7 +82,7 @@ def a_change(rng):
 
 
 @pytest.mark.parametrize("seed", range(6))
-def test_sorts_and_memos_change_no_answer(seed, monkeypatch):
+def test_equivalence_classes_and_memos_change_no_answer(seed, monkeypatch):
     rng, kept, objects = random.Random(seed), ClusterState(), {}
     rules = [PREDICATES[name] for name in ("host-status", "network", "local-volume")]
     rules += [rule for name, rule in FILTERS.items() if "Volume" not in name]
@@ -106,6 +106,6 @@ def test_sorts_and_memos_change_no_answer(seed, monkeypatch):
             quick = rank(pod, kept, kept.named_nodes(names))
             with monkeypatch.context() as patch:
                 patch.setattr(
-                    PerClass, "sorter", property(lambda self: equivalence.names, lambda *_: None)
-                )  # No two alike.
+                    PerClass, "classifier", property(lambda self: equivalence.names, lambda *_: None)
+                )  # Each node is its own class.
                 assert quick == rank(pod, fresh, fresh.named_nodes(names))

@@ -125,8 +125,8 @@ RBD, READING = {"monitors": ["192.0.2.1", "192.0.2.2"], "pool": "rbd", "image": 
     ],
 )
 def test_disk_conflicts(kind, held, wanted, clash):
-    resident = member("db", "a", volumes=[{"name": "v", kind: held}])
-    nodes = fitting("VolumeRestrictions", pod(volumes=[{"name": "v", kind: wanted}]), resident)
+    placed_pod = member("db", "a", volumes=[{"name": "v", kind: held}])
+    nodes = fitting("VolumeRestrictions", pod(volumes=[{"name": "v", kind: wanted}]), placed_pod)
     assert nodes == ("bcd" if clash else "abcd")
 
 
@@ -231,7 +231,7 @@ ONE_EACH = [member("web", "a"), member("web", "c")]
 
 
 @pytest.mark.parametrize(
-    ("spec", "residents", "nodes"),
+    ("spec", "placed", "nodes"),
     [
         pytest.param({}, [member("web", "a")], "c", id="the emptier zone"),
         pytest.param({"skew": 2}, [member("web", "a")], "abc", id="within the skew"),
@@ -243,10 +243,10 @@ ONE_EACH = [member("web", "a"), member("web", "c")]
         pytest.param({"key": HOSTNAME}, ONE_EACH, "bd", id="by host"),
     ],
 )
-def test_topology_spread(spec, residents, nodes):
+def test_topology_spread(spec, placed, nodes):
     labels = {"labels": {"app": "web", "version": "2"}}
     subject = member("web", metadata=labels, topologySpreadConstraints=spread(HARD, **spec))
-    assert fitting("PodTopologySpread", subject, *residents) == nodes
+    assert fitting("PodTopologySpread", subject, *placed) == nodes
 
 
 @pytest.mark.parametrize(
@@ -268,7 +268,7 @@ ELSEWHERE = member("db", "a", metadata={"namespace": "other"})
 
 
 @pytest.mark.parametrize(
-    ("affinity", "residents", "nodes"),
+    ("affinity", "placed", "nodes"),
     [
         pytest.param(near(term("db")), [member("db", "a")], "ab", id="near"),
         pytest.param(near(term("db")), [], "", id="no company"),
@@ -286,13 +286,13 @@ ELSEWHERE = member("db", "a", metadata={"namespace": "other"})
         pytest.param({}, [member("db", "c", affinity=away(term("web")))], "abd", id="a resident objects"),
     ],
 )
-def test_pod_affinity(affinity, residents, nodes):
+def test_pod_affinity(affinity, placed, nodes):
     other = namespace("other")
     other["metadata"]["labels"] = {"team": "x"}
-    assert fitting("InterPodAffinity", member("web", affinity=affinity), other, *residents) == nodes
+    assert fitting("InterPodAffinity", member("web", affinity=affinity), other, *placed) == nodes
 
 
-def test_preemption_can_cure_company_but_not_its_absence():
+def test_preemption_can_cure_anti_affinity_but_not_affinity():
     def outcome(affinity):
         return verdicts("InterPodAffinity", member("web", affinity=affinity), member("db", "a"))["a"].outcome
 
@@ -300,21 +300,21 @@ def test_preemption_can_cure_company_but_not_its_absence():
 
 
 _AFFINITIES = st.sampled_from([{}, away(term("web")), away(term("db", HOSTNAME)), near(term("web")), near(term("db"))])
-_RESIDENTS = st.tuples(st.sampled_from(["web", "db"]), st.sampled_from("abcd"), _AFFINITIES, st.booleans())
+_PLACED = st.tuples(st.sampled_from(["web", "db"]), st.sampled_from("abcd"), _AFFINITIES, st.booleans())
 
 
-@given(_AFFINITIES, st.sampled_from([ZONE, HOSTNAME]), st.lists(_RESIDENTS, max_size=7))
+@given(_AFFINITIES, st.sampled_from([ZONE, HOSTNAME]), st.lists(_PLACED, max_size=7))
 def test_supposing_pods_gone_is_the_same_as_removing_them(affinity, key, entries):
     subject = member("web", requests={"cpu": 2}, affinity=affinity, topologySpreadConstraints=spread(HARD, key))
-    residents = [
-        (member(app, on, f"pod-{index}", requests={"cpu": 1}, affinity=wishes), leaves and on == "a")
-        for index, (app, on, wishes, leaves) in enumerate(entries)
+    placed = [
+        (member(app, on, f"pod-{index}", requests={"cpu": 1}, affinity=preferences), leaves and on == "a")
+        for index, (app, on, preferences, leaves) in enumerate(entries)
     ]
-    state = state_of(*zoned_nodes(), *(each for each, _ in residents))
-    leaving = {PodInfo.of(each).key for each, leaves in residents if leaves}
+    state = state_of(*zoned_nodes(), *(each for each, _ in placed))
+    leaving = {PodInfo.of(each).key for each, leaves in placed if leaves}
     supposed = state.node("a").supposing(
         removed=[each for each in state.node("a").load.below(1) if each.key in leaving]
     )
     for plugin in ("NodeResourcesFit", "PodTopologySpread", "InterPodAffinity"):
-        expected = verdicts(plugin, subject, *(each for each, leaves in residents if not leaves))["a"]
+        expected = verdicts(plugin, subject, *(each for each, leaves in placed if not leaves))["a"]
         assert all_of([FILTERS[plugin](subject, state)])(supposed) == expected

@@ -24,12 +24,12 @@ def test_taints(tolerations, expected):
 
 
 def test_node_affinity():
-    wishes = [
+    preferences = [
         {"weight": 2, "preference": labelled(ZONE, "east")},
         {"weight": 1, "preference": labelled(HOSTNAME, "a", "c")},
     ]
-    assert scores("NodeAffinity", pod(affinity={"nodeAffinity": {PREFERRED: wishes}})) == [100, 66, 33, 0]
-    assert scores("NodeAffinity", pod(), added=wishes[:1]) == [100, 100, 0, 0]
+    assert scores("NodeAffinity", pod(affinity={"nodeAffinity": {PREFERRED: preferences}})) == [100, 66, 33, 0]
+    assert scores("NodeAffinity", pod(), added=preferences[:1]) == [100, 100, 0, 0]
     assert scores("NodeAffinity", pod()) is None
 
 
@@ -104,7 +104,7 @@ NEEDY = member("db", "c", affinity=near(term("web")))
 
 
 @pytest.mark.parametrize(
-    ("affinity", "resident", "options", "expected"),
+    ("affinity", "placed_pod", "options", "expected"),
     [
         pytest.param(FOND_AND_SHY, member("db", "a"), {}, [0, 100, 66, 66], id="its own wishes"),
         pytest.param(FOND_AND_SHY, member("x", "a"), {}, None, id="nobody to meet"),
@@ -120,5 +120,5 @@ NEEDY = member("db", "c", affinity=near(term("web")))
         ),
     ],
 )
-def test_pod_affinity(affinity, resident, options, expected):
-    assert scores("InterPodAffinity", member("web", affinity=affinity), resident, **options) == expected
+def test_pod_affinity(affinity, placed_pod, options, expected):
+    assert scores("InterPodAffinity", member("web", affinity=affinity), placed_pod, **options) == expected

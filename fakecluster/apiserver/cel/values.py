@@ -5,7 +5,7 @@ from collections.abc import Hashable, Sequence
 from typing import Any, NamedTuple
 
 from fakecluster.apiserver.cel.errors import EvalError
-from fakecluster.schema.formats import SECOND
+from schedcore.model.times import SECOND
 
 UINT, OPTIONAL, TYPE, DURATION, TIMESTAMP = "uint", "optional_type", "type", "duration", "timestamp"
 

@@ -1,13 +1,13 @@
-"""One step of a DaemonSet: put right each node, and once all are right, take the rollout further."""
+"""One step of a DaemonSet: give each node the pods that it should have, and only then continue the rollout."""
 
 import math
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 
 from fakecluster.controllers.daemonset import placement
-from fakecluster.controllers.history import REVISION_LABEL, Versioned, revision_label
+from fakecluster.controllers.history import REVISION_LABEL, HistoryController, revision_label
 from fakecluster.controllers.node_lifecycle.taints import taints_of
-from fakecluster.controllers.workload import BURST, available_from
+from fakecluster.controllers.workload import BURST_REPLICAS, available_from
 from fakecluster.runtime.controller import Watch, changed, until_next
 from fakecluster.runtime.edits import save, with_counts, with_fields, with_labels
 from schedcore.model import pods, workloads
@@ -24,7 +24,7 @@ class _Plan:
     delete: list[Obj] = field(default_factory=list)
 
 
-class DaemonSets(Versioned):
+class DaemonSetController(HistoryController):
     component = "daemonset-controller"
     resource = DAEMON_SETS
 
@@ -43,24 +43,24 @@ class DaemonSets(Versioned):
             return None
         *earlier, latest = await self.history(daemon_set, REVISION_LABEL)
         owned = workloads.oldest_first(await self.claim(daemon_set, PODS))
-        survey = _Survey(daemon_set, revision_label(latest), self.view.all(NODES), owned, now)
-        await save(self.api, DAEMON_SETS, daemon_set, survey.counted(), "status")
-        plan = survey.plan()
+        by_node = _PodsByNode(daemon_set, revision_label(latest), self.view.all(NODES), owned, now)
+        await save(self.api, DAEMON_SETS, daemon_set, by_node.counted(), "status")
+        plan = by_node.plan()
         labels = {
             REVISION_LABEL: revision_label(latest),
             "pod-template-generation": annotations_of(daemon_set).get(TEMPLATE_GENERATION, "1"),
         }
-        pod = with_labels(self.new_pod(daemon_set, survey.template), labels)
-        for node in plan.create[:BURST]:
-            await self.create_pod(daemon_set, placement.tied_to(pod, node))
+        pod = with_labels(self.new_pod(daemon_set, by_node.template), labels)
+        for node in plan.create[:BURST_REPLICAS]:
+            await self.create_pod(daemon_set, placement.with_node_affinity(pod, node))
         for pod in plan.delete:
-            await self._announce_end(daemon_set, pod)
+            await self._record_finished(daemon_set, pod)
             await self.delete_pod(daemon_set, pod)
         used = set(map(revision_label, owned))
         await self.trim(daemon_set, [each for each in earlier if revision_label(each) not in used])
         return until_next(now, (available_from(pod, daemon_set) for pod in owned))
 
-    async def _announce_end(self, daemon_set: Obj, pod: Obj) -> None:
+    async def _record_finished(self, daemon_set: Obj, pod: Obj) -> None:
         about, where = reference_to(daemon_set), f"daemon pod {key_of(pod)} on node {pods.node_of(pod)}"
         if pod["status"].get("phase") == "Failed":
             await self.recorder.warning(about, "FailedDaemonPod", f"Found failed {where}, will try to kill it")
@@ -68,7 +68,7 @@ class DaemonSets(Versioned):
             await self.recorder.normal(about, "SucceededDaemonPod", f"Found succeeded {where}, will try to delete it")
 
 
-class _Survey:
+class _PodsByNode:
     """A DaemonSet's pods, node by node and oldest first."""
 
     def __init__(self, daemon_set: Obj, revision: str, nodes: list[Obj], owned: list[Obj], now: float) -> None:
@@ -80,11 +80,11 @@ class _Survey:
         self._pods: dict[str, list[Obj]] = {}
         for pod in owned:
             if not (is_deleting(pod) and pods.is_finished(pod)):
-                self._pods.setdefault(placement.target_of(pod), []).append(pod)
+                self._pods.setdefault(placement.target_node(pod), []).append(pod)
         self._wanted = {
             name: self._pods.get(name, [])
             for name, node in self._nodes.items()
-            if placement.should_start(self.template, node)
+            if placement.should_run(self.template, node)
         }
         strategy = daemon_set["spec"]["updateStrategy"]
         self._rolls = strategy["type"] == "RollingUpdate"
@@ -123,9 +123,9 @@ class _Survey:
 
     def _unwanted(self, name: str, here: list[Obj]) -> list[Obj]:
         node = self._nodes.get(name)
-        if node is None:  # The garbage collector sees to those that were bound.
+        if node is None:  # The pod garbage collector deletes those that were bound.
             return [pod for pod in here if not pods.node_of(pod)]
-        if not placement.may_stay(self.template, node):
+        if not placement.should_continue_running(self.template, node):
             return here
         kept = _active(here)[:1]
         if self._surge:
@@ -144,7 +144,7 @@ class _Survey:
         pairs = [self._split(here) for here in self._wanted.values()]
         room = self._surge - sum(bool(new and old) for new, old in pairs)
         outdated = [old[0] for new, old in pairs if old and not new]
-        return _Plan(create=list(map(placement.target_of, _within(room, outdated, self._is_available))))
+        return _Plan(create=list(map(placement.target_node, _within(room, outdated, self._is_available))))
 
     def _split(self, here: list[Obj]) -> tuple[list[Obj], list[Obj]]:
         """The active pods that have the present template, and those that do not."""

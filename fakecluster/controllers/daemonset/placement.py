@@ -8,10 +8,16 @@ from schedcore.model.objects import Obj, dig, labels_of, name_of
 
 
 def with_tolerations(template: Obj) -> Obj:
-    """A daemon stays on a node that is unwell or cordoned."""
+    """Adds the tolerations that keep a daemon pod on a node that is unhealthy or cordoned."""
     spec = template["spec"]
-    barring = [*PRESSURES.values(), nodes.UNSCHEDULABLE, *([NETWORK_UNAVAILABLE] if spec.get("hostNetwork") else [])]
-    effects = dict.fromkeys((nodes.NOT_READY, nodes.UNREACHABLE), "NoExecute") | dict.fromkeys(barring, "NoSchedule")
+    no_schedule = [
+        *PRESSURES.values(),
+        nodes.UNSCHEDULABLE,
+        *([NETWORK_UNAVAILABLE] if spec.get("hostNetwork") else []),
+    ]
+    effects = dict.fromkeys((nodes.NOT_READY, nodes.UNREACHABLE), "NoExecute") | dict.fromkeys(
+        no_schedule, "NoSchedule"
+    )
     tolerations = list(spec.get("tolerations", ()))
     for key, effect in effects.items():
         added = {"key": key, "operator": "Exists", "effect": effect}
@@ -21,15 +27,15 @@ def with_tolerations(template: Obj) -> Obj:
     return with_fields(template, "spec", tolerations=tolerations)
 
 
-def should_start(template: Obj, node: Obj) -> bool:
-    return _suits(template, node, ("NoSchedule", "NoExecute"))
+def should_run(template: Obj, node: Obj) -> bool:
+    return _is_eligible(template, node, ("NoSchedule", "NoExecute"))
 
 
-def may_stay(template: Obj, node: Obj) -> bool:
-    return _suits(template, node, ("NoExecute",))
+def should_continue_running(template: Obj, node: Obj) -> bool:
+    return _is_eligible(template, node, ("NoExecute",))
 
 
-def _suits(template: Obj, node: Obj, effects: tuple[str, ...]) -> bool:
+def _is_eligible(template: Obj, node: Obj, effects: tuple[str, ...]) -> bool:
     name, labels, required = (
         name_of(node),
         labels_of(node),
@@ -43,14 +49,14 @@ def _suits(template: Obj, node: Obj, effects: tuple[str, ...]) -> bool:
     )
 
 
-def tied_to(pod: Obj, node: str) -> Obj:
+def with_node_affinity(pod: Obj, node: str) -> Obj:
     """The node's name replaces the required affinity, which the node is known to meet. The scheduler does the rest."""
     term = {"matchFields": [{"key": "metadata.name", "operator": "In", "values": [node]}]}
     affinity = with_fields(pod["spec"].get("affinity", {}), "nodeAffinity", **{REQUIRED: {"nodeSelectorTerms": [term]}})
     return with_fields(pod, "spec", affinity=affinity)
 
 
-def target_of(pod: Obj) -> str:
+def target_node(pod: Obj) -> str:
     terms = dig(pod, "spec", "affinity", "nodeAffinity", REQUIRED, "nodeSelectorTerms") or ()
     named = (each["values"][0] for term in terms for each in term.get("matchFields", ()) if each["operator"] == "In")
     return pods.node_of(pod) or next(named, "")

@@ -1,1 +1,1 @@
-"""Moves each Deployment's pods to a ReplicaSet of its present template."""
+"""Moves each Deployment's pods to a ReplicaSet of its present template. As `pkg/controller/deployment`."""

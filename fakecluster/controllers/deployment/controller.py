@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from fakecluster.controllers.deployment import revisions, sizes, status
-from fakecluster.controllers.workload import Workload, after_collision
+from fakecluster.controllers.workload import WorkloadController, after_collision
 from fakecluster.runtime import lookups
 from fakecluster.runtime.controller import Watch, until_next
 from fakecluster.runtime.edits import save, with_annotations
@@ -12,7 +12,7 @@ from schedcore.model.objects import Key, Obj, controller_of, is_deleting, key_of
 from schedcore.model.resources import DEPLOYMENTS, PODS, REPLICA_SETS
 
 
-class Deployments(Workload):
+class DeploymentController(WorkloadController):
     component = "deployment-controller"
     resource = DEPLOYMENTS
     dependents = (REPLICA_SETS,)
@@ -46,7 +46,7 @@ class Deployments(Workload):
 class _Step:
     """Writes ReplicaSets as it goes, and gathers in `deployment` the status that is to be written."""
 
-    def __init__(self, controller: Deployments, deployment: Obj, owned: list[Obj], now: float) -> None:
+    def __init__(self, controller: DeploymentController, deployment: Obj, owned: list[Obj], now: float) -> None:
         self.deployment = deployment
         self._controller = controller
         self._api = controller.api
@@ -74,7 +74,7 @@ class _Step:
         if self._current:
             await self._promote(self._current)
         paused = self.deployment["spec"].get("paused")
-        if paused or sizes.was_scaled(self.deployment, self._all):
+        if paused or sizes.is_scaling_event(self.deployment, self._all):
             await self._resize(sizes.scaled(self.deployment, self._current, self._all))
             self._count()
         else:
@@ -116,7 +116,7 @@ class _Step:
         self._current_name = name_of(created)
         self.deployment = status.with_created(self.deployment, created, self._now)
         await self._promote(created)
-        await self._announce(created, 0)
+        await self._record_scaling(created, 0)
 
     async def _promote(self, current: Obj) -> None:
         latest = await save(self._api, REPLICA_SETS, current, revisions.as_latest(current, self.deployment, self._old))
@@ -130,9 +130,9 @@ class _Step:
             self._owned[name] = await save(
                 self._api, REPLICA_SETS, before, revisions.resized(before, self.deployment, size)
             )
-            await self._announce(self._owned[name], sizes.size(before))
+            await self._record_scaling(self._owned[name], sizes.size(before))
 
-    async def _announce(self, replica_set: Obj, before: int) -> None:
+    async def _record_scaling(self, replica_set: Obj, before: int) -> None:
         if (after := sizes.size(replica_set)) != before:
             direction = "up" if after > before else "down"
             message = f"Scaled {direction} replica set {name_of(replica_set)} from {before} to {after}"

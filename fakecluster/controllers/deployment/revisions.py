@@ -14,13 +14,13 @@ _NOT_INHERITED = (
     "deprecated.deployment.rollback.to",
     REVISION,
     _HISTORY,
-    sizes.DESIRED,
-    sizes.MOST,
+    sizes.DESIRED_REPLICAS,
+    sizes.MAX_REPLICAS,
 )
 
 
 def number(replica_set: Obj) -> int:
-    return sizes.noted(replica_set, REVISION) or 0
+    return sizes.int_annotation(replica_set, REVISION) or 0
 
 
 def new_replica_set(deployment: Obj, size: int) -> Obj:
@@ -38,10 +38,10 @@ def new_replica_set(deployment: Obj, size: int) -> Obj:
 
 
 def resized(replica_set: Obj, deployment: Obj, size: int) -> Obj:
-    """It notes what the Deployment wanted then, which is how a later change of that number is told from a rollout."""
+    """The annotations record the Deployment's replicas, so that later scaling can be told from a rollout."""
     return with_annotations(
         with_fields(replica_set, "spec", replicas=size),
-        {sizes.DESIRED: str(sizes.size(deployment)), sizes.MOST: str(sizes.most_pods(deployment))},
+        {sizes.DESIRED_REPLICAS: str(sizes.size(deployment)), sizes.MAX_REPLICAS: str(sizes.max_pods(deployment))},
     )
 
 
@@ -65,7 +65,7 @@ def as_latest(replica_set: Obj, deployment: Obj, old: list[Obj]) -> Obj:
 
 
 def beyond_limit(deployment: Obj, old: list[Obj]) -> list[Obj]:
-    """The empty ReplicaSets among those that the history has no room for."""
+    """The empty ReplicaSets that are beyond `revisionHistoryLimit`."""
     history = sorted((each for each in old if not is_deleting(each)), key=number)
     excess = history[: max(len(history) - deployment["spec"]["revisionHistoryLimit"], 0)]
     return [each for each in excess if not sizes.size(each) and is_empty(each)]

@@ -5,8 +5,8 @@ from typing import TypeAlias
 from schedcore.model import workloads
 from schedcore.model.objects import Obj, annotations_of, name_of
 
-DESIRED = "deployment.kubernetes.io/desired-replicas"
-MOST = "deployment.kubernetes.io/max-replicas"
+DESIRED_REPLICAS = "deployment.kubernetes.io/desired-replicas"
+MAX_REPLICAS = "deployment.kubernetes.io/max-replicas"
 
 Sizes: TypeAlias = dict[str, int]
 """By the name of the ReplicaSet, in the order of scaling."""
@@ -20,7 +20,7 @@ def count(workload: Obj, field: str) -> int:
     return int(workload["status"].get(field, 0))
 
 
-def noted(replica_set: Obj, annotation: str) -> int | None:
+def int_annotation(replica_set: Obj, annotation: str) -> int | None:
     text = annotations_of(replica_set).get(annotation, "")
     return int(text) if text.isdecimal() and len(text) < 20 else None
 
@@ -29,15 +29,15 @@ def is_rolling(deployment: Obj) -> bool:
     return bool(deployment["spec"]["strategy"]["type"] == "RollingUpdate")
 
 
-def most_pods(deployment: Obj) -> int:
-    return size(deployment) + _allowances(deployment)[0]
+def max_pods(deployment: Obj) -> int:
+    return size(deployment) + _surge_and_unavailable(deployment)[0]
 
 
-def fewest_available(deployment: Obj) -> int:
-    return max(size(deployment) - _allowances(deployment)[1], 0)
+def min_available(deployment: Obj) -> int:
+    return max(size(deployment) - _surge_and_unavailable(deployment)[1], 0)
 
 
-def _allowances(deployment: Obj) -> tuple[int, int]:
+def _surge_and_unavailable(deployment: Obj) -> tuple[int, int]:
     """How many pods a rollout may have above, and available below, the wanted number."""
     if not is_rolling(deployment):
         return 0, 0
@@ -47,21 +47,21 @@ def _allowances(deployment: Obj) -> tuple[int, int]:
     return surge, unavailable if surge or unavailable else 1
 
 
-def was_scaled(deployment: Obj, owned: list[Obj]) -> bool:
+def is_scaling_event(deployment: Obj, owned: list[Obj]) -> bool:
     """Whether the wanted number has changed since the ReplicaSets were sized."""
-    return any(size(each) and noted(each, DESIRED) not in (None, size(deployment)) for each in owned)
+    return any(size(each) and int_annotation(each, DESIRED_REPLICAS) not in (None, size(deployment)) for each in owned)
 
 
 def grown(deployment: Obj, present: int, old: list[Obj]) -> int:
     """The next size of the current ReplicaSet."""
-    room = most_pods(deployment) - sum(map(size, old))
+    room = max_pods(deployment) - sum(map(size, old))
     return min(size(deployment), max(present, room))
 
 
 def shrunk(deployment: Obj, current: Obj, old: list[Obj]) -> Sizes:
-    """Old pods go, the unavailable first, while those that stay and the available new ones keep the minimum."""
+    """The next sizes of the old ReplicaSets. Unavailable pods go first, and the minimum availability is kept."""
     sizes = {name_of(each): size(each) for each in old}
-    spare = sum(sizes.values()) + min(count(current, "availableReplicas"), size(current)) - fewest_available(deployment)
+    spare = sum(sizes.values()) + min(count(current, "availableReplicas"), size(current)) - min_available(deployment)
     for keep_available in (True, False):
         for each in old:
             floor = count(each, "availableReplicas") if keep_available else 0
@@ -72,12 +72,15 @@ def shrunk(deployment: Obj, current: Obj, old: list[Obj]) -> Sizes:
 
 
 def scaled(deployment: Obj, current: Obj | None, owned: list[Obj]) -> Sizes:
-    """The sizes that follow the wanted number without taking a rollout any further."""
+    """The sizes after a change of `replicas`, which does not advance the rollout. As `scale` in `sync.go`."""
     wanted = size(deployment)
     active = [each for each in owned if size(each)] or ([current] if current else owned[-1:])
     if len(active) <= 1:
         return {name_of(each): wanted for each in active}
-    if current and size(current) == noted(current, DESIRED) == count(current, "availableReplicas") == wanted:
+    if (
+        current
+        and size(current) == int_annotation(current, DESIRED_REPLICAS) == count(current, "availableReplicas") == wanted
+    ):
         return {name_of(each): 0 for each in active if each is not current}
     if not is_rolling(deployment):
         return {name_of(each): size(each) for each in active}
@@ -85,13 +88,13 @@ def scaled(deployment: Obj, current: Obj | None, owned: list[Obj]) -> Sizes:
 
 
 def _in_proportion(deployment: Obj, active: list[Obj]) -> Sizes:
-    allowed = most_pods(deployment) if size(deployment) else 0
+    allowed = max_pods(deployment) if size(deployment) else 0
     left = allowed - sum(map(size, active))
     largest_first = sorted(active[::-1] if left > 0 else active, key=size, reverse=True)
     bound = min if left > 0 else max
     sizes = {}
     for each in largest_first:
-        before = noted(each, MOST) or count(deployment, "replicas") or allowed or 1
+        before = int_annotation(each, MAX_REPLICAS) or count(deployment, "replicas") or allowed or 1
         change = bound(int(size(each) * allowed / before + 0.5) - size(each), left) if left else 0
         sizes[name_of(each)] = size(each) + change
         left -= change

@@ -2,7 +2,7 @@
 
 import math
 
-from fakecluster.controllers.deployment.sizes import count, fewest_available, size
+from fakecluster.controllers.deployment.sizes import count, min_available, size
 from fakecluster.controllers.replicaset import FAILURE
 from fakecluster.runtime.edits import with_counts, with_fields, without_condition
 from schedcore.model.objects import Obj, condition_of, dig, name_of
@@ -24,10 +24,10 @@ def counted(deployment: Obj, current: Obj | None, owned: list[Obj], now: float) 
         unavailableReplicas=max(sum(map(size, owned)) - totals["availableReplicas"], 0),
         **totals,
     )
-    enough = totals["availableReplicas"] >= fewest_available(deployment)
+    enough = totals["availableReplicas"] >= min_available(deployment)
     reason = "MinimumReplicasAvailable" if enough else "MinimumReplicasUnavailable"
     message = f"Deployment {'has' if enough else 'does not have'} minimum availability."
-    return _told(deployment, "Available", str(enough), reason, message, now)
+    return _with_condition(deployment, "Available", str(enough), reason, message, now)
 
 
 def is_complete(deployment: Obj) -> bool:
@@ -63,13 +63,15 @@ def with_progress(deployment: Obj, before: Obj, current: Obj | None, now: float)
     subject = f'ReplicaSet "{name_of(current)}"' if current else f'Deployment "{name_of(deployment)}"'
     if not _has_deadline(deployment):
         return without_condition(deployment, _PROGRESSING)
-    if _progress(deployment) == _COMPLETE and not _outdated(deployment):  # Losing pods later is no rollout.
+    if _progress(deployment) == _COMPLETE and not _outdated(deployment):  # Pods lost later start no rollout.
         return deployment
     if is_complete(deployment):
         return _progressing(deployment, "True", _COMPLETE, f"{subject} has successfully progressed.", now)
     gains = (count(deployment, f) > count(before, f) for f in ("updatedReplicas", "readyReplicas", "availableReplicas"))
     if any(gains) or _outdated(deployment) < _outdated(before):
-        return _renewed(deployment, _PROGRESSING, "True", "ReplicaSetUpdated", f"{subject} is progressing.", now)
+        return _with_updated_condition(
+            deployment, _PROGRESSING, "True", "ReplicaSetUpdated", f"{subject} is progressing.", now
+        )
     if deadline(deployment) <= now:
         return _progressing(deployment, "False", _TIMED_OUT, f"{subject} has timed out progressing.", now)
     return deployment
@@ -78,7 +80,9 @@ def with_progress(deployment: Obj, before: Obj, current: Obj | None, now: float)
 def with_failure(deployment: Obj, replica_sets: list[Obj], now: float) -> Obj:
     """Show the failure of the first ReplicaSet that has one."""
     for failure in filter(None, (condition_of(each, FAILURE) for each in replica_sets)):
-        return _told(deployment, FAILURE, failure["status"], failure.get("reason", ""), failure.get("message", ""), now)
+        return _with_condition(
+            deployment, FAILURE, failure["status"], failure.get("reason", ""), failure.get("message", ""), now
+        )
     return without_condition(deployment, FAILURE)
 
 
@@ -103,17 +107,21 @@ def _progress(deployment: Obj) -> str:
 
 
 def _progressing(deployment: Obj, status: str, reason: str, message: str, now: float) -> Obj:
-    return _told(deployment, _PROGRESSING, status, reason, message, now) if _has_deadline(deployment) else deployment
+    return (
+        _with_condition(deployment, _PROGRESSING, status, reason, message, now)
+        if _has_deadline(deployment)
+        else deployment
+    )
 
 
-def _told(deployment: Obj, kind: str, status: str, reason: str, message: str, now: float) -> Obj:
-    """As upstream, a new message alone is no news."""
+def _with_condition(deployment: Obj, kind: str, status: str, reason: str, message: str, now: float) -> Obj:
+    """As upstream, the condition is left as it is if only its message would change."""
     old = condition_of(deployment, kind) or {}
-    is_news = (old.get("status"), old.get("reason")) != (status, reason)
-    return _renewed(deployment, kind, status, reason, message, now) if is_news else deployment
+    has_changed = (old.get("status"), old.get("reason")) != (status, reason)
+    return _with_updated_condition(deployment, kind, status, reason, message, now) if has_changed else deployment
 
 
-def _renewed(deployment: Obj, kind: str, status: str, reason: str, message: str, now: float) -> Obj:
+def _with_updated_condition(deployment: Obj, kind: str, status: str, reason: str, message: str, now: float) -> Obj:
     """The condition that was last written comes last."""
     old = condition_of(deployment, kind) or {}
     condition = {

@@ -1,1 +1,1 @@
-"""Runs the pods of each Job until it has succeeded or failed."""
+"""Runs the pods of each Job until it has succeeded or failed. As `pkg/controller/job`."""

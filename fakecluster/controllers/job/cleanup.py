@@ -1,9 +1,9 @@
-"""What is left to do when a Job is over or gone."""
+"""Cleans up after a Job that has finished or is gone. As `syncOrphanPod` and `pkg/controller/ttlafterfinished`."""
 
 from collections.abc import Iterable
 
-from fakecluster.controllers.job.controller import ending_of, is_ours
-from fakecluster.controllers.job.tally import TRACKING, is_tracked
+from fakecluster.controllers.job.controller import finished_condition, is_managed_here
+from fakecluster.controllers.job.tracking import TRACKING, is_tracked
 from fakecluster.runtime import lookups
 from fakecluster.runtime.controller import Controller, Watch, changed, only, until_next
 from fakecluster.runtime.edits import remove_finalizer
@@ -12,11 +12,11 @@ from schedcore.model.resources import JOBS, PODS
 from schedcore.model.times import parse_timestamp
 
 
-class StrayPods(Controller):
+class OrphanPodController(Controller):
     """Takes the tracking finalizer from pods that no Job will count."""
 
     def watches(self) -> Iterable[Watch]:
-        return only(PODS, is_tracked), changed(JOBS, _counts_no_more, self._pods_of)
+        return only(PODS, is_tracked), changed(JOBS, _has_stopped_counting, self._pods_of)
 
     def _pods_of(self, job: Obj) -> Iterable[Key]:
         return map(key_of, lookups.controlled(self.view, PODS, job))
@@ -27,25 +27,25 @@ class StrayPods(Controller):
             return
         reference = controller_of(pod)
         job = self.view.get(JOBS, Key(key.namespace, reference["name"])) if reference else None
-        if not (job and reference and uid_of(job) == reference["uid"]) or _counts_no_more(job):
+        if not (job and reference and uid_of(job) == reference["uid"]) or _has_stopped_counting(job):
             await remove_finalizer(self.api, PODS, pod, TRACKING)
 
 
-def _counts_no_more(job: Obj) -> bool:
-    return is_ours(job) and bool(ending_of(job) or is_deleting(job))
+def _has_stopped_counting(job: Obj) -> bool:
+    return is_managed_here(job) and bool(finished_condition(job) or is_deleting(job))
 
 
-class ExpiredJobs(Controller):
+class TTLAfterFinishedController(Controller):
     """Deletes a Job, with its pods, `ttlSecondsAfterFinished` after its end."""
 
     def watches(self) -> Iterable[Watch]:
-        return [only(JOBS, ending_of)]
+        return [only(JOBS, finished_condition)]
 
     async def reconcile(self, key: Key) -> float | None:
         job, now = self.view.get(JOBS, key), self.clock.now()
         if job is None or is_deleting(job) or "ttlSecondsAfterFinished" not in job["spec"]:
             return None
-        ended = (ending_of(job) or {}).get("lastTransitionTime")
+        ended = (finished_condition(job) or {}).get("lastTransitionTime")
         if not ended:
             return None
         expiry = parse_timestamp(ended) + job["spec"]["ttlSecondsAfterFinished"]

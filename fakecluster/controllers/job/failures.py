@@ -1,4 +1,4 @@
-"""What the failure of a pod means for its Job, and how long the next pod must wait."""
+"""A Job's pod failure policy and back-off. As `pod_failure_policy.go` and `backoff_utils.go`."""
 
 from typing import NamedTuple
 
@@ -9,7 +9,7 @@ from schedcore.model.times import parse_timestamp
 _FIRST_DELAY, _LONGEST_DELAY = 10, 600
 
 
-class Ruling(NamedTuple):
+class PolicyMatch(NamedTuple):
     action: str
     message: str = ""
 
@@ -27,12 +27,12 @@ def has_failed(pod: Obj, job: Obj) -> bool:
     return not has_succeeded(pod) and (pods.is_finished(pod) or (is_deleting(pod) and not awaits_termination(job)))
 
 
-def ruling_on(pod: Obj, job: Obj) -> Ruling:
+def match_failure_policy(pod: Obj, job: Obj) -> PolicyMatch:
     """The action of the first rule of the pod failure policy that matches a failed pod."""
     for number, rule in enumerate(dig(job, "spec", "podFailurePolicy", "rules") or ()):
         if cause := _exit_cause(pod, rule.get("onExitCodes")) or _condition_cause(pod, rule.get("onPodConditions")):
-            return Ruling(rule["action"], f"{cause} matching {rule['action']} rule at index {number}")
-    return Ruling("Count")
+            return PolicyMatch(rule["action"], f"{cause} matching {rule['action']} rule at index {number}")
+    return PolicyMatch("Count")
 
 
 def _exit_cause(pod: Obj, wanted: Obj | None) -> str | None:
@@ -71,7 +71,7 @@ def delay_after(failures: int) -> int:
     return min(_FIRST_DELAY << min(failures - 1, 8), _LONGEST_DELAY)
 
 
-class Streak:
+class BackoffRecord:
     """The failures of a Job's pods since the last success. It is kept in memory, because the pods may be deleted."""
 
     def __init__(self) -> None:

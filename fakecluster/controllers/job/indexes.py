@@ -18,14 +18,14 @@ def is_indexed(job: Obj) -> bool:
     return bool(job["spec"].get("completionMode") == "Indexed")
 
 
-def noted(pod: Obj, annotation: str, default: int = 0) -> int:
+def int_annotation(pod: Obj, annotation: str, default: int = 0) -> int:
     text = annotations_of(pod).get(annotation, "")
     return int(text) if text.isdecimal() and len(text) < 20 else default
 
 
 def index_of(pod: Obj) -> int:
-    """Negative if the pod has none."""
-    return noted(pod, _INDEX, -1)
+    """The pod's completion index, or -1 if it has none."""
+    return int_annotation(pod, _INDEX, -1)
 
 
 class Intervals:
@@ -67,13 +67,13 @@ def with_index(pod: Obj, job: Obj, index: int) -> Obj:
     """A new pod that can tell its index from its name, its host name, its metadata and its environment."""
     source = {"fieldRef": {"apiVersion": "v1", "fieldPath": f"metadata.labels['{_INDEX}']"}}
 
-    def informed(container: Obj) -> Obj:
+    def with_variable(container: Obj) -> Obj:
         env = container.get("env", [])
         is_set = any(each["name"] == _VARIABLE for each in env)
         return container if is_set else container | {"env": [*env, {"name": _VARIABLE, "valueFrom": source}]}
 
     groups = {
-        group: list(map(informed, pod["spec"][group]))
+        group: list(map(with_variable, pod["spec"][group]))
         for group in ("initContainers", "containers")
         if group in pod["spec"]
     }

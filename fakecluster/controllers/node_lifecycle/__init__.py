@@ -1,1 +1,1 @@
-"""What the controller manager does about nodes that are unwell or gone, and about their pods."""
+"""Handles nodes that are unhealthy or gone, and their pods. As `pkg/controller/nodelifecycle`."""

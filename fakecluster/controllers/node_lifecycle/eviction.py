@@ -1,4 +1,7 @@
-"""Removes pods from nodes that have a NoExecute taint, and from nodes that are gone."""
+"""Removes pods from nodes that have a NoExecute taint, and from nodes that are gone.
+
+As `pkg/controller/tainteviction` and `pkg/controller/podgc`.
+"""
 
 import math
 from collections.abc import Iterable
@@ -19,8 +22,8 @@ _QUARANTINE_SECONDS = 40
 """How long a node must be missing before its pods are deleted."""
 
 
-class _Countdown(Controller):
-    """Acts on a pod some time after a change to its node. Only the pods of nodes that matter wake it."""
+class _DelayedPodController(Controller):
+    """Acts on a pod some time after a change to its node, and remembers when it first saw that change."""
 
     def __init__(self, cluster: Context) -> None:
         super().__init__(cluster)
@@ -42,7 +45,7 @@ def _node_of(view: Lister, pod: Obj | None) -> Obj | None:
     return view.get(NODES, Key("", pods.node_of(pod or {})))
 
 
-def _evicting(node: Obj | None) -> list[Obj]:
+def _no_execute_taints(node: Obj | None) -> list[Obj]:
     return [taint for taint in taints_of(node) if taint["effect"] == "NoExecute"]
 
 
@@ -53,28 +56,28 @@ def _disrupted(pod: Obj, reason: str, message: str, now: float) -> Obj:
     )
 
 
-class TaintEviction(_Countdown):
+class TaintEvictionController(_DelayedPodController):
     component = "taint-eviction-controller"
 
     def watches(self) -> Iterable[Watch]:
         placed = changed(PODS, lambda pod: (pods.node_of(pod), pod["spec"].get("tolerations")), _if_placed)
-        return changed(NODES, _evicting, self.pods_on), placed
+        return changed(NODES, _no_execute_taints, self.pods_on), placed
 
     async def reconcile(self, key: Key) -> float | None:
         pod, now = self.view.get(PODS, key), self.clock.now()
-        taints = _evicting(_node_of(self.view, pod))
+        taints = _no_execute_taints(_node_of(self.view, pod))
         if pod is None or is_deleting(pod) or not taints:
             self.forget(key)
             return None
-        due = min(self._exposed_since(pod, taint) + _tolerated_seconds(pod, taint) for taint in taints)
+        due = min(self._tainted_since(pod, taint) + _tolerated_seconds(pod, taint) for taint in taints)
         if due <= now:
             await self.recorder.normal(reference_to(pod), "TaintManagerEviction", f"Marking for deletion Pod {key}")
             marked = _disrupted(pod, "DeletionByTaintManager", "Taint manager: deleting due to NoExecute taint", now)
             await self.api.delete(PODS, await save(self.api, PODS, pod, marked, "status"))
         return until_next(now, [due])
 
-    def _exposed_since(self, pod: Obj, taint: Obj) -> float:
-        """Taken from the objects where they tell it, so that the countdown goes on in a copy of the cluster."""
+    def _tainted_since(self, pod: Obj, taint: Obj) -> float:
+        """Read from the taint and the pod where possible, so that a fork or a snapshot does not restart the wait."""
         if not taint.get("timeAdded"):
             return self.first_noticed(pod)
         placed = dig(condition_of(pod, "PodScheduled"), "lastTransitionTime") or pod["metadata"]["creationTimestamp"]
@@ -97,8 +100,8 @@ def _is_out_of_service(node: Obj) -> bool:
     return readiness_of(node) != "True" and any(taint["key"] == _OUT_OF_SERVICE for taint in taints_of(node))
 
 
-class StrandedPods(_Countdown):
-    """Ends the pods that no kubelet ever will: their node is gone or out of service, or they were deleted unplaced."""
+class PodGCController(_DelayedPodController):
+    """Deletes the pods that no kubelet will: their node is gone or out of service, or they never had one."""
 
     def watches(self) -> Iterable[Watch]:
         pod_changes = changed(

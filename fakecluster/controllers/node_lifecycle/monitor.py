@@ -1,4 +1,4 @@
-"""Notices that a node has fallen silent, and that its pods can no longer be relied on."""
+"""Notices that a node's kubelet has stopped reporting, and marks the node and its pods as not ready."""
 
 from collections.abc import Iterable
 
@@ -32,14 +32,14 @@ class NodeMonitor(Controller):
 
 def _unknown(node: Obj, now: float) -> Obj:
     for kind in CONDITIONS:
-        heard = (condition_of(node, kind) or {}).get("lastHeartbeatTime") or node["metadata"]["creationTimestamp"]
+        heartbeat = (condition_of(node, kind) or {}).get("lastHeartbeatTime") or node["metadata"]["creationTimestamp"]
         why = {"reason": "NodeStatusUnknown", "message": "Kubelet stopped posting node status."}
-        node = with_condition(node, kind, "Unknown", now, lastHeartbeatTime=heard, **why)
+        node = with_condition(node, kind, "Unknown", now, lastHeartbeatTime=heartbeat, **why)
     return node
 
 
 class PodReadiness(Controller):
-    """Marks the pods of a node not ready when it has fallen silent. A node that itself reports trouble keeps them."""
+    """Marks the pods of a silent node as not ready. Those of a node that reports NotReady itself stay ready."""
 
     component = "node-controller"
 

@@ -5,22 +5,18 @@ from collections.abc import Iterable
 from fakecluster.runtime.controller import Context, Controller, Watch, changed, itself, until_next
 from fakecluster.runtime.edits import save, with_fields, with_labels
 from schedcore.model.indexes import Index
-from schedcore.model.nodes import NOT_READY, UNREACHABLE, UNSCHEDULABLE
+from schedcore.model.nodes import CONDITION_TAINTS, NOT_READY, UNREACHABLE, UNSCHEDULABLE
 from schedcore.model.objects import Key, Obj, condition_of, dig, has_condition, labels_of
 from schedcore.model.resources import NODES
 from schedcore.model.times import timestamp
 
-PRESSURES = {
-    "DiskPressure": "node.kubernetes.io/disk-pressure",
-    "MemoryPressure": "node.kubernetes.io/memory-pressure",
-    "PIDPressure": "node.kubernetes.io/pid-pressure",
-}
-NETWORK_UNAVAILABLE = "node.kubernetes.io/network-unavailable"
+PRESSURES = {kind: taint for (kind, _), taint in CONDITION_TAINTS.items() if kind.endswith("Pressure")}
+NETWORK_UNAVAILABLE = CONDITION_TAINTS["NetworkUnavailable", "True"]
 _BY_READINESS = {"False": NOT_READY, "Unknown": UNREACHABLE}
 _MIRRORED_LABELS = ("kubernetes.io/os", "kubernetes.io/arch")
 
-_SECONDS_APART, _SECONDS_APART_IN_LARGE_OUTAGE = 10, 100
-_LARGE_ZONE, _UNHEALTHY_SHARE = 50, 0.55
+_EVICTION_INTERVAL, _SECONDARY_EVICTION_INTERVAL = 10, 100
+_LARGE_ZONE, _UNHEALTHY_ZONE_THRESHOLD = 50, 0.55
 
 
 def taints_of(node: Obj | None) -> list[Obj]:
@@ -47,7 +43,7 @@ def _for_readiness(status: str | None) -> dict[str, bool]:
 
 
 class SchedulingTaints(Controller):
-    """Keeps new pods off a node that is unwell or cordoned. It also keeps the old `beta.` forms of two labels."""
+    """Keeps new pods off a node that is unhealthy or cordoned. It also keeps the old `beta.` forms of two labels."""
 
     def watches(self) -> Iterable[Watch]:
         return [itself(NODES)]
@@ -67,7 +63,7 @@ class SchedulingTaints(Controller):
         )
 
 
-def _is_unwell(node: Obj) -> bool:
+def _is_not_ready(node: Obj) -> bool:
     return readiness_of(node) in _BY_READINESS
 
 
@@ -79,7 +75,7 @@ def _zone_of(node: Obj) -> tuple[str | None, ...]:
     return tuple(labels_of(node).get(f"topology.kubernetes.io/{level}") for level in ("region", "zone"))
 
 
-_TROUBLED = Index(NODES, lambda node: [""] if _is_unwell(node) or _is_evicting(node) else [])
+_NOT_READY_OR_TAINTED = Index(NODES, lambda node: [""] if _is_not_ready(node) or _is_evicting(node) else [])
 _EVERY_NODE = Key("", "all nodes")
 
 
@@ -101,18 +97,18 @@ class EvictionTaints(Controller):
         ]
 
     async def reconcile(self, key: Key) -> float | None:
-        troubled, now, turns = self.view.find(_TROUBLED, ""), self.clock.now(), []
+        affected, now, turns = self.view.find(_NOT_READY_OR_TAINTED, ""), self.clock.now(), []
         zones: dict[tuple[str | None, ...], list[bool]] = {}
-        for node in self.view.all(NODES) if troubled else ():
-            zones.setdefault(_zone_of(node), []).append(_is_unwell(node))
-        all_are_lost = all(map(all, zones.values()))
-        for node in troubled:
-            status, zone = None if all_are_lost else readiness_of(node), _zone_of(node)
+        for node in self.view.all(NODES) if affected else ():
+            zones.setdefault(_zone_of(node), []).append(_is_not_ready(node))
+        is_full_disruption = all(map(all, zones.values()))
+        for node in affected:
+            status, zone = None if is_full_disruption else readiness_of(node), _zone_of(node)
             if status in _BY_READINESS and not _is_evicting(node):
-                pace = _pace(zones[zone])
-                if pace is None:
+                interval = _eviction_interval(zones[zone])
+                if interval is None:
                     continue
-                if now < (turn := self._last_tainted.get(zone, 0) + pace):
+                if now < (turn := self._last_tainted.get(zone, 0) + interval):
                     turns.append(turn)
                     continue
                 self._last_tainted[zone] = now
@@ -120,8 +116,8 @@ class EvictionTaints(Controller):
         return until_next(now, turns)
 
 
-def _pace(unwell: list[bool]) -> int | None:
-    """The seconds between two nodes of a zone. None if no node is to be tainted."""
-    if all(unwell) or sum(unwell) <= 2 or sum(unwell) / len(unwell) < _UNHEALTHY_SHARE:
-        return _SECONDS_APART
-    return _SECONDS_APART_IN_LARGE_OUTAGE if len(unwell) > _LARGE_ZONE else None
+def _eviction_interval(not_ready: list[bool]) -> int | None:
+    """The seconds between the tainting of two nodes of a zone, or None if no node is to be tainted."""
+    if all(not_ready) or sum(not_ready) <= 2 or sum(not_ready) / len(not_ready) < _UNHEALTHY_ZONE_THRESHOLD:
+        return _EVICTION_INTERVAL
+    return _SECONDARY_EVICTION_INTERVAL if len(not_ready) > _LARGE_ZONE else None

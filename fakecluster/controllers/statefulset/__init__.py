@@ -1,1 +1,1 @@
-"""Gives each StatefulSet its numbered pods and their claims."""
+"""Gives each StatefulSet its numbered pods and their claims. As `pkg/controller/statefulset`."""

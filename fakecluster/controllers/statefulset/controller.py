@@ -1,13 +1,13 @@
-"""One step of a StatefulSet: fill the gaps, remove the surplus, and then replace one outdated pod."""
+"""One step of a StatefulSet: create the missing pods, delete the condemned ones, and then replace one outdated pod."""
 
 import math
 from collections.abc import Iterable
 from itertools import islice
 from typing import NamedTuple
 
-from fakecluster.controllers.history import REVISION_LABEL, Versioned, revision_label, template_in
-from fakecluster.controllers.statefulset import members
-from fakecluster.controllers.workload import BURST, available_from
+from fakecluster.controllers.history import REVISION_LABEL, HistoryController, revision_label, template_in
+from fakecluster.controllers.statefulset import identity
+from fakecluster.controllers.workload import BURST_REPLICAS, available_from
 from fakecluster.runtime import lookups
 from fakecluster.runtime.controller import Watch, until_next
 from fakecluster.runtime.edits import owners_of, save, with_counts, with_fields, with_labels
@@ -19,11 +19,11 @@ from schedcore.model.resources import CLAIMS, PODS, STATEFUL_SETS
 
 class _Revisions(NamedTuple):
     current: Obj
-    """The one that all pods last had."""
+    """The revision that all pods had before the present rollout."""
     update: Obj
 
 
-class StatefulSets(Versioned):
+class StatefulSetController(HistoryController):
     component = "statefulset-controller"
     resource = STATEFUL_SETS
 
@@ -31,15 +31,19 @@ class StatefulSets(Versioned):
         return int(workload["spec"]["replicas"])
 
     def watches(self) -> Iterable[Watch]:
-        return *super().watches(), Watch(CLAIMS, self._may_need), Watch(PODS, self._may_need, is_pure=True)
+        return (
+            *super().watches(),
+            Watch(CLAIMS, self._waiting_for_name),
+            Watch(PODS, self._waiting_for_name, is_pure=True),
+        )
 
-    def _may_need(self, old: Obj | None, new: Obj | None) -> Iterable[Key]:
-        """A member may have been waiting for the name of this claim or pod to be free."""
+    def _waiting_for_name(self, old: Obj | None, new: Obj | None) -> Iterable[Key]:
+        """A StatefulSet may have been waiting for the name of this claim or pod to be free."""
         if new or not old or not name_of(old).rpartition("-")[2].isdecimal():
             return ()
         stem = name_of(old).rpartition("-")[0]
-        neighbours = lookups.in_namespace(self.view, STATEFUL_SETS, key_of(old).namespace)
-        return [key_of(each) for each in neighbours if stem.endswith(name_of(each))]
+        in_namespace = lookups.in_namespace(self.view, STATEFUL_SETS, key_of(old).namespace)
+        return [key_of(each) for each in in_namespace if stem.endswith(name_of(each))]
 
     def describe(self, verb: str, workload: Obj, pod: Obj, error: ApiError | None = None) -> str:
         outcome = f"failed error: {error}" if error else "successful"
@@ -52,9 +56,9 @@ class StatefulSets(Versioned):
         history = await self.history(stateful_set, "controller.kubernetes.io/hash")
         current = (each for each in history if name_of(each) == stateful_set["status"].get("currentRevision"))
         revisions = _Revisions(next(current, history[-1]), history[-1])
-        owned = await self.claim(stateful_set, PODS, lambda pod: members.ordinal_of(stateful_set, pod) >= 0)
+        owned = await self.claim(stateful_set, PODS, lambda pod: identity.ordinal_of(stateful_set, pod) >= 0)
         await save(self.api, STATEFUL_SETS, stateful_set, _counted(stateful_set, owned, revisions, now), "status")
-        by_ordinal = {members.ordinal_of(stateful_set, pod): pod for pod in owned}
+        by_ordinal = {identity.ordinal_of(stateful_set, pod): pod for pod in owned}
         for ordinal, pod in by_ordinal.items():
             by_ordinal[ordinal] = await self._maintain(stateful_set, pod, ordinal)
         await self._advance(stateful_set, by_ordinal, revisions, now)
@@ -63,19 +67,21 @@ class StatefulSets(Versioned):
         return until_next(now, (available_from(pod, stateful_set) for pod in owned))
 
     async def _advance(self, stateful_set: Obj, present: dict[int, Obj], revisions: _Revisions, now: float) -> None:
-        wanted = members.ordinals(stateful_set)
+        wanted = identity.ordinals(stateful_set)
         ordered = stateful_set["spec"]["podManagementPolicy"] != "Parallel"
         healthy = {n for n, pod in present.items() if pods.is_active(pod) and available_from(pod, stateful_set) <= now}
-        gaps = list(islice((n for n in wanted if n not in healthy), 1 if ordered else len(present) + BURST))
-        for ordinal in gaps:
-            await self._fill(stateful_set, ordinal, present.get(ordinal), revisions)
-        surplus = sorted((n for n in present if n not in wanted), reverse=True)
-        if ordered and (gaps or surplus):
-            # The last one goes if it is healthy, or if all before it are.
-            if not gaps and (surplus[0] in healthy or healthy.issuperset(surplus[1:])):
-                await self._remove(stateful_set, present[surplus[0]])
+        unhealthy = list(
+            islice((n for n in wanted if n not in healthy), 1 if ordered else len(present) + BURST_REPLICAS)
+        )
+        for ordinal in unhealthy:
+            await self._process_replica(stateful_set, ordinal, present.get(ordinal), revisions)
+        condemned = sorted((n for n in present if n not in wanted), reverse=True)
+        if ordered and (unhealthy or condemned):
+            # The highest ordinal is deleted if its pod is healthy, or if all the lower ones are.
+            if not unhealthy and (condemned[0] in healthy or healthy.issuperset(condemned[1:])):
+                await self._remove(stateful_set, present[condemned[0]])
             return
-        for ordinal in surplus:
+        for ordinal in condemned:
             await self._remove(stateful_set, present[ordinal])
         strategy = stateful_set["spec"]["updateStrategy"]
         if strategy["type"] == "RollingUpdate":
@@ -87,16 +93,16 @@ class StatefulSets(Versioned):
                 if ordinal not in healthy:
                     break
 
-    async def _fill(self, stateful_set: Obj, ordinal: int, pod: Obj | None, revisions: _Revisions) -> None:
-        """Do what can be done for a member that is missing or unhealthy."""
+    async def _process_replica(self, stateful_set: Obj, ordinal: int, pod: Obj | None, revisions: _Revisions) -> None:
+        """Create a missing pod, delete a finished one, or create the claims that a pending one lacks."""
         if pod is None:
-            if not self._has_doomed_claim(stateful_set, ordinal):
-                revision = revisions.current if _is_held_back(stateful_set, ordinal) else revisions.update
+            if not self._has_stale_claim(stateful_set, ordinal):
+                revision = revisions.current if _keeps_current_revision(stateful_set, ordinal) else revisions.update
                 pod = with_labels(
                     self.new_pod(stateful_set, template_in(revision)), {REVISION_LABEL: name_of(revision)}
                 )
                 await self._create_claims(stateful_set, ordinal)
-                await self.create_pod(stateful_set, members.as_member(pod, stateful_set, ordinal))
+                await self.create_pod(stateful_set, identity.with_identity(pod, stateful_set, ordinal))
         elif pods.is_finished(pod):
             await self._remove(stateful_set, pod)
         elif pod["status"].get("phase") == "Pending":
@@ -109,15 +115,15 @@ class StatefulSets(Versioned):
     async def _maintain(self, stateful_set: Obj, pod: Obj, ordinal: int) -> Obj:
         """Keep a pod's labels, and the owners of its claims, as they should be."""
         for claim in self._stored_claims(stateful_set, ordinal):
-            await save(self.api, CLAIMS, claim, members.retained(claim, stateful_set, pod))
-        return await save(self.api, PODS, pod, members.labelled(pod, ordinal))
+            await save(self.api, CLAIMS, claim, identity.with_retention_owners(claim, stateful_set, pod))
+        return await save(self.api, PODS, pod, identity.labelled(pod, ordinal))
 
     def _stored_claims(self, stateful_set: Obj, ordinal: int) -> list[Obj]:
-        keys = map(key_of, members.claims_of(stateful_set, ordinal).values())
+        keys = map(key_of, identity.claims_of(stateful_set, ordinal).values())
         return [claim for key in keys if (claim := self.view.get(CLAIMS, key))]
 
-    def _has_doomed_claim(self, stateful_set: Obj, ordinal: int) -> bool:
-        """Whether a claim of the last pod of this name is on its way out."""
+    def _has_stale_claim(self, stateful_set: Obj, ordinal: int) -> bool:
+        """Whether a claim of the previous pod of this name is being deleted, or is about to be."""
         predecessor = ("Pod", f"{name_of(stateful_set)}-{ordinal}")
         return any(
             is_deleting(claim) or predecessor in [(each["kind"], each["name"]) for each in owners_of(claim)]
@@ -126,7 +132,7 @@ class StatefulSets(Versioned):
 
     async def _create_claims(self, stateful_set: Obj, ordinal: int) -> None:
         name, about = name_of(stateful_set), reference_to(stateful_set)
-        for claim in members.claims_of(stateful_set, ordinal).values():
+        for claim in identity.claims_of(stateful_set, ordinal).values():
             if self.view.get(CLAIMS, key_of(claim)) is None:
                 what = f"create Claim {name_of(claim)}"
                 try:
@@ -140,11 +146,11 @@ class StatefulSets(Versioned):
                 )
 
 
-def _is_held_back(stateful_set: Obj, ordinal: int) -> bool:
+def _keeps_current_revision(stateful_set: Obj, ordinal: int) -> bool:
     """Whether a new pod gets the current revision. With no partition, those that a rollout has not reached do."""
     strategy = stateful_set["spec"]["updateStrategy"]
     unreached = stateful_set["status"].get("currentReplicas", 0) if strategy["type"] == "RollingUpdate" else 0
-    return ordinal in members.ordinals(stateful_set)[: strategy.get("rollingUpdate", {}).get("partition", unreached)]
+    return ordinal in identity.ordinals(stateful_set)[: strategy.get("rollingUpdate", {}).get("partition", unreached)]
 
 
 def _counted(stateful_set: Obj, owned: list[Obj], revisions: _Revisions, now: float) -> Obj:

@@ -14,7 +14,7 @@ from kubernetes import client, watch
 
 import fakecluster
 from fakecluster import FakeCluster, FakeFleet
-from fakecluster.controllers.replicaset import ReplicaSets
+from fakecluster.controllers.replicaset import ReplicaSetController
 from fakecluster.kubelet import NodeRegistration
 from schedcore.errors import InputError
 from tests.support.extender import BY_NAMES
@@ -192,8 +192,8 @@ def test_exports():
 
 
 def test_a_replica_set_does_not_recount_for_every_pod(fake_cluster, monkeypatch):
-    steps, reconcile = [], ReplicaSets.reconcile
-    monkeypatch.setattr(ReplicaSets, "reconcile", lambda self, key: steps.append(key) or reconcile(self, key))
+    steps, reconcile = [], ReplicaSetController.reconcile
+    monkeypatch.setattr(ReplicaSetController, "reconcile", lambda self, key: steps.append(key) or reconcile(self, key))
     fake_cluster.add_nodes(3)
     fake_cluster.apply(deployment(replicas=300))
     fake_cluster.settle()

@@ -61,7 +61,7 @@ def test_pods_get_addresses(cluster):
         ("Never", {"exit_code": 137, "exit_reason": "OOMKilled"}, ("Failed", "OOMKilled", False, 0)),
     ],
 )
-def test_annotations_steer_a_pod(cluster, policy, settings, expected):
+def test_annotations_decide_how_a_pod_runs(cluster, policy, settings, expected):
     obj = cluster.create(pod(annotations=told(**settings), restartPolicy=policy))
     assert eventually(lambda: summary(cluster.get(obj)) == expected)
     cluster.delete(obj)
@@ -100,7 +100,7 @@ def test_a_changed_image_restarts_the_container(cluster):
     assert (status["containerStatuses"][0]["image"], status["podIP"]) == ("new", obj["status"]["podIP"])
 
 
-def test_a_node_steers_its_pods_unless_they_say_otherwise(cluster):
+def test_the_annotations_of_a_node_apply_to_its_pods_unless_they_have_their_own(cluster):
     tell(cluster, node("a"), ready_after="never", log="from the node")
     cluster.create(pod("plain"), pod("own", annotations=told(ready_after="")))
     assert shows(cluster, pod("plain"), "Ready", "False", "ContainersNotReady")
@@ -148,7 +148,7 @@ def test_a_pod_that_will_not_stop_is_killed_when_its_grace_ends(frozen):
     assert (ended["exitCode"], ended["finishedAt"]) == (137, "2026-01-01T00:00:30Z")
 
 
-def test_the_back_off_doubles_up_to_five_minutes_and_is_forgiven_after_ten(frozen):
+def test_the_back_off_doubles_up_to_five_minutes_and_is_reset_after_ten(frozen):
     frozen.apply(pod())
     frozen.kubelet.pod("web").crash_loop()
     for restarts, delay in enumerate((10, 20, 40, 80, 160, 300, 300), 1):

@@ -127,7 +127,7 @@ def test_a_budget_outweighs_priority(cluster, extender):
 
 
 @pytest.fixture
-def residents(cluster):
+def lower_pods(cluster):
     return {node: settle_in(cluster, f"on-{node}", node, 2, level) for node, level in (("a", 1), ("b", 2))}
 
 
@@ -135,8 +135,8 @@ def by_uid(**uids):
     return {"NodeNameToMetaVictims": {node: {"Pods": [{"UID": uid} for uid in each]} for node, each in uids.items()}}
 
 
-def test_an_extender_narrows_the_candidates(cluster, extender, residents):
-    extender.replies["preempt"] = by_uid(b=[residents["b"]["metadata"]["uid"]])
+def test_an_extender_narrows_the_candidates(cluster, extender, lower_pods):
+    extender.replies["preempt"] = by_uid(b=[lower_pods["b"]["metadata"]["uid"]])
     extender.replies["filter"] = lambda request: {"Nodes": request["Nodes"]}
     assert (
         node_of(cluster, create(cluster, extended(BY_NODES, requests={"cpu": 2}, priorityClassName="level-5"))) == "b"
@@ -149,7 +149,7 @@ def test_an_extender_narrows_the_candidates(cluster, extender, residents):
     assert [victim["metadata"]["name"] for victim in request["NodeNameToVictims"]["a"]["Pods"]] == ["on-a"]
 
 
-def test_an_extender_fails_to_preempt(cluster, extender, residents):
+def test_an_extender_fails_to_preempt(cluster, extender, lower_pods):
     stranger = "claims to preempt pod (UID: &{7}) on node: a, but the pod is not found on that node"
     for index, (reply, cause) in enumerate(
         [
@@ -163,10 +163,10 @@ def test_an_extender_fails_to_preempt(cluster, extender, residents):
         obj = create(cluster, extended(BY_NAMES, f"web-{index}", {"cpu": 2}, priorityClassName="level-5"))
         expect_message(cluster, obj, f"{NO_CPU} preemption: {cause}")
         cluster.delete(obj)
-    assert all(map(cluster.exists, residents.values()))
+    assert all(map(cluster.exists, lower_pods.values()))
 
 
-def test_an_ignorable_extender_does_not_stop_preemption(cluster, extender, residents):
+def test_an_ignorable_extender_does_not_stop_preemption(cluster, extender, lower_pods):
     obj = create(cluster, extended(IGNORABLE, requests={"cpu": 2}, priorityClassName="level-5"))
     assert (node_of(cluster, obj), "preempt" in extender.requests) == ("a", True)
 

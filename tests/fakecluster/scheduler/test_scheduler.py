@@ -249,7 +249,7 @@ def test_a_refusal_is_an_event_too(cluster):
     assert eventually(lambda: cluster.get(obj)["status"]["conditions"])[0]["observedGeneration"] == 1
 
 
-def test_a_pod_waits_for_its_company(cluster):
+def test_a_pod_waits_for_a_pod_that_its_affinity_selects(cluster):
     term = {"labelSelector": {"matchLabels": {"app": "db"}}, "topologyKey": "zone"}
     obj = cluster.create(pod(affinity={"podAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": [term]}}))
     expect_message(cluster, obj, refusal("2 node(s) didn't match pod affinity rules. ", f"2 {NO_HELP}"))

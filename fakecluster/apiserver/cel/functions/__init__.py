@@ -13,13 +13,14 @@ from fakecluster.apiserver.cel.errors import EvalError
 from fakecluster.apiserver.cel.functions import amounts, containers, networks, operators, text, times
 from fakecluster.apiserver.cel.types import Type, parse_types
 from fakecluster.apiserver.cel.values import NATIVE, OPTIONAL, TYPE, UINT, Tagged, in_range, type_name, weight
-from fakecluster.schema import formats, patterns
+from fakecluster.schema import patterns
+from schedcore.model.times import parse_go_duration
 
 LACKING = ("optional.unwrap", "unwrapOpt")
 """Functions of Kubernetes that we do not have."""
 TYPE_NAMES = frozenset((*NATIVE.values(), UINT, TYPE, OPTIONAL))
 LITERAL_CHECKS: dict[str, Callable[[str], object]] = {
-    "duration": formats.parse_go_duration,
+    "duration": parse_go_duration,
     "timestamp": times.parse_timestamp,
     "matches": patterns.compiled,
 }

@@ -9,7 +9,7 @@ from typing import Any
 from zoneinfo import ZoneInfo
 
 from fakecluster.apiserver.cel.functions.operators import quotient
-from fakecluster.schema.formats import SECOND, parse_go_duration
+from schedcore.model.times import SECOND, parse_go_duration
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _TIMESTAMP = re.compile(r"(\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d)(?:[.,](\d+))?(Z|[+-]\d\d:\d\d)", re.ASCII)

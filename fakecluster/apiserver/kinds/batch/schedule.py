@@ -1,11 +1,15 @@
-"""The grammar of a CronJob's schedule and time zone, with the complaints of the real server's parser."""
+"""The grammar of a CronJob's schedule and time zone, with the complaints of the real server's parser.
+
+As `github.com/robfig/cron/v3`. The croniter and cronsim packages do not serve: they refuse `@every`, and accept `L` and
+weekday 7, which Kubernetes refuses.
+"""
 
 import re
 from typing import NamedTuple
 from zoneinfo import ZoneInfo
 
 from fakecluster.validation.field import show
-from schedcore.model.times import parse_duration
+from schedcore.model.times import parse_go_duration
 
 _DESCRIPTORS = ("@yearly", "@annually", "@monthly", "@weekly", "@daily", "@midnight", "@hourly")
 
@@ -59,7 +63,7 @@ def _check_descriptor(descriptor: str) -> None:
     if descriptor.startswith("@every "):
         period = descriptor.removeprefix("@every ")
         try:
-            parse_duration(re.sub("^[+-]", "", period))
+            parse_go_duration(period)
         except ValueError:
             fault = "missing unit in" if period.isdigit() else "invalid"
             raise ValueError(f"failed to parse duration {descriptor}: time: {fault} duration {show(period)}") from None

@@ -1,4 +1,4 @@
-"""The identity of a StatefulSet's members: their names, labels and claims."""
+"""The identity of a StatefulSet's pods: their names, labels and claims. As `stateful_set_utils.go`."""
 
 import re
 
@@ -12,7 +12,7 @@ def ordinals(stateful_set: Obj) -> range:
 
 
 def ordinal_of(stateful_set: Obj, pod: Obj) -> int:
-    """Negative if the pod's name is not that of a member."""
+    """The number in the pod's name, or -1 if the name is not one of this StatefulSet's."""
     parent, _, number = name_of(pod).rpartition("-")
     return int(number) if parent == name_of(stateful_set) and re.fullmatch("[0-9]{1,10}", number) else -1
 
@@ -23,7 +23,7 @@ def labelled(pod: Obj, ordinal: int) -> Obj:
     )
 
 
-def as_member(pod: Obj, stateful_set: Obj, ordinal: int) -> Obj:
+def with_identity(pod: Obj, stateful_set: Obj, ordinal: int) -> Obj:
     """A new pod with its name, its host name and its claims, which replace volumes of the same name."""
     name = f"{name_of(stateful_set)}-{ordinal}"
     claims = claims_of(stateful_set, ordinal)
@@ -38,7 +38,7 @@ def as_member(pod: Obj, stateful_set: Obj, ordinal: int) -> Obj:
 
 
 def claims_of(stateful_set: Obj, ordinal: int) -> dict[str, Obj]:
-    """The claims of one member as they would be created, by the name of their volume."""
+    """The claims of one pod as they would be created, by the name of their volume."""
     namespace, name = key_of(stateful_set)
     labels = stateful_set["spec"]["selector"].get("matchLabels", {})
     return {
@@ -49,8 +49,8 @@ def claims_of(stateful_set: Obj, ordinal: int) -> dict[str, Obj]:
     }
 
 
-def retained(claim: Obj, stateful_set: Obj, pod: Obj) -> Obj:
-    """The claim with the owner whose end it is to share, if any. The garbage collector does the rest."""
+def with_retention_owners(claim: Obj, stateful_set: Obj, pod: Obj) -> Obj:
+    """The claim with the owner that the retention policy calls for. The garbage collector deletes it with that."""
     ours = {(obj["kind"], name_of(obj)) for obj in (stateful_set, pod)}
     others = [each for each in owners_of(claim) if (each["kind"], each["name"]) not in ours]
     policy = stateful_set["spec"]["persistentVolumeClaimRetentionPolicy"]

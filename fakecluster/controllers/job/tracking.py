@@ -19,7 +19,7 @@ SUCCEEDING, FAILING = "SuccessCriteriaMet", "FailureTarget"
 
 
 class Outcome(NamedTuple):
-    """The condition that a Job has from when its end is certain, before its pods have stopped."""
+    """The interim condition, which a Job gets once its result is certain and before its pods have stopped."""
 
     kind: str
     reason: str
@@ -39,7 +39,7 @@ def deadline_of(job: Obj) -> float:
     )
 
 
-class Tally:
+class PodTally:
     def __init__(self, job: Obj, owned: list[Obj]) -> None:
         self._job, self._owned = job, owned
         spec, status = job["spec"], job["status"]
@@ -47,20 +47,22 @@ class Tally:
         self.terminating = [pod for pod in owned if is_deleting(pod) and not pods.is_finished(pod)]
         tracked = [pod for pod in owned if is_tracked(pod)]
         self.ended = [pod for pod in tracked if failures.has_succeeded(pod) or failures.has_failed(pod, job)]
-        self._rulings = {
-            uid_of(pod): failures.ruling_on(pod, job) for pod in self.ended if not failures.has_succeeded(pod)
+        self._matches = {
+            uid_of(pod): failures.match_failure_policy(pod, job)
+            for pod in self.ended
+            if not failures.has_succeeded(pod)
         }
         self._held = set(map(uid_of, tracked))
         self._listed = {
             "succeeded": [
                 uid_of(pod) for pod in self.ended if failures.has_succeeded(pod) and not indexes.is_indexed(job)
             ],
-            "failed": [uid for uid, ruling in self._rulings.items() if ruling.action != "Ignore"],
+            "failed": [uid for uid, match in self._matches.items() if match.action != "Ignore"],
         }
         for field, uids in self._listed.items():
             self._listed[field] = [*dict.fromkeys([*(dig(status, "uncountedTerminatedPods", field) or ()), *uids])]
         self.completed = indexes.Intervals.parse(status.get("completedIndexes", ""), spec.get("completions", 0))
-        self.given_up = indexes.Intervals.parse(status.get("failedIndexes", ""), spec.get("completions", 0))
+        self.failed_indexes = indexes.Intervals.parse(status.get("failedIndexes", ""), spec.get("completions", 0))
         if indexes.is_indexed(job):
             self._count_indexes()
         self.succeeded: int = len(self.completed) if indexes.is_indexed(job) else self._total("succeeded")
@@ -71,23 +73,27 @@ class Tally:
     def _count_indexes(self) -> None:
         valid = [pod for pod in self.ended if 0 <= indexes.index_of(pod) < self._job["spec"]["completions"]]
         done = (indexes.index_of(pod) for pod in valid if failures.has_succeeded(pod))
-        self.completed = self.completed.with_added(index for index in done if index not in self.given_up)
+        self.completed = self.completed.with_added(index for index in done if index not in self.failed_indexes)
         limit = self._job["spec"].get("backoffLimitPerIndex")
         failed = []
         for pod in valid if limit is not None else ():
-            action = self._rulings[uid_of(pod)].action if uid_of(pod) in self._rulings else "Ignore"
-            spent = action == "FailIndex" or (action != "Ignore" and indexes.noted(pod, indexes.FAILURES) >= limit)
+            action = self._matches[uid_of(pod)].action if uid_of(pod) in self._matches else "Ignore"
+            spent = action == "FailIndex" or (
+                action != "Ignore" and indexes.int_annotation(pod, indexes.FAILURES) >= limit
+            )
             if spent and indexes.index_of(pod) not in self.completed:
                 failed.append(indexes.index_of(pod))
-        self.given_up = self.given_up.with_added(failed)
+        self.failed_indexes = self.failed_indexes.with_added(failed)
 
-    def is_open(self, index: int) -> bool:
+    def is_index_pending(self, index: int) -> bool:
         return (
-            0 <= index < self._job["spec"]["completions"] and index not in self.completed and index not in self.given_up
+            0 <= index < self._job["spec"]["completions"]
+            and index not in self.completed
+            and index not in self.failed_indexes
         )
 
     @property
-    def is_quiet(self) -> bool:
+    def has_no_pods_left(self) -> bool:
         """Whether every pod has stopped and is counted."""
         return not (self.active or self.terminating or self._held)
 
@@ -100,7 +106,7 @@ class Tally:
             terminating=len(self.terminating),
             uncountedTerminatedPods={field: uids for field, uids in uncounted.items() if uids},
             completedIndexes=str(self.completed) or None,
-            failedIndexes=str(self.given_up) if "backoffLimitPerIndex" in job["spec"] else None,
+            failedIndexes=str(self.failed_indexes) if "backoffLimitPerIndex" in job["spec"] else None,
         )
         return with_counts(
             job,
@@ -124,16 +130,16 @@ class Tally:
 
     def _failure(self, job: Obj, now: float) -> tuple[str, str] | None:
         spec = job["spec"]
-        for ruling in self._rulings.values():
-            if ruling.action == "FailJob":
-                return "PodFailurePolicy", ruling.message
+        for match in self._matches.values():
+            if match.action == "FailJob":
+                return "PodFailurePolicy", match.message
         if self._total("failed") > spec["backoffLimit"] or self._restarts() >= max(spec["backoffLimit"], 1):
             return "BackoffLimitExceeded", "Job has reached the specified backoff limit"
         if deadline_of(job) <= now:
             return "DeadlineExceeded", "Job was active longer than specified deadline"
-        if len(self.given_up) > spec.get("maxFailedIndexes", math.inf):
+        if len(self.failed_indexes) > spec.get("maxFailedIndexes", math.inf):
             return "MaxFailedIndexesExceeded", "Job has exceeded the specified maximal number of failed indexes"
-        if self.given_up and len(self.given_up) + len(self.completed) >= spec["completions"]:
+        if self.failed_indexes and len(self.failed_indexes) + len(self.completed) >= spec["completions"]:
             return "FailedIndexes", "Job has failed indexes"
         return None
 

@@ -8,18 +8,18 @@ from schedcore.model.objects import Obj, has_condition, is_deleting, key_of, nam
 from schedcore.model.resources import NODES, PODS
 
 
-async def seating(run: ScenarioRun) -> list[Seat]:
-    """As much of it as the clusters will still tell."""
+async def placements(run: ScenarioRun) -> list[Seat]:
+    """The pods on each node. A cluster that no longer answers is left out."""
     seats = []
     for member in run.environment.members or [""]:
         try:
             nodes, all_pods = await run.api(member).list(NODES), await run.api(member).list(PODS)
         except ApiError:
             continue
-        seated: dict[str, dict[str, str]] = {name_of(node): {} for node in nodes}
+        by_node: dict[str, dict[str, str]] = {name_of(node): {} for node in nodes}
         for pod in all_pods:
-            seated.setdefault(pods.node_of(pod), {})[str(key_of(pod)).removeprefix("default/")] = _state(pod)
-        seats += [Seat(member, node, residents) for node, residents in seated.items()]
+            by_node.setdefault(pods.node_of(pod), {})[str(key_of(pod)).removeprefix("default/")] = _state(pod)
+        seats += [Seat(member, node, states) for node, states in by_node.items()]
     return seats
 
 
