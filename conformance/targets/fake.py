@@ -95,14 +95,14 @@ async def _start(layout: Layout, manager: Manager, stack: AsyncExitStack) -> tup
     async def cluster(name: str, document: Obj | None) -> Instance:
         config = SchedulerConfig.read(Located.of(document, "the runner")) if document else SchedulerConfig()
         instance = await stack.enter_async_context(run_instance(manager, components.select("all", config), seed=name))
-        await install_definitions(instance.server, crds.PATH)
+        await install_definitions(instance.server.api, crds.PATH)
         return instance
 
     stack.push_async_callback(manager.stop)
     if not layout.members:
         return await cluster("main", layout.scheduler_config), []
     main = await stack.enter_async_context(run_instance(manager, ()))
-    await install_definitions(main.server, hub.CRDS_PATH)
+    await install_definitions(main.server.api, hub.CRDS_PATH)
     members = [await cluster(name, layout.member_configs.get(name)) for name in layout.members]
     controllers = hub.Hub(manager, main.context, layout.hub_controllers)
     for name, member in zip(layout.members, members, strict=True):

@@ -1,27 +1,39 @@
-"""A request as it arrives, the same once it is routed, and its reply."""
+"""A request as it arrives, the same once it is routed, and its response."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 from urllib.parse import unquote
 
 import msgspec
 
 from fakecluster import errors
+from fakecluster.apiserver import request_info
+from fakecluster.apiserver.auth.users import ANONYMOUS, UserInfo
 from fakecluster.apiserver.registry.resource import ServedResource
 from schedcore.kube.api import JSON, ApiError
 from schedcore.model.objects import Key, Obj
 
+MAX_BODY_BYTES = 3 * 2**20
 
-class Request(NamedTuple):
+
+@dataclass(slots=True)
+class Request:
     method: str
     path: str
-    query: Mapping[str, str] = {}
+    query: Mapping[str, str] = field(default_factory=dict)
     body: bytes = b""
     media_type: str = JSON
     accept: str = ""
     agent: str = ""
     """The User-Agent."""
+    headers: Mapping[str, str] = field(default_factory=dict, repr=False)
+    user: UserInfo = ANONYMOUS
+    """The authentication filter sets it. The cluster's own components come in after the filters, with theirs set."""
+    info: request_info.RequestInfo = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.info = request_info.parse(self.method, self.segments, "watch" in self.query and self.flag("watch"))
 
     @property
     def segments(self) -> list[str]:
@@ -49,27 +61,33 @@ class Response(NamedTuple):
     retry_after: int = 0
 
     @classmethod
+    def of_json(cls, code: int, text: bytes, warnings: Sequence[str] = (), media_type: str = JSON) -> "Response":
+        """Go's encoder ends every document with a newline."""
+        return cls(code, text + b"\n", warnings, media_type)
+
+    @classmethod
     def of_error(cls, error: ApiError, warnings: Sequence[str] = ()) -> "Response":
         seconds = (error.details or {}).get("retryAfterSeconds", 0)
-        return cls(error.code, msgspec.json.encode(error.to_status()), warnings, retry_after=seconds)
+        return cls.of_json(error.code, msgspec.json.encode(error.to_status()), warnings)._replace(retry_after=seconds)
 
 
 @dataclass(slots=True)
 class RoutedRequest:
-    message: Request
+    raw: Request
     verb: str
     served: ServedResource
     key: Key
     """The name is empty for a collection."""
     subresource: str
     warnings: list[str]
+    is_dry_run: bool
 
     @property
     def query(self) -> Mapping[str, str]:
-        return self.message.query
+        return self.raw.query
 
     def reply(self, code: int, document: Obj) -> Response:
-        return Response(code, msgspec.json.encode(document), self.warnings)
+        return Response.of_json(code, msgspec.json.encode(document), self.warnings)
 
     def success(self, http_code: int, **fields: object) -> Response:
         return self.reply(

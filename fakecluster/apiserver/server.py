@@ -1,113 +1,100 @@
-"""The one request path."""
+"""The API server behind its filters: routes each request to its endpoint."""
 
-import random
-from collections.abc import Callable, Mapping
-from copy import copy
-
-import msgspec
+from collections.abc import Awaitable, Callable, Iterable
+from functools import partial
+from typing import TypeAlias
 
 from fakecluster import errors
+from fakecluster.apiserver.admission.chain import Chain
+from fakecluster.apiserver.admission.plugin import Plugin
+from fakecluster.apiserver.admission.registry import PLUGINS
+from fakecluster.apiserver.auth.tokens import Tokens
+from fakecluster.apiserver.auth.users import ADMIN
 from fakecluster.apiserver.codec import encoding
-from fakecluster.apiserver.endpoints import deletes, discovery, reads, reviews, writes
+from fakecluster.apiserver.endpoints import deletes, discovery, reads, reviews, watches, writes
 from fakecluster.apiserver.endpoints.routes import route
 from fakecluster.apiserver.endpoints.subresources import binding, eviction, logs, scale
-from fakecluster.apiserver.endpoints.watches import WatchStream
+from fakecluster.apiserver.handler import Result
 from fakecluster.apiserver.kinds.strategy import not_modelled
 from fakecluster.apiserver.registry.catalog import Catalog
 from fakecluster.apiserver.registry.generic import Registry
 from fakecluster.apiserver.request import Request, Response, RoutedRequest
 from fakecluster.apiserver.storage.store import Store
-from fakecluster.runtime.credentials import new_token
-from schedcore.kube.api import JSON, MERGE_PATCH, Api, ApiError
-from schedcore.model.objects import Obj
-from schedcore.model.resources import PODS
+from fakecluster.apiserver.transports.inprocess import InProcessApi
+from fakecluster.runtime.randomness import RandomStreams
+from schedcore.kube.api import ApiError
 
-_VERBS: dict[str, Callable[[Registry, RoutedRequest], Response | WatchStream]] = {
+_Endpoint: TypeAlias = Callable[[Registry, RoutedRequest], Awaitable[Result]]
+
+_VERBS: dict[str, _Endpoint] = {
     "get": reads.get,
     "list": reads.list_objects,
-    "watch": WatchStream,
+    "watch": watches.watch,
     "create": writes.create,
     "update": writes.update,
     "patch": writes.patch,
     "delete": deletes.delete,
     "deletecollection": deletes.delete_collection,
 }
-_SUBRESOURCES = {"scale": scale.handle, "eviction": eviction.evict, "log": logs.read}
 _OF_THE_WHOLE_OBJECT = ("", "status", "finalize", "ephemeralcontainers", "resize", "approval")
-"""The routes that take and give the object itself."""
+"""The subresources that take and give the object itself."""
 
 
-class ApiServer(Api):
-    """Controllers use it as their `Api`. No request ever waits, so each one is atomic."""
+class ApiServer:
+    """A request waits only if an admission plugin does. It holds no lock meanwhile, and commits by compare-and-swap.
+
+    A coroutine that awaits nothing real never yields, so with the built-in plugins every request is atomic.
+    """
 
     def __init__(
-        self, store: Store, now: Callable[[], float], rng: random.Random, service_accounts: bool = False
+        self, store: Store, now: Callable[[], float], streams: RandomStreams, plugins: Iterable[Plugin] = PLUGINS
     ) -> None:
         self.store = store
-        self._agent = "fakecluster"
-        self.token = new_token()
+        self.streams = streams
+        self.tokens = Tokens()
         self.catalog = Catalog(store)
-        self._registry = Registry(store, now, rng, service_accounts, self.send_own)
+        self.admission = Chain(plugins)
+        self.api = InProcessApi(self.handle, user=ADMIN)
+        """For the cluster's own components and its Python methods, which skip the filters but pass admission."""
+        self._registry = Registry(store, now, streams, self.admission, self.api.named("kube-apiserver"))
+        bind = partial(binding.bind, self.catalog)
+        self._special: dict[tuple[str, str], _Endpoint] = {
+            ("*", "scale"): scale.handle,
+            ("bindings", ""): bind,
+            ("pods", "binding"): bind,
+            ("pods", "eviction"): eviction.evict,
+            ("pods", "log"): logs.read,
+            ("componentstatuses", ""): _component_statuses,
+            **{(name, ""): partial(reviews.review, self.tokens) for name in reviews.RESOURCES},
+        }
+        """The endpoint of each resource and subresource that is not plain storage."""
 
     def fork(self) -> "ApiServer":
-        """A server on a copy of the store, with randomness of its own."""
-        return ApiServer(self.store.fork(), self._registry.now, random.Random(), self._registry.service_accounts)
+        """A server on a copy of the store, which will draw the same names, UIDs and addresses as this one."""
+        return ApiServer(self.store.fork(), self._registry.now, self.streams.fork(), self.admission.plugins)
 
-    def named(self, program: str) -> "ApiServer":
-        twin = copy(self)
-        twin._agent = program
-        return twin
-
-    async def send(self, method: str, path: str, query: Mapping[str, str], body: bytes, media_type: str) -> bytes:
-        return self._answer(Request(method, path, query, body, media_type, agent=self._agent))
-
-    def send_own(self, method: str, path: str, body: Obj | None) -> Obj:
-        """A request of the server's own."""
-        data = b"" if body is None else msgspec.json.encode(body)
-        message = Request(method, path, {}, data, MERGE_PATCH if method == "PATCH" else JSON, agent="kube-apiserver")
-        reply: Obj = msgspec.json.decode(self._answer(message))
-        return reply
-
-    def handle(self, message: Request, located: RoutedRequest | None = None) -> Response | WatchStream:
-        """`located` is what `locate` has just given for the message."""
+    async def handle(self, request: Request) -> Result:
         warnings: list[str] = []
         try:
-            request = located or self.locate(message)
-            if request is None and message.method == "GET" and (reply := discovery.answer(self.catalog, message)):
-                return reply
-            request = request or route(self.catalog, message)  # This says why it is about no resource.
-            warnings = request.warnings
-            encoding.check(request)
-            return self._dispatch(request)
+            is_document = request.method == "GET" and not request.info.plural
+            if is_document and (response := discovery.answer(self.catalog, request)):
+                return response
+            routed = route(self.catalog, request)
+            warnings = routed.warnings
+            encoding.check(routed)
+            return await self._endpoint(routed)(self._registry, routed)
         except ApiError as error:
             return Response.of_error(error, warnings)
 
-    def locate(self, message: Request) -> RoutedRequest | None:
-        """What the message asks for, if it is about a resource."""
-        try:
-            return route(self.catalog, message)
-        except ApiError:
-            return None
+    def _endpoint(self, request: RoutedRequest) -> _Endpoint:
+        served, subresource = request.served, request.subresource
+        if special := self._special.get((served.table, subresource)) or self._special.get(("*", subresource)):
+            return special
+        if subresource in _OF_THE_WHOLE_OBJECT:
+            return _VERBS[request.verb]
+        raise errors.not_modelled(f"the subresource {served.entries[subresource]['name']}")
 
-    def _dispatch(self, request: RoutedRequest) -> Response | WatchStream:
-        served, registry = request.served, self._registry
-        name = served.entries[request.subresource]["name"]
-        if request.subresource in _OF_THE_WHOLE_OBJECT and "watch" in served.entries[""]["verbs"]:
-            return _VERBS[request.verb](registry, request)
-        if request.subresource in _SUBRESOURCES:
-            return _SUBRESOURCES[request.subresource](registry, request)
-        if name in ("pods/binding", "bindings"):
-            return binding.bind(registry, request, self.catalog.of(PODS))
-        if name.endswith("reviews"):
-            return reviews.review(request, self.token)
-        if name == "componentstatuses":
-            request.warnings.append(not_modelled("component statuses", "there are none"))
-            return _VERBS[request.verb](registry, request)
-        raise errors.not_modelled(f"the subresource {name}")
 
-    def _answer(self, message: Request) -> bytes:
-        reply = self.handle(message)
-        assert isinstance(reply, Response), "in-process callers follow changes through a View"
-        if reply.code >= 300:
-            raise ApiError.from_status(msgspec.json.decode(reply.body))
-        return reply.body
+async def _component_statuses(registry: Registry, request: RoutedRequest) -> Result:
+    request.warnings.append(not_modelled("component statuses", "there are none"))
+    return await _VERBS[request.verb](registry, request)

@@ -175,7 +175,7 @@ class FakeCluster(Cluster):
         return served.resource if served else None
 
     def _request(self, work: Callable[[Api], Awaitable[_Result]]) -> _Result:
-        return self._call(lambda instance: work(instance.server))
+        return self._call(lambda instance: work(instance.server.api))
 
     async def _write(self, manifests: Sequence[Located]) -> _Objects:
         return await self._instance.apply(manifests)

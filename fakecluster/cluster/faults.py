@@ -68,10 +68,10 @@ class Faults:
 
     def cut_watches(self, resource: str | None = None, namespace: str | None = None) -> int:
         """End the open watches, as a restarting server would, and return how many there were."""
-        aim = RequestMatcher.of(self._server.catalog, None, resource, None, namespace)
+        matcher = RequestMatcher.of(self._server.catalog, None, resource, None, namespace)
 
         async def cut() -> int:
-            chosen = [watch for watch, request in self._injector.watches.items() if aim.covers(request)]
+            chosen = [watch for watch, request in self._injector.watches.items() if matcher.covers(request)]
             for watch in chosen:
                 watch.end()
                 del self._injector.watches[watch]
@@ -99,8 +99,8 @@ class Faults:
         if (times is not None and times < 1) or after < 0:
             raise ValueError("times must be at least 1, or None, and after at least 0")
         verb, resource = target.get("verb"), target.get("resource")
-        aim = RequestMatcher.of(self._server.catalog, verb, resource, target.get("name"), target.get("namespace"))
-        fault = Fault(effect, aim, times or math.inf, after)
+        matcher = RequestMatcher.of(self._server.catalog, verb, resource, target.get("name"), target.get("namespace"))
+        fault = Fault(effect, matcher, times or math.inf, after)
 
         async def add() -> None:
             self._injector.faults.append(fault)

@@ -1,17 +1,20 @@
 """One running fake cluster, as seen from the event loop that it runs on."""
 
-import random
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from fakecluster.apiserver import bootstrap
+from fakecluster.apiserver.admission import registry as admission
+from fakecluster.apiserver.filters.chain import with_filters
+from fakecluster.apiserver.filters.faults import Injector
 from fakecluster.apiserver.filters.request_log import RequestLog
 from fakecluster.apiserver.server import ApiServer
+from fakecluster.apiserver.storage.lister import StoreLister
 from fakecluster.apiserver.storage.store import Store
-from fakecluster.apiserver.storage.view import StoreView
-from fakecluster.apiserver.transports.http import HttpFront
+from fakecluster.apiserver.transports.http import HttpTransport
+from fakecluster.apiserver.transports.inprocess import InProcessApi
 from fakecluster.cluster.components import Factory
 from fakecluster.cluster.faults import Faults
 from fakecluster.controllers.service_accounts import DefaultAccounts
@@ -19,6 +22,7 @@ from fakecluster.runtime.clock import Timeline
 from fakecluster.runtime.controller import Context
 from fakecluster.runtime.credentials import Access, certificates
 from fakecluster.runtime.manager import Manager
+from fakecluster.runtime.randomness import RandomStreams
 from fakecluster.schema.manifests import blaming
 from schedcore.files.documents import Located
 from schedcore.kube.api import Api
@@ -32,7 +36,7 @@ class ForkState(NamedTuple):
     """A cluster at one moment, from which any number of others can start."""
 
     store: Store
-    rng_state: tuple[Any, ...]
+    streams: RandomStreams
     clock: Timeline
     unfinished: list[list[Key]]
     """What each controller meant to come back to."""
@@ -45,22 +49,24 @@ class Instance:
     access: Access
     faults: Faults
     requests: RequestLog
-    http: HttpFront
+    http: HttpTransport
+    client: InProcessApi
+    """The administrator, as over HTTP but with no socket: its requests are logged, and faults hit them."""
 
     async def apply(self, manifests: Sequence[Located]) -> list[Obj]:
         """Write all of the manifests, or none. Raises InputError.
 
-        They are tried on a fork first. In-process requests never yield, so nothing changes in between.
+        They are tried first on a fork, which draws the same random values. Nothing yields, so nothing comes between.
         """
         if len(manifests) > 1:
-            await apply_all(self.server.fork(), manifests)
-        return await apply_all(self.server, manifests)
+            await apply_all(self.server.fork().api, manifests)
+        return await apply_all(self.server.api, manifests)
 
     def origin(self, engine: Manager) -> ForkState:
         """The engine, which started its controllers and no others, must have settled."""
         context = self.context
         return ForkState(
-            self.server.store.fork(with_indexes=True), context.rng.getstate(), context.clock.fork(), engine.unfinished()
+            self.server.store.fork(with_indexes=True), context.streams.fork(), context.clock.fork(), engine.unfinished()
         )
 
 
@@ -74,20 +80,20 @@ async def run_instance(
     host: str = LOOPBACK,
 ) -> AsyncIterator[Instance]:
     """Serve a new cluster. Its controllers run until the engine stops."""
-    store, rng = origin.store.fork(with_indexes=True) if origin else Store(), random.Random(seed)
-    server = ApiServer(store, engine.clock.now, rng, service_accounts=DefaultAccounts in controllers)
-    if origin:
-        rng.setstate(origin.rng_state)
-    else:
-        bootstrap.populate(store, engine.clock.now(), rng)
-    front = HttpFront(server, engine.clock)
-    context = Context(server, StoreView(store), engine.clock, rng)
-    async with serve(front.handle, host, port, certificates().server) as port:
+    store = origin.store.fork(with_indexes=True) if origin else Store()
+    streams = origin.streams.fork() if origin else RandomStreams(seed)
+    plugins = admission.PLUGINS if DefaultAccounts in controllers else admission.without("ServiceAccount")
+    server = ApiServer(store, engine.clock.now, streams, plugins)
+    if not origin:
+        await bootstrap.populate(store, engine.clock.now(), streams["bootstrap"])
+    requests, injector = RequestLog(server.catalog), Injector(engine.clock)
+    handler, token = with_filters(server, requests, injector), server.tokens.admin
+    http, client = HttpTransport(handler), InProcessApi(handler, {"Authorization": f"Bearer {token}"})
+    context = Context(server.api, StoreLister(store), engine.clock, streams)
+    async with serve(http.handle, host, port, certificates().server) as port:
         for index, factory in enumerate(controllers):
             engine.start(factory(context), origin.unfinished[index] if origin else None)
-        yield Instance(
-            server, context, Access(port, server.token), Faults(server, front.injector), front.requests, front
-        )
+        yield Instance(server, context, Access(port, token), Faults(server, injector), requests, http, client)
 
 
 async def apply_all(api: Api, manifests: Sequence[Located]) -> list[Obj]:
@@ -95,6 +101,6 @@ async def apply_all(api: Api, manifests: Sequence[Located]) -> list[Obj]:
     for manifest in manifests:
         with blaming(manifest):
             applied.append(await applier.apply(manifest.value))
-            if manifest.value["kind"] == CRDS.kind and not isinstance(api, ApiServer):
+            if manifest.value["kind"] == CRDS.kind and not isinstance(api, InProcessApi):
                 await until_served(api, applied[-1])
     return applied

@@ -90,8 +90,7 @@ async def load(instance: Instance, items: Sequence[Item]) -> None:
     """All of them, or none. Nothing here yields, so no controller sees a part. Raises InputError."""
     await _write(instance.server.fork(), items)
     if uids := [uid_of(item.manifest.value) for item in items if item.was_stored]:
-        rng = instance.context.rng
-        rng.seed(f"{rng.random()} {uids}")  # They may come from a cluster with our seed, which drew them.
+        instance.server.streams.reseed(str(uids))  # They may come from a cluster with our seed, which drew them.
     instance.context.clock.jump_to(await _write(instance.server, items))
 
 
@@ -101,20 +100,20 @@ async def _write(server: ApiServer, items: Sequence[Item]) -> float:
     moments = [0.0]
     for item in items:
         if item.manifest.value["apiVersion"] == HOSTS.api_version and HOSTS.api_version not in server.catalog.versions:
-            await apply_all(server, read_file(crds.PATH))
+            await apply_all(server.api, read_file(crds.PATH))
         if not item.was_stored:
-            await apply_all(server, [item.manifest])
+            await apply_all(server.api, [item.manifest])
             continue
         served, obj = _checked(server, item)
         namespace = key_of(obj).namespace
         if namespace and not server.store.get(NAMESPACES.name, Key("", namespace)):
-            await apply_all(server, [item.manifest.holding(builders.namespace(namespace))])
+            await apply_all(server.api, [item.manifest.holding(builders.namespace(namespace))])
         absent = [each["uid"] for each in owners_of(obj) if each["uid"] not in owners]
         if absent and item.saved_at is None:
             obj = with_annotations(obj, {ABSENT_OWNERS: ",".join(absent)})
         created = obj["metadata"].setdefault("creationTimestamp", timestamp(0))
         moments.append(item.saved_at or _time(item.manifest, created))
-        server.store.put(served.table, key_of(obj), served.kind.to_storage(obj))
+        server.store.put(served.table, key_of(obj), served.strategy.to_storage(obj))
     return max(moments)
 
 
@@ -140,10 +139,12 @@ def _checked(server: ApiServer, item: Item) -> tuple[ServedResource, Obj]:
     if not name_of(obj):
         raise manifest.nearest("metadata").error(f"the {kind} has a uid, but no name")
     if item.saved_at is None:
-        served.kind.default(obj)
+        served.strategy.default(obj)
         whole = Field(served.resource.typed(obj))
-        validate_metadata(whole["metadata"], served.kind.name_rule)
-        served.kind.validate_update(whole, obj, "")  # Not as a new object, which may not have all that an old one has.
+        validate_metadata(whole["metadata"], served.strategy.name_rule)
+        served.strategy.validate_update(
+            whole, obj, ""
+        )  # Not as a new object, which may not have all that an old one has.
         for cause in whole.causes:
             raise manifest.nearest(*parse_path(cause.field)).error(f"{kind} {cause.field}: {cause.message}")
     return served, obj

@@ -11,6 +11,7 @@ from fakecluster.controllers import provisioner
 from fakecluster.runtime.clock import Timeline
 from fakecluster.runtime.controller import Context, Controller
 from fakecluster.runtime.manager import Manager
+from fakecluster.runtime.randomness import RandomStreams
 from schedcore.kube.api import Api
 from schedcore.kube.client import HttpApi
 from schedcore.kube.informer import Informers
@@ -48,7 +49,7 @@ class RemoteManager(Manager):
         informers = await self._stack.enter_async_context(Informers(api, dict.fromkeys(follow, "")))
         self._informers.append(informers)
         await informers.catch_up()
-        return Context(_WriteThrough(api, informers), informers, self.clock, random.Random())
+        return Context(_WriteThrough(api, informers), informers, self.clock, RandomStreams(random.getrandbits(64)))
 
     async def stand_in(self, api: HttpApi, controllers: Iterable[type[Controller]] = _STAND_INS) -> None:
         """Run the kubelet and the provisioner of a cluster that has the inventory's definitions."""

@@ -13,6 +13,7 @@ from typing import ClassVar, NamedTuple
 
 from fakecluster.runtime.clock import Timeline
 from fakecluster.runtime.pod_limit import PodLimit
+from fakecluster.runtime.randomness import RandomStreams
 from schedcore.kube.api import Api
 from schedcore.kube.events import Correlator
 from schedcore.kube.lister import Lister
@@ -27,7 +28,7 @@ class Context:
     api: Api
     view: Lister
     clock: Timeline
-    rng: random.Random
+    streams: RandomStreams
     pod_limit: PodLimit = field(default_factory=PodLimit)
 
 
@@ -61,10 +62,10 @@ class Controller(ABC):
     """Asks for a step from outside any watch. The work queue sets it."""
 
     def __init__(self, cluster: Context) -> None:
-        self.api = cluster.api.named(self.program)
+        self.api = cluster.api.named(f"{self.program}/{type(self).__name__}")
         self.view = cluster.view
         self.clock = cluster.clock
-        self.rng = cluster.rng
+        self._streams = cluster.streams
 
     @abstractmethod
     def watches(self) -> Iterable[Watch | WatchAll]: ...
@@ -79,6 +80,10 @@ class Controller(ABC):
 
     async def close(self) -> None:  # noqa: B027 (few controllers hold anything)
         """Release what the controller holds."""
+
+    @cached_property
+    def rng(self) -> random.Random:
+        return self._streams[type(self).__name__]
 
     @cached_property
     def recorder(self) -> Correlator:

@@ -21,11 +21,12 @@ class Manager:
         self._queues: list[WorkQueue] = []
         self._own: list[WorkQueue] = []
         self._is_branch = False
+        self._advancing = asyncio.Lock()
 
     def branch(self) -> "Manager":
         """An engine that settles together with this one, but whose `stop` ends only the controllers that it started."""
         branch = Manager(self.clock)
-        branch._queues, branch._is_branch = self._queues, True
+        branch._queues, branch._advancing, branch._is_branch = self._queues, self._advancing, True
         return branch
 
     def start(self, controller: Controller, unfinished: Iterable[Key] | None = None) -> WorkQueue:
@@ -76,13 +77,14 @@ class Manager:
         return TimeoutError(f"the cluster did not settle in {seconds:g} s; still working: {names}")
 
     async def advance(self, seconds: float) -> None:
-        """Move the clock on, stopping to settle at each timer on the way."""
-        await self.settle()
-        target = self.clock.now() + seconds
-        while (due := self.clock.next_due()) is not None and due <= target:
-            self.clock.jump_to(due)
+        """Move the clock on, stopping to settle at each timer on the way. Concurrent calls add up."""
+        async with self._advancing:
             await self.settle()
-        self.clock.jump_to(target)
+            target = self.clock.now() + seconds
+            while (due := self.clock.next_due()) is not None and due <= target:
+                self.clock.jump_to(due)
+                await self.settle()
+            self.clock.jump_to(target)
 
     def raise_failure(self) -> None:
         """Raise the exception of a controller that threw, once."""

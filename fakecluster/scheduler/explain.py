@@ -106,10 +106,6 @@ async def _admitted(cluster: Context, manifest: Located) -> Obj:
     namesake = cluster.view.get(PODS, key)
     if namesake:
         pod = with_fields(pod, "metadata", name=None, generateName=key.name)
-    seed = cluster.rng.getstate()  # A dry run draws a UID, which would change all the names that come after.
-    try:
-        with blaming(manifest):
-            pod = await cluster.api.create(PODS, pod, dryRun="All")
-    finally:
-        cluster.rng.setstate(seed)
+    with blaming(manifest):
+        pod = await cluster.api.create(PODS, pod, dryRun="All")
     return with_fields(pod, "metadata", name=key.name, uid=uid_of(namesake)) if namesake else pod

@@ -1,1 +1,1 @@
-"""The admission plugins that act on pods by default, and the kinds that configure them."""
+"""Admission: one plugin a file, listed in `registry`. As `plugin/pkg/admission`."""

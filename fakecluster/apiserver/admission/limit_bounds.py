@@ -1,42 +1,17 @@
-"""Holds requests and limits to the bounds that a namespace's LimitRanges set. Pods and claims both use it."""
+"""How requests and limits can break the bounds of a LimitRange item."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterator
 from decimal import Decimal
 from fractions import Fraction
 
-from fakecluster import errors
-from fakecluster.apiserver.kinds.strategy import Attributes
-from schedcore.model.objects import Obj, is_deleting, key_of, name_of
+from schedcore.model.objects import Obj
 from schedcore.model.quantity import parse
-from schedcore.model.resources import CLAIMS, LIMIT_RANGES, Resource
 
 
-def ranges_for(obj: Obj, call: Attributes) -> list[list[Obj]]:
-    """The items of each LimitRange that applies. None does to an object on its way out."""
-    home = key_of(obj).namespace
-    ranges = [] if is_deleting(obj) else call.cluster.all(LIMIT_RANGES)
-    return [each["spec"]["limits"] or [] for each in ranges if key_of(each).namespace == home]
-
-
-def enforce(resource: Resource, obj: Obj, call: Attributes, faults_under: Callable[[Obj], Iterable[str]]) -> None:
-    """Refuse `obj` for the first LimitRange in whose items `faults_under` finds anything."""
-    for items in ranges_for(obj, call):
-        if faults := list(dict.fromkeys(fault for item in items for fault in faults_under(item))):
-            why = faults[0] if len(faults) == 1 else f"[{', '.join(faults)}]"
-            raise errors.forbidden(resource, name_of(obj), why)
-
-
-def confirm_claim(claim: Obj, call: Attributes) -> None:
+def claim_faults(item: Obj, requests: Obj) -> Iterator[str]:
     """A claim's limits are not looked at: its request must lie within both bounds."""
-    requests = claim["spec"]["resources"].get("requests", {})
-
-    def faults_under(item: Obj) -> Iterator[str]:
-        if item["type"] == CLAIMS.kind:
-            yield from _beyond(item, "min", {"request": requests})
-            yield from _beyond(item, "max", {"request": requests})
-
-    if not call.subresource:
-        enforce(CLAIMS, claim, call, faults_under)
+    yield from _beyond(item, "min", {"request": requests})
+    yield from _beyond(item, "max", {"request": requests})
 
 
 def compute_faults(item: Obj, resources: Obj) -> Iterator[str]:

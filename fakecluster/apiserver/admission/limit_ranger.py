@@ -1,26 +1,49 @@
-"""What a namespace's LimitRanges do to a pod: fill in its containers' resources, and bound them."""
+"""Fills in and bounds resources by the LimitRanges of a namespace. As `plugin/pkg/admission/limitranger`."""
 
 from collections.abc import Iterator
 
 from fakecluster.apiserver.admission import limit_bounds
+from fakecluster.apiserver.admission.plugin import Plugin, forbidden
+from fakecluster.apiserver.attributes import Attributes, Operation
 from fakecluster.apiserver.kinds.pods import totals
-from fakecluster.apiserver.kinds.strategy import Attributes
-from schedcore.model.objects import Obj, annotations_of
-from schedcore.model.resources import PODS
+from schedcore.model.objects import Obj, annotations_of, is_deleting, key_of
+from schedcore.model.resources import CLAIMS, LIMIT_RANGES, PODS, Resource
 
 _NOTE = "kubernetes.io/limit-ranger"
 
 
-def admit_pod(pod: Obj, call: Attributes) -> None:
-    for items in limit_bounds.ranges_for(pod, call):
-        changes = [change for item in items if item["type"] == "Container" for change in _fill(pod["spec"], item)]
-        if changes:
-            note = f"LimitRanger plugin set: {'; '.join(changes)}"
-            pod["metadata"]["annotations"] = annotations_of(pod) | {_NOTE: note}
+class LimitRanger(Plugin):
+    name = "LimitRanger"
+
+    def handles(self, resource: Resource, subresource: str, operation: Operation) -> bool:
+        if resource == PODS:
+            return (subresource, operation) in (("", "CREATE"), ("resize", "UPDATE"))
+        return resource == CLAIMS and not subresource and operation != "DELETE"
+
+    async def mutate(self, attributes: Attributes) -> None:
+        pod = attributes.obj
+        for items in _ranges(attributes) if attributes.resource == PODS else ():
+            changes = [change for item in items if item["type"] == "Container" for change in _fill(pod["spec"], item)]
+            if changes:
+                note = f"LimitRanger plugin set: {'; '.join(changes)}"
+                pod["metadata"]["annotations"] = annotations_of(pod) | {_NOTE: note}
+
+    async def validate(self, attributes: Attributes) -> None:
+        spec, faults_of = attributes.obj["spec"], _pod_faults if attributes.resource == PODS else _claim_faults
+        for items in _ranges(attributes):
+            if faults := list(dict.fromkeys(fault for item in items for fault in faults_of(spec, item))):
+                raise forbidden(attributes, faults[0] if len(faults) == 1 else f"[{', '.join(faults)}]")
 
 
-def confirm_pod(pod: Obj, call: Attributes) -> None:
-    limit_bounds.enforce(PODS, pod, call, lambda item: _faults(pod["spec"], item))
+def _ranges(attributes: Attributes) -> list[list[Obj]]:
+    """The items of each LimitRange that applies. None applies to an object that is being deleted."""
+    ranges = [] if attributes.old and is_deleting(attributes.old) else attributes.cluster.all(LIMIT_RANGES)
+    return [each["spec"]["limits"] or [] for each in ranges if key_of(each).namespace == attributes.key.namespace]
+
+
+def _claim_faults(spec: Obj, item: Obj) -> Iterator[str]:
+    if item["type"] == CLAIMS.kind:
+        yield from limit_bounds.claim_faults(item, spec["resources"].get("requests", {}))
 
 
 def _fill(spec: Obj, item: Obj) -> list[str]:
@@ -36,7 +59,7 @@ def _fill(spec: Obj, item: Obj) -> list[str]:
     return changes
 
 
-def _faults(spec: Obj, item: Obj) -> Iterator[str]:
+def _pod_faults(spec: Obj, item: Obj) -> Iterator[str]:
     if item["type"] == "Container":
         for container in (*spec["containers"], *spec.get("initContainers", ())):
             yield from limit_bounds.compute_faults(item, container["resources"])

@@ -1,15 +1,25 @@
-"""A pod's service account: the default one, its token, and the secrets that it allows."""
+"""A pod's service account: the default one, its token, and the secrets that it allows.
 
-from collections.abc import Iterator
+As `plugin/pkg/admission/serviceaccount`.
+"""
 
-from fakecluster.apiserver.admission.refusal import refuse, refuse_early
+from collections.abc import Iterable, Iterator
+
+from fakecluster.apiserver.admission.plugin import Plugin, forbidden
+from fakecluster.apiserver.attributes import Attributes, FollowUp, Operation
 from fakecluster.apiserver.kinds.core.service_account import ENFORCE_SECRETS
 from fakecluster.apiserver.kinds.pods import podspec
 from fakecluster.apiserver.kinds.pods.defaults import FILE_MODE
-from fakecluster.apiserver.kinds.strategy import Attributes, name_suffix
+from fakecluster.apiserver.kinds.strategy import name_suffix
 from fakecluster.validation.field import show
+from schedcore.kube.api import path_of
 from schedcore.model.objects import Key, Obj, annotations_of, dig, key_of, name_of
-from schedcore.model.resources import SERVICE_ACCOUNTS
+from schedcore.model.resources import (
+    NAMESPACES,
+    PODS,
+    SERVICE_ACCOUNTS,
+    Resource,
+)
 
 _VOLUME_PREFIX = "kube-api-access-"
 _MOUNT_PATH = "/var/run/secrets/kubernetes.io/serviceaccount"
@@ -17,38 +27,58 @@ _TRUE = ("1", "t", "T", "true", "True", "TRUE")
 _TITLES = {"initContainers": "init container", "containers": "container", "ephemeralContainers": "ephemeral container"}
 
 
-def admit_pod(pod: Obj, call: Attributes) -> None:
+class ServiceAccount(Plugin):
+    name = "ServiceAccount"
+
+    def handles(self, resource: Resource, subresource: str, operation: Operation) -> bool:
+        on_create = resource in (PODS, NAMESPACES) and (subresource, operation) == ("", "CREATE")
+        return on_create or (resource, subresource) == (PODS, "ephemeralcontainers")
+
+    async def mutate(self, attributes: Attributes) -> None:
+        if attributes.resource == PODS and not attributes.subresource:
+            _admit(attributes.obj, attributes)
+
+    async def validate(self, attributes: Attributes) -> None:
+        pod = attributes.obj
+        if attributes.subresource and "serviceAccountName" in pod["spec"]:
+            added = {"ephemeralContainers": pod["spec"].get("ephemeralContainers", ())}
+            for why in _unlisted_secrets(added, _account_of(pod, attributes)):
+                raise forbidden(attributes, why)
+
+    def follow_ups(self, attributes: Attributes) -> Iterable[FollowUp]:
+        """A new namespace gets its account in the same step, so that no pod can come before it."""
+        if attributes.resource == NAMESPACES:
+            yield FollowUp(
+                "POST", path_of(SERVICE_ACCOUNTS, name_of(attributes.obj)), {"metadata": {"name": "default"}}
+            )
+
+
+def _admit(pod: Obj, attributes: Attributes) -> None:
     spec = pod["spec"]
     if podspec.MIRROR in annotations_of(pod):  # The kubelet could not run it as it was changed.
         if why := _mirror_fault(spec):
-            raise refuse_early(pod, f"a mirror pod may not {why}")
+            raise forbidden(attributes, f"a mirror pod may not {why}")
         return
     spec["serviceAccount"] = spec.setdefault("serviceAccountName", "default")
-    account = _account_of(pod, call)
+    account = _account_of(pod, attributes)
     if spec.get("automountServiceAccountToken", account.get("automountServiceAccountToken", True)):
-        _mount_token(spec, call)
+        _mount_token(spec, attributes)
     if "imagePullSecrets" in account:
         spec.setdefault("imagePullSecrets", [dict(secret) for secret in account["imagePullSecrets"]])
     for why in _unlisted_secrets(spec, account):
-        raise refuse_early(pod, why)
+        raise forbidden(attributes, why)
 
 
-def confirm_ephemeral_containers(pod: Obj, call: Attributes) -> None:
-    added = {"ephemeralContainers": pod["spec"].get("ephemeralContainers", ())}
-    if "serviceAccountName" in pod["spec"] and (why := next(_unlisted_secrets(added, _account_of(pod, call)), None)):
-        raise refuse(pod, why)
-
-
-def _account_of(pod: Obj, call: Attributes) -> Obj:
+def _account_of(pod: Obj, attributes: Attributes) -> Obj:
     key = Key(key_of(pod).namespace, pod["spec"]["serviceAccountName"])
-    account = call.cluster.get(SERVICE_ACCOUNTS, key)
+    account = attributes.cluster.get(SERVICE_ACCOUNTS, key)
     if account is None:
         cause = f"serviceaccount {show(key.name)} not found"
-        raise refuse_early(pod, f"error looking up service account {key.namespace}/{key.name}: {cause}")
+        raise forbidden(attributes, f"error looking up service account {key.namespace}/{key.name}: {cause}")
     return account
 
 
-def _mount_token(spec: Obj, call: Attributes) -> None:
+def _mount_token(spec: Obj, attributes: Attributes) -> None:
     lacking = [
         container
         for container in podspec.containers(spec)
@@ -58,7 +88,7 @@ def _mount_token(spec: Obj, call: Attributes) -> None:
         return
     name = next((each["name"] for each in spec.get("volumes", ()) if each["name"].startswith(_VOLUME_PREFIX)), None)
     if name is None:
-        name = _VOLUME_PREFIX + name_suffix(call.rng)
+        name = _VOLUME_PREFIX + name_suffix(attributes.rng)
         spec.setdefault("volumes", []).append({"name": name, "projected": _token_projection()})
     for container in lacking:
         container.setdefault("volumeMounts", []).append({"name": name, "readOnly": True, "mountPath": _MOUNT_PATH})

@@ -90,7 +90,7 @@ def resource_object(request: RoutedRequest, raw: Obj | None = None) -> Obj:
     """The body, or the result `raw` of a patch, as an object of the request's resource and address."""
     served = request.served
     if raw is None:
-        raw = document(request.message, accepts_protobuf=not served.is_custom)
+        raw = document(request.raw, accepts_protobuf=not served.is_custom)
     if served.is_custom and not raw.get("kind"):
         raise errors.bad_request(
             f"Object 'Kind' is missing in '{msgspec.json.encode(raw)[:200].decode(errors='ignore')}'"
@@ -104,7 +104,7 @@ def resource_object(request: RoutedRequest, raw: Obj | None = None) -> Obj:
 
 def other_object(request: RoutedRequest, api_version: str, kind: str, raw: Obj | None = None) -> Obj:
     """The same for a built-in type that is not the resource's own, such as a Scale."""
-    return _conform(request, document(request.message) if raw is None else raw, api_version, kind)
+    return _conform(request, document(request.raw) if raw is None else raw, api_version, kind)
 
 
 def _conform(request: RoutedRequest, raw: Obj, api_version: str, kind: str) -> Obj:
@@ -122,7 +122,7 @@ def _conform(request: RoutedRequest, raw: Obj, api_version: str, kind: str) -> O
         _report(request, raw, unknown)
     except Mismatch as error:
         if request.verb == "patch":
-            patch = Field(request.message.body[:200].decode(errors="replace"), "patch")
+            patch = Field(request.raw.body[:200].decode(errors="replace"), "patch")
             patch.invalid(error.go_text)
             raise errors.invalid_kind("", "", patch.causes) from None
         subject = f'{kind} in version "{_version(api_version)}" cannot be handled as a {kind}'
@@ -141,9 +141,9 @@ def _report(request: RoutedRequest, raw: Obj, unknown: list[Path]) -> None:
     if mode == "Ignore":
         return
     notes = [f'unknown field "{spell(path)}"' for path in unknown]
-    body = request.message.body
+    body = request.raw.body
     # Reading a key twice leaves one, and so fewer quotes.
-    if request.message.media_type == JSON and body.count(b'"') > msgspec.json.encode(raw).count(b'"'):
+    if request.raw.media_type == JSON and body.count(b'"') > msgspec.json.encode(raw).count(b'"'):
         pairs = json.loads(body.decode(errors="replace"), object_pairs_hook=tuple, parse_int=float)
         notes += [f'duplicate field "{spell(path)}"' for path in _repeated_keys(pairs, ())]
     if notes and mode == "Strict":

@@ -56,7 +56,7 @@ def _quality(text: str) -> float:
 
 def check(request: RoutedRequest) -> None:
     """Refuse a form that cannot be given, before anything is written. Raises ApiError."""
-    form = negotiate(request.message.accept)
+    form = negotiate(request.raw.accept)
     if form.media_type == PROTOBUF:
         request.warnings.append(not_modelled("protobuf replies", "this one is JSON"))
     is_list = request.verb in ("list", "deletecollection")
@@ -76,7 +76,7 @@ def reply(request: RoutedRequest, code: int, obj: Obj | Record, now: Callable[[]
 
 def one(request: RoutedRequest, obj: Obj | Record, now: Callable[[], float], with_headings: bool = True) -> bytes:
     """One object as JSON."""
-    served, form = request.served, negotiate(request.message.accept)
+    served, form = request.served, negotiate(request.raw.accept)
     if not form.shape:
         return served.typed(served.show(obj) if isinstance(obj, Record) else msgspec.json.encode(obj))
     obj = served.load(obj) if isinstance(obj, Record) else obj
@@ -88,7 +88,7 @@ def one(request: RoutedRequest, obj: Obj | Record, now: Callable[[], float], wit
 
 
 def list_reply(request: RoutedRequest, records: Sequence[Record], metadata: Obj, now: Callable[[], float]) -> Response:
-    served, form = request.served, negotiate(request.message.accept)
+    served, form = request.served, negotiate(request.raw.accept)
     document: Obj
     if form.shape == TABLE:
         document = _table(request, form, list(map(served.load, records)), metadata, now())
@@ -108,10 +108,10 @@ def list_reply(request: RoutedRequest, records: Sequence[Record], metadata: Obj,
 
 
 def _encoded(request: RoutedRequest, code: int, body: bytes) -> Response:
-    if negotiate(request.message.accept).media_type == YAML:
+    if negotiate(request.raw.accept).media_type == YAML:
         text = to_yaml(msgspec.json.decode(body))
         return Response(code, text.encode(), request.warnings, YAML)
-    return Response(code, body, request.warnings)
+    return Response.of_json(code, body, request.warnings)
 
 
 def _metadata_only(obj: Obj, form: Form) -> Obj:
@@ -122,7 +122,7 @@ def _table(request: RoutedRequest, form: Form, objects: list[Obj], metadata: Obj
     served, included = request.served, request.query.get("includeObject")
 
     def row(obj: Obj) -> Obj:
-        stored = obj if served.is_custom else served.kind.to_storage(obj)
+        stored = obj if served.is_custom else served.strategy.to_storage(obj)
         whole = served.resource.typed(obj) if included == "Object" else _metadata_only(obj, form)
         cells = [column.cell(stored, now) for column in served.columns]
         marks = {"conditions": conditions} if (conditions := row_conditions(served.table, stored)) else {}

@@ -3,11 +3,13 @@
 from dataclasses import replace
 
 from fakecluster import errors
+from fakecluster.apiserver.attributes import Attributes
 from fakecluster.apiserver.codec import encoding
 from fakecluster.apiserver.endpoints import options, reads
-from fakecluster.apiserver.registry.generic import Registry
+from fakecluster.apiserver.registry.generic import Registry, until_committed
 from fakecluster.apiserver.request import Response, RoutedRequest
 from fakecluster.validation.metadata import FOREGROUND, ORPHAN
+from schedcore.kube.api import ApiError
 from schedcore.model.objects import Obj, is_deleting, key_of, name_of, uid_of
 from schedcore.model.times import parse_timestamp, timestamp
 
@@ -15,45 +17,60 @@ _FINALIZER_OF = {"Orphan": ORPHAN, "Foreground": FOREGROUND}
 _LONGEST_GRACE = 2**32
 
 
-def delete(registry: Registry, request: RoutedRequest) -> Response:
+async def delete(registry: Registry, request: RoutedRequest) -> Response:
     chosen = options.of_delete(request)
-    obj, is_gone = delete_one(registry, request, chosen)
+    obj, is_gone = await delete_one(registry, request, chosen)
     if not is_gone:
         return encoding.reply(request, 202 if chosen.get("orphanDependents") is False else 200, obj, registry.now)
-    if request.served.kind.returns_deleted_object:
+    if request.served.strategy.returns_deleted_object:
         return encoding.reply(request, 200, obj, registry.now)
     return request.success(200, details=errors.details(request.served.resource, name_of(obj)) | {"uid": uid_of(obj)})
 
 
-def delete_collection(registry: Registry, request: RoutedRequest) -> Response:
+async def delete_collection(registry: Registry, request: RoutedRequest) -> Response:
     chosen = options.of_delete(request)
     page = reads.page_of(registry.store, request)
     for record in page.records:
-        one = replace(request, key=key_of(record.load()))
-        if registry.find(one):  # The removal of one object can take another with it.
-            delete_one(registry, one, chosen)
+        try:
+            await delete_one(registry, replace(request, key=key_of(record.load())), chosen)
+        except ApiError as error:
+            if error.code != 404:  # The removal of one object can take another with it.
+                raise
     return encoding.list_reply(request, page.records, page.metadata, registry.now)
 
 
-def delete_one(registry: Registry, request: RoutedRequest, chosen: Obj) -> tuple[Obj, bool]:
+async def delete_one(registry: Registry, request: RoutedRequest, chosen: Obj) -> tuple[Obj, bool]:
     """The object, and whether it is gone. `chosen` is checked DeleteOptions."""
-    request = replace(request, message=request.message._replace(query={"dryRun": "All"} if "dryRun" in chosen else {}))
-    served, record = request.served, registry.get(request)
-    old, obj = served.load(record), served.load(record)
-    check_preconditions(request, old, chosen.get("preconditions", {}))
-    asked = chosen.get("gracePeriodSeconds")
-    grace = served.kind.begin_deletion(obj, 1 if (asked or 0) < 0 else asked, registry.call(request))
+    request = replace(request, is_dry_run="dryRun" in chosen)
+
+    async def attempt() -> tuple[Obj, bool]:
+        record = registry.get(request)
+        old = request.served.load(record)
+        check_preconditions(request, old, chosen.get("preconditions", {}))
+        attributes = registry.attributes(request, "DELETE", {}, old)
+        await registry.admission.admit(attributes)
+        return await delete_admitted(registry, request, request.served.load(record), old, chosen, attributes)
+
+    return await until_committed(attempt)
+
+
+async def delete_admitted(
+    registry: Registry, request: RoutedRequest, obj: Obj, old: Obj, chosen: Obj, attributes: Attributes
+) -> tuple[Obj, bool]:
+    """`obj` is a copy of the stored object, and is changed. Raises Conflict."""
+    strategy, asked = request.served.strategy, chosen.get("gracePeriodSeconds")
+    grace = strategy.begin_deletion(obj, 1 if (asked or 0) < 0 else asked, attributes)
     if grace is not None and not _grant(obj, grace, asked is not None, registry.now()):
         return old, False
     _set_propagation(request, obj, chosen)
-    held = served.kind.is_held(obj)
+    held = strategy.is_held(obj)
     if held and not is_deleting(obj):
         _grant(obj, 0, True, registry.now())
     if is_deleting(obj):  # Watchers see this state, even if the object goes at once.
-        obj = registry.put(request, obj, old)
+        obj = await registry.commit(request, obj, old, attributes)
     if held or obj["metadata"].get("deletionGracePeriodSeconds"):
         return obj, False
-    revision = registry.remove(request, obj)
+    revision = await registry.remove(request, obj, attributes)
     return obj | {"metadata": obj["metadata"] | {"resourceVersion": str(revision)}}, True
 
 
@@ -80,18 +97,18 @@ def _grant(obj: Obj, grace: int, was_asked_for: bool, now: float) -> bool:
 
 def _set_propagation(request: RoutedRequest, obj: Obj, chosen: Obj) -> None:
     """The policy becomes a finalizer for the garbage collector. With no policy, a finalizer already there decides."""
-    kind, metadata = request.served.kind, obj["metadata"]
+    strategy, metadata = request.served.strategy, obj["metadata"]
     finalizers = metadata.get("finalizers", [])
-    if kind.default_propagation is None:
+    if strategy.default_propagation is None:
         return
     if "orphanDependents" in chosen:
         policy = "Orphan" if chosen["orphanDependents"] else "Background"
     elif "propagationPolicy" in chosen:
         policy = chosen["propagationPolicy"]
     else:
-        request.warnings.extend(kind.default_propagation_warnings)
+        request.warnings.extend(strategy.default_propagation_warnings)
         present = (policy for policy, finalizer in _FINALIZER_OF.items() if finalizer in finalizers)
-        policy = next(present, kind.default_propagation)
+        policy = next(present, strategy.default_propagation)
     wanted = [_FINALIZER_OF[policy]] if policy in _FINALIZER_OF else []
     changed = [finalizer for finalizer in finalizers if finalizer not in _FINALIZER_OF.values()] + wanted
     if not changed:

@@ -16,18 +16,23 @@ _BUILD_FIELDS = ("gitCommit", "gitTreeState", "buildDate", "goVersion", "compile
 _AGGREGATED = {"g=apidiscovery.k8s.io", "v=v2", "as=APIGroupDiscoveryList"}
 
 
-def answer(catalog: Catalog, message: Request) -> Response | None:
+def answer(catalog: Catalog, request: Request) -> Response | None:
     """The reply to a GET, if the path is that of a document."""
-    match segments := message.segments:
+    match segments := request.segments:
         case ["healthz" | "livez" | "readyz"] | ["healthz" | "livez" | "readyz", "ping"]:
             return Response(200, b"ok", media_type="text/plain")
-        case ["api" | "apis" as root] if _wants_aggregated(message.accept):
+        case ["api" | "apis" as root] if _wants_aggregated(request.accept):
             media_type = f"{JSON};g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList"
-            return Response(200, msgspec.json.encode(_aggregated(catalog, core=root == "api")), media_type=media_type)
-        case ["openapi", "v2"] if "protobuf" in message.accept:
+            return Response.of_json(
+                200, msgspec.json.encode(_aggregated(catalog, core=root == "api")), media_type=media_type
+            )
+        case ["openapi", "v2"] if "protobuf" in request.accept:
             return Response(200, v2.to_protobuf(v2.document(list(catalog))), media_type=v2.PROTOBUF)
     found = _document(catalog, segments)
-    return Response(200, msgspec.json.encode(found)) if found else None
+    if found is None:
+        return None
+    text = msgspec.json.encode(found)
+    return Response(200, text) if segments[0] in ("version", "openapi") else Response.of_json(200, text)
 
 
 def _document(catalog: Catalog, segments: Sequence[str]) -> Obj | None:

@@ -15,11 +15,11 @@ _LONGEST_MANAGER = 128
 
 def check_write(request: RoutedRequest) -> None:
     """For create, update and patch."""
-    if not request.query and request.message.media_type != APPLY_PATCH:
+    if not request.query and request.raw.media_type != APPLY_PATCH:
         return
     options = Field(dict(request.query))
     manager = options["fieldManager"]
-    if request.verb == "patch" and request.message.media_type == APPLY_PATCH:
+    if request.verb == "patch" and request.raw.media_type == APPLY_PATCH:
         manager.require("is required for apply patch")
     elif request.verb == "patch" and options["force"].is_set:
         options["force"].forbidden("may not be specified for non-apply patch")
@@ -36,25 +36,23 @@ def check_write(request: RoutedRequest) -> None:
 
 def manager_of(request: RoutedRequest) -> str:
     """The field manager: the one that the request names, or the program in its User-Agent."""
-    return request.query.get("fieldManager") or request.message.agent.partition("/")[0][:_LONGEST_MANAGER]
+    return request.query.get("fieldManager") or request.raw.agent.partition("/")[0][:_LONGEST_MANAGER]
 
 
 def of_delete(request: RoutedRequest) -> Obj:
     """Checked DeleteOptions. The query counts only if there is no body."""
-    message = request.message
-    if message.body:
+    raw = request.raw
+    if raw.body:
         try:
-            options: Obj = builtin.conform(
-                decoding.document(message), tables.schema_of("v1", "DeleteOptions") or {}, []
-            )
+            options: Obj = builtin.conform(decoding.document(raw), tables.schema_of("v1", "DeleteOptions") or {}, [])
         except Mismatch as error:
             raise errors.bad_request(error.go_text) from None
     else:
         given = {
-            "gracePeriodSeconds": message.number("gracePeriodSeconds"),
-            "orphanDependents": message.flag("orphanDependents") if "orphanDependents" in message.query else None,
-            "propagationPolicy": message.query.get("propagationPolicy"),
-            "dryRun": [message.query["dryRun"]] if "dryRun" in message.query else None,
+            "gracePeriodSeconds": raw.number("gracePeriodSeconds"),
+            "orphanDependents": raw.flag("orphanDependents") if "orphanDependents" in raw.query else None,
+            "propagationPolicy": raw.query.get("propagationPolicy"),
+            "dryRun": [raw.query["dryRun"]] if "dryRun" in raw.query else None,
         }
         options = {name: value for name, value in given.items() if value is not None}
     check_delete(options)

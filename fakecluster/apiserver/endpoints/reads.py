@@ -28,12 +28,12 @@ class Page(NamedTuple):
     metadata: Obj
 
 
-def get(registry: Registry, request: RoutedRequest) -> Response:
+async def get(registry: Registry, request: RoutedRequest) -> Response:
     asked_revision(registry.store, request)
     return encoding.reply(request, 200, registry.get(request), registry.now)
 
 
-def list_objects(registry: Registry, request: RoutedRequest) -> Response:
+async def list_objects(registry: Registry, request: RoutedRequest) -> Response:
     return encoding.list_reply(request, *page_of(registry.store, request), registry.now)
 
 
@@ -51,7 +51,7 @@ def selected(store: Store, revision: int, selection: Selection, after: str = "")
 def page_of(store: Store, request: RoutedRequest) -> Page:
     """Every page of one list shows the store at the revision of the first."""
     options.check_list(request)
-    selection, limit = Selection.of(request), max(request.message.number("limit") or 0, 0)
+    selection, limit = Selection.of(request), max(request.raw.number("limit") or 0, 0)
     revision, after = _position(store, request, limit)
     try:
         matches = selected(store, revision, selection, after)

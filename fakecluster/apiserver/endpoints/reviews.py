@@ -1,13 +1,21 @@
 """The resources that are answered and not stored. There is one user, who may do everything."""
 
-import hmac
-
+from fakecluster.apiserver.auth.tokens import Tokens
 from fakecluster.apiserver.codec import decoding
 from fakecluster.apiserver.endpoints import options
-from fakecluster.apiserver.kinds.strategy import USER, not_modelled
+from fakecluster.apiserver.kinds.strategy import not_modelled
+from fakecluster.apiserver.registry.generic import Registry
 from fakecluster.apiserver.request import Response, RoutedRequest
 from schedcore.model.objects import Obj
 
+RESOURCES = (
+    "selfsubjectreviews.authentication.k8s.io",
+    "tokenreviews.authentication.k8s.io",
+    "localsubjectaccessreviews.authorization.k8s.io",
+    "selfsubjectaccessreviews.authorization.k8s.io",
+    "selfsubjectrulesreviews.authorization.k8s.io",
+    "subjectaccessreviews.authorization.k8s.io",
+)
 _EVERYTHING = {
     "resourceRules": [{"verbs": ["*"], "apiGroups": ["*"], "resources": ["*"]}],
     "nonResourceRules": [{"verbs": ["*"], "nonResourceURLs": ["*"]}],
@@ -15,20 +23,20 @@ _EVERYTHING = {
 }
 
 
-def review(request: RoutedRequest, token: str) -> Response:
+async def review(tokens: Tokens, registry: Registry, request: RoutedRequest) -> Response:
     options.check_write(request)
     obj = decoding.resource_object(request)
-    return request.reply(201, request.served.resource.typed(obj | {"status": _verdict(request, obj, token)}))
+    return request.reply(201, request.served.resource.typed(obj | {"status": _verdict(request, obj, tokens)}))
 
 
-def _verdict(request: RoutedRequest, obj: Obj, token: str) -> Obj:
+def _verdict(request: RoutedRequest, obj: Obj, tokens: Tokens) -> Obj:
     match request.served.resource.kind:
         case "SelfSubjectReview":
-            return {"userInfo": USER}
+            return {"userInfo": request.raw.user.to_object()}
         case "SelfSubjectRulesReview":
             return _EVERYTHING
-        case "TokenReview" if hmac.compare_digest(obj["spec"].get("token", "").encode(), token.encode()):
-            return {"authenticated": True, "user": USER}
+        case "TokenReview" if user := tokens.authenticate(obj["spec"].get("token", "")):
+            return {"authenticated": True, "user": user.to_object()}
         case "TokenReview":
             return {"user": {}, "error": "invalid bearer token"}
         case "SubjectAccessReview" | "LocalSubjectAccessReview":

@@ -24,22 +24,27 @@ _LATE = 0.001
 _END_OF_STATE = {"annotations": {"k8s.io/initial-events-end": "true"}}
 
 
+async def watch(registry: Registry, request: RoutedRequest) -> "WatchStream":
+    return WatchStream(registry, request)
+
+
 class WatchStream:
     def __init__(self, registry: Registry, request: RoutedRequest) -> None:
         """Raises ApiError for a bad request."""
         options.check_list(request)
-        message = request.message
+        raw = request.raw
         self.request = request
         self._store, self._now = registry.store, registry.now
         self._selection = Selection.of(request)
         self._after = reads.parse_revision(request)
-        self._wants_bookmarks = message.flag("allowWatchBookmarks")
-        self._streams_list = message.flag("sendInitialEvents")
-        self._sends_state = self._streams_list if "sendInitialEvents" in message.query else not self._after
-        self._seconds = message.number("timeoutSeconds") or float("inf")
+        self._wants_bookmarks = raw.flag("allowWatchBookmarks")
+        self._streams_list = raw.flag("sendInitialEvents")
+        self._sends_state = self._streams_list if "sendInitialEvents" in raw.query else not self._after
+        self._seconds = raw.number("timeoutSeconds") or float("inf")
         self.cut_off: Callable[[], None] = self.end
         """Drops the client's connection."""
-        self._is_plain = not encoding.negotiate(message.accept).shape and not request.served.kind.stored_as
+        self.on_close: Callable[[], object] = lambda: None
+        self._is_plain = not encoding.negotiate(raw.accept).shape and not request.served.strategy.stored_as
         self._backlog: list[tuple[bytes, Record]] = []
         self._backlog_bytes = 0
         self._is_sending = False
@@ -57,6 +62,7 @@ class WatchStream:
         try:
             first = self._state() if self._sends_state else self._replay()
         except Compacted:
+            self.on_close()
             error = errors.expired(self._after, self._store.oldest_revision)
             yield _line(b"ERROR", msgspec.json.encode(error.to_status()))
             return
@@ -86,6 +92,7 @@ class WatchStream:
             alarm.cancel()
             stop_listening()
             stop_following()
+            self.on_close()
 
     def _on_change(self, change: Change, old: Obj | None, new: Obj | None) -> None:
         if self._ended or change.revision <= self._after or not (event := self._event(change, old, new)):
@@ -131,7 +138,7 @@ class WatchStream:
             return b""
         served = self.request.served
         marker = {"metadata": {"resourceVersion": str(max(self._store.revision, self._after)), **metadata}}
-        if encoding.negotiate(self.request.message.accept).shape == encoding.TABLE:
+        if encoding.negotiate(self.request.raw.accept).shape == encoding.TABLE:
             table: Obj = {"kind": "Table", "apiVersion": "meta.k8s.io/v1", "columnDefinitions": None, "rows": []}
             return _line(b"BOOKMARK", msgspec.json.encode(table | marker))
         return _line(b"BOOKMARK", self._show(marker if served.is_custom else served.conform(marker, [])))

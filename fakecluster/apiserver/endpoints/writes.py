@@ -1,74 +1,102 @@
 """Create, update, patch and apply: from a body to the object that the registry is given."""
 
+from collections.abc import Callable
+
 from fakecluster import errors
 from fakecluster.apiserver.codec import decoding, encoding
 from fakecluster.apiserver.endpoints import options
 from fakecluster.apiserver.fieldmanager.manager import FieldManager
 from fakecluster.apiserver.fieldmanager.shapes import Shape
 from fakecluster.apiserver.patch import json
-from fakecluster.apiserver.registry.generic import SET_BY_SERVER, Registry
+from fakecluster.apiserver.registry.generic import Registry, until_committed
+from fakecluster.apiserver.registry.preparation import SET_BY_SERVER
 from fakecluster.apiserver.request import Response, RoutedRequest
+from fakecluster.apiserver.storage.store import Conflict
 from fakecluster.validation.field import show
 from schedcore.kube.api import ApiError
-from schedcore.model.objects import Obj, dig, name_of, uid_of
+from schedcore.model.objects import Obj, dig, is_deleting, name_of, uid_of
 from schedcore.model.times import timestamp
 
 
-def create(registry: Registry, request: RoutedRequest) -> Response:
+async def create(registry: Registry, request: RoutedRequest) -> Response:
     options.check_write(request)
-    return _reply(registry, request, _decoded(request), None)
+    obj = with_ownership(registry, request, _decoded(request), None)
+    try:
+        return encoding.reply(request, 201, await registry.create(request, obj), registry.now)
+    except Conflict as conflict:
+        namesake = conflict.found.load() if conflict.found else obj
+        raise errors.already_exists(request.served.resource, name_of(namesake), is_deleting(namesake)) from None
 
 
-def update(registry: Registry, request: RoutedRequest) -> Response:
+async def update(registry: Registry, request: RoutedRequest) -> Response:
     options.check_write(request)
-    obj = _decoded(request)
-    if request.served.kind.creates_on_update and not request.subresource and not registry.find(request):
-        obj["metadata"].pop("resourceVersion", None)
-        return _reply(registry, request, obj, None)
-    return _reply(registry, request, obj, request.served.load(registry.get(request)))
+
+    def replaced(old: Obj | None) -> Obj:
+        obj = _decoded(request)
+        if old is None and (request.subresource or not request.served.strategy.creates_on_update):
+            raise errors.not_found(request.served.resource, request.key.name)
+        return with_ownership(registry, request, obj, old)
+
+    return await _write(registry, request, replaced)
 
 
-def patch(registry: Registry, request: RoutedRequest) -> Response:
+async def patch(registry: Registry, request: RoutedRequest) -> Response:
     served = request.served
     json.check_form(request)
     options.check_write(request)
-    if request.message.media_type == options.APPLY_PATCH:
+    if request.raw.media_type == options.APPLY_PATCH:
         configuration = applied_configuration(request, served.resource.api_version, served.resource.kind, served.shape)
-        return encoding.reply(request, *apply(registry, request, configuration), registry.now)
-    old = served.load(registry.get(request))
-    obj = _decoded(request, json.patched(request, served.resource.typed(old), served.schema))
-    return _reply(registry, request, obj, old)
+        return await _write(registry, request, lambda old: applied(registry, request, configuration, old))
+
+    def patched(old: Obj | None) -> Obj:
+        if old is None:
+            raise errors.not_found(served.resource, request.key.name)
+        obj = _decoded(request, json.patched(request, served.resource.typed(old), served.schema))
+        return with_ownership(registry, request, obj, old)
+
+    return await _write(registry, request, patched)
 
 
-def write(registry: Registry, request: RoutedRequest, obj: Obj, old: Obj | None, takes_ownership: bool = True) -> Obj:
-    """Store a decoded object, of which the request's manager comes to own what it changed."""
+async def _write(registry: Registry, request: RoutedRequest, change: Callable[[Obj | None], Obj]) -> Response:
+    """`change` makes the new object from the stored one, or from None. It runs again if another write comes first."""
+
+    async def attempt() -> Response:
+        record = registry.find(request)
+        old = request.served.load(record) if record else None
+        obj = change(old)
+        if old is not None:
+            return encoding.reply(request, 200, await registry.update(request, obj, old), registry.now)
+        obj["metadata"].pop("resourceVersion", None)
+        return encoding.reply(request, 201, await registry.create(request, obj), registry.now)
+
+    return await until_committed(attempt)
+
+
+def with_ownership(
+    registry: Registry, request: RoutedRequest, obj: Obj, old: Obj | None, takes_ownership: bool = True
+) -> Obj:
+    """`obj`, in which the request's manager comes to own what it changed."""
     for name in SET_BY_SERVER if old is None else ():
         obj["metadata"].pop(name, None)
     _field_manager(registry, request, obj).update(old, obj, takes_ownership)
-    return registry.create(request, obj) if old is None else registry.update(request, obj, old)
+    return obj
 
 
-def apply(registry: Registry, request: RoutedRequest, configuration: Obj) -> tuple[int, Obj]:
-    """The status code and the stored object."""
-    served = request.served
-    record = registry.get(request) if request.subresource else registry.find(request)
-    old = served.load(record) if record else None
-    if old is None and uid_of(configuration):
-        why = (
-            f"uid mismatch: the provided object specified uid {uid_of(configuration)}, and no existing object was found"
-        )
-        raise errors.conflict(served.resource, request.key.name, why)
+def applied(registry: Registry, request: RoutedRequest, configuration: Obj, old: Obj | None) -> Obj:
+    """The outcome of a server-side apply."""
+    resource, uid = request.served.resource, uid_of(configuration)
+    if old is None and request.subresource:
+        raise errors.not_found(resource, request.key.name)
+    if old is None and uid:
+        why = f"uid mismatch: the provided object specified uid {uid}, and no existing object was found"
+        raise errors.conflict(resource, request.key.name, why)
     manager = _field_manager(registry, request, configuration)
-    obj = _decoded(request, served.resource.typed(manager.apply(old, configuration, request.message.flag("force"))))
-    if old is not None:
-        return 200, registry.update(request, obj, old)
-    obj["metadata"].pop("resourceVersion", None)
-    return 201, registry.create(request, obj)
+    return _decoded(request, resource.typed(manager.apply(old, configuration, request.raw.flag("force"))))
 
 
 def applied_configuration(request: RoutedRequest, api_version: str, kind: str, shape: Shape) -> Obj:
     """The body of a server-side apply."""
-    configuration = decoding.parse_yaml(request.message.body)
+    configuration = decoding.parse_yaml(request.raw.body)
     if not isinstance(configuration, dict):
         raise errors.bad_request("error decoding YAML: the body must be an object")
     given_version, given_kind = configuration.get("apiVersion") or "", configuration.get("kind") or ""
@@ -94,7 +122,7 @@ def _type_name(api_version: str, kind: str) -> str:
 def _decoded(request: RoutedRequest, raw: Obj | None = None) -> Obj:
     obj = decoding.resource_object(request, raw)
     _drop_repeated_owners(obj["metadata"], request.warnings)
-    request.served.kind.default(obj)
+    request.served.strategy.default(obj)
     return obj
 
 
@@ -116,10 +144,6 @@ def _drop_repeated_owners(metadata: Obj, warnings: list[str]) -> None:
         )
 
 
-def _reply(registry: Registry, request: RoutedRequest, obj: Obj, old: Obj | None) -> Response:
-    return encoding.reply(request, 201 if old is None else 200, write(registry, request, obj, old), registry.now)
-
-
 def _field_manager(registry: Registry, request: RoutedRequest, obj: Obj) -> FieldManager:
     served = request.served
     return FieldManager(
@@ -127,7 +151,7 @@ def _field_manager(registry: Registry, request: RoutedRequest, obj: Obj) -> Fiel
         options.manager_of(request),
         served.resource.api_version,
         request.subresource,
-        served.kind.reset_fields(request.subresource, served.has_status, obj),
+        served.strategy.reset_fields(request.subresource, served.has_status, obj),
         "" if request.subresource == "scale" else timestamp(registry.now()),  # A real server notes no time there.
         served.blank,
     )

@@ -1,4 +1,4 @@
-"""Makes the server misbehave on demand. Only clients on its port are affected, never the cluster's own controllers."""
+"""Makes the server misbehave on demand. Only clients are affected, never the cluster's own controllers."""
 
 import asyncio
 from dataclasses import dataclass
@@ -6,6 +6,8 @@ from typing import Literal, Self
 
 from fakecluster.apiserver.endpoints.watches import WatchStream
 from fakecluster.apiserver.filters.request_log import LoggedRequest, RequestMatcher
+from fakecluster.apiserver.handler import Disconnect, Handler, Result
+from fakecluster.apiserver.request import Request, Response
 from fakecluster.runtime.clock import Timeline
 from schedcore.kube.api import ApiError
 
@@ -15,7 +17,7 @@ class Fault:
     """In force until it is used up or removed. As a context manager it is removed at the end of the block."""
 
     _effect: ApiError | float | Literal["drop", "lose reply"]
-    _aim: RequestMatcher
+    _matcher: RequestMatcher
     _times: float
     _spared: int
     hits: int = 0
@@ -29,10 +31,6 @@ class Fault:
 
     def __exit__(self, *exc_info: object) -> None:
         self.remove()
-
-
-class Disconnect(Exception):
-    """The connection is to be closed without an answer."""
 
 
 class Injector:
@@ -50,7 +48,7 @@ class Injector:
         """
         self.faults = [fault for fault in self.faults if fault.hits < fault._times]
         for fault in list(self.faults):
-            if fault.hits >= fault._times or not fault._aim.covers(request):
+            if fault.hits >= fault._times or not fault._matcher.covers(request):
                 continue
             if fault._spared:
                 fault._spared -= 1
@@ -74,3 +72,20 @@ class Injector:
             await over.wait()
         finally:
             timer.cancel()
+
+
+def with_faults(handler: Handler, injector: Injector) -> Handler:
+    async def inject(request: Request) -> Result:
+        try:
+            loses_reply = bool(injector.faults) and await injector.before(LoggedRequest(request))
+        except ApiError as error:
+            return Response.of_error(error)
+        result = await handler(request)
+        if loses_reply:
+            raise Disconnect
+        if isinstance(result, WatchStream):
+            injector.watches[result] = LoggedRequest(request)
+            result.on_close = lambda: injector.watches.pop(result, None)
+        return result
+
+    return inject

@@ -1,15 +1,16 @@
-"""What clients have asked of the server over HTTP."""
+"""What clients have asked of the server through its filters."""
 
 from collections import deque
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, overload
 
 from fakecluster.apiserver.codec import decoding
+from fakecluster.apiserver.handler import Handler, Result
 from fakecluster.apiserver.registry.catalog import Catalog
-from fakecluster.apiserver.request import Request, RoutedRequest
+from fakecluster.apiserver.request import Request, Response
 from schedcore.kube.api import ApiError
 from schedcore.model.objects import name_of
 
@@ -22,59 +23,62 @@ _LARGEST_KEPT_BODY = 2**16
 class LoggedRequest:
     """For a path that names no resource, such as `/version`, `verb` and `resource` are empty."""
 
-    _message: Request
-    verb: str = ""
-    resource: str = ""
-    """Such as `pods`, `deployments.apps` or `pods/status`."""
-    namespace: str = ""
-    _name: str = field(default="", repr=False)
+    _request: Request
     code: int | None = None
     """The status that the client was sent. None if it got none, or has none yet."""
 
-    @classmethod
-    def of(cls, message: Request, request: RoutedRequest | None) -> "LoggedRequest":
-        if request is None:
-            return cls(message)
-        resource = f"{request.served.resource.name}/{request.subresource}".rstrip("/")
-        return cls(message, request.verb, resource, *request.key)
+    @property
+    def verb(self) -> str:
+        return self._request.info.verb
+
+    @property
+    def resource(self) -> str:
+        """Such as `pods`, `deployments.apps` or `pods/status`."""
+        return self._request.info.resource
+
+    @property
+    def namespace(self) -> str:
+        return self._request.info.namespace
 
     @property
     def method(self) -> str:
-        return self._message.method
+        return self._request.method
 
     @property
     def path(self) -> str:
-        return self._message.path
+        return self._request.path
 
     @property
     def query(self) -> dict[str, str]:
-        return dict(self._message.query)
+        return dict(self._request.query)
 
     @property
     def user_agent(self) -> str:
-        return self._message.agent
+        return self._request.agent
 
     @cached_property
     def name(self) -> str:
         """From the path, or for a create from the body."""
-        return str(name_of(self.body)) if self.verb == "create" and not self._name else self._name
+        return self._request.info.name or (str(name_of(self.body)) if self.verb == "create" else "")
 
     @property
     def body(self) -> Any:
         """Decoded from JSON, YAML or protobuf. None if it is absent, unreadable or over 64 KiB."""
         with suppress(ApiError):
-            if self._message.media_type == decoding.PROTOBUF:
-                return decoding.document(self._message)
+            if self._request.media_type == decoding.PROTOBUF:
+                return decoding.document(self._request)
             return (
-                decoding.parse_yaml(self._message.body)
-                if "yaml" in self._message.media_type
-                else decoding.parse_json(self._message.body)
+                decoding.parse_yaml(self._request.body)
+                if "yaml" in self._request.media_type
+                else decoding.parse_json(self._request.body)
             )
         return None
 
-    def shed_large_body(self) -> None:
-        if len(self._message.body) > _LARGEST_KEPT_BODY:
-            self._name, self._message = self.name, self._message._replace(body=b"")
+    def _shed(self) -> None:
+        """Let go of the credentials, and of a large body, once the request is answered."""
+        self._request.headers = {}
+        if len(self._request.body) > _LARGEST_KEPT_BODY:
+            self.name, self._request = self.name, replace(self._request, body=b"")
 
     def __repr__(self) -> str:
         return f"<{self.method} {self.path}: {self.code or 'no answer'}>"
@@ -98,7 +102,7 @@ class RequestMatcher:
         name: str | None,
         namespace: str | None,
     ) -> "RequestMatcher":
-        """A misspelt aim would match nothing and so pass unnoticed. It raises ValueError or LookupError."""
+        """A misspelt verb or resource would match nothing, unnoticed, so it raises ValueError or LookupError."""
         verbs = [verb] if isinstance(verb, str) else verb
         if unknown := set(verbs or ()) - set(VERBS):
             raise ValueError(f"unknown verb {min(unknown)!r}; choose from {', '.join(VERBS)}")
@@ -139,9 +143,6 @@ class RequestLog(Sequence[LoggedRequest]):
     def clear(self) -> None:
         self._entries.clear()
 
-    def _append(self, request: LoggedRequest) -> None:
-        self._entries.append(request)
-
     @overload
     def __getitem__(self, index: int) -> LoggedRequest: ...
     @overload
@@ -157,3 +158,17 @@ class RequestLog(Sequence[LoggedRequest]):
 
     def __repr__(self) -> str:
         return repr(list(self))
+
+
+def with_request_log(handler: Handler, requests: RequestLog) -> Handler:
+    async def log(request: Request) -> Result:
+        logged = LoggedRequest(request)
+        requests._entries.append(logged)
+        try:
+            result = await handler(request)
+        finally:
+            logged._shed()
+        logged.code = result.code if isinstance(result, Response) else 200
+        return result
+
+    return log

@@ -1,8 +1,8 @@
 """APIServices, which would hand a group version to another server."""
 
+from fakecluster.apiserver.attributes import Attributes
 from fakecluster.apiserver.kinds.admissionregistration.webhooks import validate_service_port
-from fakecluster.apiserver.kinds.strategy import Attributes
-from fakecluster.apiserver.kinds.unmodelled import Inert
+from fakecluster.apiserver.kinds.unmodelled import Unmodelled
 from fakecluster.validation import names
 from fakecluster.validation.field import Field
 from schedcore.model.objects import Obj
@@ -10,7 +10,7 @@ from schedcore.model.objects import Obj
 _LOCAL = {"type": "Available", "status": "True", "reason": "Local", "message": "Local APIServices are always available"}
 
 
-class APIService(Inert):
+class APIService(Unmodelled):
     name_rule = staticmethod(names.path_segment)
     updates_need_revision = True
 
@@ -18,9 +18,9 @@ class APIService(Inert):
         if "service" in obj["spec"]:
             obj["spec"]["service"].setdefault("port", 443)
 
-    def admit(self, obj: Obj, call: Attributes) -> None:
+    def prepare_for_create(self, obj: Obj, attributes: Attributes) -> None:
         if "service" not in obj["spec"]:
-            obj["status"] = {"conditions": [_LOCAL | {"lastTransitionTime": call.now}]}
+            obj["status"] = {"conditions": [_LOCAL | {"lastTransitionTime": attributes.now}]}
 
     def validate(self, obj: Field) -> None:
         spec, name = obj["spec"], obj["metadata"]["name"]

@@ -4,8 +4,9 @@ import re
 from base64 import b64decode
 from collections.abc import Iterable, Mapping
 
-from fakecluster.apiserver.kinds.strategy import USER, Attributes, fill
-from fakecluster.apiserver.kinds.unmodelled import Inert
+from fakecluster.apiserver.attributes import Attributes
+from fakecluster.apiserver.kinds.strategy import fill
+from fakecluster.apiserver.kinds.unmodelled import Unmodelled
 from fakecluster.validation import names
 from fakecluster.validation.field import Field
 from schedcore.model.objects import Obj
@@ -20,29 +21,33 @@ _USAGES = (
 )
 
 
-class SigningRequest(Inert):
+class SigningRequest(Unmodelled):
     name_rule = staticmethod(lambda text: ())
     selectable: Mapping[str, str] = {"spec.signerName": ""}
 
-    def admit(self, obj: Obj, call: Attributes) -> None:
+    def prepare_for_create(self, obj: Obj, attributes: Attributes) -> None:
         obj["spec"].pop("extra", None)
-        obj["spec"] |= USER
+        obj["spec"] |= attributes.user.to_object()
 
     def reset_fields(self, subresource: str, has_status: bool, sections: Iterable[str]) -> list[tuple[str, ...]]:
         if not subresource:
             return [("spec",), ("status",)]
         return [("spec",), ("status", "certificate")] if subresource == "approval" else [("spec",)]
 
-    def admit_update(self, obj: Obj, old: Obj, call: Attributes) -> None:
-        if not call.subresource:
+    def prepare_for_update(self, obj: Obj, old: Obj, attributes: Attributes) -> None:
+        if not attributes.subresource:
             return
         conditions, before = obj["status"].pop("conditions", []), old["status"].get("conditions", [])
-        if call.subresource == "status":  # Only `approval` decides.
+        if attributes.subresource == "status":  # Only `approval` decides.
             conditions = [each for each in conditions if each["type"] not in _DECISIONS]
             conditions += [each for each in before if each["type"] in _DECISIONS]
         since = {(each["type"], each["status"]): each["lastTransitionTime"] for each in before}
         for each in conditions:
-            fill(each, lastUpdateTime=call.now, lastTransitionTime=since.get((each["type"], each["status"]), call.now))
+            fill(
+                each,
+                lastUpdateTime=attributes.now,
+                lastTransitionTime=since.get((each["type"], each["status"]), attributes.now),
+            )
         if conditions:
             obj["status"]["conditions"] = conditions
 

@@ -1,6 +1,7 @@
 """Leases."""
 
-from fakecluster.apiserver.kinds.strategy import Attributes, Strategy
+from fakecluster.apiserver.attributes import Attributes
+from fakecluster.apiserver.kinds.strategy import Strategy
 from fakecluster.validation.field import Field
 from schedcore.model.objects import Obj
 
@@ -9,12 +10,12 @@ class Lease(Strategy):
     creates_on_update = True
     updates_need_revision = True
 
-    def admit(self, obj: Obj, call: Attributes) -> None:
+    def prepare_for_create(self, obj: Obj, attributes: Attributes) -> None:
         for name in ("strategy", "preferredHolder"):  # The gate CoordinatedLeaderElection is off.
             obj["spec"].pop(name, None)
 
-    def admit_update(self, obj: Obj, old: Obj, call: Attributes) -> None:
-        self.admit(obj, call)
+    def prepare_for_update(self, obj: Obj, old: Obj, attributes: Attributes) -> None:
+        self.prepare_for_create(obj, attributes)
 
     def validate(self, obj: Field) -> None:
         obj["spec"]["leaseDurationSeconds"].at_least(1, "must be greater than 0")

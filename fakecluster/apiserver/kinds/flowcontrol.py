@@ -3,7 +3,7 @@
 import math
 
 from fakecluster.apiserver.kinds.shared import CountsSpec, require_matching
-from fakecluster.apiserver.kinds.unmodelled import Inert
+from fakecluster.apiserver.kinds.unmodelled import Unmodelled
 from fakecluster.validation import names
 from fakecluster.validation.field import Field
 from schedcore.model.objects import Obj, dig, name_of
@@ -13,7 +13,7 @@ _ENTROPY_BITS = 60
 _QUEUING = {"handSize": 8, "queues": 64, "queueLengthLimit": 50}
 
 
-class FlowSchema(Inert, CountsSpec):
+class FlowSchema(Unmodelled, CountsSpec):
     def default(self, obj: Obj) -> None:
         obj["spec"]["matchingPrecedence"] = obj["spec"]["matchingPrecedence"] or 1000
 
@@ -30,7 +30,7 @@ class FlowSchema(Inert, CountsSpec):
             _validate_rule(rule)
 
 
-class PriorityLevel(Inert, CountsSpec):
+class PriorityLevel(Unmodelled, CountsSpec):
     def default(self, obj: Obj) -> None:
         for name, shares in (("exempt", 0), ("limited", 30)):
             if name in obj["spec"]:

@@ -2,7 +2,7 @@
 
 from fakecluster.apiserver.kinds.shared import require_matching
 from fakecluster.apiserver.kinds.strategy import fill
-from fakecluster.apiserver.kinds.unmodelled import Inert
+from fakecluster.apiserver.kinds.unmodelled import Unmodelled
 from fakecluster.validation import names
 from fakecluster.validation.field import Field
 from fakecluster.validation.metadata import validate_selector
@@ -12,7 +12,7 @@ _GROUP = "rbac.authorization.k8s.io"
 _GROUP_OF_SUBJECT = {"ServiceAccount": "", "User": _GROUP, "Group": _GROUP}
 
 
-class Role(Inert):
+class Role(Unmodelled):
     """In a namespace or for the cluster."""
 
     name_rule = staticmethod(names.path_segment)
@@ -29,7 +29,7 @@ class Role(Inert):
                     selector.invalid("invalid label selector.")
 
 
-class Binding(Inert):
+class Binding(Unmodelled):
     """In a namespace or for the cluster."""
 
     name_rule = staticmethod(names.path_segment)

@@ -1,7 +1,5 @@
-"""The built-in resources that are more than plain storage."""
+"""The strategy of each built-in resource that is more than plain storage."""
 
-from fakecluster.apiserver.admission.priority import PriorityClass
-from fakecluster.apiserver.admission.runtime_class import RuntimeClass
 from fakecluster.apiserver.kinds import apiregistration, certificates, coordination, flowcontrol, rbac
 from fakecluster.apiserver.kinds import resource as devices
 from fakecluster.apiserver.kinds.admissionregistration import policies, webhooks
@@ -28,16 +26,18 @@ from fakecluster.apiserver.kinds.core import (
 from fakecluster.apiserver.kinds.core.limit_range import LimitRange
 from fakecluster.apiserver.kinds.core.services import service
 from fakecluster.apiserver.kinds.networking import ingress, policy, ranges
+from fakecluster.apiserver.kinds.node import RuntimeClass
 from fakecluster.apiserver.kinds.pods.pod import Pod
 from fakecluster.apiserver.kinds.pods.templates import PodTemplate
 from fakecluster.apiserver.kinds.policy import PodDisruptionBudget
+from fakecluster.apiserver.kinds.scheduling import PriorityClass
 from fakecluster.apiserver.kinds.storage import classes, csi
 from fakecluster.apiserver.kinds.strategy import Strategy
 from schedcore.model.resources import Resource
 
 _ALLOCATION = "dynamic resource allocation"
 
-_KINDS: dict[str, Strategy] = {
+_STRATEGIES: dict[str, Strategy] = {
     "configmaps": config.ConfigMap(),
     "endpoints": endpoints.Endpoints(),
     "events": events.CoreEvent(),
@@ -99,6 +99,6 @@ _KINDS: dict[str, Strategy] = {
 }
 
 
-def kind_of(resource: Resource) -> Strategy:
+def strategy_of(resource: Resource) -> Strategy:
     """An entry for one version, such as `horizontalpodautoscalers.autoscaling/v1`, wins over that for all."""
-    return _KINDS.get(f"{resource.name}/{resource.version}") or _KINDS.get(resource.name) or Strategy()
+    return _STRATEGIES.get(f"{resource.name}/{resource.version}") or _STRATEGIES.get(resource.name) or Strategy()

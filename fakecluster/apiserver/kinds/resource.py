@@ -2,9 +2,10 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 
+from fakecluster.apiserver.attributes import Attributes
 from fakecluster.apiserver.kinds.shared import CountsSpec, require_matching, validate_driver_name, validate_length
-from fakecluster.apiserver.kinds.strategy import Attributes, fill
-from fakecluster.apiserver.kinds.unmodelled import Inert
+from fakecluster.apiserver.kinds.strategy import fill
+from fakecluster.apiserver.kinds.unmodelled import Unmodelled
 from fakecluster.validation import names
 from fakecluster.validation.field import Field
 from fakecluster.validation.metadata import validate_annotations, validate_labels
@@ -14,17 +15,17 @@ from schedcore.model.objects import Obj
 _NODE_CHOICES = ("nodeName", "nodeSelector", "allNodes")
 
 
-class _Allocation(Inert):
+class _Allocation(Unmodelled):
     returns_deleted_object = True
 
     def drop_gated(self, spec: Field) -> None:
         """Remove the fields of the features that are off by default."""
 
-    def admit(self, obj: Obj, call: Attributes) -> None:
+    def prepare_for_create(self, obj: Obj, attributes: Attributes) -> None:
         self.drop_gated(Field(obj["spec"]))
 
-    def admit_update(self, obj: Obj, old: Obj, call: Attributes) -> None:
-        self.admit(obj, call)
+    def prepare_for_update(self, obj: Obj, old: Obj, attributes: Attributes) -> None:
+        self.prepare_for_create(obj, attributes)
 
 
 class DeviceClass(_Allocation, CountsSpec):

@@ -1,13 +1,12 @@
-"""What several of these kinds have in common."""
+"""What several of the kinds have in common."""
 
 import re
-from collections.abc import Iterable
 from typing import Any
 
 from fakecluster.apiserver.kinds.strategy import Strategy
 from fakecluster.validation import names
 from fakecluster.validation.field import Field, Grammar
-from schedcore.model.objects import Obj, annotations_of, name_of
+from schedcore.model.objects import Obj
 
 
 class CountsSpec(Strategy):
@@ -15,13 +14,6 @@ class CountsSpec(Strategy):
 
     def generation_basis(self, obj: Obj) -> Any:
         return obj["spec"]
-
-
-def default_class(classes: Iterable[Obj], *marks: str) -> str | None:
-    """The newest class that one of the annotations marks as the default, and of those the first by name."""
-    marked = [each for each in classes if any(annotations_of(each).get(mark) == "true" for mark in marks)]
-    newest = max(sorted(marked, key=name_of), key=lambda each: each["metadata"]["creationTimestamp"], default=None)
-    return name_of(newest) if newest else None
 
 
 def require_matching(field: Field, grammar: Grammar, detail: str = "") -> None:

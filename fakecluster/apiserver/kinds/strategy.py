@@ -1,36 +1,17 @@
-"""The hooks by which a kind takes part in a request."""
+"""What is special about a kind. As the strategies of `k8s.io/apiserver/pkg/registry/rest`."""
 
 import random
 import uuid
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
+from fakecluster.apiserver.attributes import Attributes, FollowUp
 from fakecluster.validation import names
 from fakecluster.validation.field import Field, Grammar
-from schedcore.kube.lister import Lister
 from schedcore.model.objects import Obj, dig
 from schedcore.model.resources import Resource
 
-USER = {"username": "admin", "uid": "admin", "groups": ["system:masters", "system:authenticated"]}
-"""Who makes every request."""
 _NAME_ALPHABET = "bcdfghjklmnpqrstvwxz2456789"
-
-
-@dataclass(frozen=True)
-class Attributes:
-    """The request that a hook is part of, and the cluster around it."""
-
-    cluster: Lister
-    now: str
-    rng: random.Random
-    subresource: str
-    is_dry_run: bool
-    warnings: list[str]
-    service_accounts: bool
-    """Whether service-account admission is on."""
-    send: Callable[[str, str, Obj | None], Obj]
-    """Makes a request of the server's own from a method, a path and a body (for PATCH, a merge patch)."""
 
 
 class Scaling(NamedTuple):
@@ -44,8 +25,9 @@ class Scaling(NamedTuple):
 class Strategy:
     """A kind with nothing special. Hooks get objects that fit their schema, and change them in place.
 
-    A write calls them in this order: `default`, `admit`, `validate`, `confirm`, `warnings` and, once it is stored,
-    `after_write`. An update calls `admit_update` and `validate_update` instead. Any of them may raise ApiError.
+    A write calls `default`, then after mutating admission `prepare_for_create`, `validate` and `warnings`, then after
+    validating admission `default_on_read` and `to_storage`, and `follow_ups` once the object is stored. An update calls
+    `prepare_for_update` and `validate_update` instead. A hook may raise ApiError, and never waits.
     """
 
     name_rule: Grammar = staticmethod(names.subdomain)
@@ -72,11 +54,11 @@ class Strategy:
     def default(self, obj: Obj) -> None:
         """Fill in what the decoder does. The client's field manager comes to own it."""
 
-    def admit(self, obj: Obj, call: Attributes) -> None:
-        """Prepare a new object, as admission plugins and the registry do. Nobody owns what this sets."""
+    def prepare_for_create(self, obj: Obj, attributes: Attributes) -> None:
+        """Prepare a new object. Nobody owns what this sets."""
 
-    def admit_update(self, obj: Obj, old: Obj, call: Attributes) -> None:
-        """Prepare a changed object. What is out of the route's reach is shared with `old`, so change no such part."""
+    def prepare_for_update(self, obj: Obj, old: Obj, attributes: Attributes) -> None:
+        """Prepare a changed object. Its `reset_fields` are shared with `old`, so leave those as they are."""
 
     def validate(self, obj: Field) -> None:
         """Check a new object. Its metadata is checked already."""
@@ -85,21 +67,28 @@ class Strategy:
         if subresource != "status":
             self.validate(obj)
 
-    def confirm(self, obj: Obj, old: Obj | None, call: Attributes) -> None:
-        """The last word on a valid object, which validating admission plugins have."""
+    def default_on_read(self, obj: Obj, old: Obj | None) -> None:
+        """Change the admitted object as a real server does when it reads it back from etcd."""
 
     def warnings(self, obj: Obj, old: Obj | None) -> Iterable[str]:
         """The real server's, and what the fake stores but will not do. Not called for subresources."""
         return ()
 
-    def after_write(self, obj: Obj | None, old: Obj | None, call: Attributes) -> None:
-        """Do what a real server's inner controllers would, a moment later. `obj` is None after a removal."""
+    def status_warnings(self, obj: Obj) -> Iterable[str]:
+        return ()
+
+    def follow_ups(self, obj: Obj | None, old: Obj | None, attributes: Attributes) -> Iterable[FollowUp]:
+        """The requests that a real server's own controllers would make next. `obj` is None after a removal.
+
+        Each is made before the next is asked for, so a generator sees its effect.
+        """
+        return ()
 
     def generation_basis(self, obj: Obj) -> Any:
         """What `metadata.generation` counts the changes of. None if the kind has no generation."""
         return None
 
-    def begin_deletion(self, obj: Obj, grace: int | None, call: Attributes) -> int | None:
+    def begin_deletion(self, obj: Obj, grace: int | None, attributes: Attributes) -> int | None:
         """Note a request to delete. A kind that ends gracefully returns the seconds that the object is given."""
         return None
 

@@ -6,7 +6,7 @@ from fakecluster.apiserver.kinds.strategy import Strategy, not_modelled
 from schedcore.model.objects import Obj
 
 
-class Inert(Strategy):
+class Unmodelled(Strategy):
     """Every create and update gets a Warning that names what is `missing`."""
 
     def __init__(self, missing: str) -> None:

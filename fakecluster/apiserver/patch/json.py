@@ -26,15 +26,15 @@ def forms_of(served: ServedResource) -> list[str]:
 
 
 def check_form(request: RoutedRequest) -> None:
-    if not request.served.is_custom and request.message.media_type not in forms_of(request.served):
+    if not request.served.is_custom and request.raw.media_type not in forms_of(request.served):
         raise ApiError(415, "UnsupportedMediaType", "415: Unsupported Media Type", {})
-    if request.message.media_type not in forms_of(request.served):
+    if request.raw.media_type not in forms_of(request.served):
         raise errors.unsupported_media_type(forms_of(request.served))
 
 
 def patched(request: RoutedRequest, current: Obj, schema: Obj) -> Obj:
     """The patched object, not yet checked. `current` is left as it is."""
-    patch, form = decoding.parse_json(request.message.body), request.message.media_type
+    patch, form = decoding.parse_json(request.raw.body), request.raw.media_type
     if form == JSON_PATCH:
         return _json_patch(current, patch, request.warnings)
     if not isinstance(patch, dict):

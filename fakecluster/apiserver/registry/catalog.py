@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 from functools import cache
 
-from fakecluster.apiserver.kinds.registry import kind_of
+from fakecluster.apiserver.kinds.registry import strategy_of
 from fakecluster.apiserver.printers.registry import columns_of
 from fakecluster.apiserver.registry.custom_resources import defined_by, version_rank
 from fakecluster.apiserver.registry.resource import ServedResource
+from fakecluster.apiserver.storage.lister import StoreLister
 from fakecluster.apiserver.storage.store import Store
-from fakecluster.apiserver.storage.view import StoreView
 from fakecluster.schema import builtin, tables
 from fakecluster.schema.paths import Path
 from schedcore.model.objects import Obj, name_of
@@ -20,7 +20,7 @@ class Catalog:
         self._custom: dict[str, list[ServedResource]] = {}
         self.versions = _built_in()
         """Group version, then plural. Within a group, the preferred version comes first."""
-        StoreView(store).subscribe(CRDS, self._on_definition)
+        StoreLister(store).subscribe(CRDS, self._on_definition)
 
     def __iter__(self) -> Iterator[ServedResource]:
         return (served for resources in self.versions.values() for served in resources.values())
@@ -70,8 +70,8 @@ def _serve(api_version: str, entries: dict[str, Obj]) -> ServedResource:
         clean: Obj = builtin.conform(obj, schema, unknown)
         return clean
 
-    kind = kind_of(resource)
-    columns = columns_of((kind.stored_as or resource).name)
+    strategy = strategy_of(resource)
+    columns = columns_of((strategy.stored_as or resource).name)
     return ServedResource(
-        resource, kind, entries, schema, conform, columns, f"{resource.kind}List", warnings=kind.notices
+        resource, strategy, entries, schema, conform, columns, f"{resource.kind}List", warnings=strategy.notices
     )

@@ -1,49 +1,80 @@
-"""Admits, validates and stores objects that are already decoded. Every write ends here."""
+"""Takes a decoded object through admission and its strategy into the store. As `registry/generic/registry`."""
 
-import random
-from collections.abc import Callable
-from dataclasses import dataclass
-from functools import cached_property
-
-import msgspec
+import time
+from collections.abc import Awaitable, Callable
+from dataclasses import replace
+from itertools import chain
+from typing import TypeVar
 
 from fakecluster import errors
+from fakecluster.apiserver.admission.chain import Chain
+from fakecluster.apiserver.attributes import Attributes, Operation, Reservations
+from fakecluster.apiserver.auth.users import COMPONENTS
 from fakecluster.apiserver.fieldmanager.manager import differ_only_in_times
-from fakecluster.apiserver.kinds.strategy import Attributes, name_suffix, new_uid
+from fakecluster.apiserver.registry.follow_ups import FollowUps
+from fakecluster.apiserver.registry.preparation import before_create, before_update
 from fakecluster.apiserver.request import RoutedRequest
+from fakecluster.apiserver.storage.lister import StoreLister
 from fakecluster.apiserver.storage.records import Record
-from fakecluster.apiserver.storage.store import Store
-from fakecluster.apiserver.storage.view import StoreView
-from fakecluster.validation.field import Field
-from fakecluster.validation.metadata import validate_metadata, validate_metadata_update
-from schedcore.kube.api import ApiError
-from schedcore.model.objects import Key, Obj, is_deleting, key_of, name_of, uid_of
-from schedcore.model.resources import NAMESPACES
+from fakecluster.apiserver.storage.store import Conflict, Store, TooLarge
+from fakecluster.runtime.randomness import RandomStreams
+from schedcore.kube.api import Api, ApiError
+from schedcore.model.objects import Obj, is_deleting, key_of, revision_of
 from schedcore.model.times import timestamp
 
-MAX_OBJECT_BYTES = 3 * 2**19
-"""etcd's default limit."""
-SET_BY_SERVER = ("uid", "creationTimestamp", "deletionTimestamp", "deletionGracePeriodSeconds", "selfLink")
-_MODIFIED = "the object has been modified; please apply your changes to the latest version and try again"
+_REQUEST_SECONDS = 34
+"""How long a real server goes on with a write."""
+_COMPONENT_USERS = frozenset(COMPONENTS.values())
+_Result = TypeVar("_Result")
 
 
-@dataclass(frozen=True)
+async def until_committed(attempt: Callable[[], Awaitable[_Result]]) -> _Result:
+    """Start again from the stored object whenever another write came first. As `GuaranteedUpdate`."""
+    deadline = time.monotonic() + _REQUEST_SECONDS
+    while True:
+        try:
+            return await attempt()
+        except Conflict:
+            if time.monotonic() > deadline:
+                why = "request did not complete within requested timeout - context deadline exceeded"
+                raise ApiError(504, "Timeout", f"Timeout: {why}", {}) from None
+
+
 class Registry:
-    """Methods take and give objects as the request's version shows them, and raise ApiError."""
+    """Methods take and give objects as the request's version shows them, and raise ApiError.
 
-    store: Store
-    now: Callable[[], float]
-    rng: random.Random
-    service_accounts: bool
-    send: Callable[[str, str, Obj | None], Obj]
+    Those that write raise Conflict if the stored object is no longer `old`, so run them in `until_committed`.
+    """
 
-    @cached_property
-    def view(self) -> StoreView:
-        return StoreView(self.store)
+    def __init__(
+        self, store: Store, now: Callable[[], float], streams: RandomStreams, admission: Chain, loopback: Api
+    ) -> None:
+        self.store = store
+        self.lister = StoreLister(store)
+        self.now = now
+        self.admission = admission
+        self.loopback = loopback
+        """For the server's own requests."""
+        self._streams = streams
+        self._follow_ups = FollowUps(loopback)
+        self._reserved: set[str] = set()
 
-    def call(self, request: RoutedRequest) -> Attributes:
-        about = request.subresource, _is_dry_run(request), request.warnings
-        return Attributes(self.view, timestamp(self.now()), self.rng, *about, self.service_accounts, self.send)
+    def attributes(self, request: RoutedRequest, operation: Operation, obj: Obj, old: Obj | None = None) -> Attributes:
+        return Attributes(
+            operation,
+            request.served.resource,
+            request.subresource,
+            request.key,
+            request.raw.user,
+            obj,
+            old,
+            request.is_dry_run,
+            request.warnings,
+            self.lister,
+            timestamp(self.now()),
+            self._streams[_stream_of(request)],
+            Reservations(self._reserved),
+        )
 
     def find(self, request: RoutedRequest) -> Record | None:
         return self.store.get(request.served.table, request.key)
@@ -54,143 +85,81 @@ class Registry:
             raise errors.not_found(request.served.resource, request.key.name)
         return record
 
-    def create(self, request: RoutedRequest, obj: Obj) -> Obj:
-        served, kind, call = request.served, request.served.kind, self.call(request)
-        self._require_namespace(request, obj)
-        if served.has_status and not kind.keeps_status_on_create and (served.is_custom or obj.get("status") != {}):
-            obj = {name: value for name, value in obj.items() if name != "status"}
-            obj = obj if served.is_custom else served.conform(obj, [])
-            kind.default(obj)
-        metadata = obj["metadata"]
-        for name in SET_BY_SERVER:
-            metadata.pop(name, None)
-        metadata["uid"] = new_uid(self.rng)
-        metadata["creationTimestamp"] = call.now
-        if not metadata.get("name") and metadata.get("generateName"):
-            metadata["name"] = self._free_name(request, metadata["generateName"])
-        kind.admit(obj, call)
-        if kind.generation_basis(obj) is not None:
-            obj["metadata"]["generation"] = 1
-        self._validate(request, obj, None)
-        kind.confirm(obj, None, call)
-        request.warnings.extend(kind.warnings(obj, None))
-        if obj["metadata"].get("resourceVersion", "0") != "0" and not _is_dry_run(request):
-            raise ApiError(500, "", "resourceVersion should not be set on objects to be created")
-        if namesake := self.store.get(served.table, key_of(obj)):
-            raise errors.already_exists(served.resource, name_of(obj), is_deleting(namesake.load()))
-        return self.put(request, obj, None)
+    async def create(self, request: RoutedRequest, obj: Obj) -> Obj:
+        """Raises Conflict if the name is taken."""
+        attributes = self.attributes(request, "CREATE", obj)
+        await self.admission.mutate(attributes)
+        try:
+            obj = attributes.obj = before_create(request, attributes.obj, attributes)
+            await self.admission.validate(attributes)
+            request.served.strategy.default_on_read(obj, None)
+            if obj["metadata"].get("resourceVersion", "0") != "0" and not request.is_dry_run:
+                raise ApiError(500, "", "resourceVersion should not be set on objects to be created")
+            return await self.commit(request, obj, None, attributes)
+        finally:
+            attributes.reservations.release()
 
-    def update(self, request: RoutedRequest, obj: Obj, old: Obj) -> Obj:
-        """`obj` may come to share parts with `old`."""
-        kind, call = request.served.kind, self.call(request)
-        _check_identity(request, obj, old)
-        obj = _within_reach(request, obj, old)
-        metadata, before = obj["metadata"], old["metadata"]
-        for name in ("resourceVersion", "generation", "creationTimestamp", "selfLink"):
-            metadata.pop(name, None)
-        obj["metadata"] = {name: before[name] for name in (*SET_BY_SERVER, "generation") if name in before} | metadata
-        obj["metadata"] |= {name: before[name] for name in ("resourceVersion", "deletionTimestamp") if name in before}
-        kind.admit_update(obj, old, call)
-        if request.subresource != "status" and kind.generation_basis(obj) != kind.generation_basis(old):
-            obj["metadata"]["generation"] = before.get("generation", 0) + 1
-        self._validate(request, obj, old)
-        kind.confirm(obj, old, call)
-        if not request.subresource:
-            request.warnings.extend(kind.warnings(obj, old))
-        if is_deleting(obj) and not obj["metadata"].get("deletionGracePeriodSeconds") and not kind.is_held(obj):
-            self.remove(request, old)
-            return obj
-        return self.put(request, obj, old)
+    async def update(
+        self, request: RoutedRequest, obj: Obj, old: Obj, as_admitted: Callable[[Obj], Obj] | None = None
+    ) -> Obj:
+        """A subresource with a kind of its own has passed mutating admission, and `as_admitted` converts to it."""
+        strategy, attributes = request.served.strategy, self.attributes(request, "UPDATE", obj, old)
+        if as_admitted is None:
+            await self.admission.mutate(attributes)
+        try:
+            obj = attributes.obj = before_update(request, attributes.obj, old, attributes)
+            await self.admission.validate(
+                replace(attributes, obj=as_admitted(obj), old=as_admitted(old)) if as_admitted else attributes
+            )
+            strategy.default_on_read(obj, old)
+            metadata = obj["metadata"]
+            if is_deleting(obj) and not metadata.get("deletionGracePeriodSeconds") and not strategy.is_held(obj):
+                await self.remove(request, old, attributes)
+                return obj
+            return await self.commit(request, obj, old, attributes)
+        finally:
+            attributes.reservations.release()
 
-    def put(self, request: RoutedRequest, obj: Obj, old: Obj | None) -> Obj:
-        """Store without any check. A write that changes nothing makes no revision."""
-        if old is not None and differ_only_in_times(obj, old):
+    async def commit(self, request: RoutedRequest, obj: Obj, old: Obj | None, attributes: Attributes) -> Obj:
+        """Convert to the storage version and store, with no check. A write that changes nothing makes no revision."""
+        served, key = request.served, key_of(obj)
+        expected = revision_of(old) if old else None
+        if old and differ_only_in_times(obj, old):
+            self.store.expect(served.table, key, expected)
             return old
-        if _is_dry_run(request):
+        if request.is_dry_run:
+            self.store.expect(served.table, key, expected)
             return obj
-        served = request.served
-        stored = served.kind.to_storage(obj)
-        if len(request.message.body) > 2**16 and len(msgspec.json.encode(stored)) > MAX_OBJECT_BYTES:
-            raise ApiError(413, "RequestEntityTooLarge", "etcdserver: request is too large")
-        record = self.store.put(served.table, key_of(obj), stored)
+        try:
+            record = self.store.swap(served.table, key, expected, served.strategy.to_storage(obj))
+        except TooLarge:
+            raise ApiError(413, "RequestEntityTooLarge", "etcdserver: request is too large") from None
         obj["metadata"]["resourceVersion"] = str(record.revision)
-        served.kind.after_write(obj, old, self.call(request))
-        return served.load(record) if served.kind.stored_as else obj
+        await self._follow_up(request, obj, old, attributes)
+        return served.load(record) if served.strategy.stored_as else obj
 
-    def remove(self, request: RoutedRequest, old: Obj) -> int:
+    async def remove(self, request: RoutedRequest, old: Obj, attributes: Attributes) -> int:
         """Returns the revision of the removal."""
-        if _is_dry_run(request):
-            return int(old["metadata"]["resourceVersion"])
+        self.store.expect(request.served.table, key_of(old), revision_of(old))
+        if request.is_dry_run:
+            return revision_of(old)
         self.store.delete(request.served.table, key_of(old))
         revision = self.store.revision
-        request.served.kind.after_write(None, old, self.call(request))
+        await self._follow_up(request, None, old, attributes)
         return revision
 
-    def _free_name(self, request: RoutedRequest, prefix: str) -> str:
-        while True:
-            name = prefix[:58] + name_suffix(self.rng)
-            if not self.store.get(request.served.table, Key(request.key.namespace, name)):
-                return name
-
-    def _require_namespace(self, request: RoutedRequest, obj: Obj) -> None:
-        home = request.key.namespace
-        if not home:
-            return
-        namespace = self.view.get(NAMESPACES, Key("", home))
-        if namespace is None:
-            raise errors.not_found(NAMESPACES, home)
-        if is_deleting(namespace):
-            name = name_of(obj) or obj["metadata"].get("generateName", "Unknown")
-            why = f"unable to create new content in namespace {home} because it is being terminated"
-            cause = errors.Cause("metadata.namespace", "NamespaceTerminating", f"namespace {home} is being terminated")
-            raise errors.forbidden(request.served.resource, name, why, cause)
-
-    def _validate(self, request: RoutedRequest, obj: Obj, old: Obj | None) -> None:
-        resource, kind = request.served.resource, request.served.kind
-        root = Field(resource.typed(obj))
-        validate_metadata(root["metadata"], kind.name_rule)
-        if old is None:
-            kind.validate(root)
-        else:
-            validate_metadata_update(root["metadata"], old["metadata"])
-            kind.validate_update(root, old, request.subresource)
-        if root.causes:
-            raise errors.invalid(kind.stored_as or resource, name_of(obj), root.causes)
+    async def _follow_up(
+        self, request: RoutedRequest, obj: Obj | None, old: Obj | None, attributes: Attributes
+    ) -> None:
+        strategy = request.served.strategy
+        await self._follow_ups.run(
+            lambda: chain(strategy.follow_ups(obj, old, attributes), self.admission.follow_ups(attributes))
+        )
 
 
-def _is_dry_run(request: RoutedRequest) -> bool:
-    return "dryRun" in request.query
-
-
-def check_preconditions(request: RoutedRequest, obj: Obj, expected: Obj) -> None:
-    for field, title in (("uid", "UID"), ("resourceVersion", "ResourceVersion")):
-        found = obj["metadata"][field]
-        if expected.get(field, found) != found:
-            why = f"Precondition failed: {title} in precondition: {expected[field]}, {title} in object meta: {found}"
-            raise errors.conflict(request.served.resource, request.key.name, why)
-
-
-def _check_identity(request: RoutedRequest, obj: Obj, old: Obj) -> None:
-    resource, name = request.served.resource, request.key.name
-    if request.verb == "update" and uid_of(obj):
-        check_preconditions(request, old, {"uid": uid_of(obj)})
-    revision = obj["metadata"].get("resourceVersion", "0")
-    if revision == "0" and request.served.kind.updates_need_revision:
-        field = Field(0, "metadata.resourceVersion")
-        field.invalid("must be specified for an update")
-        raise errors.invalid_kind(resource.plural, name, field.causes, resource.group)
-    if revision not in ("0", old["metadata"]["resourceVersion"]):
-        raise errors.conflict(resource, name, _MODIFIED)
-
-
-def _within_reach(request: RoutedRequest, obj: Obj, old: Obj) -> Obj:
-    """`obj`, with the old values wherever this route may not write."""
-    for *parents, name in request.served.kind.reset_fields(request.subresource, request.served.has_status, obj | old):
-        target, source = obj, old
-        for step in parents:
-            target, source = target[step], source[step]
-        if name in source:
-            target[name] = source[name]
-        else:
-            target.pop(name, None)
-    return obj
+def _stream_of(request: RoutedRequest) -> str:
+    """Names, UIDs and addresses are drawn from a stream for each writer and resource, and dry runs from another."""
+    if request.is_dry_run:
+        return "dry run"
+    user = request.raw.user
+    return f"{request.raw.agent if user in _COMPONENT_USERS else user.username}/{request.served.table}"

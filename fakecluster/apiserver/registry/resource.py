@@ -18,7 +18,7 @@ from schedcore.model.resources import Resource
 @dataclass(frozen=True)
 class ServedResource:
     resource: Resource
-    kind: Strategy
+    strategy: Strategy
     entries: dict[str, Obj]
     """The discovery entry of the resource itself under the empty name, and of each subresource."""
     schema: Obj
@@ -33,7 +33,7 @@ class ServedResource:
 
     @cached_property
     def table(self) -> str:
-        return (self.kind.stored_as or self.resource).name
+        return (self.strategy.stored_as or self.resource).name
 
     @property
     def has_status(self) -> bool:
@@ -50,11 +50,11 @@ class ServedResource:
 
     def load(self, record: Record) -> Obj:
         """A stored object as this version shows it, but without kind and apiVersion."""
-        return self.kind.from_storage(record.load())
+        return self.strategy.from_storage(record.load())
 
     def show(self, record: Record) -> bytes:
         """The same as JSON. Unless it must be converted, nothing is decoded."""
-        return msgspec.json.encode(self.load(record)) if self.kind.stored_as else record.data
+        return msgspec.json.encode(self.load(record)) if self.strategy.stored_as else record.data
 
     def typed(self, shown: bytes) -> bytes:
         """Objects are stored without kind and apiVersion, so that every version can read them."""

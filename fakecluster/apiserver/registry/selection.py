@@ -26,7 +26,7 @@ class Selection:
             fields = parse_fields(request.query.get("fieldSelector", ""))
         except ValueError as error:
             raise errors.bad_request(str(error)) from None
-        selectable = {"metadata.name": "", "metadata.namespace": "", **request.served.kind.selectable}
+        selectable = {"metadata.name": "", "metadata.namespace": "", **request.served.strategy.selectable}
         for requirement in fields:
             if requirement.key not in selectable:
                 raise errors.bad_request(_unsupported(requirement.key, request.served))
@@ -44,16 +44,16 @@ class Selection:
         """For a record whose key is covered. `decoded` spares decoding it."""
         if not (self.labels or self.fields):
             return True
-        obj = self.served.load(record) if decoded is None or self.served.kind.stored_as else decoded
+        obj = self.served.load(record) if decoded is None or self.served.strategy.stored_as else decoded
         if self.labels and not matches_all(self.labels, labels_of(obj)):
             return False
-        value_of = self.served.kind.field_value
+        value_of = self.served.strategy.field_value
         values = {field: _text(value_of(obj, field), absent) for field, absent in self.absent_values.items()}
         return not values or matches_all(self.fields, values)
 
 
 def _unsupported(field: str, served: ServedResource) -> str:
-    if served.kind.selectable or served.is_custom:
+    if served.strategy.selectable or served.is_custom:
         return f"field label not supported: {field}"
     return f'"{field}" is not a known field selector: only "metadata.name", "metadata.namespace"'
 

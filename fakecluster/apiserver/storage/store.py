@@ -1,4 +1,4 @@
-"""Tables of objects under one revision counter."""
+"""Tables of objects under one revision counter: what etcd and the watch cache are to a real server."""
 
 from collections import defaultdict, deque
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -13,11 +13,24 @@ Listener: TypeAlias = Callable[[Change, Obj | None, Obj | None], None]
 """Takes a change with its old and new object decoded. It must not alter them, or write to the store."""
 
 _Values: TypeAlias = Callable[[Obj], Iterable[str]]
+MAX_OBJECT_BYTES = 3 * 2**19
+"""etcd's default limit."""
 _MAX_LOG_BYTES = 128 * 2**20
 
 
 class Compacted(Exception):
     """The event log no longer reaches back to the revision."""
+
+
+class Conflict(Exception):
+    """What is stored under the key is not what the writer expected."""
+
+    def __init__(self, found: Record | None) -> None:
+        self.found = found
+
+
+class TooLarge(Exception):
+    """The object is over `MAX_OBJECT_BYTES`."""
 
 
 class Store:
@@ -77,13 +90,23 @@ class Store:
             indexes[values] = Indexer(values, ((key, record.load()) for key, record in records.items()))
         return [records[key] for key in indexes[values].find(value)]
 
-    def put(self, table: str, key: Key, obj: Obj) -> Record:
-        """Store `obj` at the next revision. The caller must not change it afterwards."""
+    def expect(self, table: str, key: Key, revision: int | None) -> None:
+        """Raise Conflict unless the object is at this revision, or with None is absent."""
+        found = self._tables[table].get(key)
+        if (found.revision if found else None) != revision:
+            raise Conflict(found)
+
+    def swap(self, table: str, key: Key, revision: int | None, obj: Obj) -> Record:
+        """Compare and swap: `put`, if `expect` holds. Raises Conflict or TooLarge."""
+        self.expect(table, key, revision)
         record = Record.stamp(obj, self.revision + 1)
-        change = Change(record.revision, table, key, self.get(table, key), record)
-        self._tables[table][key] = record
-        self._publish(change, obj)
-        return record
+        if len(record.data) > MAX_OBJECT_BYTES:
+            raise TooLarge
+        return self._put(table, key, record, obj)
+
+    def put(self, table: str, key: Key, obj: Obj) -> Record:
+        """Store `obj` at the next revision, whatever is there. The caller must not change it afterwards."""
+        return self._put(table, key, Record.stamp(obj, self.revision + 1), obj)
 
     def delete(self, table: str, key: Key) -> None:
         self._publish(Change(self.revision + 1, table, key, self._tables[table].pop(key), None), None)
@@ -113,8 +136,14 @@ class Store:
         fork.revision = self.revision
         fork._tables.update({table: dict(records) for table, records in self._tables.items()})
         for table, indexes in self._indexes.items() if with_indexes else ():
-            fork._indexes[table] = {values: postings.copy() for values, postings in indexes.items()}
+            fork._indexes[table] = {values: indexer.copy() for values, indexer in indexes.items()}
         return fork
+
+    def _put(self, table: str, key: Key, record: Record, obj: Obj) -> Record:
+        change = Change(record.revision, table, key, self.get(table, key), record)
+        self._tables[table][key] = record
+        self._publish(change, obj)
+        return record
 
     def _publish(self, change: Change, new: Obj | None) -> None:
         self.revision = change.revision
@@ -125,8 +154,8 @@ class Store:
         if not (change.old and change.new):
             self._orders.pop(change.table, None)
         old = change.old.load() if change.old else None
-        for postings in self._indexes[change.table].values():
-            postings.update(change.key, old, new)
+        for indexer in self._indexes[change.table].values():
+            indexer.update(change.key, old, new)
         for listener in (*self._listeners[change.table], *self._listeners_to_all):
             listener(change, old, new)
 

@@ -46,7 +46,9 @@ def send():
             data = body if isinstance(body, bytes) else json.dumps(body).encode()
 
             async def handle(instance):
-                return instance.server.handle(Request(method, path, {"fieldManager": "me"} | query, data, form, accept))
+                return await instance.server.handle(
+                    Request(method, path, {"fieldManager": "me"} | query, data, form, accept)
+                )
 
             reply = cluster._call(handle)
             assert not isinstance(reply, Response) or reply.code < 500 or AS_A_REAL_SERVER.search(reply.body), (

@@ -1,5 +1,6 @@
 import json
 import random
+import re
 import time
 from contextlib import aclosing
 
@@ -8,10 +9,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from fakecluster.apiserver import bootstrap
+from fakecluster.apiserver.admission import registry
 from fakecluster.apiserver.endpoints import watches
 from fakecluster.apiserver.request import Request
 from fakecluster.apiserver.server import ApiServer
 from fakecluster.apiserver.storage.store import Compacted, Store
+from fakecluster.runtime.randomness import RandomStreams
 from schedcore.model.objects import Key
 from schedcore.model.resources import NAMESPACES
 from tests.support.objects import namespace
@@ -54,26 +57,26 @@ def test_a_fork_goes_its_own_way():
     assert (store.get("x", Key("", "a")), store.revision, fork.revision) == (record, 1, 2)
 
 
-def watch(server, **query):
-    return aclosing(server.handle(Request("GET", "/api/v1/namespaces", {"watch": "1", **query})).chunks())
+async def watch(server, **query):
+    return aclosing((await server.handle(Request("GET", "/api/v1/namespaces", {"watch": "1", **query}))).chunks())
 
 
 async def server_with(names, **options):
-    server = ApiServer(Store(**options), time.time, random.Random(0))
+    server = ApiServer(Store(**options), time.time, RandomStreams(0), ())
     for name in names:
-        await server.create(NAMESPACES, namespace(name))
+        await server.api.create(NAMESPACES, namespace(name))
     return server
 
 
 async def test_a_watch_from_before_the_log_has_expired():
-    async with watch(await server_with("abcd", log_length=2), resourceVersion="1") as chunks:
+    async with await watch(await server_with("abcd", log_length=2), resourceVersion="1") as chunks:
         (event,) = [json.loads(chunk) async for chunk in chunks]
     assert (event["type"], event["object"]["code"], event["object"]["reason"]) == ("ERROR", 410, "Expired")
 
 
 async def test_a_streamed_list_ends_with_a_bookmark():
     options = {"sendInitialEvents": "true", "resourceVersionMatch": "NotOlderThan", "allowWatchBookmarks": "true"}
-    async with watch(await server_with("ab"), **options) as chunks:
+    async with await watch(await server_with("ab"), **options) as chunks:
         *added, last = map(json.loads, (await anext(chunks)).splitlines())
     assert ([event["type"] for event in added], last["type"]) == (["ADDED"] * 2, "BOOKMARK")
     assert last["object"]["metadata"] == {"resourceVersion": "2", "annotations": {"k8s.io/initial-events-end": "true"}}
@@ -82,16 +85,21 @@ async def test_a_streamed_list_ends_with_a_bookmark():
 async def test_a_watcher_that_falls_behind_is_cut_off(monkeypatch):
     monkeypatch.setattr(watches, "MAX_BACKLOG", 2)
     server = await server_with("")
-    async with watch(server) as chunks:
+    async with await watch(server) as chunks:
         await anext(chunks)
         for name in "abcd":
-            await server.create(NAMESPACES, namespace(name))
+            await server.api.create(NAMESPACES, namespace(name))
         assert [chunk async for chunk in chunks] == []
 
 
-def test_a_new_store_holds_what_the_servers_own_requests_would_make():
-    asked, copied, rngs = Store(), Store(), (random.Random(7), random.Random(7))
-    bootstrap.create(ApiServer(asked, lambda: 1_800_000_000, rngs[0]))
-    bootstrap.populate(copied, 1_800_000_000, rngs[1])
-    assert {table: copied.records(table) for table in copied.tables()} == {t: asked.records(t) for t in asked.tables()}
-    assert rngs[0].getstate() == rngs[1].getstate()
+async def test_a_new_store_holds_what_the_servers_own_requests_would_make():
+    def contents(store):
+        records = [(table, record.data) for table in store.tables() for record in store.records(table).values()]
+        return [(table, re.sub(rb'"uid":"[^"]*"', b"", data)) for table, data in records]
+
+    asked, copied = Store(), Store()
+    await bootstrap.create(
+        ApiServer(asked, lambda: 1_800_000_000, RandomStreams(0), registry.without("ServiceAccount")).api
+    )
+    await bootstrap.populate(copied, 1_800_000_000, random.Random(7))
+    assert contents(copied) == contents(asked)

@@ -50,10 +50,10 @@ async def on_fake(world):
     async with _extender(world) as (source, answers):
         config, engine = SchedulerConfig.read(Located.of(source, "the profiles")), Manager(Timeline())
         async with run_instance(engine, components.select("scheduler", config)) as instance:
-            await _populate(instance.server, world)
+            await _populate(instance.server.api, world)
             for probe in world.probes:
                 answer = answers[name_of(probe)]
-                async with _tried(instance.server, probe, answer, engine.raise_failure):
+                async with _tried(instance.server.api, probe, answer, engine.raise_failure):
                     if answer["chosen"]:
                         nodes = (await explain(instance.context, config, key_of(probe))).nodes
                         answer["scores"] = {name: node.scores for name, node in nodes.items() if node.scores}

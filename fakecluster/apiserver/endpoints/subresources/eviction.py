@@ -3,43 +3,57 @@
 from dataclasses import replace
 
 from fakecluster import errors
+from fakecluster.apiserver.attributes import Attributes
 from fakecluster.apiserver.codec import decoding
 from fakecluster.apiserver.endpoints import deletes, options
 from fakecluster.apiserver.kinds.conditions import set_condition
-from fakecluster.apiserver.registry.generic import Registry
+from fakecluster.apiserver.registry.generic import Registry, until_committed
 from fakecluster.apiserver.request import Response, RoutedRequest
-from schedcore.kube.api import ApiError, path_of
+from fakecluster.apiserver.storage.store import Conflict
+from schedcore.kube.api import ApiError
 from schedcore.model import selectors
-from schedcore.model.objects import Obj, has_condition, is_deleting, key_of, labels_of, name_of
+from schedcore.model.objects import Obj, has_condition, is_deleting, key_of, labels_of, name_of, uid_of
 from schedcore.model.resources import BUDGETS
 
 _VIOLATION = "Cannot evict pod as it would violate the pod's disruption budget."
 _MOST_DISRUPTED = 2000
 
 
-def evict(registry: Registry, request: RoutedRequest) -> Response:
+async def evict(registry: Registry, request: RoutedRequest) -> Response:
     options.check_write(request)
-    raw = decoding.document(request.message)
+    raw = decoding.document(request.raw)
     if raw.get("apiVersion") == "policy/v1beta1":  # Still taken, though no longer served.
         raw["apiVersion"] = "policy/v1"
     eviction = decoding.other_object(request, "policy/v1", "Eviction", raw)
+    attributes = registry.attributes(request, "CREATE", eviction)
+    await registry.admission.mutate(attributes)
+    eviction = attributes.obj
     if name_of(eviction) != request.key.name:
         raise errors.bad_request("name in URL does not match name in Eviction object")
     chosen = eviction.get("deleteOptions", {}) | ({"dryRun": ["All"]} if "dryRun" in request.query else {})
     options.check_delete(chosen)
-    request = replace(request, subresource="")
+    await registry.admission.validate(attributes)
+    request = replace(request, subresource="", is_dry_run="dryRun" in chosen)
+    uid = await until_committed(lambda: _ask_budget(registry, request, chosen.get("preconditions", {}), attributes))
+    # The pod may have changed while the budget was written. Nothing waits from here on.
     record = registry.get(request)
-    pod, now = record.load(), registry.call(request).now
-    deletes.check_preconditions(request, pod, chosen.pop("preconditions", {}))
-    budget = _budget_to_charge(registry, pod)
-    if "dryRun" not in chosen:
-        if budget:
-            _charge(registry, budget, pod, now)
-        why = {"reason": "EvictionByEvictionAPI", "message": "Eviction API: evicting"}
-        set_condition(pod, "DisruptionTarget", now, lastProbeTime=None, **why)
-        registry.put(request, pod, record.load())
-    deletes.delete_one(registry, request, chosen)
+    pod = record.load()
+    deletes.check_preconditions(request, pod, {"uid": uid})
+    why = {"reason": "EvictionByEvictionAPI", "message": "Eviction API: evicting"}
+    set_condition(pod, "DisruptionTarget", attributes.now, lastProbeTime=None, **why)
+    await registry.commit(request, pod, record.load(), attributes)
+    record = registry.get(request)
+    await deletes.delete_admitted(registry, request, record.load(), record.load(), chosen, attributes)
     return request.success(201, code=201)
+
+
+async def _ask_budget(registry: Registry, request: RoutedRequest, preconditions: Obj, attributes: Attributes) -> str:
+    """Take a disruption from the pod's budget, if it needs one. Returns the UID of the pod that may go."""
+    pod = registry.get(request).load()
+    deletes.check_preconditions(request, pod, preconditions)
+    if (budget := _budget_to_charge(registry, pod)) and not request.is_dry_run:
+        await _charge(registry, budget, pod, attributes.now)
+    return uid_of(pod)
 
 
 def _budget_to_charge(registry: Registry, pod: Obj) -> Obj | None:
@@ -48,7 +62,7 @@ def _budget_to_charge(registry: Registry, pod: Obj) -> Obj | None:
         return None
     budgets = [
         budget
-        for budget in registry.view.all(BUDGETS)
+        for budget in registry.lister.all(BUDGETS)
         if key_of(budget).namespace == key_of(pod).namespace
         and selectors.matches_labels(budget["spec"].get("selector"), labels_of(pod))
     ]
@@ -82,11 +96,16 @@ def _violation(why: str, **details: int) -> ApiError:
     )
 
 
-def _charge(registry: Registry, budget: Obj, pod: Obj, now: str) -> None:
+async def _charge(registry: Registry, budget: Obj, pod: Obj, now: str) -> None:
     status = budget["status"]
     status["disruptionsAllowed"] -= 1
     status.setdefault("disruptedPods", {})[name_of(pod)] = now
     if not status["disruptionsAllowed"]:
         spent = {"status": "False", "reason": "InsufficientPods", "message": ""}
         set_condition(budget, "DisruptionAllowed", now, observedGeneration=status["observedGeneration"], **spent)
-    registry.send("PUT", path_of(BUDGETS, *key_of(budget), "status"), budget)
+    try:
+        await registry.loopback.update(BUDGETS, budget, "status")
+    except ApiError as error:
+        if error.is_stale:
+            raise Conflict(None) from None
+        raise

@@ -12,9 +12,9 @@ from schedcore.model.pods import containers_in
 LOG_ANNOTATION = "fakecluster.dev/log"
 
 
-def read(registry: Registry, request: RoutedRequest) -> Response:
-    message, pod = request.message, registry.get(request).load()
-    limits = Field({name: message.number(name) for name in ("tailLines", "limitBytes")})
+async def read(registry: Registry, request: RoutedRequest) -> Response:
+    raw, pod = request.raw, registry.get(request).load()
+    limits = Field({name: raw.number(name) for name in ("tailLines", "limitBytes")})
     limits["tailLines"].at_least(0)
     limits["limitBytes"].at_least(1, "must be greater than 0")
     if limits.causes:
@@ -22,16 +22,16 @@ def read(registry: Registry, request: RoutedRequest) -> Response:
     container = _container(pod, request.query.get("container", ""))
     if not pods.node_of(pod):
         return Response(204, b"", request.warnings)
-    status = _started(pod, container, message.flag("previous"))
+    status = _started(pod, container, raw.flag("previous"))
     annotations = annotations_of(pod)
     text = annotations.get(f"{LOG_ANNOTATION}.{container}", annotations.get(LOG_ANNOTATION, ""))
     lines = text.encode().splitlines(keepends=True)
-    if message.flag("timestamps"):
+    if raw.flag("timestamps"):
         start = dig(status, "state", "running", "startedAt") or pod["metadata"]["creationTimestamp"]
         lines = [f"{start} ".encode() + line for line in lines]
     if (tail := limits["tailLines"].value) is not None:
         lines = lines[max(len(lines) - tail, 0) :]
-    if message.flag("follow") or request.query.keys() & {"sinceSeconds", "sinceTime"}:
+    if raw.flag("follow") or request.query.keys() & {"sinceSeconds", "sinceTime"}:
         request.warnings.append(not_modelled("a log that grows", "this is all of the present text"))
     return Response(200, b"".join(lines)[: limits["limitBytes"].value], request.warnings, "text/plain")
 

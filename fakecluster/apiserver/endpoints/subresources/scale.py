@@ -1,5 +1,6 @@
 """The `scale` subresource: one field of an object, as a Scale."""
 
+from functools import partial
 from typing import Any
 
 from fakecluster import errors
@@ -7,7 +8,7 @@ from fakecluster.apiserver.codec import decoding
 from fakecluster.apiserver.endpoints import options, writes
 from fakecluster.apiserver.fieldmanager.shapes import Shape
 from fakecluster.apiserver.patch import json
-from fakecluster.apiserver.registry.generic import Registry
+from fakecluster.apiserver.registry.generic import Registry, until_committed
 from fakecluster.apiserver.request import Response, RoutedRequest
 from fakecluster.schema import tables
 from fakecluster.validation.field import Field
@@ -20,25 +21,27 @@ _SCALE = Resource("autoscaling/v1", "scale", "Scale")
 _SHOWN = ("name", "namespace", "uid", "resourceVersion", "creationTimestamp")
 
 
-def handle(registry: Registry, request: RoutedRequest) -> Response:
+async def handle(registry: Registry, request: RoutedRequest) -> Response:
     if request.verb == "patch":
         json.check_form(request)
     if request.verb != "get":
         options.check_write(request)
+        obj = await until_committed(lambda: _write(registry, request))
+        return request.reply(200, _scale_of(request, obj))
     obj = request.served.load(registry.get(request))
-    if request.verb != "get":
-        obj = _write(registry, request, obj)
-    elif dig(obj, *request.served.kind.scaling.wanted) is None:
-        path = ".".join(("", *request.served.kind.scaling.wanted))
+    if dig(obj, *request.served.strategy.scaling.wanted) is None:
+        path = ".".join(("", *request.served.strategy.scaling.wanted))
         raise ApiError(
             500, "InternalError", f'Internal error occurred: the spec replicas field "{path}" does not exist'
         )
     return request.reply(200, _scale_of(request, obj))
 
 
-def _write(registry: Registry, request: RoutedRequest, old: Obj) -> Obj:
+async def _write(registry: Registry, request: RoutedRequest) -> Obj:
     served, schema = request.served, tables.schema_of(_SCALE.api_version, _SCALE.kind) or {}
-    is_apply = request.message.media_type == options.APPLY_PATCH
+    record = registry.get(request)
+    old = served.load(record)
+    is_apply = request.raw.media_type == options.APPLY_PATCH
     raw: Obj | None
     if is_apply:
         raw = writes.applied_configuration(request, _SCALE.api_version, _SCALE.kind, Shape.of_resource(schema))
@@ -46,6 +49,9 @@ def _write(registry: Registry, request: RoutedRequest, old: Obj) -> Obj:
         raw = json.patched(request, _scale_of(request, old), schema) if request.verb == "patch" else None
     scale = decoding.other_object(request, _SCALE.api_version, _SCALE.kind, raw)
     decoding.check_address(request, scale["metadata"])
+    attributes = registry.attributes(request, "UPDATE", scale, _scale_of(request, old))
+    await registry.admission.mutate(attributes)
+    scale = attributes.obj
     replicas = Field(scale)["spec"]["replicas"]
     if not served.is_custom and not replicas.at_least(0):
         raise errors.invalid(_SCALE, request.key.name, replicas.causes)
@@ -53,11 +59,13 @@ def _write(registry: Registry, request: RoutedRequest, old: Obj) -> Obj:
     if is_apply:
         claim = {"metadata": identity}
         if dig(raw, "spec", "replicas") is not None:
-            claim = _with(claim, served.kind.scaling.wanted, replicas.value or 0)
-        return writes.apply(registry, request, claim)[1]
-    obj = _with(served.load(registry.get(request)), served.kind.scaling.wanted, replicas.value or 0)
-    obj["metadata"] |= identity
-    return writes.write(registry, request, obj, old, takes_ownership=bool(replicas))  # A Scale omits a zero.
+            claim = _with(claim, served.strategy.scaling.wanted, replicas.value or 0)
+        obj = writes.applied(registry, request, claim, old)
+    else:
+        obj = _with(served.load(record), served.strategy.scaling.wanted, replicas.value or 0)
+        obj["metadata"] |= identity
+        writes.with_ownership(registry, request, obj, old, takes_ownership=bool(replicas))  # A Scale omits a zero.
+    return await registry.update(request, obj, old, as_admitted=partial(_scale_of, request))
 
 
 def _with(obj: Any, path: tuple[str, ...], value: int) -> Obj:
@@ -66,7 +74,7 @@ def _with(obj: Any, path: tuple[str, ...], value: int) -> Obj:
 
 
 def _scale_of(request: RoutedRequest, obj: Obj) -> Obj:
-    wanted, present, selector = (dig(obj, *path) if path else None for path in request.served.kind.scaling)
+    wanted, present, selector = (dig(obj, *path) if path else None for path in request.served.strategy.scaling)
     if isinstance(selector, dict):  # A ReplicationController's is a plain map of labels.
         is_plain = request.served.resource.kind == "ReplicationController"
         selector = selectors.as_query({"matchLabels": selector} if is_plain else selector)

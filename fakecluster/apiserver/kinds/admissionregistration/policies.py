@@ -2,7 +2,7 @@
 
 from fakecluster.apiserver.kinds.admissionregistration import matching
 from fakecluster.apiserver.kinds.shared import CountsSpec, require_matching
-from fakecluster.apiserver.kinds.unmodelled import Inert
+from fakecluster.apiserver.kinds.unmodelled import Unmodelled
 from fakecluster.validation import names
 from fakecluster.validation.conditions import validate_conditions
 from fakecluster.validation.field import Field
@@ -10,7 +10,7 @@ from fakecluster.validation.metadata import validate_selector
 from schedcore.model.objects import Obj
 
 
-class Policy(Inert, CountsSpec):
+class Policy(Unmodelled, CountsSpec):
     updates_need_revision = True
 
     def default(self, obj: Obj) -> None:
@@ -39,7 +39,7 @@ class Policy(Inert, CountsSpec):
         validate_conditions(obj["status"]["conditions"])
 
 
-class PolicyBinding(Inert, CountsSpec):
+class PolicyBinding(Unmodelled, CountsSpec):
     updates_need_revision = True
 
     def default(self, obj: Obj) -> None:

@@ -3,9 +3,10 @@
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+from fakecluster.apiserver.attributes import Attributes, FollowUp
 from fakecluster.apiserver.kinds.admissionregistration.webhooks import validate_client
 from fakecluster.apiserver.kinds.apiextensions import lifecycle, rules, versions
-from fakecluster.apiserver.kinds.strategy import Attributes, Strategy, add_finalizer, fill, not_modelled
+from fakecluster.apiserver.kinds.strategy import Strategy, add_finalizer, fill, not_modelled
 from fakecluster.schema.formats import parse_url
 from fakecluster.validation import names
 from fakecluster.validation.field import Field
@@ -26,8 +27,8 @@ class Definition(Strategy):
         if not obj["status"].get("storedVersions"):
             obj["status"]["storedVersions"] = _storage_versions(obj)[:1] or None
 
-    def admit_update(self, obj: Obj, old: Obj, call: Attributes) -> None:
-        if not call.subresource:
+    def prepare_for_update(self, obj: Obj, old: Obj, attributes: Attributes) -> None:
+        if not attributes.subresource:
             stored = [*(old["status"]["storedVersions"] or ()), *_storage_versions(obj)[:1]]
             obj["status"] = obj["status"] | {"storedVersions": list(dict.fromkeys(stored))}
 
@@ -71,17 +72,17 @@ class Definition(Strategy):
         if obj["spec"]["conversion"]["strategy"] != "None":
             yield not_modelled("conversion webhooks", "only apiVersion is converted")
 
-    def after_write(self, obj: Obj | None, old: Obj | None, call: Attributes) -> None:
-        lifecycle.reconcile(obj or old or {}, call)
+    def follow_ups(self, obj: Obj | None, old: Obj | None, attributes: Attributes) -> Iterable[FollowUp]:
+        return lifecycle.reconcile(obj or old or {}, attributes)
 
     def generation_basis(self, obj: Obj) -> Any:
         return obj["spec"]
 
-    def begin_deletion(self, obj: Obj, grace: int | None, call: Attributes) -> int | None:
+    def begin_deletion(self, obj: Obj, grace: int | None, attributes: Attributes) -> int | None:
         if not is_deleting(obj):
             add_finalizer(obj, lifecycle.CLEAN_UP)
-            obj["metadata"]["deletionTimestamp"] = call.now
-            lifecycle.mark_terminating(obj, call.now)
+            obj["metadata"]["deletionTimestamp"] = attributes.now
+            lifecycle.mark_terminating(obj, attributes.now)
         return None
 
 

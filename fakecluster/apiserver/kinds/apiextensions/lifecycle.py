@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from fakecluster.apiserver.attributes import Attributes, FollowUp
 from fakecluster.apiserver.kinds.conditions import merged
-from fakecluster.apiserver.kinds.strategy import Attributes
 from schedcore.kube.api import path_of
 from schedcore.model.objects import Key, Obj, annotations_of, has_condition, is_deleting, key_of, name_of
 from schedcore.model.resources import CRDS, Resource
@@ -49,39 +49,39 @@ def mark_terminating(definition: Obj, now: str) -> None:
     definition["status"]["conditions"] = _with_conditions(definition, now, pending)
 
 
-def reconcile(changed: Obj, call: Attributes) -> None:
+def reconcile(changed: Obj, attributes: Attributes) -> Iterator[FollowUp]:
     """Names that one definition gives up may be those that another of its group waits for."""
     group = changed["spec"]["group"]
-    for name in [name_of(each) for each in call.cluster.all(CRDS) if each["spec"]["group"] == group]:
-        if definition := call.cluster.get(CRDS, Key("", name)):
-            (_clear_away if is_deleting(definition) else _establish)(definition, call)
+    for name in [name_of(each) for each in attributes.cluster.all(CRDS) if each["spec"]["group"] == group]:
+        if definition := attributes.cluster.get(CRDS, Key("", name)):
+            yield from (_clear_away if is_deleting(definition) else _establish)(definition, attributes)
 
 
-def release_if_empty(name: str, call: Attributes) -> None:
+def release_if_empty(name: str, attributes: Attributes) -> Iterator[FollowUp]:
     """Let a terminating definition go once it has no objects."""
-    definition = call.cluster.get(CRDS, Key("", name))
+    definition = attributes.cluster.get(CRDS, Key("", name))
     if definition is None or not is_deleting(definition):
         return
     finalizers = definition["metadata"].get("finalizers", ())
-    if CLEAN_UP in finalizers and not call.cluster.all(stored_resource(definition)):
+    if CLEAN_UP in finalizers and not attributes.cluster.all(stored_resource(definition)):
         done = _Condition("Terminating", "False", "InstanceDeletionCompleted", "removed all instances")
         patch = {
             "metadata": {"finalizers": [each for each in finalizers if each != CLEAN_UP]},
-            "status": {"conditions": _with_conditions(definition, call.now, done)},
+            "status": {"conditions": _with_conditions(definition, attributes.now, done)},
         }
-        call.send("PATCH", f"{path_of(CRDS, '', name)}/status", patch)
+        yield FollowUp("PATCH", f"{path_of(CRDS, '', name)}/status", patch)
 
 
-def _clear_away(definition: Obj, call: Attributes) -> None:
+def _clear_away(definition: Obj, attributes: Attributes) -> Iterator[FollowUp]:
     resource = stored_resource(definition)
-    for obj in call.cluster.all(resource):
+    for obj in attributes.cluster.all(resource):
         if not is_deleting(obj):
-            call.send("DELETE", path_of(resource, *key_of(obj)), None)
-    release_if_empty(name_of(definition), call)
+            yield FollowUp("DELETE", path_of(resource, *key_of(obj)))
+    yield from release_if_empty(name_of(definition), attributes)
 
 
-def _establish(definition: Obj, call: Attributes) -> None:
-    accepted, verdict = _accept_names(definition, call.cluster.all(CRDS))
+def _establish(definition: Obj, attributes: Attributes) -> Iterator[FollowUp]:
+    accepted, verdict = _accept_names(definition, attributes.cluster.all(CRDS))
     conditions = [*_approval(definition), verdict]
     if not is_established(definition):
         conditions.append(
@@ -89,10 +89,10 @@ def _establish(definition: Obj, call: Attributes) -> None:
             if verdict.status == "True"
             else _Condition("Established", "False", "NotAccepted", "not all names are accepted")
         )
-    status = {"acceptedNames": accepted, "conditions": _with_conditions(definition, call.now, *conditions)}
+    status = {"acceptedNames": accepted, "conditions": _with_conditions(definition, attributes.now, *conditions)}
     if definition["status"] | status != definition["status"]:
         status["acceptedNames"] = dict.fromkeys(definition["status"]["acceptedNames"]) | accepted
-        call.send("PATCH", f"{path_of(CRDS, '', name_of(definition))}/status", {"status": status})
+        yield FollowUp("PATCH", f"{path_of(CRDS, '', name_of(definition))}/status", {"status": status})
 
 
 def _accept_names(definition: Obj, everyone: list[Obj]) -> tuple[Obj, _Condition]:

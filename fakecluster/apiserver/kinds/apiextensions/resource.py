@@ -5,11 +5,12 @@ from functools import cached_property
 from typing import Any
 
 from fakecluster import errors
+from fakecluster.apiserver.attributes import Attributes, FollowUp
 from fakecluster.apiserver.kinds.apiextensions import lifecycle
 from fakecluster.apiserver.kinds.apiextensions.enforcement import RuleSet
 from fakecluster.apiserver.kinds.apiextensions.rules import as_root
 from fakecluster.apiserver.kinds.apiextensions.versions import schema_of
-from fakecluster.apiserver.kinds.strategy import Attributes, Scaling, Strategy
+from fakecluster.apiserver.kinds.strategy import Scaling, Strategy
 from fakecluster.schema import custom
 from fakecluster.schema.constraints import NO_FIELD, violations
 from fakecluster.schema.structure import ABSENT, EMBEDDED, LIST_TYPE, fingerprint, is_same, item_key, parts, step_to
@@ -29,7 +30,7 @@ _BLOCKING = (
 _SCALE_PATHS = ("specReplicasPath", "statusReplicasPath", "labelSelectorPath")
 
 
-class CustomKind(Strategy):
+class CustomResource(Strategy):
     updates_need_revision = True
     kept_by_status = ("labels", "annotations", "finalizers", "ownerReferences")
 
@@ -49,7 +50,7 @@ class CustomKind(Strategy):
     def default(self, obj: Obj) -> None:
         custom.apply_defaults(obj, self._schema)
 
-    def admit(self, obj: Obj, call: Attributes) -> None:
+    def prepare_for_create(self, obj: Obj, attributes: Attributes) -> None:
         if self._is_terminating:
             why = "create not allowed while custom resource definition is terminating"
             raise errors.forbidden(self._resource, name_of(obj), why)
@@ -68,9 +69,9 @@ class CustomKind(Strategy):
                 aim = "to avoid accidental conflicts with other finalizer writers"
                 yield f'metadata.finalizers: "{finalizer}": {advice} {aim}'
 
-    def after_write(self, obj: Obj | None, old: Obj | None, call: Attributes) -> None:
+    def follow_ups(self, obj: Obj | None, old: Obj | None, attributes: Attributes) -> Iterable[FollowUp]:
         if obj is None and self._is_terminating:
-            lifecycle.release_if_empty(self._resource.name, call)
+            yield from lifecycle.release_if_empty(self._resource.name, attributes)
 
     def generation_basis(self, obj: Obj) -> Any:
         return {field: value for field, value in obj.items() if field not in self._uncounted}

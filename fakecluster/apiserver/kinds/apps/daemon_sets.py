@@ -3,10 +3,11 @@
 import re
 
 from fakecluster import errors
+from fakecluster.apiserver.attributes import Attributes
 from fakecluster.apiserver.kinds.apps import workload
 from fakecluster.apiserver.kinds.apps.workload import Workload
 from fakecluster.apiserver.kinds.pods.templates import default_template
-from fakecluster.apiserver.kinds.strategy import Attributes, fill
+from fakecluster.apiserver.kinds.strategy import fill
 from fakecluster.validation.field import Field, show
 from fakecluster.validation.metadata import validate_selector
 from fakecluster.validation.percentages import number_in, validate_share
@@ -39,12 +40,12 @@ class DaemonSet(Workload):
             strategy["rollingUpdate"] = {"maxUnavailable": 0, "maxSurge": 0} | strategy["rollingUpdate"]
         _set_template_generation(obj, _template_generation(obj))
 
-    def admit(self, obj: Obj, call: Attributes) -> None:
-        super().admit(obj, call)
+    def prepare_for_create(self, obj: Obj, attributes: Attributes) -> None:
+        super().prepare_for_create(obj, attributes)
         _set_template_generation(obj, max(_template_generation(obj), 1))
 
-    def admit_update(self, obj: Obj, old: Obj, call: Attributes) -> None:
-        super().admit_update(obj, old, call)
+    def prepare_for_update(self, obj: Obj, old: Obj, attributes: Attributes) -> None:
+        super().prepare_for_update(obj, old, attributes)
         _set_template_generation(obj, _template_generation(old) + (obj["spec"]["template"] != old["spec"]["template"]))
 
     def validate(self, obj: Field) -> None:

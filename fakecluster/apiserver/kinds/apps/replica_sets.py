@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator, Mapping
 
+from fakecluster.apiserver.attributes import Attributes
 from fakecluster.apiserver.kinds.apps import workload
 from fakecluster.apiserver.kinds.apps.workload import Workload
 from fakecluster.apiserver.kinds.pods.templates import default_template
-from fakecluster.apiserver.kinds.strategy import Attributes, fill, not_modelled
+from fakecluster.apiserver.kinds.strategy import fill, not_modelled
 from fakecluster.validation.field import Field
 from schedcore.model.objects import Obj, labels_of
 
@@ -16,8 +17,8 @@ class ReplicaSet(Workload):
     def default(self, obj: Obj) -> None:
         default_template(fill(obj["spec"], replicas=1)["template"])
 
-    def admit_update(self, obj: Obj, old: Obj, call: Attributes) -> None:
-        super().admit_update(obj, old, call)
+    def prepare_for_update(self, obj: Obj, old: Obj, attributes: Attributes) -> None:
+        super().prepare_for_update(obj, old, attributes)
         obj["status"].pop("terminatingReplicas", None)  # Its feature gate is off.
 
     def validate(self, obj: Field) -> None:

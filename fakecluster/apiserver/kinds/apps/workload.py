@@ -3,8 +3,9 @@
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from fakecluster.apiserver.kinds.pods.templates import admit_template, template_warnings, validate_template
-from fakecluster.apiserver.kinds.strategy import Attributes, Strategy
+from fakecluster.apiserver.attributes import Attributes
+from fakecluster.apiserver.kinds.pods.templates import prepare_template, template_warnings, validate_template
+from fakecluster.apiserver.kinds.strategy import Strategy
 from fakecluster.validation import names
 from fakecluster.validation.field import Field
 from fakecluster.validation.metadata import validate_selector
@@ -16,17 +17,17 @@ class Workload(Strategy):
     advises_on_name = True
     """Whether a new object whose name is no DNS label draws a warning."""
 
-    def admit(self, obj: Obj, call: Attributes) -> None:
+    def prepare_for_create(self, obj: Obj, attributes: Attributes) -> None:
         self.drop_gated(obj["spec"])
 
-    def admit_update(self, obj: Obj, old: Obj, call: Attributes) -> None:
-        if not call.subresource:
+    def prepare_for_update(self, obj: Obj, old: Obj, attributes: Attributes) -> None:
+        if not attributes.subresource:
             self.drop_gated(obj["spec"])
 
     def drop_gated(self, spec: Obj) -> None:
         """Remove the fields of the features that are off by default."""
         if "template" in spec:
-            admit_template(spec["template"])
+            prepare_template(spec["template"])
 
     def generation_basis(self, obj: Obj) -> Any:
         return obj["spec"]

@@ -2,10 +2,11 @@
 
 from collections.abc import Iterable
 
+from fakecluster.apiserver.attributes import Attributes
 from fakecluster.apiserver.kinds.apps.workload import validate_counts
 from fakecluster.apiserver.kinds.autoscaling import conversion
 from fakecluster.apiserver.kinds.autoscaling.rules import validate_autoscaler_spec
-from fakecluster.apiserver.kinds.strategy import Attributes, Strategy, fill, not_modelled
+from fakecluster.apiserver.kinds.strategy import Strategy, fill, not_modelled
 from fakecluster.validation.field import Field
 from schedcore.model.objects import Obj
 from schedcore.model.resources import Resource
@@ -38,15 +39,15 @@ class AutoscalerV1(Autoscaler):
         fill(obj["spec"], minReplicas=1)
         obj |= conversion.to_v1(conversion.to_v2(obj))
 
-    def admit(self, obj: Obj, call: Attributes) -> None:
+    def prepare_for_create(self, obj: Obj, attributes: Attributes) -> None:
         obj |= conversion.to_v1(conversion.to_v2(obj) | {"status": {"desiredReplicas": 0}})
 
-    def admit_update(self, obj: Obj, old: Obj, call: Attributes) -> None:
+    def prepare_for_update(self, obj: Obj, old: Obj, attributes: Attributes) -> None:
         """Annotations carry parts of both spec and status, and the route may write only one of the two."""
-        kept = "spec" if call.subresource == "status" else "status"
+        kept = "spec" if attributes.subresource == "status" else "status"
         obj |= conversion.to_v1(conversion.to_v2(obj) | {kept: conversion.to_v2(old)[kept]})
 
-    def confirm(self, obj: Obj, old: Obj | None, call: Attributes) -> None:
+    def default_on_read(self, obj: Obj, old: Obj | None) -> None:
         stored = conversion.to_v2(obj)
         super().default(stored)  # The real server applies the defaults of v2 to what it reads back from storage.
         obj |= conversion.to_v1(stored)

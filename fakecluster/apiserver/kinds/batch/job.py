@@ -3,10 +3,11 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from fakecluster.apiserver.attributes import Attributes
 from fakecluster.apiserver.kinds.apps.workload import Workload, validate_selected
 from fakecluster.apiserver.kinds.batch.spec import default_job_spec, is_indexed, job_spec_warnings, validate_job_spec
 from fakecluster.apiserver.kinds.batch.status import validate_job_status
-from fakecluster.apiserver.kinds.strategy import Attributes, fill
+from fakecluster.apiserver.kinds.strategy import fill
 from fakecluster.validation import names
 from fakecluster.validation.field import Field
 from fakecluster.validation.metadata import validate_selector
@@ -38,8 +39,8 @@ class Job(Workload):
         default_job_spec(spec)
         _borrow_labels(obj)
 
-    def admit(self, obj: Obj, call: Attributes) -> None:
-        super().admit(obj, call)
+    def prepare_for_create(self, obj: Obj, attributes: Attributes) -> None:
+        super().prepare_for_create(obj, attributes)
         spec = obj["spec"]
         if spec["manualSelector"]:
             return
@@ -47,7 +48,7 @@ class Job(Workload):
         labels |= _generated_labels(obj) | labels
         spec.setdefault("selector", {}).setdefault("matchLabels", {}).setdefault(_UID_LABEL, uid_of(obj))
 
-    def confirm(self, obj: Obj, old: Obj | None, call: Attributes) -> None:
+    def default_on_read(self, obj: Obj, old: Obj | None) -> None:
         _borrow_labels(obj)  # The real server applies its defaults again to what it reads back from storage.
 
     def validate(self, obj: Field, old: Obj | None = None) -> None:
@@ -84,7 +85,7 @@ class Job(Workload):
         return job_spec_warnings(spec)
 
     def field_value(self, obj: Obj, field: str) -> Any:
-        return obj["status"].get("succeeded")
+        return super().field_value(obj, "status.succeeded" if field == "status.successful" else field)
 
 
 def _borrow_labels(job: Obj) -> None:

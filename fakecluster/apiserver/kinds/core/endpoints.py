@@ -3,9 +3,10 @@
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+from fakecluster.apiserver.attributes import Attributes
 from fakecluster.apiserver.kinds.core.services.rules import validate_port_entry
 from fakecluster.apiserver.kinds.shared import validate_domain
-from fakecluster.apiserver.kinds.strategy import Attributes, Strategy, fill
+from fakecluster.apiserver.kinds.strategy import Strategy, fill
 from fakecluster.validation import addresses, names
 from fakecluster.validation.field import Field
 from schedcore.model.objects import Obj, labels_of
@@ -43,12 +44,12 @@ class EndpointSlice(Strategy):
         for port in obj["ports"] or ():
             fill(port, name="").setdefault("protocol", "TCP")
 
-    def admit(self, obj: Obj, call: Attributes) -> None:
+    def prepare_for_create(self, obj: Obj, attributes: Attributes) -> None:
         for endpoint in obj["endpoints"] or ():
             endpoint.pop("deprecatedTopology", None)
 
-    def admit_update(self, obj: Obj, old: Obj, call: Attributes) -> None:
-        self.admit(obj, call)
+    def prepare_for_update(self, obj: Obj, old: Obj, attributes: Attributes) -> None:
+        self.prepare_for_create(obj, attributes)
 
     def generation_basis(self, obj: Obj) -> Any:
         return obj["endpoints"], obj["ports"], labels_of(obj)

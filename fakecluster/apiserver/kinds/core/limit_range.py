@@ -1,8 +1,9 @@
 """The LimitRange kind."""
 
 from fakecluster.apiserver.admission.limit_bounds import six_places
+from fakecluster.apiserver.attributes import Attributes
 from fakecluster.apiserver.kinds.pods import podspec
-from fakecluster.apiserver.kinds.strategy import Attributes, Strategy, new_uid
+from fakecluster.apiserver.kinds.strategy import Strategy, new_uid
 from fakecluster.validation import names, resource_lists
 from fakecluster.validation.field import Field
 from schedcore.model import quantity
@@ -33,8 +34,8 @@ class LimitRange(Strategy):
                 requests = item.get("min", {}) | limits | item.get("defaultRequest", {})
                 podspec.put_or_drop(item, "defaultRequest", requests)
 
-    def admit(self, obj: Obj, call: Attributes) -> None:
-        obj["metadata"].setdefault("name", new_uid(call.rng))
+    def prepare_for_create(self, obj: Obj, attributes: Attributes) -> None:
+        obj["metadata"].setdefault("name", new_uid(attributes.rng))
 
     def validate(self, obj: Field) -> None:
         seen: set[str] = set()

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterable, Mapping
 
-from fakecluster.apiserver.kinds.strategy import Attributes, Strategy
+from fakecluster.apiserver.attributes import Attributes
+from fakecluster.apiserver.kinds.strategy import Strategy
 from fakecluster.validation import addresses, names
 from fakecluster.validation.field import Field, show
 from fakecluster.validation.resource_lists import round_up, validate_amount
-from schedcore.model.nodes import NOT_READY
 from schedcore.model.objects import Obj
 
 _EFFECTS = ("NoSchedule", "PreferNoSchedule", "NoExecute")
@@ -27,13 +27,10 @@ class Node(Strategy):
         elif "podCIDRs" in spec and spec["podCIDRs"][0]:
             spec["podCIDR"] = spec["podCIDRs"][0]
 
-    def admit(self, obj: Obj, call: Attributes) -> None:
+    def prepare_for_create(self, obj: Obj, attributes: Attributes) -> None:
         _drop_dynamic_config(obj)
-        taints = obj["spec"].setdefault("taints", [])
-        if not any((taint["key"], taint["effect"]) == (NOT_READY, "NoSchedule") for taint in taints):
-            taints.append({"key": NOT_READY, "effect": "NoSchedule"})
 
-    def admit_update(self, obj: Obj, old: Obj, call: Attributes) -> None:
+    def prepare_for_update(self, obj: Obj, old: Obj, attributes: Attributes) -> None:
         _drop_dynamic_config(obj)
 
     def validate(self, obj: Field) -> None:

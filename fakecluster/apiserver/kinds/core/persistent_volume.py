@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+from fakecluster.apiserver.attributes import Attributes
 from fakecluster.apiserver.kinds.core.claims import VOLUME_MODES, validate_access_modes, validate_size
 from fakecluster.apiserver.kinds.core.persistent_volume_claim import class_warnings
 from fakecluster.apiserver.kinds.pods.defaults import default_source
@@ -9,14 +10,13 @@ from fakecluster.apiserver.kinds.pods.validation.common import Rules, no_backste
 from fakecluster.apiserver.kinds.pods.validation.volumes import validate_one_source
 from fakecluster.apiserver.kinds.pods.volume_warnings import of_retired_sources
 from fakecluster.apiserver.kinds.shared import require_matching, validate_driver_name
-from fakecluster.apiserver.kinds.strategy import Attributes, Strategy, add_finalizer, fill
+from fakecluster.apiserver.kinds.strategy import Strategy, fill
 from fakecluster.validation import names
 from fakecluster.validation.field import Field
 from fakecluster.validation.node_selectors import validate_node_selector
 from fakecluster.validation.resource_lists import round_up
 from schedcore.model import quantity
 from schedcore.model.objects import Obj
-from schedcore.model.volumes import VOLUME_PROTECTION
 
 _SOURCES = (
     *("hostPath", "gcePersistentDisk", "awsElasticBlockStore", "glusterfs", "flocker", "nfs", "rbd", "quobyte"),
@@ -36,17 +36,16 @@ class Volume(Strategy):
         fill(obj["status"], phase="Pending")
         round_up(obj["spec"].get("capacity"))
 
-    def admit(self, obj: Obj, call: Attributes) -> None:
-        add_finalizer(obj, VOLUME_PROTECTION)
-        obj["status"]["lastPhaseTransitionTime"] = call.now
+    def prepare_for_create(self, obj: Obj, attributes: Attributes) -> None:
+        obj["status"]["lastPhaseTransitionTime"] = attributes.now
 
-    def admit_update(self, obj: Obj, old: Obj, call: Attributes) -> None:
-        if call.subresource:
+    def prepare_for_update(self, obj: Obj, old: Obj, attributes: Attributes) -> None:
+        if attributes.subresource:
             status, since = obj["status"], old["status"].get("lastPhaseTransitionTime")
             if status["phase"] == old["status"]["phase"]:
                 fill(status, lastPhaseTransitionTime=since)
             elif status.get("lastPhaseTransitionTime") in (None, since):
-                status["lastPhaseTransitionTime"] = call.now
+                status["lastPhaseTransitionTime"] = attributes.now
 
     def validate(self, obj: Field) -> None:
         spec = obj["spec"]

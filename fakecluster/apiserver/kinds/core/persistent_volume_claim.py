@@ -2,18 +2,15 @@
 
 from collections.abc import Iterable
 
-from fakecluster import errors
-from fakecluster.apiserver.admission import limit_bounds
+from fakecluster.apiserver.attributes import Attributes
 from fakecluster.apiserver.kinds.core.claims import default_claim_spec, validate_claim_spec
 from fakecluster.apiserver.kinds.pods.volume_warnings import of_bytes
-from fakecluster.apiserver.kinds.shared import default_class
-from fakecluster.apiserver.kinds.strategy import Attributes, Strategy, add_finalizer, fill
+from fakecluster.apiserver.kinds.strategy import Strategy, fill
 from fakecluster.validation.field import Field
 from fakecluster.validation.resource_lists import round_up
 from schedcore.model import quantity, volumes
-from schedcore.model.objects import Key, Obj, annotations_of, dig, name_of
-from schedcore.model.resources import CLAIMS, STORAGE_CLASSES
-from schedcore.model.volumes import BETA_CLASS, CLAIM_PROTECTION, DEFAULT_CLASS_MARKS
+from schedcore.model.objects import Obj, annotations_of, dig
+from schedcore.model.volumes import BETA_CLASS
 
 _CLASSIC_SOURCES = (("", "PersistentVolumeClaim"), ("snapshot.storage.k8s.io", "VolumeSnapshot"))
 _RESIZE_STATES = (
@@ -30,16 +27,11 @@ class Claim(Strategy):
         fill(obj["status"], phase="Pending")
         round_up(obj["status"].get("capacity"), obj["status"].get("allocatedResources"))
 
-    def admit(self, obj: Obj, call: Attributes) -> None:
-        add_finalizer(obj, CLAIM_PROTECTION)
-        if volumes.class_of(obj) is None and (
-            name := default_class(call.cluster.all(STORAGE_CLASSES), *DEFAULT_CLASS_MARKS)
-        ):
-            obj["spec"]["storageClassName"] = name
+    def prepare_for_create(self, obj: Obj, attributes: Attributes) -> None:
         _mirror_sources(obj["spec"], {})
 
-    def admit_update(self, obj: Obj, old: Obj, call: Attributes) -> None:
-        if not call.subresource:
+    def prepare_for_update(self, obj: Obj, old: Obj, attributes: Attributes) -> None:
+        if not attributes.subresource:
             _mirror_sources(obj["spec"], old["spec"])
 
     def validate(self, obj: Field) -> None:
@@ -63,14 +55,6 @@ class Claim(Strategy):
             attributes.forbidden(
                 f"update to {what} is forbidden when status.currentVolumeAttributesClassName is not nil"
             )
-
-    def confirm(self, obj: Obj, old: Obj | None, call: Attributes) -> None:
-        limit_bounds.confirm_claim(obj, call)
-        if old and volumes.requested_bytes(obj) > volumes.requested_bytes(old):
-            storage_class = call.cluster.get(STORAGE_CLASSES, Key("", volumes.class_of(old) or ""))
-            if not dig(storage_class, "allowVolumeExpansion") or volumes.class_of(obj) != volumes.class_of(old):
-                rule = "only dynamically provisioned pvc can be resized and the storageclass that provisions the pvc"
-                raise errors.forbidden(CLAIMS, name_of(obj), f"{rule} must support resize")
 
     def warnings(self, obj: Obj, old: Obj | None) -> Iterable[str]:
         yield from class_warnings(obj)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
-from fakecluster.apiserver.kinds.unmodelled import Inert
+from fakecluster.apiserver.kinds.unmodelled import Unmodelled
 from fakecluster.validation import resource_lists
 from fakecluster.validation.field import Field
 from schedcore.model import quantity
@@ -22,7 +22,7 @@ _SCOPES = {
 """The standard resources that each scope can limit."""
 
 
-class ResourceQuota(Inert):
+class ResourceQuota(Unmodelled):
     returns_deleted_object = True
 
     def default(self, obj: Obj) -> None:

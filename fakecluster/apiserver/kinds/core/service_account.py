@@ -2,7 +2,8 @@
 
 from collections.abc import Iterable
 
-from fakecluster.apiserver.kinds.strategy import Attributes, Strategy
+from fakecluster.apiserver.attributes import Attributes
+from fakecluster.apiserver.kinds.strategy import Strategy
 from schedcore.model.objects import Obj, annotations_of
 
 ENFORCE_SECRETS = "kubernetes.io/enforce-mountable-secrets"
@@ -11,12 +12,12 @@ ENFORCE_SECRETS = "kubernetes.io/enforce-mountable-secrets"
 class ServiceAccount(Strategy):
     returns_deleted_object = True
 
-    def admit(self, obj: Obj, call: Attributes) -> None:
+    def prepare_for_create(self, obj: Obj, attributes: Attributes) -> None:
         if "secrets" in obj:
             obj["secrets"] = [{"name": secret["name"]} if "name" in secret else {} for secret in obj["secrets"]]
 
-    def admit_update(self, obj: Obj, old: Obj, call: Attributes) -> None:
-        self.admit(obj, call)
+    def prepare_for_update(self, obj: Obj, old: Obj, attributes: Attributes) -> None:
+        self.prepare_for_create(obj, attributes)
 
     def warnings(self, obj: Obj, old: Obj | None) -> Iterable[str]:
         if ENFORCE_SECRETS in annotations_of(obj) and ENFORCE_SECRETS not in annotations_of(old or {}):

@@ -5,19 +5,15 @@ from collections.abc import Iterable
 from fakecluster.apiserver.kinds.core.services.rules import validate_entry_point
 from fakecluster.apiserver.kinds.shared import (
     CountsSpec,
-    default_class,
     require_matching,
     validate_length,
     validate_prefixed_path,
 )
-from fakecluster.apiserver.kinds.strategy import Attributes
 from fakecluster.validation import addresses, names
 from fakecluster.validation.field import Field
 from schedcore.model.objects import Obj, annotations_of
-from schedcore.model.resources import Resource
 
-_CLASSES = Resource("networking.k8s.io/v1", "ingressclasses", "IngressClass", namespaced=False)
-_CLASS_ANNOTATION = "kubernetes.io/ingress.class"
+CLASS_ANNOTATION = "kubernetes.io/ingress.class"
 _PATH_TYPES = ("Exact", "ImplementationSpecific", "Prefix")
 _wildcard = names.grammar(
     r"\*\.[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*",
@@ -29,18 +25,12 @@ _wildcard = names.grammar(
 
 
 class Ingress(CountsSpec):
-    def admit(self, obj: Obj, call: Attributes) -> None:
-        if "ingressClassName" in obj["spec"] or _CLASS_ANNOTATION in annotations_of(obj):
-            return
-        if name := default_class(call.cluster.all(_CLASSES), "ingressclass.kubernetes.io/is-default-class"):
-            obj["spec"]["ingressClassName"] = name
-
     def validate(self, obj: Field) -> None:
         _validate_spec(obj["spec"])
-        annotated, named = annotations_of(obj.value).get(_CLASS_ANNOTATION), obj["spec"]["ingressClassName"].value
+        annotated, named = annotations_of(obj.value).get(CLASS_ANNOTATION), obj["spec"]["ingressClassName"].value
         if None not in (annotated, named) and annotated != named:
             rule = "must match `ingressClassName` when both are specified"
-            obj["annotations"][_CLASS_ANNOTATION].invalid(rule, annotated)
+            obj["annotations"][CLASS_ANNOTATION].invalid(rule, annotated)
 
     def validate_update(self, obj: Field, old: Obj, subresource: str) -> None:
         if not subresource:
@@ -49,8 +39,8 @@ class Ingress(CountsSpec):
             validate_entry_point(point)
 
     def warnings(self, obj: Obj, old: Obj | None) -> Iterable[str]:
-        if not old and _CLASS_ANNOTATION in annotations_of(obj) and "ingressClassName" not in obj["spec"]:
-            yield f"annotation \"{_CLASS_ANNOTATION}\" is deprecated, please use 'spec.ingressClassName' instead"
+        if not old and CLASS_ANNOTATION in annotations_of(obj) and "ingressClassName" not in obj["spec"]:
+            yield f"annotation \"{CLASS_ANNOTATION}\" is deprecated, please use 'spec.ingressClassName' instead"
 
 
 class IngressClass(CountsSpec):

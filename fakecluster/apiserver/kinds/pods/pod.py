@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from fakecluster.apiserver.admission import default_tolerations, limit_ranger, priority, runtime_class, service_account
+from fakecluster.apiserver.attributes import Attributes
 from fakecluster.apiserver.kinds.pods import defaults, feature_gates, podspec, profiles, resize, status, totals, updates
 from fakecluster.apiserver.kinds.pods.validation.annotations import (
     validate_annotation_changes,
@@ -11,7 +11,7 @@ from fakecluster.apiserver.kinds.pods.validation.annotations import (
 )
 from fakecluster.apiserver.kinds.pods.validation.spec import validate_new_pod, validate_pod
 from fakecluster.apiserver.kinds.pods.warnings import template_warnings
-from fakecluster.apiserver.kinds.strategy import Attributes, Strategy
+from fakecluster.apiserver.kinds.strategy import Strategy
 from fakecluster.validation import names
 from fakecluster.validation.field import Field
 from schedcore.model import pods
@@ -46,36 +46,26 @@ class Pod(Strategy):
     def default(self, obj: Obj) -> None:
         defaults.default_pod(obj)
 
-    def admit(self, obj: Obj, call: Attributes) -> None:
+    def prepare_for_create(self, obj: Obj, attributes: Attributes) -> None:
         spec = obj["spec"]
-        limit_ranger.admit_pod(obj, call)
-        if call.service_accounts:
-            service_account.admit_pod(obj, call)
-        priority.admit_pod(obj, call)
-        default_tolerations.add_defaults(spec)
-        runtime_class.admit_pod(obj, call)
         obj["status"] = {"phase": "Pending", "qosClass": totals.qos_class(spec)}
         if "schedulingGates" in spec:
-            obj["status"]["conditions"] = [_GATED | {"lastTransitionTime": call.now}]
+            obj["status"]["conditions"] = [_GATED | {"lastTransitionTime": attributes.now}]
         feature_gates.drop_from_spec(spec)
         _merge_label_keys(obj)
         profiles.adopt_apparmor_annotations(obj)
 
-    def admit_update(self, obj: Obj, old: Obj, call: Attributes) -> None:
-        match call.subresource:
+    def prepare_for_update(self, obj: Obj, old: Obj, attributes: Attributes) -> None:
+        match attributes.subresource:
             case "status":
-                status.admit_status(obj["status"], old["status"])
+                status.prepare_status(obj["status"], old["status"])
                 return
             case "resize":
-                limit_ranger.admit_pod(obj, call)
                 obj["spec"] = resize.resized_spec(obj["spec"], old["spec"])
                 podspec.put_or_drop(obj["metadata"], "annotations", annotations_of(old))
             case "ephemeralcontainers":
                 asked, obj["spec"] = obj["spec"], dict(old["spec"])
                 podspec.put_or_drop(obj["spec"], "ephemeralContainers", asked.get("ephemeralContainers"))
-            case _:
-                priority.keep_on_update(obj["spec"], old["spec"])
-                default_tolerations.add_defaults(obj["spec"])
         feature_gates.drop_from_spec(obj["spec"])
 
     def validate(self, obj: Field) -> None:
@@ -96,16 +86,12 @@ class Pod(Strategy):
         else:
             updates.validate_spec_change(obj["spec"], old["spec"])
 
-    def confirm(self, obj: Obj, old: Obj | None, call: Attributes) -> None:
-        if old is None or call.subresource == "resize":
-            limit_ranger.confirm_pod(obj, call)
-        if call.service_accounts and call.subresource == "ephemeralcontainers":
-            service_account.confirm_ephemeral_containers(obj, call)
-        if old is None:
-            runtime_class.confirm_pod(obj, call)
-            defaults.default_pod_resources(obj["spec"])  # Reading from storage defaults what admission has added.
-        elif call.subresource == "status":
-            call.warnings.extend(status.status_warnings(Field(obj)["status"]))
+    def default_on_read(self, obj: Obj, old: Obj | None) -> None:
+        if old is None:  # Admission may have added resources.
+            defaults.default_pod_resources(obj["spec"])
+
+    def status_warnings(self, obj: Obj) -> Iterable[str]:
+        return status.status_warnings(Field(obj)["status"])
 
     def warnings(self, obj: Obj, old: Obj | None) -> Iterable[str]:
         if old is not None:
@@ -118,7 +104,7 @@ class Pod(Strategy):
     def generation_basis(self, obj: Obj) -> Any:
         return updates.by_value(obj["spec"])
 
-    def begin_deletion(self, obj: Obj, grace: int | None, call: Attributes) -> int | None:
+    def begin_deletion(self, obj: Obj, grace: int | None, attributes: Attributes) -> int | None:
         if not pods.is_placed(obj):
             return 0
         seconds: int = obj["spec"]["terminationGracePeriodSeconds"] if grace is None else grace

@@ -12,7 +12,7 @@ from schedcore.model.pods import is_sidecar
 _NOT_NEGATIVE = "must be a non-negative integer"
 
 
-def admit_status(status: Obj, old: Obj) -> None:
+def prepare_status(status: Obj, old: Obj) -> None:
     """Keep what a client that does not know the newer fields would wipe."""
     feature_gates.drop_from_status(status)
     for name in ("qosClass", "observedGeneration"):

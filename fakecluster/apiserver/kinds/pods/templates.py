@@ -3,20 +3,21 @@
 from collections.abc import Iterable
 from typing import Any
 
+from fakecluster.apiserver.attributes import Attributes
 from fakecluster.apiserver.kinds.pods import feature_gates
 from fakecluster.apiserver.kinds.pods.defaults import default_template
 from fakecluster.apiserver.kinds.pods.validation import annotations
 from fakecluster.apiserver.kinds.pods.validation.spec import validate_spec
 from fakecluster.apiserver.kinds.pods.warnings import template_warnings
-from fakecluster.apiserver.kinds.strategy import Attributes, Strategy
+from fakecluster.apiserver.kinds.strategy import Strategy
 from fakecluster.validation.field import Field
 from fakecluster.validation.metadata import validate_annotations, validate_labels
 from schedcore.model.objects import Obj
 
-__all__ = ["PodTemplate", "admit_template", "default_template", "template_warnings", "validate_template"]
+__all__ = ["PodTemplate", "default_template", "prepare_template", "template_warnings", "validate_template"]
 
 
-def admit_template(template: Obj) -> None:
+def prepare_template(template: Obj) -> None:
     feature_gates.drop_from_spec(template["spec"])
 
 
@@ -39,11 +40,11 @@ class PodTemplate(Strategy):
     def default(self, obj: Obj) -> None:
         default_template(obj["template"])
 
-    def admit(self, obj: Obj, call: Attributes) -> None:
-        admit_template(obj["template"])
+    def prepare_for_create(self, obj: Obj, attributes: Attributes) -> None:
+        prepare_template(obj["template"])
 
-    def admit_update(self, obj: Obj, old: Obj, call: Attributes) -> None:
-        admit_template(obj["template"])
+    def prepare_for_update(self, obj: Obj, old: Obj, attributes: Attributes) -> None:
+        prepare_template(obj["template"])
 
     def validate(self, obj: Field) -> None:
         validate_template(obj["template"])

@@ -1,6 +1,6 @@
 """Storage classes and volume attributes classes."""
 
-from fakecluster.apiserver.kinds.strategy import Attributes, Strategy, add_finalizer
+from fakecluster.apiserver.kinds.strategy import Strategy
 from fakecluster.validation import names
 from fakecluster.validation.field import Field
 from schedcore.model.objects import Obj
@@ -31,9 +31,6 @@ class StorageClass(Strategy):
 
 class VolumeAttributesClass(Strategy):
     returns_deleted_object = True
-
-    def admit(self, obj: Obj, call: Attributes) -> None:
-        add_finalizer(obj, "kubernetes.io/vac-protection")
 
     def validate(self, obj: Field) -> None:
         _validate_provisioner(obj["driverName"])

@@ -1,7 +1,8 @@
 """What CSI drivers and their sidecars publish."""
 
+from fakecluster.apiserver.attributes import Attributes
 from fakecluster.apiserver.kinds.shared import validate_driver_name
-from fakecluster.apiserver.kinds.strategy import Attributes, Strategy
+from fakecluster.apiserver.kinds.strategy import Strategy
 from fakecluster.validation import names
 from fakecluster.validation.field import Field
 from fakecluster.validation.metadata import validate_selector
@@ -22,7 +23,7 @@ class CSIDriver(Strategy):
     def default(self, obj: Obj) -> None:
         obj["spec"] = _DRIVER_DEFAULTS | {"volumeLifecycleModes": ["Persistent"]} | obj["spec"]
 
-    def admit_update(self, obj: Obj, old: Obj, call: Attributes) -> None:
+    def prepare_for_update(self, obj: Obj, old: Obj, attributes: Attributes) -> None:
         if obj["spec"] != old["spec"]:  # Oddly, a new driver has no generation.
             obj["metadata"]["generation"] = old["metadata"].get("generation", 0) + 1
 

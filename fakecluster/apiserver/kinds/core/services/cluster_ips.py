@@ -4,7 +4,8 @@ from collections.abc import Iterator
 from ipaddress import IPv4Network
 from itertools import chain
 
-from fakecluster.apiserver.kinds.strategy import Attributes, not_modelled
+from fakecluster.apiserver.attributes import Attributes, FollowUp
+from fakecluster.apiserver.kinds.strategy import not_modelled
 from fakecluster.validation import addresses
 from fakecluster.validation.field import Field
 from schedcore.kube.api import ApiError, path_of
@@ -29,66 +30,74 @@ def _held_by(service: Obj | None) -> list[str]:
 _HOLDERS = Index(SERVICES, _held_by)
 
 
-def allocate(spec: Field, call: Attributes) -> None:
+def allocate(spec: Field, attributes: Attributes) -> None:
     """Choose an address, or check the one that is asked for. A dry run checks nothing, and shows a placeholder."""
     asked = spec["clusterIP"].value
     if asked is None:
-        chosen = str(DEFAULT_RANGE[0]) if call.is_dry_run else _free_address(call)
+        chosen = str(DEFAULT_RANGE[0]) if attributes.is_dry_run else _free_address(attributes)
         spec.value.update(clusterIP=chosen, clusterIPs=[chosen])
-    elif not call.is_dry_run and (address := addresses.parse_ip(asked)) and (obstacle := _obstacle(address, call)):
+    if attributes.is_dry_run or not (address := addresses.parse_ip(spec.value["clusterIP"])):
+        return
+    if asked and (obstacle := _obstacle(address, attributes)):
         spec["clusterIPs"].invalid(f"failed to allocate IP {asked}: {obstacle}")
+    else:
+        attributes.reservations.add(str(address))
 
 
-def record(service: Obj | None, old: Obj | None, call: Attributes) -> None:
+def record(service: Obj | None, old: Obj | None, attributes: Attributes) -> Iterator[FollowUp]:
     """Make the IPAddress objects follow a change of a Service."""
     held, before = _held_by(service), _held_by(old)
     for name in before:
-        if name not in held and call.cluster.get(IP_ADDRESSES, Key("", name)):
-            call.send("DELETE", path_of(IP_ADDRESSES, name=name), None)
+        if name not in held and attributes.cluster.get(IP_ADDRESSES, Key("", name)):
+            yield FollowUp("DELETE", path_of(IP_ADDRESSES, name=name))
     for name in held:
         if service and name not in before:
             parent = {"resource": SERVICES.plural, **key_of(service)._asdict()}
             body = {"metadata": {"name": name, "labels": _LABELS}, "spec": {"parentRef": parent}}
-            call.send("POST", path_of(IP_ADDRESSES), body)
+            yield FollowUp("POST", path_of(IP_ADDRESSES), body)
 
 
 def internal_error(cause: str) -> ApiError:
     return ApiError(500, "InternalError", f"Internal error occurred: {cause}", {"causes": [{"message": cause}]})
 
 
-def _ranges(call: Attributes) -> list[IPv4Network]:
+def _ranges(attributes: Attributes) -> list[IPv4Network]:
     """A range with no condition counts as ready, so that it works without controllers."""
     ready = (
         each
-        for each in call.cluster.all(SERVICE_RANGES)
+        for each in attributes.cluster.all(SERVICE_RANGES)
         if not is_deleting(each) and not has_condition(each, "Ready", "False")
     )
     listed = [IPv4Network(cidr) for each in ready for cidr in each["spec"]["cidrs"] if ":" not in cidr]
     return list(dict.fromkeys([DEFAULT_RANGE, *listed]))
 
 
-def _is_taken(address: str, call: Attributes) -> bool:
-    return bool(call.cluster.get(IP_ADDRESSES, Key("", address)) or call.cluster.find(_HOLDERS, address))
+def _is_taken(address: str, attributes: Attributes) -> bool:
+    return address in attributes.reservations or bool(
+        attributes.cluster.get(IP_ADDRESSES, Key("", address)) or attributes.cluster.find(_HOLDERS, address)
+    )
 
 
-def _obstacle(address: addresses.Address, call: Attributes) -> str:
-    if not any(address in each and address not in (each[0], each[-1]) for each in _ranges(call)):
+def _obstacle(address: addresses.Address, attributes: Attributes) -> str:
+    if not any(address in each and address not in (each[0], each[-1]) for each in _ranges(attributes)):
         return "the provided network does not match the current range"
-    return "provided IP is already allocated" if _is_taken(str(address), call) else ""
+    return "provided IP is already allocated" if _is_taken(str(address), attributes) else ""
 
 
-def _free_address(call: Attributes) -> str:
-    for network in _ranges(call):
-        for offset in search_order(range(1, network.num_addresses - 1), call):
-            if not _is_taken(str(network[offset]), call):
+def _free_address(attributes: Attributes) -> str:
+    for network in _ranges(attributes):
+        for offset in search_order(range(1, network.num_addresses - 1), attributes):
+            if not _is_taken(str(network[offset]), attributes):
                 return str(network[offset])
-    call.warnings.append(not_modelled(f"a service range larger than {DEFAULT_RANGE}", "create a ServiceCIDR for more"))
+    attributes.warnings.append(
+        not_modelled(f"a service range larger than {DEFAULT_RANGE}", "create a ServiceCIDR for more")
+    )
     raise internal_error("failed to allocate a serviceIP: range is full")
 
 
-def search_order(pool: range, call: Attributes) -> Iterator[int]:
+def search_order(pool: range, attributes: Attributes) -> Iterator[int]:
     """Every value, from a random start. The lowest come last: Kubernetes leaves them to those who ask by number."""
     spared = min(max(len(pool) // 32, 16), 256) if len(pool) > 16 else 0
     low, high = pool[:spared], pool[spared:]
-    start = call.rng.randrange(len(high) or 1)
+    start = attributes.rng.randrange(len(high) or 1)
     return chain(high[start:], high[:start], low)

@@ -1,8 +1,8 @@
 """Node ports, the health check's among them."""
 
+from fakecluster.apiserver.attributes import Attributes
 from fakecluster.apiserver.kinds.core.services import traits
 from fakecluster.apiserver.kinds.core.services.cluster_ips import internal_error, search_order
-from fakecluster.apiserver.kinds.strategy import Attributes
 from fakecluster.validation.field import Field
 from schedcore.model.indexes import Index
 from schedcore.model.objects import Obj
@@ -23,30 +23,33 @@ _HOLDERS = Index(SERVICES, _held_by)
 class _Pool:
     """The ports as one request sees them: what it takes is not yet in the store."""
 
-    def __init__(self, call: Attributes) -> None:
-        self._call = call
+    def __init__(self, attributes: Attributes) -> None:
+        self._attributes = attributes
         self._taken: set[int] = set()
 
     def take(self, number: int) -> str:
         """Returns what is in the way, if anything."""
-        if number not in _RANGE and not self._call.is_dry_run:
+        if number not in _RANGE and not self._attributes.is_dry_run:
             return f"provided port is not in the valid range. The range of valid ports is {_RANGE[0]}-{_RANGE[-1]}"
-        if number in self._taken or self._call.cluster.find(_HOLDERS, str(number)):
+        reservations, text = self._attributes.reservations, str(number)
+        if number in self._taken or text in reservations or self._attributes.cluster.find(_HOLDERS, text):
             return "provided port is already allocated"
         self._taken.add(number)
+        if not self._attributes.is_dry_run:
+            reservations.add(text)
         return ""
 
     def take_any(self, avoided: set[int]) -> int:
         placeholders = range(max(self._taken, default=_RANGE.stop) + 1, 2**16)
-        for number in placeholders if self._call.is_dry_run else search_order(_RANGE, self._call):
+        for number in placeholders if self._attributes.is_dry_run else search_order(_RANGE, self._attributes):
             if number not in avoided and not self.take(number):
                 return number
         raise internal_error("failed to allocate a nodePort: range is full")
 
 
-def allocate_node_ports(spec: Field, before: Obj | None, call: Attributes) -> None:
+def allocate_node_ports(spec: Field, before: Obj | None, attributes: Attributes) -> None:
     """Choose the ports that are left open, and check the others up to the first that cannot be had."""
-    pool = _Pool(call)
+    pool = _Pool(attributes)
     if before is None:
         _allocate_first(spec, pool)
     else:

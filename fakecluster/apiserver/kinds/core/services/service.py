@@ -3,9 +3,10 @@
 from collections.abc import Iterable, Mapping
 
 from fakecluster import errors
+from fakecluster.apiserver.attributes import Attributes, FollowUp
 from fakecluster.apiserver.kinds.core.services import changes, cluster_ips, families, rules, traits
 from fakecluster.apiserver.kinds.core.services.node_ports import allocate_node_ports
-from fakecluster.apiserver.kinds.strategy import Attributes, Strategy, fill, not_modelled
+from fakecluster.apiserver.kinds.strategy import Strategy, fill, not_modelled
 from fakecluster.validation import addresses, names
 from fakecluster.validation.field import Field
 from schedcore.model.objects import Obj, annotations_of, name_of
@@ -39,16 +40,16 @@ class Service(Strategy):
                 if "ip" in ingress:
                     ingress.setdefault("ipMode", "VIP")
 
-    def admit(self, obj: Obj, call: Attributes) -> None:
+    def prepare_for_create(self, obj: Obj, attributes: Attributes) -> None:
         if "clusterIP" in obj["spec"]:
             obj["spec"].setdefault("clusterIPs", [obj["spec"]["clusterIP"]])
-        _allocate(obj, None, call)
+        _allocate(obj, None, attributes)
 
-    def admit_update(self, obj: Obj, old: Obj, call: Attributes) -> None:
-        if call.subresource:
+    def prepare_for_update(self, obj: Obj, old: Obj, attributes: Attributes) -> None:
+        if attributes.subresource:
             return
         changes.keep_allocations(obj["spec"], old["spec"])
-        _allocate(obj, old["spec"], call)
+        _allocate(obj, old["spec"], attributes)
         changes.drop_leftovers(obj["spec"], old["spec"])
         if not traits.is_balanced(obj["spec"]):
             obj["status"] = obj["status"] | {"loadBalancer": {}}
@@ -63,7 +64,7 @@ class Service(Strategy):
             changes.validate_change(obj["spec"], old["spec"])
             self.validate(obj)
 
-    def confirm(self, obj: Obj, old: Obj | None, call: Attributes) -> None:
+    def default_on_read(self, obj: Obj, old: Obj | None) -> None:
         if not traits.has_cluster_ip(obj["spec"]):  # A real server checks and stores the field, but never shows it.
             obj["spec"].pop("internalTrafficPolicy", None)
 
@@ -79,18 +80,18 @@ class Service(Strategy):
         if traits.is_balanced(spec.value):
             yield not_modelled("load balancers", "the Service gets no address in its status")
 
-    def after_write(self, obj: Obj | None, old: Obj | None, call: Attributes) -> None:
-        cluster_ips.record(obj, old, call)
+    def follow_ups(self, obj: Obj | None, old: Obj | None, attributes: Attributes) -> Iterable[FollowUp]:
+        return cluster_ips.record(obj, old, attributes)
 
 
-def _allocate(obj: Obj, before: Obj | None, call: Attributes) -> None:
+def _allocate(obj: Obj, before: Obj | None, attributes: Attributes) -> None:
     spec = Field(obj)["spec"]
     if traits.has_cluster_ip(spec.value):
         families.settle(spec, before or {})
         if not spec.causes and not (before and traits.has_cluster_ip(before)):
-            cluster_ips.allocate(spec, call)
+            cluster_ips.allocate(spec, attributes)
     if not spec.causes and traits.may_have_node_ports(spec.value):
-        allocate_node_ports(spec, before, call)
+        allocate_node_ports(spec, before, attributes)
     if spec.causes:
         raise errors.invalid(SERVICES, name_of(obj), spec.causes)
 

@@ -10,7 +10,7 @@ from schedcore.model.objects import Key, Obj
 from schedcore.model.resources import Resource
 
 
-class StoreView:
+class StoreLister:
     """A `Lister` that is never behind."""
 
     def __init__(self, store: Store) -> None:

@@ -1,0 +1,59 @@
+"""What admission plugins and strategies are told of a write. As `Attributes` of `k8s.io/apiserver/pkg/admission`."""
+
+import random
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple, TypeAlias
+
+from fakecluster.apiserver.auth.users import UserInfo
+from schedcore.kube.lister import Lister
+from schedcore.model.objects import Key, Obj
+from schedcore.model.resources import Resource
+
+Operation: TypeAlias = Literal["CREATE", "UPDATE", "DELETE"]
+
+
+class FollowUp(NamedTuple):
+    """A request that the server makes itself after a write. The body of a PATCH is a merge patch."""
+
+    method: str
+    path: str
+    body: Obj | None = None
+
+
+@dataclass(slots=True)
+class Reservations:
+    """The addresses and ports that requests have been given, while their objects are not stored yet."""
+
+    _of_all: set[str]
+    _own: list[str] = field(default_factory=list)
+
+    def __contains__(self, value: str) -> bool:
+        return value in self._of_all
+
+    def add(self, value: str) -> None:
+        """Hold the value until this request is stored, refused, retried or cancelled."""
+        self._of_all.add(value)
+        self._own.append(value)
+
+    def release(self) -> None:
+        self._of_all.difference_update(self._own)
+        self._own.clear()
+
+
+@dataclass(slots=True)
+class Attributes:
+    operation: Operation
+    resource: Resource
+    subresource: str
+    key: Key
+    """As the path gives it, so the name of a new object is in `obj` alone."""
+    user: UserInfo
+    obj: Obj
+    """What is to be stored, or the body of a subresource such as a Binding. Empty for a delete."""
+    old: Obj | None
+    is_dry_run: bool
+    warnings: list[str]
+    cluster: Lister
+    now: str
+    rng: random.Random
+    reservations: Reservations

@@ -1,0 +1,1 @@
+"""Who makes a request. As `k8s.io/apiserver/pkg/authentication`."""
