@@ -112,10 +112,10 @@ class Simulation:
         if dig(pod, "spec", "terminationGracePeriodSeconds") != 0:
             self._terminating.append(_while_terminating(pod))
             self._state.observe(PODS, None, self._terminating[-1])
-        self._delete_ephemeral_claims(pod)
         if owners.needs_no_replacement(pod, self._state):
+            self._delete_ephemeral_claims(pod)
             return
-        new = self._with_new_claims(owners.replacement(pod, self._state))
+        new = self._renew_ephemeral_claims(pod, owners.replacement(pod, self._state))
         is_created = owners.identity_of(pod) is not None
         self.successors[key] = Successor(new, was_healthy or not pods.is_active(pod), is_created)
         if is_created:
@@ -129,8 +129,9 @@ class Simulation:
                 if dig(volume, "spec", "persistentVolumeReclaimPolicy") == "Delete":
                     self._state.observe(VOLUMES, volume, None)
 
-    def _with_new_claims(self, pod: Obj) -> Obj:
-        """An ephemeral volume that is provisioned at once is left out, since nothing tells where it will lie."""
+    def _renew_ephemeral_claims(self, old: Obj, pod: Obj) -> Obj:
+        """The new pod comes back without the volumes that are provisioned at once: nothing tells where they lie."""
+        self._delete_ephemeral_claims(old)
         classes, immediate = self._state.storage_classes, set()
         for key, template in volumes.claims_of(pod):
             if template is not None:

@@ -194,6 +194,8 @@ _POD_STATUS = _open(
     containerStatuses=_STATUSES,
     initContainerStatuses=_STATUSES,
     nominatedNodeName=str,
+    podIP=str,
+    podIPs=[_open(ip=str)],
     startTime=_TIME,
 )
 _TEMPLATE = _closed(metadata=_open(labels=_TEXTS, annotations=_TEXTS), spec=_POD_SPEC)

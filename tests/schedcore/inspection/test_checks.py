@@ -214,6 +214,7 @@ def everything():
         "conditions": [{"type": "Ready", "status": "True"}],
         "startTime": "2026-01-01T00:00:00Z",
     }
+    status |= {"podIP": "192.0.2.9", "podIPs": [{"ip": "192.0.2.9"}]}
     status["containerStatuses"] = [{"name": "app", "resources": {"requests": {"cpu": "1"}}}]
     members = clusters.workload("db", 2, "StatefulSet", annotations={NETWORK: "net"}, **spec)
     members["spec"] |= {"volumeClaimTemplates": [clusters.claim_template()], "ordinals": {"start": 0}}
