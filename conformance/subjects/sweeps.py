@@ -8,6 +8,7 @@ shows that a whole sweep lies between, and closes it. One more gives the last wr
 
 import asyncio
 import json
+import math
 import time
 from collections.abc import AsyncIterator, Callable
 from contextlib import AsyncExitStack, ExitStack, asynccontextmanager
@@ -20,6 +21,7 @@ from fakecluster import builders
 from schedcore.descheduler.eligibility import APPLIED_PLACEMENT
 from schedcore.descheduler.naming import Naming
 from schedcore.estimator.server import serve_estimator
+from schedcore.estimator.unschedulable import EstimateError
 from schedcore.estimator.wire import Question
 from schedcore.kube.discovery import Applier
 from schedcore.model.objects import Obj, dig
@@ -100,16 +102,22 @@ class _Gate:
             return 0
         panel, asked = self._panel, (member, question.workload)
         if panel is None or not 1 <= self._sightings < 3 or asked in self._timed_out:
-            return 0
+            return self._nothing_to_do(question)
         self._open_questions += 1
         try:
             if _shares(await self._hub.list(RESOURCE_BINDINGS), question) != _shares(self._before, question):
-                return 0
+                return self._nothing_to_do(question)
             if panel.troubles.get(member) == "slow":
                 self._timed_out.add(asked)
             return await panel.answer(member, question)
         finally:
             self._open_questions -= 1
+
+    def _nothing_to_do(self, question: Question) -> int:
+        """With another threshold, a descheduler checks on pods that it has taken. 0 would say that they have gone."""
+        if self._program and not math.isclose(question.threshold, self._program[1]):
+            raise EstimateError("this is answered only during a step")
+        return 0
 
     @property
     def _sentinel_name(self) -> str:

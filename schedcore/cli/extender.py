@@ -63,7 +63,7 @@ def manifests(image: str | None, **values: str) -> None:
 @options.file("--tls-cert-file", help="Serve HTTPS with this certificate.")
 @options.file("--tls-private-key-file", help="Its key.")
 @options.file("--client-ca-file", help="Admit only clients with a certificate of this authority.")
-@options.election(LEASE, by_default=True)
+@options.election(LEASE)
 @options.log_format
 def extender(
     kubeconfig: Path | None,

@@ -47,7 +47,8 @@ def estimator(
     """Tell how many replicas a member cluster cannot place, and how many more it has room for."""
     from schedcore.estimator import credentials
     from schedcore.estimator.server import serve_estimator
-    from schedcore.estimator.unschedulable import FOLLOWED, Estimator
+    from schedcore.estimator.service import EstimatorService
+    from schedcore.estimator.unschedulable import FOLLOWED
     from schedcore.kube.informer import Informers
     from schedcore.process.monitoring import Monitor
 
@@ -55,10 +56,10 @@ def estimator(
     host, port = listen[0], listen[1] if server_port is None else server_port
 
     async def run() -> None:
-        async with common.api() as api, Informers(api, FOLLOWED) as cache, AsyncExitStack() as stack:
-            await common.serve(stack, Monitor("schedcore_estimator", cache.unready))
-            await cache.synced()
-            own = Estimator(cache, cluster_name)
+        async with common.api() as api, Informers(api, FOLLOWED) as informers, AsyncExitStack() as stack:
+            await common.serve(stack, Monitor("schedcore_estimator", informers.unready))
+            await informers.synced()
+            own = EstimatorService(api, informers, cluster_name)
             server = serve_estimator(own.unschedulable_replicas, host, port, available=own.available_replicas, tls=tls)
             log.info("listening on %s:%d", host, await stack.enter_async_context(server))
             await forever()
@@ -107,7 +108,7 @@ def estimator(
 @options.file("--scheduler-estimator-cert-file", "certificate", help="Show estimators this certificate.")
 @options.file("--scheduler-estimator-key-file", "key", help="Its key.")
 @options.switch("--insecure-skip-estimator-verify", "trusts_all", default=False, hidden=True)
-@options.election(Key("karmada-system", "karmada-descheduler"), by_default=True)
+@options.election(Key("karmada-system", "karmada-descheduler"))
 def descheduler(
     common: karmada.Common,
     once: bool,
@@ -135,13 +136,13 @@ def descheduler(
     async def run() -> None:
         async with common.api() as api, AsyncExitStack() as stack:
             directory = Directory(api, stack.enter_context(Estimators({}, timeout, tls)), naming)
-            worker = Descheduler(api, directory.ask, threshold, dry_run=dry_run)
+            sweeper = Descheduler(api, directory.ask, threshold, dry_run=dry_run)
             if once:
                 try:
-                    raise click.exceptions.Exit(0 if await worker.sweep() else 1)
+                    raise click.exceptions.Exit(0 if await sweeper.sweep() else 1)
                 except ApiError as error:
                     raise InputError(f"cannot list ResourceBindings: {error}") from None
-            service = Service(api, worker, interval, None if dry_run else election)
+            service = Service(api, sweeper, interval, None if dry_run else election)
             await common.serve(stack, service.monitor)
             async with directory.clusters:
                 await service.run()

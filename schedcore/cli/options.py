@@ -76,7 +76,7 @@ settings = gathered(
 )
 
 
-def election(lease: Key, by_default: bool) -> Decorator:
+def election(lease: Key) -> Decorator:
     """The flags of Kubernetes' own components. The command gets `election`, which is None if it is off."""
 
     def terms(is_on: bool, home: str, lease_name: str, **seconds: float) -> LeaderElectionConfig | None:
@@ -86,7 +86,7 @@ def election(lease: Key, by_default: bool) -> Decorator:
         "election",
         terms,
         ["is_on", "home", "lease_name", "duration", "renew_deadline", "retry_period"],
-        switch("--leader-elect", "is_on", default=by_default, help="Act only while holding a Lease."),
+        switch("--leader-elect", "is_on", default=True, help="Act only while holding a Lease."),
         click.option(
             "--leader-elect-resource-namespace",
             "home",

@@ -11,7 +11,7 @@ from schedcore.descheduler.sweep import Descheduler
 from schedcore.kube.api import ApiError, WatchingApi
 from schedcore.kube.informer import Informers
 from schedcore.kube.leader_election import Elector, LeaderElectionConfig
-from schedcore.model.objects import Key, Obj, key_of, revision_of
+from schedcore.model.objects import Key, key_of, revision_of
 from schedcore.model.resources import RESOURCE_BINDINGS
 from schedcore.process.monitoring import Monitor
 
@@ -29,8 +29,7 @@ class Service:
         self._interval = interval
         self._elector = Elector(api, election) if election else None
         self._queue = Queue()
-        self._cache = Informers(api, {RESOURCE_BINDINGS: ""})
-        self._cache.subscribe(RESOURCE_BINDINGS, self._on_binding)
+        self._informers = Informers(api, {RESOURCE_BINDINGS: ""})
         self.monitor = Monitor("schedcore_descheduler", self._unready)
         self._sweeps = self.monitor.metric(Counter, "sweeps", "Sweeps that have begun.")
         self._outcomes = self.monitor.metric(Counter, "bindings", "Bindings that were judged, by outcome.", "outcome")
@@ -40,8 +39,8 @@ class Service:
     async def run(self) -> None:
         """Until it is cancelled."""
         async with AsyncExitStack() as stack:
-            await stack.enter_async_context(self._cache)
-            await self._cache.synced()
+            await stack.enter_async_context(self._informers)
+            await self._informers.synced()
             if self._elector:
                 await stack.enter_async_context(self._elector)
             async with asyncio.TaskGroup() as tasks:
@@ -49,7 +48,7 @@ class Service:
                 tasks.create_task(self._work())
 
     def _unready(self) -> str | None:
-        return self._cache.unready() or (self._elector.failure if self._elector else None)
+        return self._informers.unready() or (self._elector.failure if self._elector else None)
 
     def _may_write(self) -> bool:
         return self._elector is None or self._elector.is_leader
@@ -60,7 +59,7 @@ class Service:
                 await self._elector.elected()
             self._sweeps.inc()
             self._queue.add(_NEW_SWEEP)
-            for binding in self._cache.all(RESOURCE_BINDINGS):
+            for binding in self._informers.all(RESOURCE_BINDINGS):
                 self._queue.add(key_of(binding))
             await asyncio.sleep(self._interval)
 
@@ -79,16 +78,11 @@ class Service:
             await asyncio.sleep(0)  # Most bindings need no request, and the Lease must be renewed meanwhile.
 
     async def _judge(self, key: Key) -> str:
-        await self._cache.synced()
-        binding = self._cache.get(RESOURCE_BINDINGS, key)
-        written = (
-            await self._descheduler.deschedule(binding, self._may_write) if binding and self._may_write() else None
-        )
-        if written is None:
+        await self._informers.synced()
+        binding = self._informers.get(RESOURCE_BINDINGS, key)
+        if not (binding and self._may_write()):
             return "unchanged"
-        await self._cache.reach(RESOURCE_BINDINGS, revision_of(written))
-        return "descheduled"
-
-    def _on_binding(self, old: Obj | None, new: Obj | None) -> None:
-        if old and new is None:
-            self._descheduler.forget(key_of(old))
+        if (written := await self._descheduler.deschedule(binding, self._may_write)) is None:
+            return "unchanged"
+        await self._informers.reach(RESOURCE_BINDINGS, revision_of(written))
+        return "unchanged" if written["spec"] == binding["spec"] else "descheduled"

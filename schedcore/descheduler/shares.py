@@ -18,6 +18,17 @@ class Share:
     """None when unknown. Deployments leave the figure out when it is 0, so that is unknown too."""
     updated: int | None = None
     """How many pods of the current template the cluster has."""
+    total: int | None = None
+    """How many pods of any template it has."""
+
+    @property
+    def reported(self) -> int | None:
+        """The figure that falls to `assigned`, or below, when the cluster scales down."""
+        return self.total if self.updated is None else self.updated
+
+    @property
+    def has_scaled_down(self) -> bool:
+        return self.reported is not None and self.reported <= self.assigned
 
     @property
     def is_short(self) -> bool:
@@ -55,10 +66,8 @@ def shares_of(binding: Obj) -> list[Share]:
         value = next((dig(r, "status", field) for r in reports if dig(r, "clusterName") == cluster), None)
         return value if type(value) is int and value >= 0 else None
 
-    return [
-        Share(t.name, t.replicas or 0, reported(t.name, "readyReplicas"), reported(t.name, "updatedReplicas"))
-        for t in targets
-    ]
+    fields = "readyReplicas", "updatedReplicas", "replicas"
+    return [Share(t.name, t.replicas or 0, *(reported(t.name, field) for field in fields)) for t in targets]
 
 
 def without(binding: Obj, removed: Mapping[str, int]) -> Obj:

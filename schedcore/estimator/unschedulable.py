@@ -15,7 +15,7 @@ from schedcore.model.times import parse_timestamp
 from schedcore.state import ClusterState
 
 FOLLOWED = {DEPLOYMENTS: "", REPLICA_SETS: "", NODES: "", PODS: pods.UNFINISHED}
-"""What the estimator's view must hold."""
+"""What the estimator's lister must hold."""
 
 
 class EstimateError(Exception):
@@ -27,28 +27,32 @@ class Unavailable(EstimateError):
 
 
 class Estimator:
-    def __init__(self, view: Lister, cluster: str, now: Callable[[], float] = time.time) -> None:
-        self._view = view
+    def __init__(self, lister: Lister, cluster: str, now: Callable[[], float] = time.time) -> None:
+        self._lister = lister
         self._cluster = cluster
         self._now = now
 
     def unschedulable_replicas(self, question: Question) -> int:
+        """Raises EstimateError."""
+        return len(self.stuck_pods(question))
+
+    def stuck_pods(self, question: Question) -> list[Obj]:
         """Only the Deployment's current ReplicaSet counts. Raises EstimateError."""
-        deployment = self._deployment(question)
+        deployment = self.deployment(question)
         selector, namespace = deployment["spec"].get("selector"), key_of(deployment).namespace
 
         def owned(index: Index, owner: Obj) -> list[Obj]:
             return [
                 obj
-                for obj in self._view.find(index, uid_of(owner))
+                for obj in self._lister.find(index, uid_of(owner))
                 if key_of(obj).namespace == namespace and selectors.matches_labels(selector, labels_of(obj))
             ]
 
         current = workloads.current_replica_set(deployment, owned(REPLICA_SETS_BY_CONTROLLER, deployment))
         if current is None:
-            return 0
+            return []
         deadline = self._now() - max(question.threshold, 0)
-        return sum(_is_stuck_since_before(pod, deadline) for pod in owned(PODS_BY_CONTROLLER, current))
+        return [pod for pod in owned(PODS_BY_CONTROLLER, current) if _is_stuck_since_before(pod, deadline)]
 
     def available_replicas(self, demand: Demand) -> int:
         """Raises EstimateError."""
@@ -62,21 +66,22 @@ class Estimator:
     def _state(self) -> ClusterState:
         state = ClusterState()
         for resource in (NODES, PODS):
-            self._view.subscribe(resource, partial(state.observe, resource))
+            self._lister.subscribe(resource, partial(state.observe, resource))
         return state
 
     def _check_name(self, cluster: str) -> None:
         if cluster != self._cluster:
             raise EstimateError(f"cluster name does not match, got: {cluster}, desire: {self._cluster}")
 
-    def _deployment(self, question: Question) -> Obj:
+    def deployment(self, question: Question) -> Obj:
+        """The workload that is asked about. Raises EstimateError."""
         self._check_name(question.cluster)
         if question.workload is None:
             raise EstimateError("resource is nil")
         api_version, kind, namespace, name = question.workload
         if (api_version, kind) != (DEPLOYMENTS.api_version, DEPLOYMENTS.kind):
             raise EstimateError(f"kind({kind}) of workload({namespace}/{name}) is not supported")
-        deployment = self._view.get(DEPLOYMENTS, Key(namespace, name))
+        deployment = self._lister.get(DEPLOYMENTS, Key(namespace, name))
         if deployment is None:
             raise EstimateError(f'deployments.apps "{name}" not found')
         return deployment

@@ -148,14 +148,14 @@ def test_however_members_lag_no_stuck_pod_is_taken_twice(members, reports, moves
                 stored.update(json.loads(body))
             return body
 
-    async def play():
-        descheduler, counts = Descheduler(Hub(), stuck, threshold=0), dict(given)
+    async def run_moves():
+        counts = dict(given)
         for name in given:
             report(name)
         for move, i in (*moves, ("sweep", 0)):
             name = f"m{i % len(members)}"
             if move == "sweep":
-                await descheduler.deschedule(stored)
+                await Descheduler(Hub(), stuck, threshold=0).deschedule(stored)
                 before, counts = counts, {share.cluster: share.assigned for share in shares_of(stored)}
                 assert all(min(room[each], given[each]) == counts[each] <= before[each] for each in given)
             elif move == "scale":
@@ -163,7 +163,7 @@ def test_however_members_lag_no_stuck_pod_is_taken_twice(members, reports, moves
             else:
                 report(name)
 
-    asyncio.run(play())
+    asyncio.run(run_moves())
 
 
 @pytest.mark.parametrize("runs_as_service", [False, True])

@@ -1,5 +1,5 @@
 version: 1
-purpose: Stuck pods that a member has not removed yet are not taken from its count a second time.
+purpose: Stuck pods that a member has not removed yet are not taken from its count, whoever lowered it.
 profile: hardened
 features: [multi-cluster]
 members:
@@ -24,7 +24,7 @@ cluster:
       spec:
         resource: {apiVersion: apps/v1, kind: Deployment, namespace: default, name: web}
         replicas: 8
-        clusters: [{name: east, replicas: 8}]
+        clusters: [{name: east, replicas: 6}]
       status:
         aggregatedStatus:
           - {clusterName: east, status: {replicas: 8, updatedReplicas: 8, readyReplicas: 1}}
@@ -33,6 +33,15 @@ steps:
       pods:
         - {in: east, ready: 5, unschedulable: 3}
   - age: 6m
+  # The member has eight pods for a share of six, so two of the stuck ones are about to go.
+  - deschedule: {}
+    expect:
+      unchanged: [web]
+  - apply:
+      - apiVersion: work.karmada.io/v1alpha2
+        kind: ResourceBinding
+        metadata: {name: web}
+        spec: {clusters: [{name: east, replicas: 8}]}
   - deschedule: {}
     expect:
       replicas:
