@@ -1,7 +1,8 @@
 """Builders for the tables of cases that test the scheduler's rules."""
 
 from fakecluster.scheduler.plugins.registry import PLUGINS
-from tests.support.objects import node, pod
+from schedcore.predicates.verdict import all_of
+from tests.support.objects import node, pod, state_of
 
 HOSTNAME, ZONE = "kubernetes.io/hostname", "topology.kubernetes.io/zone"
 REQUIRED = "requiredDuringSchedulingIgnoredDuringExecution"
@@ -45,3 +46,13 @@ def spread(action, key=ZONE, skew=1, **fields):
 
 def labelled(key, *values, operator="In"):
     return {"matchExpressions": [{"key": key, "operator": operator, "values": list(values)}]}
+
+
+def verdicts(plugin, subject, *objects, **options):
+    state = state_of(*zoned_nodes(), *objects)
+    check = all_of([FILTERS[plugin](subject, state, **options)])
+    return {name: check(each) for name, each in state.node_states.items()}
+
+
+def fitting(plugin, subject, *objects, **options):
+    return "".join(name for name, verdict in verdicts(plugin, subject, *objects, **options).items() if verdict.fits)
