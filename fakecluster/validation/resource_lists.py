@@ -5,10 +5,10 @@ from fractions import Fraction
 
 from fakecluster.validation import names
 from fakecluster.validation.field import Field
+from schedcore.admission.totals import HUGE_PAGES
 from schedcore.model import quantity
 from schedcore.model.objects import Obj
 
-HUGE_PAGES = "hugepages-"
 OF_CONTAINERS = ("cpu", "memory", "ephemeral-storage")
 COUNTED = frozenset(
     {"pods", "resourcequotas", "services", "replicationcontrollers", "secrets", "configmaps", "persistentvolumeclaims"}
@@ -73,20 +73,4 @@ def round_up(*resource_lists: Obj | None) -> None:
         for name, text in amounts.items():
             if quantity.parse(text).denominator > 1:
                 sign = -1 if text.startswith("-") else 1
-                amounts[name] = spell(Fraction(sign * quantity.millis(text.lstrip("-")), 1000), like=text)
-
-
-def spell(value: Fraction, like: str) -> str:
-    """The canonical text of a computed value, with a suffix of the same family as the quantity `like`."""
-    if like.endswith("i") and value % 1024 == 0:
-        return _canonical(value // 1024, "Ki")
-    if like.endswith("i") and value.denominator == 1 and abs(value) > 1024:
-        return str(value)
-    return _canonical(int(value * 10**9), "e-9" if "e" in like else "n")
-
-
-def _canonical(digits: int, suffix: str) -> str:
-    try:
-        return quantity.canonical(f"{digits}{suffix}")
-    except ValueError:  # More digits than a quantity may be written with.
-        return f"{digits}{suffix}"
+                amounts[name] = quantity.spell(Fraction(sign * quantity.millis(text.lstrip("-")), 1000), like=text)

@@ -7,7 +7,7 @@ from schedcore.admission import tolerations, totals
 from schedcore.model.objects import Obj, annotations_of, dig, name_of
 
 SYSTEM_PRIORITIES = {"system-node-critical": 2_000_001_000, "system-cluster-critical": 2_000_000_000}
-PREEMPTS = "PreemptLowerPriority"
+DEFAULT_PREEMPTION = "PreemptLowerPriority"
 _LIMIT_RANGER_NOTE = "kubernetes.io/limit-ranger"
 
 
@@ -50,7 +50,7 @@ def apply_priority(spec: Obj, classes: Iterable[Obj]) -> None:
         spec["priorityClassName"] = name_of(chosen)
     for field, computed, title in (
         ("priority", dig(chosen, "value") or 0, "integer value of priority"),
-        ("preemptionPolicy", dig(chosen, "preemptionPolicy") or PREEMPTS, "string value of PreemptionPolicy"),
+        ("preemptionPolicy", dig(chosen, "preemptionPolicy") or DEFAULT_PREEMPTION, "string value of PreemptionPolicy"),
     ):
         if spec.setdefault(field, computed) != computed:
             origin = f"priority admission controller computed {computed} from the given PriorityClass name"

@@ -1,11 +1,11 @@
 """Gives an ingress with no class the default one. As `plugin/pkg/admission/network/defaultingressclass`."""
 
-from fakecluster.apiserver.admission.default_classes import default_class
 from fakecluster.apiserver.admission.plugin import Plugin
 from fakecluster.apiserver.attributes import Attributes, Operation
 from fakecluster.apiserver.kinds.networking.ingress import CLASS_ANNOTATION
 from schedcore.model.objects import annotations_of
 from schedcore.model.resources import Resource
+from schedcore.model.volumes import default_class
 
 _CLASSES = Resource("networking.k8s.io/v1", "ingressclasses", "IngressClass", namespaced=False)
 

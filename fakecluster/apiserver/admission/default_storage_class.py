@@ -1,6 +1,5 @@
 """Gives a claim with no class the default one. As `plugin/pkg/admission/storage/storageclass/setdefault`."""
 
-from fakecluster.apiserver.admission.default_classes import default_class
 from fakecluster.apiserver.admission.plugin import Plugin
 from fakecluster.apiserver.attributes import Attributes, Operation
 from schedcore.model import volumes
@@ -16,6 +15,6 @@ class DefaultStorageClass(Plugin):
     async def mutate(self, attributes: Attributes) -> None:
         claim = attributes.obj
         if volumes.class_of(claim) is None and (
-            name := default_class(attributes.cluster.all(STORAGE_CLASSES), *volumes.DEFAULT_CLASS_MARKS)
+            name := volumes.default_class(attributes.cluster.all(STORAGE_CLASSES), *volumes.DEFAULT_CLASS_MARKS)
         ):
             claim["spec"]["storageClassName"] = name

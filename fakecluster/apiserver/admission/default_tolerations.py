@@ -2,10 +2,8 @@
 
 from fakecluster.apiserver.admission.plugin import Plugin
 from fakecluster.apiserver.attributes import Attributes, Operation
-from schedcore.model.nodes import NOT_READY, UNREACHABLE
+from schedcore.admission import tolerations
 from schedcore.model.resources import PODS, Resource
-
-_DEFAULT_SECONDS = 300
 
 
 class DefaultTolerationSeconds(Plugin):
@@ -15,10 +13,4 @@ class DefaultTolerationSeconds(Plugin):
         return resource == PODS and not subresource and operation != "DELETE"
 
     async def mutate(self, attributes: Attributes) -> None:
-        tolerations = attributes.obj["spec"].setdefault("tolerations", [])
-        covered = {each.get("key") for each in tolerations if each.get("effect") in (None, "NoExecute")}
-        for key in (NOT_READY, UNREACHABLE):
-            if covered.isdisjoint((key, None)):
-                tolerations.append(
-                    {"key": key, "operator": "Exists", "effect": "NoExecute", "tolerationSeconds": _DEFAULT_SECONDS}
-                )
+        tolerations.add_defaults(attributes.obj["spec"])

@@ -5,11 +5,9 @@ from collections.abc import Iterator
 from fakecluster.apiserver.admission import limit_bounds
 from fakecluster.apiserver.admission.plugin import Plugin, forbidden
 from fakecluster.apiserver.attributes import Attributes, Operation
-from fakecluster.apiserver.kinds.pods import totals
-from schedcore.model.objects import Obj, annotations_of, is_deleting, key_of
+from schedcore.admission import plugins, totals
+from schedcore.model.objects import Obj, is_deleting, key_of
 from schedcore.model.resources import CLAIMS, LIMIT_RANGES, PODS, Resource
-
-_NOTE = "kubernetes.io/limit-ranger"
 
 
 class LimitRanger(Plugin):
@@ -21,12 +19,8 @@ class LimitRanger(Plugin):
         return resource == CLAIMS and not subresource and operation != "DELETE"
 
     async def mutate(self, attributes: Attributes) -> None:
-        pod = attributes.obj
         for items in _ranges(attributes) if attributes.resource == PODS else ():
-            changes = [change for item in items if item["type"] == "Container" for change in _fill(pod["spec"], item)]
-            if changes:
-                note = f"LimitRanger plugin set: {'; '.join(changes)}"
-                pod["metadata"]["annotations"] = annotations_of(pod) | {_NOTE: note}
+            plugins.apply_limit_range(attributes.obj, items)
 
     async def validate(self, attributes: Attributes) -> None:
         spec, faults_of = attributes.obj["spec"], _pod_faults if attributes.resource == PODS else _claim_faults
@@ -44,19 +38,6 @@ def _ranges(attributes: Attributes) -> list[list[Obj]]:
 def _claim_faults(spec: Obj, item: Obj) -> Iterator[str]:
     if item["type"] == CLAIMS.kind:
         yield from limit_bounds.claim_faults(item, spec["resources"].get("requests", {}))
-
-
-def _fill(spec: Obj, item: Obj) -> list[str]:
-    changes = []
-    for group, title in (("containers", "container"), ("initContainers", "init container")):
-        for container in spec.get(group) or ():
-            resources = container["resources"]
-            for side, source in (("request", "defaultRequest"), ("limit", "default")):
-                own = resources.get(f"{side}s", {})
-                if added := sorted(item.get(source, {}).keys() - own.keys()):
-                    resources[f"{side}s"] = item[source] | own
-                    changes.append(f"{', '.join(added)} {side} for {title} {container['name']}")
-    return changes
 
 
 def _pod_faults(spec: Obj, item: Obj) -> Iterator[str]:

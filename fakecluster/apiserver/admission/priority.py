@@ -2,11 +2,9 @@
 
 from fakecluster.apiserver.admission.plugin import Plugin, forbidden
 from fakecluster.apiserver.attributes import Attributes, Operation
-from fakecluster.apiserver.kinds.scheduling import DEFAULT_PREEMPTION
-from schedcore.model.objects import Key, Obj, name_of
+from schedcore.admission import plugins
+from schedcore.model.objects import name_of
 from schedcore.model.resources import PODS, PRIORITY_CLASSES, Resource
-
-_NO_CLASS = {"value": 0, "preemptionPolicy": DEFAULT_PREEMPTION}
 
 
 class Priority(Plugin):
@@ -20,7 +18,10 @@ class Priority(Plugin):
             return
         spec, old = attributes.obj["spec"], attributes.old
         if old is None:
-            _resolve(spec, attributes)
+            try:
+                plugins.apply_priority(spec, attributes.cluster.all(PRIORITY_CLASSES))
+            except plugins.Refused as refusal:
+                raise forbidden(attributes, str(refusal)) from None
             return
         for field in ("priority", "preemptionPolicy"):
             if field in old["spec"]:
@@ -28,28 +29,8 @@ class Priority(Plugin):
 
     async def validate(self, attributes: Attributes) -> None:
         obj = attributes.obj
-        present = _default_class(attributes) if obj.get("globalDefault") else None
+        rivals = attributes.cluster.all(PRIORITY_CLASSES) if obj.get("globalDefault") else ()
+        present = plugins.default_priority_class(rivals)
         if present and (attributes.old is None or name_of(present) != name_of(obj)):
             why = f"PriorityClass {name_of(present)} is already marked as default. Only one default can exist"
             raise forbidden(attributes, why)
-
-
-def _resolve(spec: Obj, attributes: Attributes) -> None:
-    if name := spec.get("priorityClassName"):
-        chosen = attributes.cluster.get(PRIORITY_CLASSES, Key("", name))
-        if chosen is None:
-            raise forbidden(attributes, f"no PriorityClass with name {name} was found")
-    elif chosen := _default_class(attributes):
-        spec["priorityClassName"] = name_of(chosen)
-    for field, source, title in (
-        ("priority", "value", "integer value of priority"),
-        ("preemptionPolicy", "preemptionPolicy", "string value of PreemptionPolicy"),
-    ):
-        computed = (chosen or _NO_CLASS)[source]
-        if spec.setdefault(field, computed) != computed:
-            origin = f"priority admission controller computed {computed} from the given PriorityClass name"
-            raise forbidden(attributes, f"the {title} ({spec[field]}) must not be provided in pod spec; {origin}")
-
-
-def _default_class(attributes: Attributes) -> Obj | None:
-    return next((each for each in attributes.cluster.all(PRIORITY_CLASSES) if each.get("globalDefault")), None)

@@ -7,12 +7,11 @@ from fakecluster.apiserver.attributes import Attributes
 from fakecluster.apiserver.kinds.pods.validation.spec import validate_preemption_policy
 from fakecluster.apiserver.kinds.strategy import Strategy
 from fakecluster.validation.field import Field
+from schedcore.admission.plugins import DEFAULT_PREEMPTION, SYSTEM_PRIORITIES
 from schedcore.model.objects import Obj, name_of
 from schedcore.model.resources import PRIORITY_CLASSES
 
-_SYSTEM_CLASSES = {"system-node-critical": 2_000_001_000, "system-cluster-critical": 2_000_000_000}
 _HIGHEST_FOR_USERS = 1_000_000_000
-DEFAULT_PREEMPTION = "PreemptLowerPriority"
 
 
 class PriorityClass(Strategy):
@@ -37,7 +36,7 @@ class PriorityClass(Strategy):
         return obj["value"]  # It cannot change, so the generation stays at 1.
 
     def begin_deletion(self, obj: Obj, grace: int | None, attributes: Attributes) -> int | None:
-        if name_of(obj) in _SYSTEM_CLASSES:
+        if name_of(obj) in SYSTEM_PRIORITIES:
             why = "this is a system priority class and cannot be deleted"
             raise errors.forbidden(PRIORITY_CLASSES, name_of(obj), why)
         return None
@@ -45,8 +44,8 @@ class PriorityClass(Strategy):
 
 def _system_fault(obj: Obj) -> str:
     name = name_of(obj)
-    if name not in _SYSTEM_CLASSES:
+    if name not in SYSTEM_PRIORITIES:
         return f"{name} is not a known system priority class"
-    if obj["value"] != _SYSTEM_CLASSES[name]:
-        return f"value of {name} PriorityClass must be {_SYSTEM_CLASSES[name]}"
+    if obj["value"] != SYSTEM_PRIORITIES[name]:
+        return f"value of {name} PriorityClass must be {SYSTEM_PRIORITIES[name]}"
     return f"globalDefault of {name} PriorityClass must be false" if obj.get("globalDefault") else ""

@@ -2,10 +2,10 @@
 
 from fakecluster.apiserver.admission.limit_bounds import six_places
 from fakecluster.apiserver.attributes import Attributes
-from fakecluster.apiserver.kinds.pods import podspec
 from fakecluster.apiserver.kinds.strategy import Strategy, new_uid
 from fakecluster.validation import names, resource_lists
 from fakecluster.validation.field import Field
+from schedcore.admission.defaults import default_limit_range_item
 from schedcore.model import quantity
 from schedcore.model.objects import Obj
 
@@ -28,11 +28,7 @@ class LimitRange(Strategy):
     def default(self, obj: Obj) -> None:
         for item in obj["spec"]["limits"] or ():
             resource_lists.round_up(*(item.get(name) for name in _LISTS))
-            if item["type"] == "Container":
-                limits = item.get("max", {}) | item.get("default", {})
-                podspec.put_or_drop(item, "default", limits)
-                requests = item.get("min", {}) | limits | item.get("defaultRequest", {})
-                podspec.put_or_drop(item, "defaultRequest", requests)
+            default_limit_range_item(item)
 
     def prepare_for_create(self, obj: Obj, attributes: Attributes) -> None:
         obj["metadata"].setdefault("name", new_uid(attributes.rng))

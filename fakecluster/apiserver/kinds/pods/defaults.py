@@ -1,9 +1,10 @@
 """What the decoder fills in, for a template and for a Pod."""
 
 from fakecluster.apiserver.kinds.core.claims import default_claim_spec
-from fakecluster.apiserver.kinds.pods import images, podspec, totals
+from fakecluster.apiserver.kinds.pods import images, podspec
 from fakecluster.apiserver.kinds.strategy import fill
-from fakecluster.validation.resource_lists import HUGE_PAGES, round_up
+from fakecluster.validation.resource_lists import round_up
+from schedcore.admission.defaults import default_pod_spec
 from schedcore.model.objects import Obj
 from schedcore.model.pods import DEFAULT_SCHEDULER, containers_in
 
@@ -52,34 +53,9 @@ def default_pod(pod: Obj) -> None:
     spec = fill(pod["spec"], enableServiceLinks=True)
     if spec["terminationGracePeriodSeconds"] < 0:
         spec["terminationGracePeriodSeconds"] = 1
-    for container in podspec.containers(spec):
-        resources = container["resources"]
-        if limits := resources.get("limits"):
-            resources["requests"] = limits | resources.get("requests", {})
-        for port in container.get("ports", ()) if spec.get("hostNetwork") else ():
-            if port["containerPort"]:
-                fill(port, hostPort=port["containerPort"])
-    default_pod_resources(spec)
+    default_pod_spec(spec)
     if pod["status"]:
         _default_status(pod["status"])
-
-
-def default_pod_resources(spec: Obj) -> None:
-    """Complete `spec.resources` from the containers, and then its requests from its limits."""
-    resources = spec.get("resources", {})
-    requests, limits = resources.get("requests", {}), resources.get("limits", {})
-    if not requests and not limits:
-        return
-    summed = totals.of_containers(spec, "limits")
-    limits = {name: summed[name] for name in summed if name.startswith(HUGE_PAGES) and name not in requests} | limits
-    if not limits:
-        return
-    summed = totals.of_containers(spec, "requests")
-    implied = {name: limit for name, limit in limits.items() if totals.is_pod_level(name)}
-    implied |= {name: summed[name] for name in totals.COMPUTE if name in summed}
-    resources["limits"] = limits
-    if implied:
-        resources["requests"] = implied | requests
 
 
 def default_source(holder: Obj) -> None:

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from fakecluster.apiserver.attributes import Attributes
-from fakecluster.apiserver.kinds.pods import defaults, feature_gates, podspec, profiles, resize, status, totals, updates
+from fakecluster.apiserver.kinds.pods import defaults, feature_gates, podspec, profiles, qos, resize, status, updates
 from fakecluster.apiserver.kinds.pods.validation.annotations import (
     validate_annotation_changes,
     validate_pod_annotations,
@@ -14,6 +14,7 @@ from fakecluster.apiserver.kinds.pods.warnings import template_warnings
 from fakecluster.apiserver.kinds.strategy import Strategy
 from fakecluster.validation import names
 from fakecluster.validation.field import Field
+from schedcore.admission.defaults import default_pod_resources
 from schedcore.model import pods
 from schedcore.model.objects import Obj, annotations_of, name_of
 
@@ -48,7 +49,7 @@ class Pod(Strategy):
 
     def prepare_for_create(self, obj: Obj, attributes: Attributes) -> None:
         spec = obj["spec"]
-        obj["status"] = {"phase": "Pending", "qosClass": totals.qos_class(spec)}
+        obj["status"] = {"phase": "Pending", "qosClass": qos.qos_class(spec)}
         if "schedulingGates" in spec:
             obj["status"]["conditions"] = [_GATED | {"lastTransitionTime": attributes.now}]
         feature_gates.drop_from_spec(spec)
@@ -88,7 +89,7 @@ class Pod(Strategy):
 
     def default_on_read(self, obj: Obj, old: Obj | None) -> None:
         if old is None:  # Admission may have added resources.
-            defaults.default_pod_resources(obj["spec"])
+            default_pod_resources(obj["spec"])
 
     def status_warnings(self, obj: Obj) -> Iterable[str]:
         return status.status_warnings(Field(obj)["status"])

@@ -1,8 +1,9 @@
 """The `resize` route, which changes the CPU and memory of a pod's containers."""
 
-from fakecluster.apiserver.kinds.pods import podspec, totals
+from fakecluster.apiserver.kinds.pods import podspec, qos
 from fakecluster.apiserver.kinds.pods.updates import RESIZABLE, refuse_outright
 from fakecluster.validation.field import Field
+from schedcore.admission import totals
 from schedcore.model.objects import Obj, annotations_of
 from schedcore.model.pods import is_sidecar
 
@@ -31,7 +32,7 @@ def validate_resize(pod: Field, old: Obj) -> None:
     if why := _why_never(old):
         refuse_outright(pod, why)
         return
-    if totals.qos_class(spec.value) != old["status"]["qosClass"]:
+    if qos.qos_class(spec.value) != old["status"]["qosClass"]:
         spec.invalid("Pod QOS Class may not change as a result of resizing", old["status"]["qosClass"])
     running = [each for each in old["status"].get("containerStatuses", ()) if "running" in each["state"]]
     if running and "resources" not in running[0]:

@@ -1,9 +1,9 @@
 """What an update of a pod may change, by the main route and by `ephemeralcontainers`."""
 
-from fakecluster.apiserver.kinds.pods import totals
 from fakecluster.apiserver.kinds.pods.podspec import MIRROR
 from fakecluster.apiserver.kinds.pods.validation.common import MAX_INT32
 from fakecluster.validation.field import Field, show
+from schedcore.admission import totals
 from schedcore.model.affinity import REQUIRED
 from schedcore.model.objects import Obj, annotations_of, dig
 

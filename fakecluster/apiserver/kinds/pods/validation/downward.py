@@ -4,7 +4,7 @@ import re
 
 from fakecluster.validation import names
 from fakecluster.validation.field import Field
-from fakecluster.validation.resource_lists import HUGE_PAGES
+from schedcore.admission.totals import HUGE_PAGES
 
 _IDENTITY = ("metadata.name", "metadata.namespace", "metadata.uid")
 _MAPS = ("metadata.annotations", "metadata.labels")

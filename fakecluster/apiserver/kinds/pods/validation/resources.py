@@ -2,11 +2,12 @@
 
 from collections.abc import Callable, Collection
 
-from fakecluster.apiserver.kinds.pods import podspec, totals
+from fakecluster.apiserver.kinds.pods import podspec
 from fakecluster.apiserver.kinds.pods.validation.common import require_choice
 from fakecluster.validation import names, resource_lists
 from fakecluster.validation.field import Field, show
-from fakecluster.validation.resource_lists import HUGE_PAGES
+from schedcore.admission import totals
+from schedcore.admission.totals import HUGE_PAGES
 from schedcore.model import quantity
 
 
