@@ -102,7 +102,8 @@ class AddressBook:
         attached = self._attached(record.node)
         known = self._by_name_or_id.get(record.network, [])
         named = [network for network in known if network in attached] or known
-        annotated, reported = set(numbers_in(record.annotated)), set(numbers_in(record.reported))
+        annotated = set(numbers_in(record.annotated))
+        reported = set(numbers_in(record.reported)) if record.reported != record.annotated else set()
         for number in annotated:
             # Where neither tells, the address counts in every space that has it.
             networks = [*named, *_having(number, attached)] or _having(number, self._networks())

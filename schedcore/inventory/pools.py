@@ -11,7 +11,7 @@ from typing import NamedTuple, TypeAlias
 
 from schedcore.model.quantity import MIB
 
-_MOST_STEPS = 20_000
+_MOST_STEPS = 10_000
 """Bin packing has no quick exact method. A search that has looked at this many arrangements gives up."""
 
 
@@ -77,7 +77,7 @@ _Arrangement: TypeAlias = tuple[_Pool, ...]
 
 
 class _Search:
-    """Depth first, with the largest volume first and the tightest pool first, so most searches never turn back."""
+    """Depth first, from the largest volume to the smallest. Most searches never have to turn back."""
 
     def __init__(self, taken: Iterable[int], new: Iterable[int]) -> None:
         self._volumes = sorted([*((size, False) for size in taken), *((size, True) for size in new)], reverse=True)
@@ -88,7 +88,16 @@ class _Search:
         return self.pack(pools) is None and not self._gave_up
 
     def pack(self, pools: Sequence[int]) -> list[int] | None:
-        """What each pool has left in an arrangement that holds all the volumes, if one is found."""
+        """What each pool has left in an arrangement that holds all the volumes, if one is found.
+
+        If filling the tightest pool first leads nowhere in time, keeping the pools level often does.
+        """
+        return self._search(pools, tightest_first=True) or (
+            self._search(pools, tightest_first=False) if self._gave_up else None
+        )
+
+    def _search(self, pools: Sequence[int], tightest_first: bool) -> list[int] | None:
+        self._gave_up = False
         stack = [(0, tuple(sorted((pool, MIB) for pool in pools)))]
         seen: set[tuple[int, _Arrangement]] = set()
         for _ in range(_MOST_STEPS + len(self._volumes)):
@@ -97,7 +106,8 @@ class _Search:
             placed, arrangement = stack.pop()
             if placed == len(self._volumes):
                 return [left for left, _ in arrangement]
-            for following in self._with_next(placed, arrangement):
+            ways = list(self._with_next(placed, arrangement))
+            for following in reversed(ways) if tightest_first else ways:
                 if (step := (placed + 1, following)) not in seen:
                     seen.add(step)
                     stack.append(step)
@@ -105,14 +115,14 @@ class _Search:
         return None
 
     def _with_next(self, placed: int, arrangement: _Arrangement) -> Iterator[_Arrangement]:
-        """Each way to place one more volume, the tightest last."""
+        """Each way to place one more volume, the tightest first."""
         (size, is_new), (smallest, _) = self._volumes[placed], self._volumes[-1]
         usable = [left for left, _ in arrangement if left >= smallest]
         if sum(usable) < self._remaining[placed]:
             return
         if smallest and sum(left // smallest for left in usable) < len(self._volumes) - placed:
             return
-        for index, (left, rounding) in reversed(list(enumerate(arrangement))):
+        for index, (left, rounding) in enumerate(arrangement):
             pool = left - size, (rounding + size) % MIB if is_new else rounding
             if sum(pool) >= MIB:
                 yield tuple(sorted((*arrangement[:index], pool, *arrangement[index + 1 :])))

@@ -1,4 +1,4 @@
-"""Each fault of the original systems that schedcore cures is put back in, and a scenario must catch it."""
+"""Each cured fault, of the original systems or of schedcore, is put back in, and a scenario must catch it."""
 
 import inspect
 import textwrap
@@ -11,10 +11,12 @@ from schedcore.descheduler import shares
 from schedcore.descheduler.sweep import Descheduler
 from schedcore.extender.requests import Offer, Refusal
 from schedcore.extender.verbs import Verbs
-from schedcore.inventory import networks, pools
+from schedcore.inventory import address_space, networks, pools, topology
+from schedcore.inventory.addresses import AddressBook
 from schedcore.inventory.storage import StorageBook
 from schedcore.predicates import host_ports, host_status, local_volume, resource_fit
 from schedcore.predicates.network import Wish
+from schedcore.state import ClusterState
 
 QUIRKS = {
     "a claim that names a volume costs nothing": (
@@ -49,6 +51,78 @@ QUIRKS = {
     "an exact fit passes although the request was rounded down": (
         "pvc-sizing/exact-fit",
         (pools.shortage, "MIB <= sum(sizes)", "MIB < sum(sizes)"),
+    ),
+    "pools are summed": (
+        "pvc-sizing/volume-in-one-pool",
+        (pools.shortage, "len(room.pools) > 1", "False"),
+    ),
+    "all the claims of a pod must fit in one pool": (
+        "pvc-sizing/pools-add-up",
+        (pools.shortage, "(room, sizes) if", "(room, (sum(sizes),)) if"),
+    ),
+    "each claim is tried against the pools alone": (
+        "pvc-sizing/claims-are-packed",
+        (pools.shortage, "(room, sizes) if", "(room, sizes[-1:]) if"),
+    ),
+    "earlier volumes are taken from the sum alone": (
+        "pvc-sizing/earlier-volumes-are-packed",
+        (pools.shortage, "(room, sizes) if", "(Room(room.pools), sizes) if"),
+    ),
+    "the pool that a volume names is ignored": (
+        "pvc-sizing/earlier-volumes-are-packed",
+        (StorageBook.room, "name in names", "False"),
+    ),
+    "a zonal disk is charged to the hosts of its zone": (
+        "pvc-sizing/network-disk",
+        (topology._pins, " and not _WIDER_THAN_A_HOST.search(each.key)", ""),
+    ),
+    "a claim is charged besides the free volume that it gets": (
+        "pvc-sizing/static-volume",
+        (StorageBook._take, "if _marks(claim)", "if True"),
+    ),
+    "a volume that is about to grow counts at its old size": (
+        "pvc-sizing/growing-volume",
+        (StorageBook._size_of, "if is_refused", "if True"),
+    ),
+    "a volume takes no room once its claim is gone": (
+        "pvc-sizing/retained-volume",
+        (StorageBook._size_of, "return capacity\n", "return 0\n"),
+    ),
+    "a claim with no class is local whatever the default class": (
+        "pvc-sizing/default-class",
+        (StorageBook._class_of, "self._default_class", "None"),
+    ),
+    "overlapping networks of one host give an address twice": (
+        "network-ip/overlapping-networks",
+        (address_space.join_overlapping, "in hosts:", "in ():"),
+    ),
+    "only the networks of one host are joined": (
+        "network-ip/overlap-through-a-third-network",
+        (address_space.join_overlapping, "larger |= smaller", "larger = smaller = {furthest, network}"),
+    ),
+    "overlapping networks are one although they share no host": (
+        "network-ip/same-range-twice",
+        (address_space.join_overlapping, "in hosts:", "in [networks]:"),
+    ),
+    "the address of a waiting pod goes to a pod that asks for any": (
+        "network-ip/address-of-a-waiting-pod",
+        (ClusterState._observe_pod, "pods.awaits_node(new)", "False"),
+    ),
+    "a StatefulSet loses its address while its pod is gone": (
+        "network-ip/address-of-a-stateful-set",
+        (ClusterState.observe, '{key}", template', '{key}", None'),
+    ),
+    "a pod on the host's network takes an address": (
+        "network-ip/host-network-pod",
+        (AddressBook._record, " and not pods.uses_host_network(pod)", ""),
+    ),
+    "a holder's address counts only in its usual spelling": (
+        "network-ip/holder-spelling",
+        (networks.numbers_in, '_LEADING_ZEROS.sub("", _SUFFIX.sub("", word))', "text"),
+    ),
+    "a pod holds nothing once its network is gone": (
+        "network-ip/network-renamed",
+        (AddressBook._count, "if self._spaces:", "if self._spaces and record.network in self._by_name_or_id:"),
     ),
     "name and address may be met by different networks": (
         "network-ip/one-network-for-both",

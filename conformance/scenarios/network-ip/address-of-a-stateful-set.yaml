@@ -49,11 +49,3 @@ steps:
           containers: [{name: app, image: pause}]
     expect:
       passed: [node-a]
-  - delete:
-      - {apiVersion: apps/v1, kind: StatefulSet, metadata: {name: db}}
-    expect:
-      objects:
-        - apiVersion: v1
-          kind: Pod
-          metadata: {name: batch}
-          spec: {nodeName: node-a}

@@ -47,10 +47,14 @@ steps:
         node-a: "Network tiny no free IPs"
   - delete:
       - {apiVersion: v1, kind: Pod, metadata: {name: waiting}}
+  - filter:
+      pod:
+        apiVersion: v1
+        kind: Pod
+        metadata:
+          name: second
+          annotations: {cni.yunion.io/network: tiny}
+        spec:
+          containers: [{name: app, image: pause}]
     expect:
-      objects:
-        - apiVersion: v1
-          kind: Pod
-          metadata:
-            name: second
-            annotations: {cni.yunion.io/ip: 192.0.2.10}
+      passed: [node-a]

@@ -1,5 +1,5 @@
 version: 1
-purpose: A disk that belongs to a zone takes no local storage of the hosts in that zone.
+purpose: A disk that belongs to a zone takes no local storage of the hosts in that zone, with no class or the local one.
 profile: hardened
 features: []
 cluster:
@@ -20,6 +20,19 @@ cluster:
         accessModes: [ReadWriteOnce]
         capacity: {storage: 500Gi}
         csi: {driver: disks.example.com, volumeHandle: disk}
+        nodeAffinity:
+          required:
+            nodeSelectorTerms:
+              - matchExpressions: [{key: topology.kubernetes.io/zone, operator: In, values: [east]}]
+    - apiVersion: v1
+      kind: PersistentVolume
+      metadata: {name: block}
+      spec:
+        storageClassName: csi-yunion
+        volumeMode: Block
+        accessModes: [ReadWriteOnce]
+        capacity: {storage: 500Gi}
+        csi: {driver: disks.example.com, volumeHandle: block}
         nodeAffinity:
           required:
             nodeSelectorTerms:

@@ -52,6 +52,18 @@ def test_the_provisioner_has_the_last_word_on_local_storage(kube, size, made):
     assert len(kube.list(volume())) == made
 
 
+def test_the_provisioner_puts_each_volume_into_one_pool(kube):
+    def ask_for(name, size):
+        return kube.create(claim(name, size, metadata={"annotations": {"volume.kubernetes.io/selected-node": "a"}}))
+
+    kube.create(host("a", storages=[{"capacity": "60Gi"}, {"capacity": "60Gi"}]), storage_class())
+    kube.add_nodes(node("a"))
+    assert all(reaches(kube, ask_for(name, "40Gi"), "Bound") for name in ("first", "second"))
+    refused = ask_for("third", "30Gi")
+    eventually(lambda: "volume.kubernetes.io/selected-node" not in kube.get(refused)["metadata"]["annotations"])
+    assert len(kube.list(volume())) == 2
+
+
 def test_an_ephemeral_claim_comes_and_goes_with_its_pod(kube):
     template = {"metadata": {"labels": {"a": "b"}}, "spec": claim()["spec"]}
     obj = kube.create(pod(volumes=[{"name": "data", "ephemeral": {"volumeClaimTemplate": template}}]))
