@@ -1,8 +1,8 @@
 """Everything that the rules know of a cluster, kept current one change at a time."""
 
 from collections import Counter
-from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping, Sequence
-from itertools import filterfalse, repeat
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence, Set
+from itertools import repeat
 from operator import attrgetter, is_
 from sys import intern
 
@@ -12,8 +12,7 @@ from schedcore.cache.node_info import Load, NodeInfo
 from schedcore.cache.pod_counts import PerNode, PodCounts
 from schedcore.cache.pod_info import PodInfo
 from schedcore.inventory.addresses import AddressBook
-from schedcore.inventory.catalog import Catalog
-from schedcore.inventory.hosts import Host
+from schedcore.inventory.catalog import Catalog, Unusable
 from schedcore.inventory.pools import Room
 from schedcore.inventory.settings import Settings
 from schedcore.inventory.storage import StorageBook
@@ -79,21 +78,22 @@ class ClusterState:
             memo.update((node.taints_text, node) for node in self.node_states.values())
         return memo.values()
 
-    def by_free_storage(self, nodes: Sequence[NodeInfo], besides: Collection[Key]) -> Iterable[Hashable]:
-        """Sorts nodes by the local storage that their hosts have left, without what these claims are promised."""
-        rooms, names = self.storage.rooms, list(map(_NAME, nodes))
-        is_cached = all(map(is_, map(self.node_states.get, names), nodes)) and not any(
-            map(self.storage.is_marked, besides)
-        )
-        if not is_cached:
-            return map(self._free_storage, nodes, repeat(besides))
-        for node in map(self.node_states.__getitem__, filterfalse(rooms.__contains__, names)):
-            self.storage.note_room(node, self._free_storage(node, ()))
-        return map(rooms.__getitem__, names)
+    def room_of(self, node: NodeInfo, besides: Set[Key]) -> Room | Unusable:
+        """The local storage of the node's host, without what these claims are promised."""
+        host = self.catalog.host(node.name)
+        if isinstance(host, Unusable):
+            return host
+        if self.node_states.get(node.name) is not node or self.storage.has_marked(node.name, besides):
+            return self.storage.room(node, host, besides)
+        return self.storage.rooms.get(node.name) or self.storage.note_room(node, self.storage.room(node, host))
 
-    def _free_storage(self, node: NodeInfo, besides: Collection[Key]) -> Room | str:
-        host = self.catalog.hosts.get(node.name)
-        return self.storage.room(node, host, besides) if isinstance(host, Host) else node.name
+    def by_room(self, nodes: Sequence[NodeInfo], besides: Set[Key]) -> Iterable[Room | Unusable]:
+        """`room_of` for each node, without a call for those whose room is known."""
+        names = list(map(_NAME, nodes))
+        if any(map(self.storage.is_marked, besides)) or not all(map(is_, map(self.node_states.get, names), nodes)):
+            return map(self.room_of, nodes, repeat(besides))
+        known = map(self.storage.rooms.get, names)
+        return [room or self.room_of(node, besides) for node, room in zip(nodes, known, strict=True)]
 
     def residents(self, node: str, uids: Iterable[str]) -> list[PodInfo]:
         """Those of the pods that are on the node."""

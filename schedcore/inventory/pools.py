@@ -46,6 +46,11 @@ def shortage(room: Room, sizes: tuple[int, ...]) -> int | None:
 @lru_cache(maxsize=4096)
 def _largest_pool_unless_packed(room: Room, sizes: tuple[int, ...]) -> int | None:
     pools, volumes = [max(pool, 0) for pool in room.pools], room.volumes
+    # A pool turns a volume down only when it has less than that size left, so an ample host needs no search.
+    every = (*volumes, *room.promised, *sizes)
+    margin = max(every) + MIB
+    if sum(every) <= sum(max(pool - margin, 0) for pool in pools):
+        return None
     if _Search(volumes, ()).is_hopeless(pools):
         pools, volumes = _spill(pools, volumes), ()
     taken = (*volumes, *room.promised)

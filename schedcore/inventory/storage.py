@@ -1,6 +1,6 @@
 """Claims and volumes, and how much of each host's local storage they take."""
 
-from collections.abc import Callable, Collection, Container, Iterable, Mapping
+from collections.abc import Callable, Collection, Container, Iterable, Mapping, Set
 from functools import partial
 from itertools import compress
 
@@ -51,8 +51,8 @@ class StorageBook:
         self._local_by_pin = Indexer(partial(_pins_if_local, self._local_class))
         self._unclaimed_by_pin = Indexer(partial(_pins_if_unclaimed, self._local_class))
         self._volumes_by_claimant = Indexer(_claimants)
-        self.rooms: dict[str, Room | str] = {}
-        """The room of each node that was asked about, or its name if it has no host, until a change bears on it."""
+        self.rooms: dict[str, Room] = {}
+        """The room of each node that was asked about, until a change bears on it."""
         self._nodes_by_pin: dict[str, set[str]] = {}
         self._pins_by_node: dict[str, list[str]] = {}
 
@@ -80,11 +80,12 @@ class StorageBook:
         for name in list(self.rooms):
             self.forget_node(name)
 
-    def note_room(self, node: NodeInfo, room: Room | str) -> None:
+    def note_room(self, node: NodeInfo, room: Room) -> Room:
         self.rooms[node.name] = room
         self._pins_by_node[node.name] = topology.pins_of_node(node)
         for pin in self._pins_by_node[node.name]:
             self._nodes_by_pin.setdefault(pin, set()).add(node.name)
+        return room
 
     def forget_node(self, name: str) -> None:
         self.rooms.pop(name, None)
@@ -102,6 +103,10 @@ class StorageBook:
 
     def is_marked(self, claim: Key) -> bool:
         return claim in self.claims and bool(_marks(self.claims[claim]))
+
+    def has_marked(self, node: str, claims: Set[Key]) -> bool:
+        """Whether one of the claims is marked for the node."""
+        return not claims.isdisjoint(self._claims_by_mark.find(node))
 
     def volume_of(self, claim: Obj) -> Obj | None:
         """The volume that the claim names, or one that is reserved for it and not bound yet."""

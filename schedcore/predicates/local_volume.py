@@ -24,15 +24,15 @@ def prepare(pod: Obj, state: ClusterState) -> Check | Verdict:
     def check(node: NodeInfo) -> Verdict:
         if not (sizes := new_volumes(node)):
             return FITS
-        host = state.catalog.host(node.name)
-        if isinstance(host, Unusable):
-            return unresolvable(host.reason)
-        free = pools.shortage(state.storage.room(node, host, besides=claims), sizes)
+        room = state.room_of(node, besides=claims.keys())
+        if isinstance(room, Unusable):
+            return unresolvable(room.reason)
+        free = pools.shortage(room, sizes)
         if free is None:
             return FITS
         return unfit(f"Out of local storage for volume: {sum(sizes) // MIB}/{free} (request/free)MB")
 
-    classifiers: list[Classifier] = [partial(state.by_free_storage, besides=claims)]
+    classifiers: list[Classifier] = [partial(state.by_room, besides=claims.keys())]
     if state.storage.has_unclaimed_volumes:
         classifiers.append(partial(map, new_volumes))
     return PerClass(check, by_all(classifiers))

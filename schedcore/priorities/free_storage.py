@@ -3,7 +3,7 @@
 from fractions import Fraction
 
 from schedcore.cache.node_info import NodeInfo
-from schedcore.inventory.hosts import Host
+from schedcore.inventory.catalog import Unusable
 from schedcore.model.objects import Obj
 from schedcore.priorities.score import Score, share
 from schedcore.state import ClusterState
@@ -17,10 +17,10 @@ def prepare(pod: Obj, state: ClusterState) -> Score | None:
     new_volumes = state.storage.new_volumes(claims.values())
 
     def score(node: NodeInfo) -> Fraction | None:
-        host = state.catalog.host(node.name)
-        if not isinstance(host, Host):
+        host, room = state.catalog.host(node.name), state.room_of(node, besides=claims.keys())
+        if isinstance(host, Unusable) or isinstance(room, Unusable):
             return None
-        left = state.storage.room(node, host, besides=claims).free - sum(new_volumes(node))
+        left = room.free - sum(new_volumes(node))
         total = sum(pool.free for pool in host.pools)
         return share(left, total) if left >= 0 < total else None
 
