@@ -65,9 +65,8 @@ def plan_drain(snapshot: Snapshot, node: str, predicates: Sequence[Predicate], o
         return [key for key, outcome in outcomes.items() if outcome is disposition]
 
     ending = (Case(pod, state, options, now) for pod in filter(is_deleting, all_pods) if pods.node_of(pod) != node)
-    simulation = Simulation(state, all_pods, predicates)
+    simulation = Simulation(state, drained, all_pods, predicates)
     refusals = simulation.drain(
-        drained,
         evicted=[case.pod for case in cases if _is_evicted(case, outcomes[case.key])],
         terminating=[case.pod for case in ending if not case.is_overdue],
     )
@@ -104,7 +103,7 @@ def _moves(keys: Sequence[Key], simulation: Simulation, drained: str) -> list[Mo
         if successor.node not in ("", drained):
             moves[name] = Move(name, True, successor.node, {}, preempts=list(map(str, successor.victims)))
             continue
-        choice = simulation.room_elsewhere(successor, drained)
+        choice = simulation.room_elsewhere(successor)
         moves[name] = Move(
             name,
             fits=bool(choice.node),

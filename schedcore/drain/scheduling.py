@@ -9,8 +9,8 @@ from schedcore.cache.node_info import NodeInfo
 from schedcore.model import pods, volumes
 from schedcore.model.objects import Key, Obj, annotations_of, dig, key_of
 from schedcore.model.resources import CLAIMS, PODS, VOLUMES
-from schedcore.predicates import registry, volume_binding
-from schedcore.predicates.verdict import Outcome, Predicate, Verdict, chain, sift
+from schedcore.predicates import cordon, registry, volume_binding
+from schedcore.predicates.verdict import FITS, Outcome, Predicate, Verdict, chain, sift
 from schedcore.priorities.registry import SCORES, WEIGHTS
 from schedcore.state import ClusterState
 
@@ -27,14 +27,20 @@ class Choice(NamedTuple):
 
 
 class Scheduler:
-    def __init__(self, state: ClusterState, predicates: Sequence[Predicate]) -> None:
+    def __init__(self, state: ClusterState, predicates: Sequence[Predicate], drained: str) -> None:
         self._state = state
         self._predicates = predicates
         self._names = sorted(state.nodes)
+        self._other_names = [name for name in self._names if name != drained]
 
-    def choose(self, pod: Obj, besides: str = "") -> Choice:
-        """The best of the nodes that have room, but for the one named."""
-        nodes = self._state.named_nodes([name for name in self._names if name != besides])
+    def _nodes(self, pod: Obj, may_return: bool) -> list[NodeInfo]:
+        """The cordon holds whichever rules the user has chosen."""
+        may_return = may_return and cordon.prepare(pod, self._state) is FITS
+        return self._state.named_nodes(self._names if may_return else self._other_names)
+
+    def choose(self, pod: Obj, *, may_return: bool = True) -> Choice:
+        """The best of the nodes that have room."""
+        nodes = self._nodes(pod, may_return)
         refusals: dict[str, Verdict] = {}
         feasible = sift(chain(self._predicates, pod, self._state), nodes, refusals, lambda verdict: verdict)
         if not feasible:
@@ -59,7 +65,7 @@ class Scheduler:
             return None if (verdict := own(node)).fits else verdict
 
         candidates = []
-        for node in self._state.named_nodes(self._names):
+        for node in self._nodes(pod, may_return=True):
             if (lesser := node.load.below(priority)) and own(node).outcome is Outcome.UNFIT:
                 found = preemption.make_room(node, lesser, refusal, self._state)
                 if isinstance(found, preemption.Candidate) and whole(node.supposing(removed=found.victims)).fits:

@@ -12,7 +12,7 @@ from schedcore.admission import arrival, manifests
 from schedcore.drain import budgets, owners
 from schedcore.drain.scheduling import Choice, Scheduler
 from schedcore.model import pods, volumes
-from schedcore.model.objects import Key, Obj, dig, key_of
+from schedcore.model.objects import Key, Obj, dig, key_of, name_of
 from schedcore.model.resources import CLAIMS, NODES, PODS, VOLUMES
 from schedcore.model.times import timestamp
 from schedcore.predicates.verdict import Predicate
@@ -35,19 +35,25 @@ class Successor:
 class Simulation:
     """It changes the state that it is given."""
 
-    def __init__(self, state: ClusterState, all_pods: Sequence[Obj], predicates: Sequence[Predicate]) -> None:
+    def __init__(
+        self, state: ClusterState, node: Obj, all_pods: Sequence[Obj], predicates: Sequence[Predicate]
+    ) -> None:
         self.successors: dict[Key, Successor] = {}
         self._state = state
+        self._node = node
         self._all_pods = all_pods
         self._budgets = budgets.Budgets(state, all_pods)
-        self._scheduler = Scheduler(state, predicates)
+        self._scheduler = Scheduler(state, predicates, name_of(node))
         self._terminating: list[Obj] = []
+        self._hopeless: set[object] = set()
+        """The groups of waiting pods for which there is no room, until a pod next comes or goes."""
 
-    def drain(self, node: Obj, evicted: Sequence[Obj], terminating: Iterable[Obj]) -> dict[Key, str]:
+    def drain(self, evicted: Sequence[Obj], terminating: Iterable[Obj]) -> dict[Key, str]:
         """Gives the pods that are never evicted, each with why. `terminating` are those of the other nodes."""
         for pod in filter(self._waits_for_room, self._all_pods):
             self.successors[key_of(pod)] = Successor(pod, becomes_ready=True)
-        self._state.observe(NODES, node, arrival.cordoned(node))
+        self._hopeless.clear()
+        self._state.observe(NODES, self._node, arrival.cordoned(self._node))
         for pod in terminating:
             self._remove(pod)
         left = {key_of(pod): pod for pod in evicted}
@@ -61,14 +67,15 @@ class Simulation:
             placed_early = self._schedule(is_early=True)
             while self._terminating:
                 self._state.observe(PODS, self._terminating.pop(), None)
+                self._hopeless.clear()
             if not (self._schedule(is_early=False) or placed_early):
                 return {key: self._budgets.refusal(pod) or "" for key, pod in left.items()}
 
-    def room_elsewhere(self, successor: Successor, drained: str) -> Choice:
+    def room_elsewhere(self, successor: Successor) -> Choice:
         """Where a pod that has not moved would have room now. It then counts there."""
         self._state.observe(PODS, successor.pod, None)
         pod = pods.unplaced(successor.pod)
-        choice = self._scheduler.choose(pod, besides=drained)
+        choice = self._scheduler.choose(pod, may_return=False)
         if choice.node:
             self._scheduler.bind(pod, choice.node)
         return choice
@@ -102,10 +109,23 @@ class Simulation:
         """A pod that the scheduler refuses though the rules have room for it is held by something else."""
         if pods.node_of(pod) or not (pods.is_active(pod) and pods.unschedulable_condition(pod)):
             return False
-        return bool(pods.nominated_node(pod)) or not self._scheduler.choose_or_preempt(pod).node
+        return bool(pods.nominated_node(pod)) or not self._choose(pod).node
+
+    def _choose(self, pod: Obj) -> Choice:
+        """A cluster may have thousands of pods that waited before the drain. One answers for its siblings."""
+        if pods.node_of(pod):
+            return Choice(pods.node_of(pod))
+        if not pods.unschedulable_condition(pod):
+            return self._scheduler.choose_or_preempt(pod)
+        group = owners.identity_of(pod) or key_of(pod), *volumes.named_claims(pod)
+        choice = Choice() if group in self._hopeless else self._scheduler.choose_or_preempt(pod)
+        if not choice.node:
+            self._hopeless.add(group)
+        return choice
 
     def _remove(self, pod: Obj) -> None:
         key = key_of(pod)
+        self._hopeless.clear()
         if was_healthy := self._is_healthy(pod):
             self._budgets.lose(pod)
         self._state.observe(PODS, pod, None)
@@ -151,10 +171,11 @@ class Simulation:
             pod = successor.pod
             if (is_early and owners.keeps_its_name(pod)) or self.awaited_by(successor):
                 continue
-            choice = Choice(pods.node_of(pod)) if pods.node_of(pod) else self._scheduler.choose_or_preempt(pod)
+            choice = self._choose(pod)
             for key in choice.victims:
                 self._remove(self.successors[key].pod if key in self.successors else self._by_key[key])
             if choice.node:
+                self._hopeless.clear()
                 successor.pod = self._scheduler.bind(pod, choice.node)
                 successor.node, successor.victims = choice.node, list(choice.victims)
                 if successor.becomes_ready:

@@ -129,3 +129,10 @@ def test_an_entry_point_that_cannot_be_loaded(tmp_path, monkeypatch):
     monkeypatch.syspath_prepend(tmp_path)
     with pytest.raises(InputError, match="'odd' cannot be loaded from no_such_module:prepare"):
         registry.select(["odd"])
+
+
+def test_standard_input_and_a_folder(tmp_path):
+    (tmp_path / "dump.yaml").write_text(DUMP.read_text())
+    expected = answer("drain", "node-1", "--from", DUMP)
+    assert answer("drain", "node-1", "--from", "-", input=DUMP.read_text()) == expected
+    assert answer("drain", "node-1", "--from", tmp_path) == expected

@@ -206,3 +206,17 @@ def test_the_storage_that_one_pod_takes_is_gone_for_the_next(provisioner):
 def test_a_resource_claim_is_refused_by_name():
     (move,) = plan(node("a"), node("b"), replica("web-1", resourceClaims=[{"name": "gpu"}])).move
     assert move.reasons == {"schedcore cannot judge resource claims": 1}
+
+
+def test_the_cordon_holds_whichever_rules_are_chosen():
+    (move,) = plan_drain(Snapshot([node("a"), node("b"), replica("web-1")]), "a", [], Options(), NOW).move
+    assert (move.to, move.returns) == ("b", False)
+
+
+def test_a_pod_that_has_waited_longer_takes_the_room_first():
+    refused = {
+        "phase": "Pending",
+        "conditions": [{"type": "PodScheduled", "status": "False", "reason": "Unschedulable"}],
+    }
+    cluster = node("a", cpu=1), node("b", cpu=1), replica("web-1"), replica("old-1", "b", metadata=GOING)
+    assert homes(*cluster, replica("db-1", on="", status=refused)) == {"web-1": ""}
