@@ -5,7 +5,7 @@ import shlex
 import socket
 import time
 from collections.abc import AsyncIterator, Mapping, Sequence
-from contextlib import AbstractAsyncContextManager, AsyncExitStack, ExitStack, asynccontextmanager
+from contextlib import AbstractAsyncContextManager, AsyncExitStack, ExitStack, asynccontextmanager, suppress
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -19,8 +19,10 @@ from conformance.subjects.sweeps import observed_descheduler
 from conformance.targets.target import Cluster, Environment
 from fakecluster.real.workspace import Workspace
 from schedcore.files.atomic import write_file
+from schedcore.kube.api import Api, ApiError
 from schedcore.kube.client import HttpApi
-from schedcore.model.objects import Obj
+from schedcore.model.objects import Obj, uid_of
+from schedcore.model.resources import LEASES
 from schedcore.process.serving import LOOPBACK
 
 _PAUSE = 0.02
@@ -58,6 +60,8 @@ class Foreign:
         assert given
         async with AsyncExitStack() as stack:
             program, port, kubeconfig = None, given.port or _free_port(), cluster.kubeconfig()
+            if not given.url:
+                await stack.enter_async_context(_removing_new_leases(cluster.api))
             if given.url:
                 self._publish(Path(given.kubeconfig), kubeconfig)
             elif given.image:
@@ -114,6 +118,19 @@ class Foreign:
 
     async def drain(self, api: HttpApi, node: str, options: Mapping[str, Any], now: float) -> Obj:
         raise Misbehaved("a drain plan", "only schedcore plans drains")
+
+
+@asynccontextmanager
+async def _removing_new_leases(api: Api) -> AsyncIterator[None]:
+    """A killed program leaves its Lease, which its successor would wait out. kind's reset spares this namespace."""
+    before = set(map(uid_of, await api.list(LEASES, "kube-system")))
+    try:
+        yield
+    finally:
+        with suppress(ApiError):
+            for lease in await api.list(LEASES, "kube-system"):
+                if uid_of(lease) not in before:
+                    await api.delete(LEASES, lease)
 
 
 def _name(extender: ExtenderSettings) -> str:

@@ -1,67 +1,45 @@
-"""Local storage for the pods that the filter has just passed.
+"""Room for the pods that the filter has just passed.
 
 kube-scheduler marks a pod's claims with the chosen node in the background, while it already filters the next pod. Two
 pods could so be sent to a host that has room for one. Each would get its first volume there, and be tied to that host
-for good. So a pod's claims are reserved on every node that passed, until their marks show.
+for good. So a pod's claims are reserved on every node that passed, until their marks show. Its address is reserved
+until it is bound, because a pod is just as stuck if the last address goes while its volumes are being made.
 """
 
 import asyncio
 import logging
 import time
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
 
 from schedcore.cache.node_info import NodeInfo
+from schedcore.extender import contention
+from schedcore.extender.contention import Contest, Reservation
 from schedcore.kube.api import Api, ApiError
 from schedcore.kube.informer import Informers
 from schedcore.model import pods, volumes
-from schedcore.model.objects import Key, Obj, annotations_of, dig, key_of, uid_of
+from schedcore.model.objects import Key, Obj, annotations_of, key_of, uid_of
 from schedcore.model.resources import CLAIMS, PODS
-from schedcore.predicates import local_volume
-from schedcore.predicates.verdict import sift, unresolvable
+from schedcore.predicates import local_volume, network
+from schedcore.predicates.verdict import Predicate
 from schedcore.state import ClusterState
 
 log = logging.getLogger(__name__)
 
-RESERVED = unresolvable("Out of local storage for volume: the rest is reserved for pods that are being placed")
-
-_FIRST_MARK_SECONDS = 3.0
+_UNMARKED_SECONDS = 3.0
 """A pod without a mark by then was not placed: a later extender or plugin has refused it."""
-_OTHER_MARKS_SECONDS = 60.0
-"""The first mark ties a pod to its host, so the others are as good as certain."""
+_MARKED_SECONDS = 60.0
+"""The first mark ties a pod to its host, so the rest is as good as certain."""
 _WAIT_SECONDS = 4.0
 """Under kube-scheduler's default time-out of five."""
 
 
-@dataclass(eq=False)
-class Reservation:
-    claims: dict[Key, Obj]
-    """Those whose marks have not shown yet."""
-    nodes: frozenset[str]
-    lasts: float
-    renewed: float = field(default_factory=time.monotonic)
-
-    @property
-    def expiry(self) -> float:
-        return self.renewed + self.lasts
-
-    def renew(self, claim: Obj | None = None) -> None:
-        """`claim` is one of the pod's. Its mark, if it has one, tells the node."""
-        self.renewed = time.monotonic()
-        if claim and (node := _mark_of(claim)):
-            self.nodes, self.lasts = frozenset([node]), _OTHER_MARKS_SECONDS
-
-
-Contested = dict[str, tuple[Reservation, ...]]
-"""The nodes that have room for a pod only if the reservations on them are not taken up."""
-
-
 class Reservations:
-    def __init__(self, api: Api, informers: Informers, state: ClusterState) -> None:
+    def __init__(self, api: Api, informers: Informers, state: ClusterState, predicates: Sequence[Predicate]) -> None:
         """`state` must have subscribed to the informers already, so that a mark counts before its reservation ends."""
         self._api = api
         self._state = state
+        self._predicates = predicates
         self._by_pod: dict[str, Reservation] = {}
         """In the order in which the pods were passed."""
         self._made = asyncio.Event()
@@ -71,40 +49,46 @@ class Reservations:
         informers.subscribe(PODS, self._on_pod)
 
     def subscribe(self, listener: Callable[[], None]) -> None:
-        """It is called whenever less is reserved than before."""
+        """It is called when a reservation that has stood in some pod's way shrinks or ends."""
         self._listeners.append(listener)
 
-    def needed_by(self, pod: Obj) -> dict[Key, Obj]:
-        """The claims to reserve. A pod that was never stored, as in a dry run, cannot be placed and needs none."""
-        if not dig(pod, "metadata", "resourceVersion"):
-            return {}
-        storage, templates = self._state.storage, dict(volumes.claims_of(pod))
-        new = (key for key in storage.demand(pod) if not storage.is_marked(key))
-        return {key: storage.claims.get(key) or templates[key] or {} for key in new}
+    def needed_by(self, pod: Obj) -> Reservation | None:
+        """For a pod that fits on some node."""
+        claims = self._unmarked_claims(pod) if local_volume.prepare in self._predicates else {}
+        wish = network.Wish(pod, self._state)
+        # An address that a pod names is set aside for it anyway.
+        wanted = wish.network if wish and not wish.ip and network.prepare in self._predicates else ""
+        return Reservation(claims, wanted, makes_volumes=bool(claims)) if claims or wanted else None
 
-    def reserve(self, pod: Obj, claims: dict[Key, Obj], nodes: Iterable[str]) -> None:
-        self._by_pod[uid_of(pod)] = Reservation(claims, frozenset(nodes), _FIRST_MARK_SECONDS)
+    def reserve(self, pod: Obj, reservation: Reservation, nodes: Sequence[str]) -> None:
+        reservation.nodes = frozenset(nodes if reservation.makes_volumes else ())
+        self._by_pod[uid_of(pod)] = reservation
         self._made.set()
 
     def release(self, pod: Obj) -> None:
-        if self._by_pod.pop(uid_of(pod), None):
-            self._notify()
+        if reservation := self._by_pod.pop(uid_of(pod), None):
+            self._notify(reservation)
 
-    def contested(self, pod: Obj, nodes: Sequence[NodeInfo]) -> Contested:
-        """Of nodes that the pod fits on."""
-        if not (self._by_pod and nodes and self._state.storage.demand(pod)):
+    def contested(self, pod: Obj, nodes: Sequence[NodeInfo]) -> dict[str, Contest]:
+        """Of the nodes that the pod fits on, those where it might not once the reservations are taken up."""
+        needs = self.needed_by(pod) if self._by_pod and nodes else None
+        if needs is None:
             return {}
-        # Most nodes have room for all reservations at once, and need no closer look.
-        everyone = self._by_pod.values()
-        groups: dict[tuple[Reservation, ...], list[NodeInfo]] = {}
-        for name in self._too_small(pod, everyone, nodes):
-            rivals = tuple(each for each in everyone if name in each.nodes)
-            groups.setdefault(rivals, []).append(self._state.node(name))
-        return {name: rivals for rivals, group in groups.items() for name in self._too_small(pod, rivals, group)}
+        others = self._by_pod.values()
+        contests: dict[str, Contest] = {}
+        # Between pods that make no volumes, bind decides, and the loser goes elsewhere.
+        rivals = [each for each in others if each.network and (each.makes_volumes or needs.makes_volumes)]
+        if needs.network and rivals:
+            contests.update(contention.for_addresses(pod, nodes, rivals, self._state))
+        if needs.claims:
+            contests.update(contention.for_storage(pod, nodes, others, self._state))
+        for rival in _rivals(contests):
+            rival.is_contested = True
+        return contests
 
-    async def wait(self, contested: Contested, since: float) -> bool:
-        """Wait for news of these reservations. False, at once, if a call that began at `since` should wait no more."""
-        latest = max((each.renewed for rivals in contested.values() for each in rivals), default=None)
+    async def wait(self, contests: Mapping[str, Contest], since: float) -> bool:
+        """Wait for news of the rivals. False, at once, if a call that began at `since` should wait no more."""
+        latest = max((rival.renewed for rival in _rivals(contests)), default=None)
         if latest is None or (seconds := min(since, latest) + _WAIT_SECONDS - time.monotonic()) <= 0:
             return False
         self._changed.clear()
@@ -118,9 +102,8 @@ class Reservations:
             if not self._by_pod:
                 self._made.clear()
                 await self._made.wait()
-            now = time.monotonic()
-            await asyncio.sleep(min([_FIRST_MARK_SECONDS, *(each.expiry - now for each in self._by_pod.values())]))
-            overdue = [(uid, each) for uid, each in self._by_pod.items() if each.expiry <= time.monotonic()]
+            await asyncio.sleep(min([_UNMARKED_SECONDS, *map(_seconds_left, self._by_pod.values())]))
+            overdue = [(uid, each) for uid, each in self._by_pod.items() if _seconds_left(each) <= 0]
             await asyncio.gather(*(self._expire(*entry) for entry in overdue))
 
     async def _expire(self, uid: str, reservation: Reservation) -> None:
@@ -129,26 +112,17 @@ class Reservations:
             for namespace, name in list(reservation.claims):
                 for claim in await self._api.list(CLAIMS, namespace, fieldSelector=f"metadata.name={name}"):
                     if _mark_of(claim):
-                        reservation.renew(claim)
+                        _renew(reservation, _mark_of(claim))
         except ApiError as error:
             log.warning("cannot tell whether a pod that passed has been placed: %s", error)
-            reservation.renew()
-        if self._by_pod.get(uid) is reservation and reservation.expiry <= time.monotonic():
+            _renew(reservation)
+        if self._by_pod.get(uid) is reservation and _seconds_left(reservation) <= 0:
             del self._by_pod[uid]
-        self._notify()
+        self._notify(reservation)
 
-    def _too_small(self, pod: Obj, rivals: Iterable[Reservation], nodes: Sequence[NodeInfo]) -> Collection[str]:
-        """The storage rule judges a pod that has the rivals' claims as well as its own."""
-        own = dict(volumes.claims_of(pod))
-        claims = {key: claim for each in rivals for key, claim in each.claims.items() if key not in own}
-        added = (
-            {"name": f"reserved/{key}", "ephemeral": {"volumeClaimTemplate": claim}} for key, claim in claims.items()
-        )
-        together = pod | {"spec": pod["spec"] | {"volumes": [*pod["spec"]["volumes"], *added]}}
-        refused: dict[str, object] = {}
-        if claims:
-            sift(local_volume.prepare(together, self._state), nodes, refused, lambda verdict: verdict)
-        return refused
+    def _unmarked_claims(self, pod: Obj) -> dict[Key, Obj]:
+        storage = self._state.storage
+        return {key: claim for key, claim in storage.pending_claims(pod).items() if not storage.is_marked(key)}
 
     def _on_claim(self, old: Obj | None, new: Obj | None) -> None:
         if new and not (_mark_of(new) or volumes.volume_name_of(new)):
@@ -157,22 +131,37 @@ class Reservations:
         for uid, reservation in list(self._by_pod.items()):
             if reservation.claims.pop(key, None) is not None:
                 is_found = True
-                reservation.renew(new)
-                if not reservation.claims:
+                _renew(reservation, _mark_of(new or {}))
+                if not (reservation.claims or reservation.network):
                     del self._by_pod[uid]
-            elif is_found:  # The scheduler limits its rate of writes, and this pod's marks are further back in line.
-                reservation.renew()
-        if is_found:
-            self._notify()
+                self._notify(reservation)
+            elif is_found:  # The scheduler limits its rate of writes, and this pod's are further back in line.
+                _renew(reservation)
 
     def _on_pod(self, old: Obj | None, new: Obj | None) -> None:
         if old and not (new and pods.awaits_node(new) and uid_of(new) == uid_of(old)):
             self.release(old)
 
-    def _notify(self) -> None:
-        self._changed.set()
-        for listener in self._listeners:
-            listener()
+    def _notify(self, reservation: Reservation) -> None:
+        if reservation.is_contested:
+            self._changed.set()
+            for listener in self._listeners:
+                listener()
+
+
+def _rivals(contests: Mapping[str, Contest]) -> set[Reservation]:
+    distinct = {id(contest): contest for contest in contests.values()}
+    return {rival for contest in distinct.values() for rival in contest.rivals}
+
+
+def _renew(reservation: Reservation, mark: str = "") -> None:
+    reservation.renewed = time.monotonic()
+    if mark:
+        reservation.nodes, reservation.is_marked = frozenset([mark]), True
+
+
+def _seconds_left(reservation: Reservation) -> float:
+    return reservation.renewed + (_MARKED_SECONDS if reservation.is_marked else _UNMARKED_SECONDS) - time.monotonic()
 
 
 def _mark_of(claim: Obj) -> str:

@@ -9,9 +9,9 @@ from schedcore.extender.binder import Binder
 from schedcore.extender.leadership import Leadership
 from schedcore.extender.messages import MAX_SCORE
 from schedcore.extender.requests import BindRequest, Offer, PreemptRequest, Refusal
-from schedcore.extender.reservations import RESERVED, Reservations
+from schedcore.extender.reservations import Reservations
 from schedcore.extender.retries import Retries
-from schedcore.predicates import local_volume
+from schedcore.model.objects import dig
 from schedcore.predicates.verdict import Predicate, chain, sift
 from schedcore.priorities import free_addresses, free_storage
 from schedcore.priorities.score import mean
@@ -42,21 +42,24 @@ class Verbs:
         self._retries = retries
 
     async def filter(self, body: bytes) -> Any:
-        """Raises MayNotAct too. It waits only where the answer depends on the node that an earlier pod gets."""
+        """Raises MayNotAct too. A pod with new volumes waits where the answer depends on an earlier pod's node."""
         offer, began = Offer.decode(body), time.monotonic()
         self._reservations.release(offer.pod)
         while True:
             check = chain(self._predicates, offer.pod, self._state)
             refused: dict[str, Refusal] = {}
             fitting = sift(check, offer.nodes(self._state), refused, Refusal.of)
-            contested = self._reservations.contested(offer.pod, fitting)
-            if not await self._reservations.wait(contested, began):
+            needs = self._reservations.needed_by(offer.pod) if fitting else None
+            contests = self._reservations.contested(offer.pod, fitting)
+            if not (needs and needs.makes_volumes and await self._reservations.wait(contests, began)):
                 break
-        refused |= dict.fromkeys(contested, Refusal.of(RESERVED))
-        passed = [node.name for node in fitting if node.name not in contested]
-        if passed and local_volume.prepare in self._predicates and (claims := self._reservations.needed_by(offer.pod)):
-            self._leadership.require()  # The scheduler will have volumes made, and only the leader knows what is left.
-            self._reservations.reserve(offer.pod, claims, passed)
+        refused |= {name: Refusal(contest.reason, is_curable=False) for name, contest in contests.items()}
+        passed = [node.name for node in fitting if node.name not in contests]
+        # A pod that was never stored, as in a dry run, cannot be placed.
+        if passed and needs and dig(offer.pod, "metadata", "resourceVersion"):
+            if needs.makes_volumes:  # The scheduler will have them made, and only the leader knows what is left.
+                self._leadership.require()
+            self._reservations.reserve(offer.pod, needs, passed)
         self._retries.note_filter(offer.pod, () if passed else offer.names)
         return offer.filter_reply(passed, refused)
 

@@ -17,8 +17,11 @@ from conformance.settings import Dialect, ExtenderSettings, Settings
 from conformance.subjects.foreign import Foreign
 from conformance.subjects.programs import filled
 from conformance.targets.fake import FakeTarget
+from conformance.targets.target import Cluster
 from tests.support.commands import ROOT, command, read_until, run, running
+from tests.support.objects import manifest
 from tests.support.rest import eventually
+from tests.support.services import connect
 
 UNRULY = sys.executable, str(Path(__file__).with_name("unruly.py"))
 PLAIN = shlex.join([sys.executable, str(ROOT / "examples/extender/plain_extender.py"), "{kubeconfig}", "{port}"])
@@ -207,3 +210,15 @@ def test_bad_options(tmp_path, invoke, arguments, message):
     result = invoke("run", *arguments)
     assert (result.exit_code, result.stdout) == (2, "")
     assert message in result.stderr
+
+
+async def test_the_lease_of_a_killed_extender_is_not_left_for_the_next_one(fake_cluster):
+    def lease(name):
+        return manifest("coordination.k8s.io/v1", "Lease", name, {"namespace": "kube-system"})
+
+    fake_cluster.apply(lease("earlier"))
+    subject = Foreign(unruly("accepts-all"))
+    async with connect(fake_cluster) as api, subject.extender(Cluster(api, bytes), None):
+        fake_cluster.apply(lease("its-own"))
+    await subject.close()
+    assert [each["metadata"]["name"] for each in fake_cluster.list("leases", "kube-system")] == ["earlier"]

@@ -40,23 +40,26 @@ class Installation:
     def log(self, name):
         return (self.folder / f"{name}.log").read_text()
 
-    def extender(self, name, *flags, address="127.0.0.1:0", prelude=""):
-        """The ready process, with its `address`."""
+    def extender(self, name, *flags, address="127.0.0.1:0", prelude="", ready=True):
+        """The process, with its `address`."""
         own = f"--kubeconfig={self.kubeconfig}", f"--listen={address}", "--health-listen=127.0.0.1:0"
         process = self.spawn(name, command("schedcore", *self.extender_arguments, *own, *flags, prelude=prelude))
         process.address = eventually(lambda: re.search(r"listening on ([\d.:]+)", self.log(name)))[1]
-        eventually(lambda: self.get(process, "/readyz").status == 200)
+        eventually(lambda: self.get(process, "/readyz").status == (200 if ready else 503))
         return process
 
     def get(self, extender, path):
         with urllib3.PoolManager() as http:
             return http.request("GET", f"http://{extender.address}{path}")
 
-    def scheduler(self, name, extender, by_name=True, elected=True):
+    def scheduler(self, name, extender, by_name=True, elected=True, without=()):
+        """`without` names the keys that a user's own configuration lacks, at the top or for the extender."""
         config = read_text(self.scheduler_config.replace("127.0.0.1:8897", extender.address), name)[0].value
         config["clientConnection"] = {"kubeconfig": str(self.kubeconfig), "qps": 1000, "burst": 1000}
         config["extenders"][0]["nodeCacheCapable"] = by_name
         config["leaderElection"]["leaderElect"] = elected
+        for key in without:
+            del (config if key in config else config["extenders"][0])[key]
         path = self.folder / f"{name}.json"
         path.write_text(json.dumps(config))
         return self.spawn(name, [require_real()["kube-scheduler"], f"--config={path}", "--secure-port=0"])

@@ -7,6 +7,7 @@ from contextlib import asynccontextmanager
 import aiohttp
 
 from schedcore.extender.service import Extender
+from schedcore.extender.touch import ANNOTATION
 from schedcore.process.serving import serve
 from tests.support.objects import IP, NETWORK
 from tests.support.services import connect
@@ -34,7 +35,10 @@ async def extender(cluster, synced=True, **options):
                 request = {"PodName": name, "PodNamespace": "default", "Node": on, **more}
                 return (await post("bind", request))["Error"]
 
-            running.call, running.post, running.bind, running.api = call, post, bind, api
+            async def offer(name, nodes=("a", "b")):
+                return await post("predicates", {"Pod": cluster.get("pod", name), "NodeNames": list(nodes)})
+
+            running.call, running.post, running.bind, running.offer, running.api = call, post, bind, offer, api
             if synced:
                 await until(lambda: not running.unready())
             yield running
@@ -42,6 +46,11 @@ async def extender(cluster, synced=True, **options):
 
 def addresses(cluster):
     return [each["metadata"]["annotations"][IP] for each in cluster.list("pods") if "nodeName" in each["spec"]]
+
+
+def retried(cluster):
+    listed = (each["metadata"] for each in cluster.list("pods"))
+    return [metadata["name"] for metadata in listed if ANNOTATION in metadata.get("annotations", ())]
 
 
 async def until(probe):

@@ -1,5 +1,7 @@
 """The extender's command beside the real kube-scheduler, as the printed manifests run them."""
 
+import os
+import re
 import signal
 from collections import Counter
 from contextlib import AsyncExitStack, ExitStack
@@ -11,6 +13,8 @@ from fakecluster.real.stand_ins import RemoteManager
 from fakecluster.runtime import loop
 from schedcore.inventory import crds
 from schedcore.kube.discovery import install_definitions
+from schedcore.model.nodes import HOSTNAME
+from schedcore.model.objects import name_of
 from schedcore.model.volumes import SELECTED_NODE
 from tests.schedcore.extender.deployed import Installation
 from tests.schedcore.extender.harness import WANTS
@@ -128,6 +132,45 @@ def test_all_four_verbs_and_a_retry_under_the_printed_rights(real, installation,
     assert "forbidden" not in installation.log("extender") + installation.log("scheduler")
 
 
+def test_the_one_node_that_fits_is_found_among_many(real, installation):
+    """A sample has 100 of the 130 nodes and starts where the last one ended, so one in five at least lacks a node."""
+    real.create(*(node(f"node-{i}") for i in range(130)), network(), host("node-115", networks=["net"]))
+    extender = installation.extender("extender")
+    for config, without in {"printed": [], "sampling": ["percentageOfNodesToScore"]}.items():
+        scheduler = installation.scheduler(config, extender, elected=False, without=without)
+        for i in range(6):
+            web = real.create(ours(f"{config}-{i}", annotations=WANTS, tolerations=[{"operator": "Exists"}]))
+            assert eventually(lambda web=web: real.get(web)["spec"]["nodeName"]) == "node-115"
+        assert any("Not found candidate host" in failures(real, f"{config}-{i}") for i in range(6)) == bool(without)
+        scheduler.kill()
+
+
+def failures(kube, name):
+    events = kube.ok("GET", "/api/v1/namespaces/default/events", fieldSelector=f"involvedObject.name={name}")["items"]
+    return "\n".join(event["message"] for event in events if event["reason"] == "FailedScheduling")
+
+
+def test_the_events_of_a_pod_say_why_the_extender_does_not_act(real, installation):
+    real.add_nodes(node("a", cpu=1))
+    real.create(host("a"), manifest("scheduling.k8s.io/v1", "PriorityClass", "urgent", value=1000))
+    victim = real.create(pod("victim", requests={"cpu": "1"}, nodeName="a"))
+    denied = installation.extender("denied", "--leader-elect-resource-name=not-ours", ready=False)
+    installation.scheduler("scheduler", denied)
+    urgent = real.create(ours("preempting", requests={"cpu": "1"}, priorityClassName="urgent"))
+    real.create(ours("filtered"))
+    for name in ("preempting", "filtered"):
+        eventually(lambda name=name: re.search('not ready: .*"not-ours" is forbidden', failures(real, name)))
+    assert "deletionTimestamp" not in real.get(victim)["metadata"]
+    real.delete(urgent)
+
+    denied.kill()
+    denied.wait()
+    installation.extender("leader", "--leader-elect-lease-duration=1h", "--leader-elect-retry-period=9s")
+    installation.extender("follower", address=denied.address)
+    real.create(ours("bound"))
+    eventually(lambda: re.search("not the leader: .* holds the Lease", failures(real, "bound")))
+
+
 def stateful(i):
     return claim(f"data-{i}", size="3Gi"), ours(f"db-{i}", claims=[f"data-{i}"])
 
@@ -135,6 +178,20 @@ def stateful(i):
 def refusals_of_the_provisioner(kube):
     events = kube.ok("GET", "/api/v1/namespaces/default/events")["items"]
     return [event for event in events if event["reason"] == "ProvisioningFailed"]
+
+
+def burst(kube, group, sizes):
+    """Four hosts have room for one pod each, and four pods all prefer the first. Waits for the outcome."""
+    names, labels = [f"{group}-{i}" for i in range(4)], {"group": group}
+    kube.create(*(host(name, storage="100Gi") for name in names))
+    kube.add_nodes(*(node(name, labels=labels) for name in names))
+    claims = {name: [claim(f"{name}-{i}", size) for i, size in enumerate(sizes)] for name in names}
+    kube.create(*(each for own in claims.values() for each in own))
+    first = {"matchExpressions": [{"key": HOSTNAME, "operator": "In", "values": names[:1]}]}
+    preferred = {"preferredDuringSchedulingIgnoredDuringExecution": [{"weight": 100, "preference": first}]}
+    spec = {"affinity": {"nodeAffinity": preferred}, "nodeSelector": labels}
+    kube.create(*(ours(name, claims=map(name_of, own), **spec) for name, own in claims.items()))
+    eventually(lambda: set(map(name_of, placed(kube))).issuperset(names) or refusals_of_the_provisioner(kube))
 
 
 class TestABurstForStorage:
@@ -166,6 +223,19 @@ class TestABurstForStorage:
         bound = [each for each in real.list(claim()) if "volumeName" in each["spec"]]
         assert Counter(each["metadata"]["annotations"][SELECTED_NODE] for each in bound) == dict.fromkeys(NODES, 3)
         assert Counter(each["spec"]["nodeName"] for each in placed(real)) == dict.fromkeys(NODES, 3)
+        assert refusals_of_the_provisioner(real) == []
+
+    def test_no_pod_with_several_claims_is_stranded(self, real, installation):
+        real.create(storage_class())
+        extender, bursts = installation.extender("extender"), int(os.environ.get("FAKECLUSTER_BURSTS", "2"))
+        for config, without in {"printed": [], "filter": ["prioritizeVerb", "preemptVerb", "bindVerb"]}.items():
+            scheduler = installation.scheduler(config, extender, elected=False, without=without)
+            for number in range(bursts):
+                sizes = ("5Gi", "60Gi") if number % 2 else ("5Gi", "10Gi", "50Gi")
+                burst(real, f"{config}-{number}", sizes)
+                assert refusals_of_the_provisioner(real) == []
+            scheduler.kill()
+        assert len(placed(real)) == 2 * bursts * 4
 
 
 @pytest.mark.parametrize("accepts_everything", [False, True])

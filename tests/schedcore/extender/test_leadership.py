@@ -1,10 +1,12 @@
 import asyncio
+from contextlib import AsyncExitStack, suppress
 
 from schedcore.kube.api import ApiError
 from schedcore.kube.leader_election import Elector, LeaderElectionConfig
 from schedcore.model.objects import Key
-from tests.schedcore.extender.harness import WANTS, addresses, extender
-from tests.support.objects import pod
+from schedcore.model.resources import PODS
+from tests.schedcore.extender.harness import WANTS, addresses, extender, retried, until
+from tests.support.objects import IP, claim, host, node, pod
 from tests.support.services import connect
 
 LEASE = Key("default", "election")
@@ -97,3 +99,49 @@ async def test_a_bind_of_a_former_leader_cannot_land(cluster):
             resumed.set()
             assert "cannot take or renew the Lease" in await late
     assert addresses(cluster) == ["192.0.2.1"]
+
+
+async def test_by_default_only_one_of_two_extenders_binds(cluster):
+    cluster.apply([pod("first", annotations=WANTS), pod("second", annotations=WANTS)])
+    async with extender(cluster) as first, extender(cluster) as second:
+        assert await first.bind("first") == ""
+        assert (await second.bind("second")).startswith(FOLLOWER)
+
+
+async def test_after_a_clean_stop_the_next_process_binds_as_soon_as_it_is_ready(cluster):
+    for name in ("first", "second"):
+        cluster.apply(pod(name, annotations=WANTS))
+        async with extender(cluster, election=PATIENT) as running:
+            assert await running.bind(name) == ""
+
+
+async def test_without_a_lease_the_bind_of_a_killed_process_cannot_land_either(cluster):
+    first, _ = cluster.apply([pod("first", annotations=WANTS), pod("second", annotations=WANTS)])
+    async with extender(cluster, election=None) as successor:
+        assert await successor.bind("second") == ""
+        with suppress(ApiError):
+            await successor.api.bind(first, "a", {IP: "192.0.2.1"}, if_unchanged=True)
+    assert addresses(cluster) == ["192.0.2.1"]
+    assert cluster.list("leases", "kube-system") == []
+
+
+async def test_a_follower_sends_no_pod_to_have_volumes_made(cluster):
+    cluster.apply([host("a", storage="10Gi"), claim(), pod(claims=["data"])])
+    async with extender(cluster) as leader, extender(cluster) as follower:
+        assert (await follower.offer("web"))["Error"].startswith(FOLLOWER)
+        assert (await leader.offer("web"))["NodeNames"] == ["a"]
+
+
+async def test_a_new_leader_retries_the_pods_that_its_predecessor_refused(cluster):
+    message = "0/1 nodes are available: 1 Network net no free IPs."
+    refused = {"type": "PodScheduled", "status": "False", "reason": "Unschedulable", "message": message}
+    cluster.apply(node("a"))
+    async with AsyncExitStack() as leading, connect(cluster) as api:
+        await (await leading.enter_async_context(Elector(api, PATIENT))).elected()
+        async with extender(cluster, election=PATIENT) as successor:
+            web = await api.create(PODS, pod(annotations=WANTS))
+            await api.update(PODS, web | {"status": web["status"] | {"conditions": [refused]}}, "status")
+            await successor.informers.catch_up()
+            assert retried(cluster) == []
+            await leading.aclose()
+            await until(lambda: retried(cluster) == ["web"])
