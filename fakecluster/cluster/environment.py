@@ -8,19 +8,16 @@ import shutil
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import Any
 
 from fakecluster.cluster.clients import LOOPBACK, ClientDefaults, Destination
-
-if TYPE_CHECKING:
-    from fakecluster.cluster.base import Cluster
 
 _OTHER_WAYS = ("KUBERNETES_SERVICE_", "KUBERNETES_MASTER", "HELM_KUBE")
 """Variables with these prefixes lead to a cluster without a kubeconfig, or override it."""
 _NO_PROXY = ("no_proxy", "NO_PROXY")
 _MANAGED = (*_OTHER_WAYS, *_NO_PROXY, "KUBECONFIG", "KUBECACHEDIR")
 
-ROUTERS: dict[int, Callable[["Cluster"], AbstractContextManager[None]]] = {}
+ROUTERS: dict[int, Callable[[Any], AbstractContextManager[None]]] = {}
 """By process id, what the pytest plugin does in the place of a plain `Cluster.as_default`."""
 
 

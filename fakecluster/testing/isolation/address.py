@@ -3,7 +3,6 @@
 Every test run makes one, so this only binds a port and writes a kubeconfig. The first connection starts the server.
 """
 
-import atexit
 import json
 import secrets
 import selectors
@@ -30,13 +29,14 @@ class StableAddress:
         self._default = default
         self._gateway: Gateway | None = None
         self._folder = PrivateFolder()
-        self._listener = socket.create_server((LOOPBACK, 0), backlog=1024)
-        atexit.register(self._listener.close)
+        with socket.create_server((LOOPBACK, 0), backlog=1024) as listener:
+            port = listener.getsockname()[1]
+            self._descriptor = listener.detach()  # It stays open until the process ends, with no ResourceWarning.
         certificate, key = _self_signed()
         self._key_pair, authority = self._folder.path / "server.pem", self._folder.path / "ca.crt"
         self._key_pair.write_bytes(certificate + key)
         authority.write_bytes(certificate)
-        url, token = f"https://{LOOPBACK}:{self._listener.getsockname()[1]}", secrets.token_hex(16)
+        url, token = f"https://{LOOPBACK}:{port}", secrets.token_hex(16)
         self.destination = Destination(url, token, str(self._folder.path / "kubeconfig"), str(authority))
         self._kubeconfig = json.dumps(kubeconfig_document(url, token, certificate)).encode()
         self.restore_kubeconfig()
@@ -63,13 +63,13 @@ class StableAddress:
 
     def _serve_on_demand(self) -> None:
         with selectors.DefaultSelector() as selector:
-            selector.register(self._listener, selectors.EVENT_READ)
+            selector.register(self._descriptor, selectors.EVENT_READ)
             selector.select()
-        with self._listener:  # If the server cannot start, clients are refused and do not hang.
+        with socket.socket(fileno=self._descriptor) as listener:  # If no server starts, clients must not hang.
             from fakecluster.testing.isolation.gateway import Gateway
 
             self._gateway = Gateway(self.destination.token, self._default)
-            self._gateway.serve(self._listener.dup(), self._key_pair)
+            self._gateway.serve(listener.dup(), self._key_pair)
 
 
 def _self_signed() -> tuple[bytes, bytes]:

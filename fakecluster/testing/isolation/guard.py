@@ -35,14 +35,14 @@ _SENDERS: dict[str, tuple[str, tuple[str, ...], Callable[[Any], Any]]] = {
 """By module: a client's class, the methods that all its requests pass, and where it keeps its server's URL."""
 
 
-def install(usual_variables: Callable[[], Mapping[str, str] | None]) -> None:
+def install(stable_url: str, usual_variables: Callable[[], Mapping[str, str] | None]) -> None:
     """Whenever `usual_variables` gives the user's variables, a request to a cluster that they lead to raises."""
 
     def guarded(send: Callable[..., Any], url_of: Callable[[Any], Any]) -> Callable[..., Any]:
         @wraps(send)
         def checked(client: Any, *arguments: Any, **options: Any) -> Any:
-            if (variables := usual_variables()) is not None:
-                _check(str(url_of(client)), variables)
+            if (variables := usual_variables()) is not None and (url := str(url_of(client))) != stable_url:
+                _check(url, variables)
             return send(client, *arguments, **options)
 
         return checked
@@ -57,7 +57,7 @@ def install(usual_variables: Callable[[], Mapping[str, str] | None]) -> None:
 
 
 def _check(url: str, variables: Mapping[str, str]) -> None:
-    if _server(url) in _users_servers(variables):
+    if (server := _server(url)) and server in _users_servers(variables):
         raise RuntimeError(
             f"fakecluster stopped a request to {url}, which is your own cluster, from a test that uses its fixtures. "
             "The client was made during an earlier test, or from a kubeconfig that it names by path. Make it from the "

@@ -24,7 +24,12 @@ def importing(config: pytest.Config) -> Iterator[None]:
         yield
         return
     current = switch.current()
-    with current.in_mode(Mode.IMPORTING), _deferring_kubeconfig(current):
+    with ExitStack() as stack:
+        try:
+            stack.enter_context(current.in_mode(Mode.IMPORTING))
+        except OSError as error:
+            raise pytest.UsageError(f"fakecluster cannot listen: {error}. To do without, {OPT_OUT}.") from None
+        stack.enter_context(_deferring_kubeconfig(current))
         try:
             yield
         finally:
@@ -38,7 +43,7 @@ def _deferring_kubeconfig(current: switch.Switch) -> Iterator[None]:
     `setdefault` and dotenv ask first whether it is set. Were they told of ours, they would leave theirs out, and the
     tests that meant a scratch cluster would run on the one in ~/.kube/config.
     """
-    ours, plain = current.address.destination.kubeconfig, type(os.environ)
+    ours, variables, plain = current.address.destination.kubeconfig, os.environ, type(os.environ)
 
     class Deferring(plain):  # type: ignore[valid-type,misc]
         def __contains__(self, name: object) -> bool:
@@ -50,11 +55,11 @@ def _deferring_kubeconfig(current: switch.Switch) -> Iterator[None]:
             else:
                 super().__setitem__(name, value)
 
-    os.environ.__class__ = Deferring
+    variables.__class__ = Deferring
     try:
         yield
     finally:
-        os.environ.__class__ = plain
+        variables.__class__ = plain
 
 
 class IsolationHooks:

@@ -63,7 +63,7 @@ class Switch:
             from fakecluster.testing.isolation import guard
 
             self._is_guarding = True
-            guard.install(self._guarded_variables)
+            guard.install(self.address.destination.url, self._guarded_variables)
         if self._owner.is_here:
             self.enforce()
 

@@ -104,6 +104,22 @@ def test_shared_fixtures_are_set_up_and_torn_down_for_the_tests_that_use_them(de
     assert decoy.requests == [CREATE]
 
 
+def test_a_shared_fixture_that_edits_the_kubeconfig(developer, decoy):
+    text = """
+        import os, clients, pytest
+
+        @pytest.fixture(scope="session")
+        def edits():
+            with open(os.environ["KUBECONFIG"], "a") as file:
+                file.write("\\n")
+
+        def test_it(edits, fake_cluster):
+            clients.check(fake_cluster, [clients.lightkube()], "fake")
+    """
+    developer(text, "1 passed")
+    assert decoy.connections == 0
+
+
 @pytest.mark.parametrize(
     "conftest",
     [
