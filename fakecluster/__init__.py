@@ -1,18 +1,34 @@
 """An in-memory Kubernetes cluster for tests."""
 
 from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
+
+__all__ = ["ApiError", "Cluster", "Explanation", "FakeCluster", "FakeFleet", "Fault", "InputError", "LoggedRequest"]
 
 if TYPE_CHECKING:
+    from fakecluster.apiserver.filters.faults import Fault
+    from fakecluster.apiserver.filters.request_log import LoggedRequest
+    from fakecluster.cluster.base import Cluster
     from fakecluster.cluster.fake import FakeCluster
     from fakecluster.cluster.fleet import FakeFleet
+    from fakecluster.scheduler.explanation import Explanation
+    from schedcore.errors import InputError
+    from schedcore.kube.api import ApiError
+else:
+    # Names load on first use, because the pytest plugin imports this package in every test run.
+    # Type checkers must not see `__getattr__`, or they would accept any name.
+    _HOMES = {
+        "ApiError": "schedcore.kube.api",
+        "Cluster": "fakecluster.cluster.base",
+        "Explanation": "fakecluster.scheduler.explanation",
+        "FakeCluster": "fakecluster.cluster.fake",
+        "FakeFleet": "fakecluster.cluster.fleet",
+        "Fault": "fakecluster.apiserver.filters.faults",
+        "InputError": "schedcore.errors",
+        "LoggedRequest": "fakecluster.apiserver.filters.request_log",
+    }
 
-__all__ = ["FakeCluster", "FakeFleet"]
-_HOMES = {"FakeCluster": "fakecluster.cluster.fake", "FakeFleet": "fakecluster.cluster.fleet"}
-
-
-def __getattr__(name: str) -> Any:
-    # The pytest plugin loads this package in every test run, whether or not a cluster is wanted.
-    if name in _HOMES:
+    def __getattr__(name):
+        if name not in _HOMES:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
         return getattr(import_module(_HOMES[name]), name)
-    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

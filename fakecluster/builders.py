@@ -8,6 +8,8 @@ from schedcore.model.nodes import HOSTNAME
 from schedcore.model.objects import Obj
 from schedcore.model.quantity import Quantity
 
+__all__ = ["claim", "deployment", "host", "namespace", "network", "node", "pod", "storage_class"]
+
 
 def node(
     name: str,

@@ -12,6 +12,8 @@ from schedcore.inventory.settings import Settings
 from schedcore.model.nodes import ZONE
 from schedcore.model.objects import Obj, name_of
 
+__all__ = ["KubernetesProvider"]
+
 _APPS = ("api", "auth", "billing", "cache", "catalog", "checkout", "db", "gateway", "queue", "search", "web", "worker")
 _BLOCKS = IPv4Network("241.0.0.0/8")
 
