@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 from fakecluster.apiserver.filters.request_log import RequestLog
-from fakecluster.cluster import components, snapshots
+from fakecluster.cluster import components, loading, snapshots
 from fakecluster.cluster.base import Cluster
 from fakecluster.cluster.faults import Faults
 from fakecluster.cluster.inputs import documents_of
@@ -24,6 +24,7 @@ from fakecluster.scheduler.explanation import Explanation
 from schedcore.errors import InputError
 from schedcore.files.atomic import write_file
 from schedcore.files.documents import Located
+from schedcore.files.json_text import collector_paused
 from schedcore.kube.api import Api
 from schedcore.model.objects import Key, Obj
 from schedcore.model.resources import NODES, Resource
@@ -137,17 +138,18 @@ class FakeCluster(Cluster):
         """Write every object and the time to a snapshot, in one step."""
 
         async def encode(instance: Instance) -> bytes:
-            return snapshots.encode(instance)
+            return snapshots.encode(instance.server, instance.context.clock.now())
 
         write_file(Path(path), self._call(encode), private=True)
 
+    @collector_paused()
     def load(self, source: Any) -> None:
         """Take in snapshots, dumps and manifests, in any order and in any form that `apply` takes.
 
         An object that has a UID keeps it, and its status. If one is refused, InputError says where; none is written.
         """
-        items = snapshots.read(documents_of(source))
-        self._call(lambda instance: snapshots.load(instance, items))
+        items = loading.read(documents_of(source))
+        self._call(lambda instance: loading.load(instance, items))
 
     def settle(self, timeout: float = SETTLE_SECONDS) -> None:
         """Return when no controller has work. Raises TimeoutError, naming those that keep going."""

@@ -1,6 +1,7 @@
 """Checks manifests before any cluster sees them, so that an error can name the line."""
 
 import difflib
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -8,9 +9,11 @@ from typing import Any
 from fakecluster.schema import builtin, custom, tables
 from fakecluster.schema.constraints import NO_FIELD, violations
 from fakecluster.schema.paths import Mismatch, Path, parse_path, spell
+from schedcore.errors import InputError
 from schedcore.files.documents import Located
 from schedcore.kube.api import ApiError
 from schedcore.model.objects import Obj, dig
+from schedcore.model.resources import HOSTS, NETWORKS
 
 
 class ManifestChecker:
@@ -40,9 +43,7 @@ class ManifestChecker:
         except Mismatch as error:
             mismatch = error
         if unknown:
-            path = unknown[0]
-            hint = suggestion(str(path[-1]), _fields_at(schema, path[:-1]))
-            raise manifest.nearest(*path).error(f'{obj["kind"]} has no field "{spell(path)}"{hint}')
+            raise no_such_field(manifest, schema, unknown[0])
         if mismatch:
             raise manifest.nearest(*mismatch.path).error(f"{obj['kind']} {mismatch}")
 
@@ -51,6 +52,33 @@ def _check_values(obj: Obj, schema: Obj) -> None:
     for field, reason, message in violations(obj, schema):
         if reason != "FieldValueRequired" and field != NO_FIELD:
             raise Mismatch(parse_path(field), message)
+
+
+def no_such_field(manifest: Located, schema: Obj | None, path: Path) -> InputError:
+    hint = suggestion(str(path[-1]), _fields_at(schema, path[:-1]))
+    return manifest.nearest(*path).error(f'{manifest.value["kind"]} has no field "{spell(path)}"{hint}')
+
+
+def no_such_kind(manifest: Located) -> InputError:
+    """In kubectl's words, and then the likely cause."""
+    api_version, kind = manifest.value["apiVersion"], manifest.value["kind"]
+    known = {version: [entry["kind"] for entry in entries] for version, entries in tables.resources().items()}
+    known[HOSTS.api_version] = [HOSTS.kind, NETWORKS.kind]
+    group = api_version.rpartition("/")[0]
+    is_built_in = "." not in group or any(version.startswith(f"{group}/") for version in known)
+    homes = [version for version, kinds in known.items() if kind in kinds]
+    homes = [version for version in homes if version.startswith(f"{group}/")] or homes
+    if not is_built_in or api_version in homes:
+        advice = "; load its definition too"
+    elif not homes:
+        advice = (
+            suggestion(kind, known.get(api_version, ())) or "; this kind was removed, is newer or is off by default"
+        )
+    elif re.search("alpha|beta", api_version) and group != HOSTS.group:
+        advice = f"; this version was removed or is off by default, so use {homes[0]}"
+    else:
+        advice = f'; did you mean "{homes[0]}"?'
+    return manifest.nearest("kind").error(f'no matches for kind "{kind}" in version "{api_version}"{advice}')
 
 
 def suggestion(word: str, known: Iterable[str]) -> str:
@@ -64,8 +92,13 @@ def blaming(manifest: Located) -> Iterator[None]:
     try:
         yield
     except ApiError as error:
+        if error.message.startswith("no matches for kind"):
+            raise no_such_kind(manifest) from None
         causes = dig(error.details, "causes") or [{}]
-        raise manifest.nearest(*parse_path(causes[0].get("field", ""))).error(error.message) from None
+        unknown = re.search(r'unknown field "(.*?)"', error.message)
+        raise manifest.nearest(*parse_path(unknown[1] if unknown else causes[0].get("field", ""))).error(
+            error.message
+        ) from None
 
 
 def _fields_at(schema: Any, path: Path) -> Iterable[str]:

@@ -5,6 +5,7 @@ import json
 import math
 import re
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -27,6 +28,19 @@ class BrokenJson(InputError):
     """The text is not JSON, though it may be YAML."""
 
 
+@contextmanager
+def collector_paused() -> Iterator[None]:
+    """Decoded JSON has no cycles, but so many containers that looking for some would double the time."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
+@collector_paused()
 def read_json(text: str, source: str, first_line: int = 1) -> list[Located]:
     """The values of the stream, without the nulls. Raises InputError."""
     too_deep = InputError(f"{source}:{first_line}: nested deeper than the limit of {MAX_DEPTH} levels")

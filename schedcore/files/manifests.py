@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 from schedcore.files.documents import Located
-from schedcore.model.objects import dig
+from schedcore.model.objects import Obj, dig
 
 
 def objects_in(documents: Iterable[Located]) -> list[Located]:
@@ -14,21 +14,26 @@ def objects_in(documents: Iterable[Located]) -> list[Located]:
         if not isinstance(value, dict):
             hint = "; put several in the items of a `kind: List`" if isinstance(value, list) else ""
             raise document.error(f"expected a Kubernetes object, with apiVersion, kind and metadata{hint}")
-        if isinstance(value.get("kind"), str) and value["kind"].endswith("List") and "items" in value:
+        if _is_list(value):
             objects += objects_in(_items(document))
             continue
         for field in ("apiVersion", "kind"):
             if not (value.get(field) and isinstance(value[field], str)):
                 raise document.nearest(field).error(f"the object has no {field}")
-        if value["apiVersion"].startswith("kustomize.config.k8s.io/"):
-            raise document.error("this is input for kustomize; give the output of `kubectl kustomize` instead")
         if not isinstance(value.get("metadata") or {}, dict):
             raise document["metadata"].error(f"the metadata of the {value['kind']} must be a mapping")
         if not (dig(value, "metadata", "name") or dig(value, "metadata", "generateName")):
+            if value["apiVersion"].startswith("kustomize.config.k8s.io/"):
+                raise document.error("this is input for kustomize; give the output of `kubectl kustomize` instead")
             lacking = "items" if value["kind"] == "List" else "metadata.name"
             raise document.nearest("metadata").error(f"the {value['kind']} has no {lacking}")
         objects.append(document)
     return objects
+
+
+def _is_list(value: Obj) -> bool:
+    """A custom kind may end in `List` and have items too, but only an object has a UID."""
+    return str(value.get("kind")).endswith("List") and "items" in value and not dig(value, "metadata", "uid")
 
 
 def _items(listing: Located) -> Iterator[Located]:

@@ -25,7 +25,7 @@ def read_path(path: Path, *, allow_empty: bool = False) -> list[Located]:
     if str(path) == "-":
         found = {"<stdin>": read_stream(sys.stdin.buffer, "<stdin>") if sys.stdin else []}
     else:
-        found = {str(file): read_file(file) for file in _files(path)}
+        found = {str(file): read_file(file) for file in files_at(path)}
     for source in (source for source, documents in found.items() if not documents):
         if not allow_empty:
             raise InputError(f"{source}: the file holds no object")
@@ -33,7 +33,7 @@ def read_path(path: Path, *, allow_empty: bool = False) -> list[Located]:
     return [document for documents in found.values() for document in documents]
 
 
-def _files(path: Path) -> list[Path]:
+def files_at(path: Path) -> list[Path]:
     """As for kubectl, only a folder's own files count. But `cluster-info dump` makes a folder for each namespace."""
     try:
         if not path.is_dir():

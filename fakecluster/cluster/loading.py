@@ -1,0 +1,91 @@
+"""Loads snapshots, dumps and manifests. An object that has a UID is stored as it is, past admission."""
+
+from collections.abc import Iterable, Sequence
+
+from fakecluster import builders
+from fakecluster.apiserver.server import ApiServer
+from fakecluster.cluster.instance import Instance, apply_all
+from fakecluster.cluster.restoring import Restorer, served_as
+from fakecluster.cluster.snapshots import Item, defined_kinds, items_in
+from fakecluster.cluster.transaction import transaction
+from fakecluster.schema.manifests import ManifestChecker
+from schedcore.files.documents import Located
+from schedcore.files.reader import read_file
+from schedcore.inventory import crds
+from schedcore.model.objects import Key, dig, key_of, name_of
+from schedcore.model.resources import CRDS, HOSTS, NAMESPACES, SERVICE_ACCOUNTS
+
+_FIRST = {
+    kind: rank
+    for rank, kind in enumerate(
+        (NAMESPACES.kind, "PriorityClass", "RuntimeClass", "ServiceAccount", "LimitRange", "StorageClass")
+    )
+}
+"""Admission looks these up."""
+
+
+def read(documents: Iterable[Located]) -> list[Item]:
+    """Raises InputError for the faults that show without a cluster."""
+    items, checker = list(items_in(documents)), ManifestChecker()
+    for item in items:
+        if not item.was_stored:
+            checker.check(item.manifest)
+    return items
+
+
+async def load(instance: Instance, items: Sequence[Item]) -> None:
+    """All of them, or none. Nothing here yields, so no controller sees a part. Raises InputError."""
+    uids = [str(dig(item.manifest.value, "metadata", "uid")) for item in items if item.was_stored]
+    with transaction(instance.server, instance.context.rng) as draft:
+        if uids:  # They may come from a cluster with our seed, which drew them.
+            draft.rng.seed(f"{draft.rng.random()} {uids}")
+        restorer = Restorer(draft.server, set(uids))
+        await _write(draft.server, restorer, [item for item in items if _is_definition(item)])
+        await _define_inventory(draft.server, items)
+        await _write(draft.server, restorer, [item for item in items if not _is_definition(item)])
+    restorer.warn()
+    instance.context.clock.jump_to(restorer.latest)
+
+
+def _is_of(item: Item, api_version: str) -> bool:
+    return not item.table and item.manifest.value["apiVersion"] == api_version
+
+
+def _is_definition(item: Item) -> bool:
+    return _is_of(item, CRDS.api_version) and item.manifest.value["kind"] == CRDS.kind
+
+
+async def _define_inventory(server: ApiServer, items: Sequence[Item]) -> None:
+    kinds = {item.manifest.value["kind"] for item in items if _is_of(item, HOSTS.api_version)}
+    if {(HOSTS.group, kind) for kind in kinds} - defined_kinds(server).keys():
+        absent = (each for each in read_file(crds.PATH) if not server.store.get(CRDS.name, key_of(each.value)))
+        await apply_all(server, list(absent))
+
+
+async def _write(server: ApiServer, restorer: Restorer, items: Sequence[Item]) -> None:
+    ordered = sorted(items, key=_rank)
+    homes = {restorer.restore(item).namespace: item.manifest for item in ordered if item.was_stored}
+    manifests = [item.manifest for item in ordered if not item.was_stored]
+    namespaced = (each for each in manifests if (served := served_as(server, each)) and served.resource.namespaced)
+    new_homes = {key_of(each.value).namespace: each for each in namespaced}
+    given = {name_of(each.value) for each in manifests if each.value["kind"] == NAMESPACES.kind}
+    needed = []
+    for name, manifest in (homes | new_homes).items():
+        if server.store.get(NAMESPACES.name, Key("", name)):
+            if name in new_homes and _lacks_default_account(server, name):
+                needed.append(
+                    manifest.holding(builders.manifest("v1", "ServiceAccount", "default", {"namespace": name}))
+                )
+        elif name and name not in given:
+            needed.append(manifest.holding(builders.namespace(name)))
+    await apply_all(server, [*needed, *manifests])
+
+
+def _lacks_default_account(server: ApiServer, namespace: str) -> bool:
+    """A namespace of a dump would get its account from the controller, too late for the pods of the same load."""
+    accounts = server.store.records(SERVICE_ACCOUNTS.name)
+    return Key("default", "default") in accounts and Key(namespace, "default") not in accounts
+
+
+def _rank(item: Item) -> int:
+    return len(_FIRST) if item.table else _FIRST.get(item.manifest.value["kind"], len(_FIRST))
