@@ -78,7 +78,7 @@ def no_such_kind(manifest: Located) -> InputError:
         advice = f"; this version was removed or is off by default, so use {homes[0]}"
     else:
         advice = f'; did you mean "{homes[0]}"?'
-    return manifest.nearest("kind").error(f'no matches for kind "{kind}" in version "{api_version}"{advice}')
+    return manifest.error(f'no matches for kind "{kind}" in version "{api_version}"{advice}')
 
 
 def suggestion(word: str, known: Iterable[str]) -> str:

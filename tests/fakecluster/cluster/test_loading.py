@@ -156,21 +156,21 @@ def test_a_newer_value_excuses_no_fault_elsewhere(fake_cluster):
 @pytest.mark.parametrize(
     ("api_version", "kind", "spec", "message"),
     [
-        ("schedcore.dev/v1alpha1", "Hots", "{}", ':2: no matches for kind "Hots".*did you mean "Host"'),
-        ("schedcore.dev/v1", "Host", "{}", ':2: .*did you mean "schedcore.dev/v1alpha1"'),
+        ("schedcore.dev/v1alpha1", "Hots", "{}", ':1: no matches for kind "Hots".*did you mean "Host"'),
+        ("schedcore.dev/v1", "Host", "{}", ':1: .*did you mean "schedcore.dev/v1alpha1"'),
         ("schedcore.dev/v1alpha1", "Host", "maintainance: true", ":5: .*spec.maintainance"),
         ("schedcore.dev/v1alpha1", "Host", "networks: lan", ":5: .*spec.networks"),
-        ("policy/v1beta1", "PodDisruptionBudget", "{}", ":2: .*this version was removed.*use policy/v1$"),
-        ("extensions/v1beta1", "Ingress", "{}", ":2: .*this version was removed.*use networking.k8s.io/v1$"),
-        ("policy/v1beta1", "PodSecurityPolicy", "{}", ":2: .*this kind was removed"),
-        ("v1", "Deployment", "{}", ':2: .*did you mean "apps/v1"'),
-        ("example.com/v1", "Service", "{}", ":2: .*load its definition too"),
+        ("policy/v1beta1", "PodDisruptionBudget", "{}", ":1: .*this version was removed.*use policy/v1$"),
+        ("extensions/v1beta1", "Ingress", "{}", ":1: .*this version was removed.*use networking.k8s.io/v1$"),
+        ("policy/v1beta1", "PodSecurityPolicy", "{}", ":1: .*this kind was removed"),
+        ("v1", "Deployment", "{}", ':1: .*did you mean "apps/v1"'),
+        ("example.com/v1", "Service", "{}", ":1: .*load its definition too"),
         ("v1", "Pod", "affinity: []", ":5: Pod spec.affinity: expected a mapping"),
     ],
 )
 def test_a_slip_is_named_with_its_line(fake_cluster, uid, api_version, kind, spec, message):
     with pytest.raises(InputError, match=message):
-        fake_cluster.load(f"apiVersion: {api_version}\nkind: {kind}\nmetadata: {{name: a{uid}}}\nspec:\n  {spec}")
+        fake_cluster.load(f"kind: {kind}\napiVersion: {api_version}\nmetadata: {{name: a{uid}}}\nspec:\n  {spec}")
 
 
 @pytest.mark.real
