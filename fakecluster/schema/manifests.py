@@ -82,8 +82,9 @@ def no_such_kind(manifest: Located) -> InputError:
 
 
 def suggestion(word: str, known: Iterable[str]) -> str:
-    close = difflib.get_close_matches(word, list(known), n=1)
-    return f'; did you mean "{close[0]}"?' if close else ""
+    spellings = {each.lower(): each for each in known}
+    close = difflib.get_close_matches(word.lower(), spellings, n=1)
+    return f'; did you mean "{spellings[close[0]]}"?' if close else ""
 
 
 @contextmanager

@@ -28,6 +28,11 @@ _OTHER_TAGS = {_STANDARD_TAG + name for name in ("str", "binary", "timestamp", "
 _MERGE = object()
 _FALSE_SPACE = re.compile(r"[ -]*(?:[\w./-]+:)?([\xa0\u2000-\u200b\u202f\u205f\u2060\u3000\ufeff])")
 """Text that is copied from a web page may have one of these as its indentation, or after a key."""
+_SLIPS = {
+    r" *\t\s*\S": "YAML is indented with spaces, not tabs",
+    r"\s*```": "a Markdown fence is no part of a manifest",
+    r"\s*(//|/\*)": "neither JSON nor YAML has this kind of comment",
+}
 
 
 def _without_escaped_apostrophes(text: str) -> str:
@@ -51,6 +56,10 @@ def _without_escaped_apostrophes(text: str) -> str:
 def _false_space(line: str) -> str | None:
     match = _FALSE_SPACE.match(line)
     return match and f"a {unicodedata.name(match[1]).lower()} (U+{ord(match[1]):04X}) stands where YAML needs a space"
+
+
+def _slip(line: str) -> str | None:
+    return next((advice for pattern, advice in _SLIPS.items() if re.match(pattern, line)), None)
 
 
 class _Outline(NamedTuple):
@@ -104,9 +113,10 @@ class YamlReader:
         cause = f"broken YAML: {error.problem}"
         if mark := error.context_mark:
             cause += f" ({error.context} from line {mark.line + first_line})"
-        for near, line in enumerate(text.split("\n", index + 1)[: index + 1]):
-            if near >= index - 2 and (advice := _false_space(line)):  # The parser notices it a little later.
-                return self._error(near + first_line, f"{advice}, so line {index + first_line} is {cause}")
+        lines = text.split("\n", index + 1)
+        for near in range(min(index, len(lines) - 1), max(index - 3, -1), -1):  # The parser may notice a slip late.
+            if advice := _false_space(lines[near]) or _slip(lines[near]):
+                return self._error(near + first_line, f"{cause}; {advice}")
         return self._error(index + first_line, cause)
 
     def _take(self, event: Any, first_line: int) -> None:
@@ -191,7 +201,8 @@ class YamlReader:
 
     def _set(self, parent: _Node, key: _Node, node: _Node) -> None:
         if key.value is None or isinstance(key.value, dict | list):
-            raise self._error(key.line, "a key must be text; put it in quotes")
+            advice = "put it in quotes, or render the template first if this is a {{ placeholder }}"
+            raise self._error(key.line, f"a key must be text; {advice}")
         name = key.value if isinstance(key.value, str) else json.dumps(key.value)
         if name in parent.value and name not in parent.merged and parent.value[name] != node.value:
             raise self._error(key.line, f"the key {name!r} is already set on line {parent.entries[name].line}")

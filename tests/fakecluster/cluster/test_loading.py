@@ -163,6 +163,7 @@ def test_a_newer_value_excuses_no_fault_elsewhere(fake_cluster):
         ("policy/v1beta1", "PodDisruptionBudget", "{}", ":1: .*this version was removed.*use policy/v1$"),
         ("extensions/v1beta1", "Ingress", "{}", ":1: .*this version was removed.*use networking.k8s.io/v1$"),
         ("policy/v1beta1", "PodSecurityPolicy", "{}", ":1: .*this kind was removed"),
+        ("v1", "CONFIGMAP", "{}", ':1: .*did you mean "ConfigMap"'),
         ("v1", "Deployment", "{}", ':1: .*did you mean "apps/v1"'),
         ("example.com/v1", "Service", "{}", ":1: .*load its definition too"),
         ("v1", "Pod", "affinity: []", ":5: Pod spec.affinity: expected a mapping"),
