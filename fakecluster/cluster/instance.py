@@ -17,6 +17,7 @@ from fakecluster.apiserver.transports.http import HttpTransport
 from fakecluster.apiserver.transports.inprocess import InProcessApi
 from fakecluster.cluster.components import Factory
 from fakecluster.cluster.faults import Faults
+from fakecluster.cluster.transaction import transact
 from fakecluster.controllers.service_accounts import DefaultAccounts
 from fakecluster.runtime.clock import Timeline
 from fakecluster.runtime.controller import Context
@@ -24,6 +25,7 @@ from fakecluster.runtime.credentials import Access, certificates
 from fakecluster.runtime.manager import Manager
 from fakecluster.runtime.randomness import RandomStreams
 from fakecluster.schema.manifests import blaming
+from schedcore.errors import InputError
 from schedcore.files.documents import Located
 from schedcore.kube.api import Api
 from schedcore.kube.discovery import Applier, until_served
@@ -54,13 +56,17 @@ class Instance:
     """The administrator, as over HTTP but with no socket: its requests are logged, and faults hit them."""
 
     async def apply(self, manifests: Sequence[Located]) -> list[Obj]:
-        """Write all of the manifests, or none. Raises InputError.
-
-        They are tried first on a fork, which draws the same random values. Nothing yields, so nothing comes between.
-        """
+        """Write all of the manifests, or none. A refusal uses up no random value. Raises InputError."""
+        server = self.server
         if len(manifests) > 1:
-            await apply_all(self.server.fork().api, manifests)
-        return await apply_all(self.server.api, manifests)
+            return await transact(server, lambda draft: apply_all(draft.api, manifests))
+        streams, revision = server.streams.fork(), server.store.revision
+        try:  # One write needs no fork of the store, whose cost grows with the cluster.
+            return await apply_all(server.api, manifests)
+        except InputError:
+            if server.store.revision == revision:
+                server.streams.adopt(streams)
+            raise
 
     def origin(self, engine: Manager) -> ForkState:
         """The engine, which started its controllers and no others, must have settled."""

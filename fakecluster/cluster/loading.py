@@ -7,7 +7,7 @@ from fakecluster.apiserver.server import ApiServer
 from fakecluster.cluster.instance import Instance, apply_all
 from fakecluster.cluster.restoring import Restorer, served_as
 from fakecluster.cluster.snapshots import Item, defined_kinds, items_in
-from fakecluster.cluster.transaction import transaction
+from fakecluster.cluster.transaction import transact
 from fakecluster.schema.manifests import ManifestChecker
 from schedcore.files.documents import Located
 from schedcore.files.reader import read_file
@@ -34,15 +34,19 @@ def read(documents: Iterable[Located]) -> list[Item]:
 
 
 async def load(instance: Instance, items: Sequence[Item]) -> None:
-    """All of them, or none. Nothing here yields, so no controller sees a part. Raises InputError."""
+    """All of them, or none, and no controller sees a part. Raises InputError."""
     uids = [str(dig(item.manifest.value, "metadata", "uid")) for item in items if item.was_stored]
-    with transaction(instance.server, instance.context.rng) as draft:
-        if uids:  # They may come from a cluster with our seed, which drew them.
-            draft.rng.seed(f"{draft.rng.random()} {uids}")
-        restorer = Restorer(draft.server, set(uids))
-        await _write(draft.server, restorer, [item for item in items if _is_definition(item)])
-        await _define_inventory(draft.server, items)
-        await _write(draft.server, restorer, [item for item in items if not _is_definition(item)])
+
+    async def write(draft: ApiServer) -> Restorer:
+        if uids:
+            draft.streams.reseed(str(uids))  # They may come from a cluster with our seed, which drew them.
+        restorer = Restorer(draft, set(uids))
+        await _write(draft, restorer, [item for item in items if _is_definition(item)])
+        await _define_inventory(draft, items)
+        await _write(draft, restorer, [item for item in items if not _is_definition(item)])
+        return restorer
+
+    restorer = await transact(instance.server, write)
     restorer.warn()
     instance.context.clock.jump_to(restorer.latest)
 
@@ -59,7 +63,7 @@ async def _define_inventory(server: ApiServer, items: Sequence[Item]) -> None:
     kinds = {item.manifest.value["kind"] for item in items if _is_of(item, HOSTS.api_version)}
     if {(HOSTS.group, kind) for kind in kinds} - defined_kinds(server).keys():
         absent = (each for each in read_file(crds.PATH) if not server.store.get(CRDS.name, key_of(each.value)))
-        await apply_all(server, list(absent))
+        await apply_all(server.api, list(absent))
 
 
 async def _write(server: ApiServer, restorer: Restorer, items: Sequence[Item]) -> None:
@@ -78,13 +82,13 @@ async def _write(server: ApiServer, restorer: Restorer, items: Sequence[Item]) -
                 )
         elif name and name not in given:
             needed.append(manifest.holding(builders.namespace(name)))
-    await apply_all(server, [*needed, *manifests])
+    await apply_all(server.api, [*needed, *manifests])
 
 
 def _lacks_default_account(server: ApiServer, namespace: str) -> bool:
     """A namespace of a dump would get its account from the controller, too late for the pods of the same load."""
-    accounts = server.store.records(SERVICE_ACCOUNTS.name)
-    return Key("default", "default") in accounts and Key(namespace, "default") not in accounts
+    is_needed = any(plugin.name == "ServiceAccount" for plugin in server.admission.plugins)
+    return is_needed and not server.store.get(SERVICE_ACCOUNTS.name, Key(namespace, "default"))
 
 
 def _rank(item: Item) -> int:

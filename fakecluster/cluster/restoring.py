@@ -73,9 +73,9 @@ class Restorer:
         if (served := served_as(self._server, manifest)) and not served.is_custom:
             obj = self._conformed(served, manifest, [])
             if "resourceVersion" not in obj["metadata"]:  # It was added by hand.
-                served.kind.default(obj)
+                served.strategy.default(obj)
                 _count_generations(served, obj)
-            return served.table, served.kind.to_storage(obj)
+            return served.table, served.strategy.to_storage(obj)
         kind = manifest.value["apiVersion"].rpartition("/")[0], manifest.value["kind"]
         if kind not in self._defined:
             self._defined = defined_kinds(self._server)
@@ -88,16 +88,16 @@ class Restorer:
             raise no_such_kind(manifest)
         unknown: list[Path] = []
         obj = self._conformed(served, manifest, unknown)
-        served.kind.default(obj)
+        served.strategy.default(obj)
         whole = Field(served.resource.typed(obj))
-        validate_metadata(whole["metadata"], served.kind.name_rule)
+        validate_metadata(whole["metadata"], served.strategy.name_rule)
         is_inventory = served.resource.group == HOSTS.group
         if is_inventory:  # People write these themselves, and a slip would change where pods may go.
             for path in unknown:
                 raise no_such_field(manifest, served.schema, path)
-            served.kind.validate(whole)
+            served.strategy.validate(whole)
         else:  # Not as a new object, which may not have all that an old one has.
-            served.kind.validate_update(whole, obj, "")
+            served.strategy.validate_update(whole, obj, "")
         for cause in whole.causes:
             path, text = parse_path(cause.field), f"{served.resource.kind} {cause.field}: {cause.message}"
             if is_inventory or not _may_be_newer(cause, whole.causes, unknown):
@@ -106,7 +106,7 @@ class Restorer:
         _count_generations(served, obj)
         if absent := [each["uid"] for each in owners_of(obj) if each["uid"] not in self._uids]:
             obj = with_annotations(obj, {ABSENT_OWNERS: ",".join(absent)})
-        return served.table, served.kind.to_storage(obj)
+        return served.table, served.strategy.to_storage(obj)
 
     def _conformed(self, served: ServedResource, manifest: Located, unknown: list[Path]) -> Obj:
         obj = served.conform(manifest.value, unknown)
@@ -136,7 +136,7 @@ def _is_unknown_choice(cause: Cause) -> bool:
 
 def _count_generations(served: ServedResource, obj: Obj) -> None:
     """Controllers rely on the generation, which pods lacked before Kubernetes 1.33."""
-    if "generation" not in obj["metadata"] and served.kind.generation_basis(obj) is not None:
+    if "generation" not in obj["metadata"] and served.strategy.generation_basis(obj) is not None:
         obj["metadata"]["generation"] = 1
 
 

@@ -8,7 +8,7 @@ import msgspec
 
 from fakecluster.apiserver.kinds.apiextensions.lifecycle import is_established, stored_resource
 from fakecluster.apiserver.server import ApiServer
-from fakecluster.apiserver.storage.view import StoreView
+from fakecluster.apiserver.storage.lister import StoreLister
 from schedcore.files.documents import Located
 from schedcore.files.manifests import objects_in
 from schedcore.files.reader import MAX_JSON_BYTES
@@ -35,14 +35,14 @@ class Item(NamedTuple):
 
 def defined_kinds(server: ApiServer) -> dict[tuple[str, str], Resource]:
     """For each group and kind that a definition adds, the version that is stored. It need not be served."""
-    resources = (stored_resource(each) for each in StoreView(server.store).all(CRDS) if is_established(each))
+    resources = (stored_resource(each) for each in StoreLister(server.store).all(CRDS) if is_established(each))
     return {(resource.group, resource.kind): resource for resource in resources}
 
 
 def encode(server: ApiServer, now: float) -> bytes:
     """One object a line. Nothing is decoded, so a definition that has changed since takes nothing from its objects."""
     resources = {resource.name: resource for resource in defined_kinds(server).values()}
-    resources |= {each.table: each.kind.stored_as or each.resource for each in server.catalog if not each.is_custom}
+    resources |= {each.table: each.strategy.stored_as or each.resource for each in server.catalog if not each.is_custom}
     items: list[msgspec.Raw] = []
     orphans: dict[str, list[msgspec.Raw]] = {}
     for table in server.store.tables():

@@ -1,35 +1,35 @@
 """Many writes that take effect together, or not at all."""
 
-import random
-from collections.abc import Iterator
-from contextlib import contextmanager
-from typing import NamedTuple
+from collections.abc import Awaitable, Callable
+from typing import TypeVar
 
+from fakecluster.apiserver.registry.generic import until_committed
 from fakecluster.apiserver.server import ApiServer
 from fakecluster.apiserver.storage.records import Change
+from fakecluster.apiserver.storage.store import Conflict
+
+_Result = TypeVar("_Result")
 
 
-class Draft(NamedTuple):
-    server: ApiServer
-    rng: random.Random
+async def transact(server: ApiServer, write: Callable[[ApiServer], Awaitable[_Result]]) -> _Result:
+    """Run `write` on a fork. Unless it raises, the server then takes over the fork's changes and random draws.
 
-
-@contextmanager
-def transaction(server: ApiServer, rng: random.Random) -> Iterator[Draft]:
-    """A fork of the server to write to. Unless the block raises, the server's store then gets the same changes.
-
-    The block must not yield to the loop, so that nothing else writes meanwhile. `rng` moves on only with success.
+    It runs once, unless it waits for an admission plugin and something else writes meanwhile.
     """
-    drawn = random.Random()
-    drawn.setstate(rng.getstate())
-    draft, store, revision = server.fork(drawn), server.store, server.store.revision
-    changes: list[Change] = []
-    draft.store.listen_all(lambda change, old, new: changes.append(change))
-    yield Draft(draft, drawn)
-    assert store.revision == revision, "the store changed during a transaction"
-    rng.setstate(drawn.getstate())
-    for change in changes:
-        if change.new:
-            store.put(change.table, change.key, change.new.load())
-        else:
-            store.delete(change.table, change.key)
+
+    async def attempt() -> _Result:
+        draft, store, revision = server.fork(), server.store, server.store.revision
+        changes: list[Change] = []
+        draft.store.listen_all(lambda change, old, new: changes.append(change))
+        result = await write(draft)
+        if store.revision != revision:
+            raise Conflict(None)
+        server.streams.adopt(draft.streams)
+        for change in changes:
+            if change.new:
+                store.put(change.table, change.key, change.new.load())
+            else:
+                store.delete(change.table, change.key)
+        return result
+
+    return await until_committed(attempt)

@@ -25,6 +25,15 @@ class RandomStreams:
         fork._inherited = self._inherited | {name: stream.getstate() for name, stream in self._streams.items()}
         return fork
 
+    def adopt(self, fork: "RandomStreams") -> None:
+        """Go on from where a fork has come to. Whoever holds one of these streams follows."""
+        self._seed, self._inherited = fork._seed, fork.fork()._inherited
+        for name, stream in self._streams.items():
+            if name in self._inherited:
+                stream.setstate(self._inherited.pop(name))
+            else:
+                stream.seed(f"{self._seed}/{name}")
+
     def reseed(self, salt: str) -> None:
         """Leave the path of any other cluster with the same seed, whose UIDs this one may now hold."""
         self._seed = str(random.Random(f"{self._seed}/{salt}").getrandbits(128))

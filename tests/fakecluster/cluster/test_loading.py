@@ -1,7 +1,6 @@
 """What `load` makes of dumps and manifests, and that it reads whatever `save` writes."""
 
 import subprocess
-from contextlib import suppress
 
 import pytest
 from hypothesis import example, given, settings
@@ -109,16 +108,28 @@ def test_order_does_not_matter_and_missing_namespaces_are_made(fake_cluster):
     assert "stray" not in [each["metadata"]["name"] for each in fake_cluster.list("namespaces")]
 
 
-def test_a_refused_load_leaves_no_trace():
+@pytest.mark.parametrize(
+    ("method", "others"), [("load", [stored(host("a")), pod("a")]), ("apply", [pod("a")]), ("apply", [])]
+)
+def test_a_refusal_leaves_no_trace(method, others):
     def outcome(fails):
         with FakeCluster(frozen_clock=True) as cluster:
-            with suppress(InputError):
-                cluster.load([stored(host("a")), config_map(), pod(containers=[])] if fails else [])
-            cluster.load([deployment(), config_map(namespace="shop")])
+            cluster.apply([pod("first"), pod("second")])
+            if fails:
+                with pytest.raises(InputError):
+                    getattr(cluster, method)([*others, pod(containers=[])])
+            cluster.load([deployment(), pod("third"), config_map(namespace="shop")])
             cluster.settle()
             return records(cluster), cluster._instance.server.store.revision
 
     assert outcome(fails=True) == outcome(fails=False)
+
+
+def test_each_write_draws_new_uids(fake_cluster):
+    for names in ("ab", "c", "de"):
+        fake_cluster.apply([config_map(name) for name in names])
+    fake_cluster.load([config_map("f"), config_map("g")])
+    assert len(set(uids(fake_cluster, "cm"))) == 7
 
 
 def affinity(operator):
