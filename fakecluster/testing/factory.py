@@ -15,7 +15,7 @@ from fakecluster.runtime.owner import Owner
 from fakecluster.testing.isolation import switch
 from fakecluster.testing.local import LocalCluster, skip
 from schedcore.errors import InputError
-from schedcore.files.paths import _files
+from schedcore.files.paths import files_at
 from schedcore.process.serving import LOOPBACK
 
 
@@ -111,6 +111,6 @@ def _digests(source: Any) -> Iterator[bytes]:
             yield from _digests(each)
     elif is_path(source):
         with suppress(InputError, OSError):  # Loading will report a path that cannot be read.
-            for file in filter(Path.is_file, _files(Path(source))):
+            for file in filter(Path.is_file, files_at(Path(source))):
                 with file.open("rb") as content:
                     yield bytes(file) + hashlib.file_digest(content, "sha256").digest()
