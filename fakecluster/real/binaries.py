@@ -55,6 +55,6 @@ def etcd_shortcoming() -> str | None:
     if (major, minor) >= (3, 4) and patch >= _WATCH_PROGRESS_SINCE.get((major, minor), 0):
         return None
     return (
-        f"on etcd {found} the API server streams no lists, and answers no list with 429 as users' clusters do."
+        f"on etcd {found} the API server streams no lists, and hides the 429 of a watch cache that is starting."
         f" For those, replace {find('etcd')} by etcd 3.5.13 or later, from https://github.com/etcd-io/etcd/releases"
     )
