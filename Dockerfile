@@ -18,6 +18,7 @@ RUN pip install --no-cache-dir \
   "msgspec>=0.19" \
   "prometheus-client>=0.20" \
   "protobuf>=5.28" \
+  "python-socks>=2.5" \
   "PyYAML>=6.0.1" \
   "yarl>=1.17"
 COPY --from=build /installed /
