@@ -95,7 +95,7 @@ async def run_instance(
     requests, injector = RequestLog(server.catalog), Injector(engine.clock)
     handler, token = with_filters(server, requests, injector), server.tokens.admin
     http, client = HttpTransport(handler), InProcessApi(handler, {"Authorization": f"Bearer {token}"})
-    context = Context(server.api, StoreLister(store), engine.clock, streams)
+    context = Context(server.api, StoreLister(store), engine.clock, streams, engine.pod_limit)
     async with serve(http.handle, host, port, certificates().server) as port:
         for index, factory in enumerate(controllers):
             engine.start(factory(context), origin.unfinished[index] if origin else None)

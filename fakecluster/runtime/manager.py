@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 from fakecluster.runtime.clock import Timeline
 from fakecluster.runtime.controller import Controller
+from fakecluster.runtime.pod_limit import PodLimit
 from fakecluster.runtime.workqueue import WorkQueue
 from schedcore.model.objects import Key
 
@@ -18,6 +19,7 @@ class Manager:
 
     def __init__(self, clock: Timeline) -> None:
         self.clock = clock
+        self.pod_limit = PodLimit()
         self._queues: list[WorkQueue] = []
         self._own: list[WorkQueue] = []
         self._is_branch = False
@@ -27,6 +29,7 @@ class Manager:
         """An engine that settles together with this one, but whose `stop` ends only the controllers that it started."""
         branch = Manager(self.clock)
         branch._queues, branch._advancing, branch._is_branch = self._queues, self._advancing, True
+        branch.pod_limit = self.pod_limit
         return branch
 
     def start(self, controller: Controller, unfinished: Iterable[Key] | None = None) -> WorkQueue:
@@ -51,6 +54,7 @@ class Manager:
             self.raise_failure()
             busy = [queue.task for queue in self._queues if queue.task]
             if not busy:
+                self.pod_limit.raise_if_exceeded()
                 return
             left = deadline - asyncio.get_running_loop().time()
             if left <= 0:
