@@ -33,11 +33,14 @@ OBSERVED = (
     *(resources.CSI_NODES, resources.CSI_DRIVERS, resources.VOLUME_ATTACHMENTS),
     *(resources.SERVICES, *_SPREADING_OWNERS.values(), resources.BUDGETS, resources.PODS),
 )
-"""All that some rule reads."""
+"""Every resource that some rule reads."""
 
 
 class ClusterState:
-    """Feed it with `observe`. It keeps the objects that it is given, so they must not change afterwards."""
+    """As the scheduler's cache in `pkg/scheduler/backend/cache`, with the inventory besides.
+
+    Feed it with `observe`. It keeps the objects that it is given, so they must not change afterwards.
+    """
 
     def __init__(self, settings: Settings | None = None) -> None:
         self.settings = settings or Settings()
@@ -52,7 +55,7 @@ class ClusterState:
         self.nominees: dict[str, dict[str, PodInfo]] = {}
         """For a node, the waiting pods that preemption has promised it to."""
         self.memos = Memos()
-        """For answers that follow from a node's sort alone."""
+        """For answers that are the same for all nodes of an equivalence class."""
         self.node_memos = Memos()
         """For answers about all the nodes, which hold until one comes, goes, or changes its labels or taints."""
         self._others: dict[Resource, dict[str, dict[str, Obj]]] = {}

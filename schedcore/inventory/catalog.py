@@ -24,8 +24,9 @@ class Catalog:
         self.hosts: dict[str, Host | Unusable] = {}
         self.networks: dict[str, Network | Unusable] = {}
         self.standing: dict[str, str] = {}
+        """For each usable host, a text that is the same for hosts in the same state."""
         self.wiring: dict[str, str] = {}
-        """For each usable host, a text that is the same for hosts in the same state, or with the same networks."""
+        """For each usable host, a text that is the same for hosts with the same networks."""
 
     def set_host(self, name: str, obj: Obj | None) -> None:
         _set(self.hosts, Host.parse, f"Host {name}", name, obj)

@@ -128,10 +128,6 @@ class StorageBook:
         marked = (self.claims[key] for key in self._claims_by_mark.find(node.name) if key not in besides)
         return Room.of(pools, unplaced, [volumes.requested_bytes(claim) for claim in marked if self._is_due(claim)])
 
-    def demand(self, pod: Obj) -> dict[Key, int]:
-        """The bytes that each of the pod's pending claims asks for. Raises LookupError for a missing claim."""
-        return {key: volumes.requested_bytes(claim) for key, claim in self.pending_claims(pod).items()}
-
     def pending_claims(self, pod: Obj) -> dict[Key, Obj]:
         """The pod's local claims that have no volume yet. Raises LookupError for a missing claim."""
         pending = {}

@@ -41,12 +41,7 @@ QUIRKS = {
     ),
     "a full host refuses the pod whose data it holds": (
         "pvc-sizing/full-host-keeps-its-pod",
-        (
-            local_volume.prepare,
-            "if not claims:",
-            "if not claims and state.storage.room(state.node('node-a'), state.catalog.host('node-a')).free <= 0:\n"
-            "        return unfit('Out of local storage')\n    if not claims:",
-        ),
+        (local_volume.prepare, "pending_claims(pod)", "pending_claims(pod) or {None: {}}"),
     ),
     "an exact fit passes although the request was rounded down": (
         "pvc-sizing/exact-fit",
