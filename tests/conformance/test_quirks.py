@@ -186,7 +186,7 @@ QUIRKS = {
     "one estimator's failure discards the other answers": (
         "replica-eviction/estimator-fails",
         (
-            Descheduler._stuck,
+            Descheduler._decide,
             "except EstimateError as error:",
             "except EstimateError as error:\n        raise ValueError",
         ),
