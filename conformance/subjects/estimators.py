@@ -54,9 +54,9 @@ async def convene(
     async with AsyncExitStack() as stack:
         estimators = {}
         for member, api in members.items():
-            cache = await stack.enter_async_context(Informers(api, FOLLOWED))
-            await cache.synced()
-            estimators[member] = Estimator(cache, member, now)
+            informers = await stack.enter_async_context(Informers(api, FOLLOWED))
+            await informers.synced()
+            estimators[member] = Estimator(informers, member, now)
         panel = Panel(estimators, troubles, meanwhile)
         stack.callback(panel.ended.set)
         yield panel

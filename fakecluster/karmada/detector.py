@@ -1,4 +1,4 @@
-"""Keeps a binding in step with the Deployment that owns it."""
+"""Keeps a binding in step with the Deployment that owns it. As Karmada's `pkg/detector`."""
 
 from collections.abc import Iterable
 

@@ -25,19 +25,19 @@ SCHEDULER_FOLLOWS = (NODES, PODS, HOSTS, NETWORKS)
 class Hub:
     """Runs the named controllers: the scheduler once, and the others for each member."""
 
-    def __init__(self, engine: Manager, context: Context, controllers: Collection[str]) -> None:
+    def __init__(self, manager: Manager, context: Context, controllers: Collection[str]) -> None:
         self._context = context
         self._links = [CONTROLLERS[name] for name in controllers if name != SCHEDULER]
         scheduler = Scheduler(context) if SCHEDULER in controllers else None
-        self._scheduling = (scheduler, engine.start(scheduler)) if scheduler else None
+        self._scheduling = (scheduler, manager.start(scheduler)) if scheduler else None
 
-    async def join(self, engine: Manager, name: str, member: Context) -> None:
-        """Register a member. Its controllers run until `engine` stops."""
+    async def join(self, manager: Manager, name: str, member: Context) -> None:
+        """Register a member. Its controllers run until `manager` stops."""
         if self._scheduling:
-            scheduler, worker = self._scheduling
-            for trigger in scheduler.add_member(name, member):
-                worker.watch(trigger)
+            scheduler, queue = self._scheduling
+            for watch in scheduler.add_member(name, member):
+                queue.watch(watch)
         registration = {"metadata": {"name": name}, "spec": {"syncMode": "Push"}}
         await self._context.api.create(CLUSTERS, CLUSTERS.typed(registration))
         for link in self._links:
-            engine.start(link(self._context, name, member))
+            manager.start(link(self._context, name, member))

@@ -1,4 +1,4 @@
-"""Plays karmada-scheduler: it divides a binding's replicas, and reassigns those that were taken away."""
+"""Divides the replicas of a binding, and reassigns those that were taken away. As Karmada's `pkg/scheduler`."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping

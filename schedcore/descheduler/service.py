@@ -18,7 +18,7 @@ from schedcore.process.monitoring import Monitor
 log = logging.getLogger(__name__)
 
 _NEW_SWEEP = Key("", "")
-"""It goes round in the queue with the bindings, so it comes up once for each pass, however short the interval."""
+"""Marks the start of a sweep. It is queued with the bindings, so it is taken once in each pass over them."""
 
 
 class Service:

@@ -1,4 +1,4 @@
-"""The descheduler's arithmetic."""
+"""Each cluster's share of a binding's replicas, and how it is lowered."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass

@@ -1,1 +1,1 @@
-"""The only door to a cluster: requests, a list-watch cache, and events."""
+"""A Kubernetes client: requests, informers, leader election and events. As client-go."""

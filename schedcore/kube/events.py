@@ -1,4 +1,4 @@
-"""Core `v1` events."""
+"""Core `v1` events. As client-go's `tools/record`."""
 
 import logging
 from collections.abc import Callable

@@ -41,14 +41,14 @@ class LeaderElectionConfig:
 class Elector:
     """Campaigns inside `async with`, and gives the Lease up at the end. No two clocks are ever compared."""
 
-    def __init__(self, api: Api, terms: LeaderElectionConfig) -> None:
+    def __init__(self, api: Api, config: LeaderElectionConfig) -> None:
         self.identity = f"{socket.gethostname()}_{uuid.uuid4()}"
         self.term = 0
         """Goes up each time that this replica comes to lead, because another may have acted meanwhile."""
-        self.failure: str | None = f"the Lease {terms.lease} has not been asked for yet"
+        self.failure: str | None = f"the Lease {config.lease} has not been asked for yet"
         """Why this replica cannot take part in the election. None for the leader, and for a healthy standby."""
         self._api = api
-        self._terms = terms
+        self._config = config
         self._leads_until = self._last_work = self._abstains_until = -math.inf
         self._seen: tuple[Obj, float] = ({}, 0)
         """The holder's last record, and when we first saw it."""
@@ -63,8 +63,8 @@ class Elector:
         await asyncio.wait([self._task])
         self._leads_until = -math.inf
         with suppress(ApiError, TimeoutError):
-            async with asyncio.timeout(self._terms.retry_period):
-                if self.term and _holder(lease := await self._api.get(LEASES, self._terms.lease)) == self.identity:
+            async with asyncio.timeout(self._config.retry_period):
+                if self.term and _holder(lease := await self._api.get(LEASES, self._config.lease)) == self.identity:
                     await self._release(lease)
 
     @property
@@ -80,11 +80,11 @@ class Elector:
             return self.failure
         holder = self._seen[0].get("holderIdentity")
         if holder and holder != self.identity:
-            return f"{holder} holds the Lease {self._terms.lease}"
-        return f"this replica does not hold the Lease {self._terms.lease}"
+            return f"{holder} holds the Lease {self._config.lease}"
+        return f"this replica does not hold the Lease {self._config.lease}"
 
     def has_work(self) -> None:
-        """Work that only this replica is given draws the Lease here, once its holder has been idle for its duration."""
+        """Note that this replica was given work. It asks for the Lease, which a holder that has been idle gives up."""
         self._last_work = time.monotonic()
 
     async def elected(self) -> None:
@@ -96,7 +96,7 @@ class Elector:
         while True:
             began, was_leader = time.monotonic(), self.is_leader
             try:
-                async with asyncio.timeout(self._terms.renew_deadline):
+                async with asyncio.timeout(self._config.renew_deadline):
                     holds = await self._try()
             except Exception as error:
                 self._note_failure(error)
@@ -104,38 +104,38 @@ class Elector:
                 self.failure = None
                 if holds and not self.is_leader:
                     self.term += 1
-                    log.info("leading, under the Lease %s", self._terms.lease, extra={"identity": self.identity})
+                    log.info("leading, under the Lease %s", self._config.lease, extra={"identity": self.identity})
                 elif was_leader and not holds:
                     log.info("no longer leading")
-                self._leads_until = began + self._terms.renew_deadline if holds else -math.inf
+                self._leads_until = began + self._config.renew_deadline if holds else -math.inf
                 self._elected.set()
-            await asyncio.sleep(self._terms.retry_period)
+            await asyncio.sleep(self._config.retry_period)
 
     def _note_failure(self, error: Exception) -> None:
         if isinstance(error, ApiError) and error.code == 409:  # Another replica wrote first.
             self.failure = None
             return
-        failure = f"cannot take or renew the Lease {self._terms.lease}: {str(error) or 'timed out'}"
+        failure = f"cannot take or renew the Lease {self._config.lease}: {str(error) or 'timed out'}"
         if failure != self.failure:
             log.warning("%s", failure, exc_info=not isinstance(error, ApiError | TimeoutError))
         self.failure = failure
 
     async def _try(self) -> bool:
-        lease = await self._api.find(LEASES, self._terms.lease)
+        lease = await self._api.find(LEASES, self._config.lease)
         if lease is None:
-            await self._api.create(LEASES, self._claimed({"metadata": self._terms.lease._asdict()}))
+            await self._api.create(LEASES, self._claimed({"metadata": self._config.lease._asdict()}))
             return True
         now, spec, holder = time.monotonic(), lease.get("spec") or {}, _holder(lease)
-        is_idle = now > self._last_work + self._terms.duration
+        is_idle = now > self._last_work + self._config.duration
         if spec != self._seen[0]:
             self._seen = spec, now
         if holder == self.identity and is_idle and WANTED_BY in annotations_of(lease):
-            self._leads_until, self._abstains_until = -math.inf, now + self._terms.duration
+            self._leads_until, self._abstains_until = -math.inf, now + self._config.duration
             await self._release(lease)
             return False
         is_taken = holder not in ("", self.identity) and now < self._seen[1] + spec.get("leaseDurationSeconds", 0)
         if is_taken and not is_idle and WANTED_BY not in annotations_of(lease):
-            await self._api.patch(LEASES, self._terms.lease, {"metadata": {"annotations": {WANTED_BY: self.identity}}})
+            await self._api.patch(LEASES, self._config.lease, {"metadata": {"annotations": {WANTED_BY: self.identity}}})
         if is_taken or (is_idle and now < self._abstains_until):
             return False
         await self._api.update(LEASES, self._claimed(lease))
@@ -145,7 +145,7 @@ class Elector:
         now, spec = micro_timestamp(time.time()), lease.get("spec") or {}
         claim = {
             "holderIdentity": self.identity,
-            "leaseDurationSeconds": math.ceil(self._terms.duration),
+            "leaseDurationSeconds": math.ceil(self._config.duration),
             "renewTime": now,
         }
         if _holder(lease) != self.identity:

@@ -26,4 +26,4 @@ class Lister(Protocol):
         """Call `handler` for each change and, with `replay`, first for each object that is there now."""
 
     def subscribe_all(self, handler: AnyHandler) -> None:
-        """Like `subscribe`, for every resource that the view holds or comes to hold."""
+        """Like `subscribe`, for every resource that the lister holds or comes to hold."""

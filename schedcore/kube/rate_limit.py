@@ -1,4 +1,4 @@
-"""A limit on the rate of requests, as client-go has."""
+"""A limit on the rate of requests. As client-go's `util/flowcontrol`."""
 
 import asyncio
 import time
