@@ -45,20 +45,20 @@ def test_a_no_execute_taint_evicts_each_pod_when_its_toleration_ends(cluster):
     def tolerating(pod_name, **limit):
         return pod(pod_name, metadata=HOLD, tolerations=[{"key": "leave", "operator": "Exists", **limit}])
 
-    residents = [
+    placed = [
         pod("plain", metadata=HOLD),
         tolerating("brief", effect="NoExecute", tolerationSeconds=1),
         tolerating("lasting"),
     ]
-    cluster.create(*residents)
-    assert all(reaches(cluster, each, phase="Running") for each in residents)
+    cluster.create(*placed)
+    assert all(reaches(cluster, each, phase="Running") for each in placed)
     cluster.patch(node("a"), {"spec": {"taints": [{"key": "leave", "effect": "NoExecute"}]}})
-    for each in residents[:2]:
+    for each in placed[:2]:
         marked = shows(cluster, each, "DisruptionTarget", "True", "DeletionByTaintManager")
         assert marked["message"] == "Taint manager: deleting due to NoExecute taint"
         assert eventually(lambda each=each: cluster.get(each)["metadata"]["deletionTimestamp"])
-    assert "Marking for deletion Pod default/plain" in events(cluster, residents[0], "TaintManagerEviction")
-    assert "deletionTimestamp" not in cluster.get(residents[2])["metadata"]
+    assert "Marking for deletion Pod default/plain" in events(cluster, placed[0], "TaintManagerEviction")
+    assert "deletionTimestamp" not in cluster.get(placed[2])["metadata"]
 
 
 def test_a_node_that_reports_trouble_is_tainted_and_its_pods_stay_ready(cluster):

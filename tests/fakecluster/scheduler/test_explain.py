@@ -45,12 +45,12 @@ def test_a_placed_pod_does_not_stand_in_its_own_way(cluster):
 
 
 def test_a_refusal_and_a_preemption(cluster):
-    cluster.apply([priority_class("high", 1), pod("resident", {"cpu": 3}, nodeName="large")])
+    cluster.apply([priority_class("high", 1), pod("placed", {"cpu": 3}, nodeName="large")])
     message = refusal("2 Insufficient cpu. ", f"1 {NO_VICTIMS}, 1 {NO_HELP}")
     assert cluster.explain(pod(requests={"cpu": 2})).message == message
     urgent = cluster.explain(pod(requests={"cpu": 2}, priorityClassName="high"))
-    assert "It would preempt default/resident on large." in str(urgent)
-    assert "deletionTimestamp" not in cluster.get("pod", "resident")["metadata"]
+    assert "It would preempt default/placed on large." in str(urgent)
+    assert "deletionTimestamp" not in cluster.get("pod", "placed")["metadata"]
 
 
 @pytest.mark.parametrize(

@@ -140,7 +140,7 @@ def test_pods_are_tried_by_priority_and_then_by_arrival(cluster, extender):
 
 
 def test_a_profile_is_chosen_by_name(cluster):
-    full = node_of(cluster, cluster.create(pod("resident", {"cpu": 1, "memory": "4Gi"})))
+    full = node_of(cluster, cluster.create(pod("placed", {"cpu": 1, "memory": "4Gi"})))
     stray = cluster.create(pod("stray", schedulerName="nobody"))
     assert node_of(cluster, cluster.create(pod("spread"))) != full
     packed = cluster.create(pod("packed", schedulerName=PACKER))

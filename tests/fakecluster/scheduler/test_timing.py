@@ -32,14 +32,14 @@ def attempts(monkeypatch):
         pytest.param(config_map(), set(), id="nothing that it reads"),
         pytest.param(member("cache", "a"), set(), id="a stranger arrives"),
         pytest.param(member("db", "a"), {"lonely"}, id="company arrives"),
-        pytest.param(member("relabelled", "a", "resident"), {"big", "lonely"}, id="a resident changes"),
+        pytest.param(member("relabelled", "a", "placed"), {"big", "lonely"}, id="a placed pod changes"),
         pytest.param(storage_class(), {"homeless"}, id="storage"),
         pytest.param(node("b", cpu=1), {"big", "lonely", "homeless", "picky"}, id="a node"),
     ],
 )
 def test_a_change_wakes_only_the_pods_that_it_could_help(attempts, change, retried):
     with FakeCluster(frozen_clock=True) as cluster:
-        cluster.apply([node("a", labels={ZONE: "east"}), member("old", "a", "resident")])
+        cluster.apply([node("a", labels={ZONE: "east"}), member("old", "a", "placed")])
         cluster.settle()
         cluster.apply([pod("big", {"cpu": 9}), pod("lonely", affinity=near(term("db"))), claim()])
         cluster.apply([pod("homeless", claims=["data"]), pod("picky", nodeSelector={"disk": "ssd"})])

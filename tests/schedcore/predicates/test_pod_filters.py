@@ -81,7 +81,7 @@ ELSEWHERE = member("db", "a", metadata={"namespace": "other"})
         ),
         pytest.param(away(term("db")), [member("db", "a")], "cd", id="away"),
         pytest.param(away(term("db", HOSTNAME)), [member("db", "a")], "bcd", id="away by host"),
-        pytest.param({}, [member("db", "c", affinity=away(term("web")))], "abd", id="a resident objects"),
+        pytest.param({}, [member("db", "c", affinity=away(term("web")))], "abd", id="a placed pod objects"),
     ],
 )
 def test_pod_affinity(affinity, placed, nodes):

@@ -41,7 +41,7 @@ BUSY = member("db", "a", requests={"cpu": 2, "memory": 0})
     ("requests", "options", "busy", "idle"),
     [
         pytest.param(QUARTER, {}, 50, 75, id="least allocated"),
-        pytest.param(None, {}, 72, 97, id="100m and 200Mi are presumed"),
+        pytest.param(None, {}, 72, 97, id="100m and 200Mi are the default"),
         pytest.param(QUARTER, {"strategy": most_allocated}, 50, 25, id="most allocated"),
         pytest.param(QUARTER, {"weights": {"cpu": 3, "memory": 1, "example.com/gpu": 9}}, 37, 75, id="weights"),
         pytest.param(QUARTER, {"strategy": along([(0, 0), (50, 30), (100, 100)])}, 40, 15, id="a curve"),
@@ -108,15 +108,15 @@ NEEDY = member("db", "c", affinity=near(term("web")))
     [
         pytest.param(FOND_AND_SHY, member("db", "a"), {}, [0, 100, 66, 66], id="its own wishes"),
         pytest.param(FOND_AND_SHY, member("x", "a"), {}, None, id="nobody to meet"),
-        pytest.param({}, NEEDY, {}, [0, 0, 100, 0], id="a resident needs it"),
+        pytest.param({}, NEEDY, {}, [0, 0, 100, 0], id="a placed pod needs it"),
         pytest.param({}, NEEDY, {"required_weight": 0}, None, id="that has no weight"),
-        pytest.param({}, NEEDY, {"only_with_preferences": True}, None, id="residents are not heard"),
+        pytest.param({}, NEEDY, {"only_with_preferences": True}, None, id="the terms of placed pods are ignored"),
         pytest.param(
             {},
             member("db", "c", affinity=preferring("podAntiAffinity", 1, term("web"))),
             {},
             [100, 100, 0, 100],
-            id="a resident avoids it",
+            id="a placed pod avoids it",
         ),
     ],
 )
