@@ -24,8 +24,8 @@ class PodGroup(NamedTuple):
 
 class PodCounts:
     def __init__(self) -> None:
-        self.near: dict[Term, PerNode] = {}
-        self.away: dict[Term, PerNode] = {}
+        self.required: dict[Term, PerNode] = {}
+        self.required_anti: dict[Term, PerNode] = {}
         self.preferred: dict[tuple[Term, int], PerNode] = {}
         """These three count the pods that have each affinity term, not the pods that the term selects."""
         self.claims: dict[Key, PerNode] = {}
@@ -41,8 +41,8 @@ class PodCounts:
             del self.priorities[pod.priority]
         _count(self._groups, [group], node, change)
         if any(pod.terms) or pod.claims:
-            _count(self.near, pod.terms.near, node, change)
-            _count(self.away, pod.terms.away, node, change)
+            _count(self.required, pod.terms.required, node, change)
+            _count(self.required_anti, pod.terms.required_anti, node, change)
             _count(self.preferred, pod.terms.preferred, node, change)
             _count(self.claims, pod.claims, node, change)
         for label in pod.labels.items():

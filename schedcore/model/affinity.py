@@ -24,8 +24,9 @@ class Term(NamedTuple):
 
 
 class AffinityTerms(NamedTuple):
-    near: tuple[Term, ...] = ()
-    away: tuple[Term, ...] = ()
+    required: tuple[Term, ...] = ()
+    """The required terms of affinity, and next those of anti-affinity."""
+    required_anti: tuple[Term, ...] = ()
     preferred: tuple[tuple[Term, int], ...] = ()
     """The preferred terms of both kinds, each with its weight, which is negative for anti-affinity."""
 
@@ -35,15 +36,15 @@ _NO_TERMS = AffinityTerms()
 
 def terms_of(pod: Obj) -> AffinityTerms:
     """The pod's affinity and anti-affinity."""
-    near, away = (dig(pod, "spec", "affinity", section) or {} for section in ("podAffinity", "podAntiAffinity"))
-    if not near and not away:
+    together, apart = (dig(pod, "spec", "affinity", section) or {} for section in ("podAffinity", "podAntiAffinity"))
+    if not together and not apart:
         return _NO_TERMS
     return AffinityTerms(
-        near=tuple(_term(entry, pod) for entry in near.get(REQUIRED) or ()),
-        away=tuple(_term(entry, pod) for entry in away.get(REQUIRED) or ()),
+        required=tuple(_term(entry, pod) for entry in together.get(REQUIRED) or ()),
+        required_anti=tuple(_term(entry, pod) for entry in apart.get(REQUIRED) or ()),
         preferred=tuple(
             (_term(entry.get("podAffinityTerm") or {}, pod), sign * entry.get("weight", 0))
-            for section, sign in ((near, 1), (away, -1))
+            for section, sign in ((together, 1), (apart, -1))
             for entry in section.get(PREFERRED) or ()
         ),
     )

@@ -24,12 +24,14 @@ _EXISTING_ANTI_AFFINITY = unfit("node(s) didn't satisfy existing pods anti-affin
 def prepare(pod: Obj, state: ClusterState) -> Check | Verdict:
     terms = affinity.terms_of(pod)
     existing = _existing_anti_affinity_counts(pod, state)
-    if not (terms.near or terms.away or existing.by_key):
+    if not (terms.required or terms.required_anti or existing.by_key):
         return FITS
     return all_of(
         [
-            _affinity_check(terms.near, pod, state) if terms.near else FITS,
-            _anti_affinity_check(_anti_affinity_counts(terms.away, state), _ANTI_AFFINITY) if terms.away else FITS,
+            _affinity_check(terms.required, pod, state) if terms.required else FITS,
+            _anti_affinity_check(_anti_affinity_counts(terms.required_anti, state), _ANTI_AFFINITY)
+            if terms.required_anti
+            else FITS,
             _anti_affinity_check(existing, _EXISTING_ANTI_AFFINITY),
         ]
     )
@@ -74,8 +76,8 @@ def _affinity_check(terms: tuple[Term, ...], pod: Obj, state: ClusterState) -> C
     def check(node: NodeInfo) -> Verdict:
         if not labels <= node.labels.keys():
             return _AFFINITY
-        near = counts.around(node)
-        if all(near.get(label, 0) > 0 for label in labels):
+        in_domain = counts.around(node)
+        if all(in_domain.get(label, 0) > 0 for label in labels):
             return FITS
         # If no pod matches anywhere, a pod that matches its own terms may go first.
         shift = sum(n for other, n in node.shifts.items() for _ in counts.counted_under(other))
@@ -99,8 +101,14 @@ def _anti_affinity_counts(terms: tuple[Term, ...], state: ClusterState) -> _Doma
 def _existing_anti_affinity_counts(pod: Obj, state: ClusterState) -> _DomainCounts:
     """The pods whose anti-affinity selects the new pod."""
     namespace, labels = key_of(pod).namespace, labels_of(pod)
-    away = state.census.away
+    required_anti = state.census.required_anti
     return _DomainCounts(
-        state.by_domain((term.topology_key, away[term], 1) for term in away if state.selects(term, namespace, labels)),
-        lambda other: [term.topology_key for term in other.terms.away if state.selects(term, namespace, labels)],
+        state.by_domain(
+            (term.topology_key, required_anti[term], 1)
+            for term in required_anti
+            if state.selects(term, namespace, labels)
+        ),
+        lambda other: [
+            term.topology_key for term in other.terms.required_anti if state.selects(term, namespace, labels)
+        ],
     )

@@ -23,7 +23,7 @@ class InterPodAffinityArgs(Args, frozen=True):
 
 
 def _required_nearby(pod: Obj) -> list[Selector]:
-    return [term.selector for term in affinity.terms_of(pod).near]
+    return [term.selector for term in affinity.terms_of(pod).required]
 
 
 PLUGIN = Plugin(
