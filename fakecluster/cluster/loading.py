@@ -77,9 +77,8 @@ async def _write(server: ApiServer, restorer: Restorer, items: Sequence[Item]) -
     for name, manifest in (homes | new_homes).items():
         if server.store.get(NAMESPACES.name, Key("", name)):
             if name in new_homes and _lacks_default_account(server, name):
-                needed.append(
-                    manifest.holding(builders.manifest("v1", "ServiceAccount", "default", {"namespace": name}))
-                )
+                account = builders.manifest("v1", SERVICE_ACCOUNTS.kind, "default", {"namespace": name})
+                needed.append(manifest.holding(account))
         elif name and name not in given:
             needed.append(manifest.holding(builders.namespace(name)))
     await apply_all(server.api, [*needed, *manifests])

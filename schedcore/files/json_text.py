@@ -64,8 +64,13 @@ def _decode(text: str) -> list[Any]:
     decoder = msgspec.json.Decoder(float_hook=_number)
     try:
         return decoder.decode_lines(text)
-    except msgspec.DecodeError:  # Go reads half a surrogate pair as U+FFFD.
-        return decoder.decode_lines(_LONE_SURROGATE.sub(lambda match: r"\ufffd" if match[1] else match[0], text))
+    except msgspec.DecodeError:
+        return decoder.decode_lines(without_lone_surrogates(text))
+
+
+def without_lone_surrogates(text: str) -> str:
+    """Go reads the escape of half a surrogate pair as U+FFFD."""
+    return _LONE_SURROGATE.sub(lambda match: r"\ufffd" if match[1] else match[0], text)
 
 
 def _number(text: str) -> int | float:
