@@ -93,7 +93,7 @@ QUIRKS = {
     ),
     "only the networks of one host are joined": (
         "network-ip/overlap-through-a-third-network",
-        (address_space.join_overlapping, "larger |= smaller", "larger = smaller = {furthest, network}"),
+        (address_space.join_overlapping, "in hosts:", "in list(hosts)[:1]:"),
     ),
     "overlapping networks are one although they share no host": (
         "network-ip/same-range-twice",
