@@ -44,7 +44,7 @@ class Elector:
     def __init__(self, api: Api, config: LeaderElectionConfig) -> None:
         self.identity = f"{socket.gethostname()}_{uuid.uuid4()}"
         self.term = 0
-        """Goes up each time that this replica comes to lead, because another may have acted meanwhile."""
+        """Goes up whenever another replica may have led meanwhile. A renewal that is only late leaves it as it is."""
         self.failure: str | None = f"the Lease {config.lease} has not been asked for yet"
         """Why this replica cannot take part in the election. None for the leader, and for a healthy standby."""
         self._api = api
@@ -103,7 +103,6 @@ class Elector:
             else:
                 self.failure = None
                 if holds and not self.is_leader:
-                    self.term += 1
                     log.info("leading, under the Lease %s", self._config.lease, extra={"identity": self.identity})
                 elif was_leader and not holds:
                     log.info("no longer leading")
@@ -149,6 +148,7 @@ class Elector:
             "renewTime": now,
         }
         if _holder(lease) != self.identity:
+            self.term += 1  # Before the write, which may land although its reply is lost.
             claim |= {"acquireTime": now, "leaseTransitions": spec.get("leaseTransitions", -1) + 1}
         annotations = {key: value for key, value in annotations_of(lease).items() if key != WANTED_BY}
         return lease | {"metadata": lease["metadata"] | {"annotations": annotations}, "spec": spec | claim}

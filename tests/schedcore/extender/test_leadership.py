@@ -52,6 +52,17 @@ async def test_a_leader_that_cannot_renew_gives_up_before_another_takes_over(clu
             assert not first.is_leader
 
 
+async def test_a_late_renewal_starts_no_new_term(cluster):
+    """Each term costs a write to every waiting pod, which would make a slow API server slower still."""
+    async with connect(cluster) as api, Elector(api, HASTY) as elector:
+        await elector.elected()
+        term, api.meddle = elector.term, cut_off
+        await until(lambda: not elector.is_leader)
+        api.meddle = None
+        await elector.elected()
+        assert elector.term == term
+
+
 async def test_a_follower_is_ready_and_filters_but_does_not_bind(cluster):
     cluster.apply([pod("first", annotations=WANTS), pod("second", annotations=WANTS)])
     async with extender(cluster, election=PATIENT) as leader:
