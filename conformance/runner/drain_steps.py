@@ -23,13 +23,13 @@ async def drain(run: ScenarioRun, step: Step) -> None:
             plan = await run.subject.drain(run.environment.main.api, node, options, now)
         except InputError as error:
             raise step.body.error(str(error)) from None
-        run.evidence["each pod of the node"] = _fates(plan)
+        run.evidence["each pod of the node"] = _outcomes(plan)
         _check_plan(step.expect, plan)
 
     await run.eventually(check)
 
 
-def _fates(plan: Obj) -> dict[str, str]:
+def _outcomes(plan: Obj) -> dict[str, str]:
     return {
         **{each["pod"]: f"blocks: {each['message']}" for each in plan["blockedBy"]},
         **{each["pod"]: f"moves to {each['to'] or 'no node'} {show(each['reasons'])}" for each in plan["move"]},

@@ -1,7 +1,6 @@
 """The plan against a drain on the fake, and `explain --from` against `explain` after `--load`, on random clusters."""
 
 import json
-import os
 import random
 from collections import Counter
 from contextlib import suppress
@@ -22,7 +21,7 @@ from tests.schedcore.inspection import clusters
 from tests.support.objects import manifest
 
 pytestmark = pytest.mark.slow
-SCALE = int(os.environ.get("SEEDS_SCALE", "1"))
+SEEDS = range(40)
 BLOCKS = ("more than one", "no ready pod")
 FIELDS = ("fits", "preempts", "returns", "waits_for")
 REFUSALS = ("Insufficient", "spread", "affinity rules", "Volume")
@@ -58,7 +57,7 @@ def evict_at_once(cluster, names):
 
 
 def drain(cluster, node, shuffler):
-    """The pods that stay, and the nodes of the pods that are new afterwards."""
+    """The pods that stay, the nodes of the pods that are new afterwards, and the pods that were preempted."""
     before = {pod["metadata"]["uid"]: pod for pod in cluster.list("pods") if "nodeName" in pod["spec"]}
     left = [pod["metadata"]["name"] for pod in before.values() if pod["spec"]["nodeName"] == node]
     cluster.apply(manifest("v1", "Node", node, spec={"unschedulable": True}))
@@ -70,18 +69,20 @@ def drain(cluster, node, shuffler):
         if refused == left:
             break
         left = refused
-    new = [pod for pod in cluster.list("pods") if pod["metadata"]["uid"] not in before]
-    return left, Counter((app_of(pod["metadata"]["name"]), pod["spec"].get("nodeName")) for pod in new)
+    after = {pod["metadata"]["uid"]: pod for pod in cluster.list("pods")}
+    new, gone = [after[uid] for uid in after.keys() - before], [before[uid] for uid in before.keys() - after]
+    preempted = Counter(app_of(pod["metadata"]["name"]) for pod in gone if pod["spec"]["nodeName"] != node)
+    return left, Counter((app_of(pod["metadata"]["name"]), pod["spec"].get("nodeName")) for pod in new), preempted
 
 
-def agrees(plan, node, left, new, waiting):
+def agrees(plan, node, left, new, preempted, waiting):
     """The same workloads block, or else each has as many replicas as foretold on other nodes and back on this one."""
     if left or plan.blocked_by:
         return Counter(map(app_of, left)) == Counter(app_of(blocker.pod) for blocker in plan.blocked_by)
     moved = Counter(app_of(move.pod) for move in plan.move if move.fits and not (move.returns or move.waits_for))
     returned = Counter(app_of(move.pod) for move in plan.move if move.returns)
     # A pod that waited before the drain, or was preempted by it, may be among the new ones too.
-    others = waiting + Counter(app_of(victim) for move in plan.move for victim in move.preempts)
+    others = waiting + preempted
     for app in {app_of(move.pod) for move in plan.move}:
         elsewhere = sum(count for (each, home), count in new.items() if each == app and home not in (None, node))
         if not (0 <= elsewhere - moved[app] <= others[app] and 0 <= new[app, node] - returned[app] <= others[app]):
@@ -100,7 +101,7 @@ def features(plan):
 def test_a_plan_foretells_the_drain():
     """The order of evictions and ties between nodes are open, so the plan must be the outcome of one of a few runs."""
     seen, wrong = Counter(), []
-    for seed in range(40 * SCALE):
+    for seed in SEEDS:
         ground, workloads, budgets = clusters.with_workloads(Dice(seed))
         with FakeCluster(seed=seed, frozen_clock=True) as cluster:
             cluster.kubelet.pods().slow(stop="10s")
@@ -137,7 +138,7 @@ def explanations(objects):
 
 def test_manifests_explain_as_the_cluster_that_has_loaded_them(tmp_path):
     refusals = Counter()
-    for seed in range(40 * SCALE):
+    for seed in SEEDS:
         objects = clusters.with_bare_pods(Dice(seed))
         (path := tmp_path / "cluster.json").write_text(
             json.dumps({"apiVersion": "v1", "kind": "List", "items": objects})
