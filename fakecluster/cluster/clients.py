@@ -14,6 +14,7 @@ from fakecluster.cluster.imports import ImportWatcher, imported
 GENERATED = ("kubernetes", "kubernetes.aio", "kubernetes_asyncio")
 """The libraries that are generated from the OpenAPI document. They are all laid out alike."""
 LOOPBACK = "127.0.0.1"
+"""Also in `schedcore.process.serving`, which is too heavy to import in every test run."""
 DEFAULT_KUBECONFIG = "~/.kube/config"
 
 _LOCATION = "KUBE_CONFIG_DEFAULT_LOCATION"
