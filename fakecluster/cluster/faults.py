@@ -10,6 +10,7 @@ from fakecluster.apiserver.filters.faults import Fault, Injector
 from fakecluster.apiserver.filters.request_log import RequestMatcher
 from fakecluster.apiserver.server import ApiServer
 from fakecluster.runtime import loop
+from fakecluster.runtime.owner import Owner
 from schedcore.kube.api import ApiError
 from schedcore.model.times import seconds_of
 
@@ -36,6 +37,7 @@ class Faults:
     def __init__(self, server: ApiServer, injector: Injector) -> None:
         self._server = server
         self._injector = injector
+        self._owner = Owner()
 
     def fail(
         self, code: int = 500, *, reason: str = "", message: str = "", retry_after: int = 0, **target: Unpack[Target]
@@ -68,6 +70,7 @@ class Faults:
 
     def cut_watches(self, resource: str | None = None, namespace: str | None = None) -> int:
         """End the open watches, as a restarting server would, and return how many there were."""
+        self._owner.check()
         matcher = RequestMatcher.of(self._server.catalog, None, resource, None, namespace)
 
         async def cut() -> int:
@@ -81,6 +84,7 @@ class Faults:
 
     def compact(self) -> None:
         """Forget all history, so that a watch or a page from any revision so far gets 410."""
+        self._owner.check()
 
         async def compact() -> None:
             self._server.store.compact()
@@ -89,10 +93,12 @@ class Faults:
 
     def clear(self) -> None:
         """Remove every fault."""
+        self._owner.check()
         for fault in self._injector.faults:
             fault.remove()
 
     def _add(self, effect: ApiError | float | Literal["drop", "lose reply"], target: Target) -> Fault:
+        self._owner.check()
         if unknown := target.keys() - Target.__annotations__.keys():
             raise TypeError(f"a fault has no option {min(unknown)!r}; it has {', '.join(Target.__annotations__)}")
         times, after = target.get("times", 1), target.get("after", 0)

@@ -11,6 +11,7 @@ from fakecluster.apiserver.codec import decoding
 from fakecluster.apiserver.handler import Handler, Result
 from fakecluster.apiserver.registry.catalog import Catalog
 from fakecluster.apiserver.request import Request, Response
+from fakecluster.runtime.owner import Owner
 from schedcore.kube.api import ApiError
 from schedcore.model.objects import name_of
 
@@ -129,6 +130,7 @@ class RequestLog(Sequence[LoggedRequest]):
     def __init__(self, catalog: Catalog) -> None:
         self._catalog = catalog
         self._entries: deque[LoggedRequest] = deque(maxlen=MAX_ENTRIES)
+        self._owner = Owner()
 
     def matching(
         self,
@@ -141,6 +143,7 @@ class RequestLog(Sequence[LoggedRequest]):
         return list(filter(RequestMatcher.of(self._catalog, verb, resource, name, namespace).covers, self))
 
     def clear(self) -> None:
+        self._owner.check()
         self._entries.clear()
 
     @overload
@@ -151,13 +154,15 @@ class RequestLog(Sequence[LoggedRequest]):
         return list(self)[index]
 
     def __iter__(self) -> Iterator[LoggedRequest]:
+        self._owner.check()
         return iter(self._entries.copy())  # The server's thread may be appending.
 
     def __len__(self) -> int:
+        self._owner.check()
         return len(self._entries)
 
     def __repr__(self) -> str:
-        return repr(list(self))
+        return repr(list(self._entries.copy()))
 
 
 def with_request_log(handler: Handler, requests: RequestLog) -> Handler:

@@ -17,6 +17,8 @@ def use_in_child():
         lambda: cluster.save("lost.json"), lambda: cluster.load([]), lambda: cluster.clock.advance(1),
         cluster.clock.now, cluster.api_client, lambda: cluster.kubeconfig, lambda: cluster.faults,
         lambda: cluster.requests, lambda: cluster.wait_for("ns", "default"),
+        faults.fail, faults.drop, faults.outage, faults.cut_watches, faults.compact, faults.clear,
+        clock.now, requests.matching, requests.clear, lambda: len(requests), lambda: requests[0],
         fleet.settle, fleet.deschedule, lambda: fleet.add_member("west"), lambda: fleet.remove_member("east"),
         lambda: fleet.propagate("web"), lambda: fleet.estimators["east"].address, fleet.members["east"].add_nodes,
     ]
@@ -32,6 +34,7 @@ with FakeCluster() as cluster, FakeFleet() as fleet, cluster.as_default():
     kubeconfig, api = cluster.kubeconfig, client.CoreV1Api(cluster.api_client())
     watch = api.list_namespace(watch=True, _preload_content=False, _request_timeout=60)
     api.list_namespace()
+    faults, clock, requests = cluster.faults, cluster.clock, cluster.requests
     if not (child := os.fork()):
         use_in_child()
         sys.exit()  # It leaves the blocks, and runs the exit handlers and finalizers that it inherited.
