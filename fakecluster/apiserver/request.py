@@ -30,6 +30,8 @@ class Request:
     headers: Mapping[str, str] = field(default_factory=dict, repr=False)
     user: UserInfo = ANONYMOUS
     """The authentication filter sets it. The cluster's own components come in after the filters, with theirs set."""
+    is_too_large: bool = False
+    """Whether the transport gave up reading the body. The refusal is left to the server, so that a 401 comes first."""
     info: request_info.RequestInfo = field(init=False)
 
     def __post_init__(self) -> None:

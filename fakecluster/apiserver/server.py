@@ -18,7 +18,7 @@ from fakecluster.apiserver.handler import Result
 from fakecluster.apiserver.kinds.strategy import not_modelled
 from fakecluster.apiserver.registry.catalog import Catalog
 from fakecluster.apiserver.registry.generic import Registry
-from fakecluster.apiserver.request import Request, Response, RoutedRequest
+from fakecluster.apiserver.request import MAX_BODY_BYTES, Request, Response, RoutedRequest
 from fakecluster.apiserver.storage.store import Store
 from fakecluster.apiserver.transports.inprocess import InProcessApi
 from fakecluster.runtime.randomness import RandomStreams
@@ -57,6 +57,7 @@ class ApiServer:
         self.api = InProcessApi(self.handle, user=ADMIN)
         """For the cluster's own components and its Python methods, which skip the filters but pass admission."""
         self._registry = Registry(store, now, streams, self.admission, self.api.named("kube-apiserver"))
+        self.reserved = self._registry.reserved
         bind = partial(binding.bind, self.catalog)
         self._special: dict[tuple[str, str], _Endpoint] = {
             ("*", "scale"): scale.handle,
@@ -71,11 +72,15 @@ class ApiServer:
 
     def fork(self) -> "ApiServer":
         """A server on a copy of the store, which will draw the same names, UIDs and addresses as this one."""
-        return ApiServer(self.store.fork(), self._registry.now, self.streams.fork(), self.admission.plugins)
+        fork = ApiServer(self.store.fork(), self._registry.now, self.streams.fork(), self.admission.plugins)
+        fork.reserved.update(self.reserved)
+        return fork
 
     async def handle(self, request: Request) -> Result:
         warnings: list[str] = []
         try:
+            if request.is_too_large or len(request.body) > MAX_BODY_BYTES:
+                raise errors.body_too_large(MAX_BODY_BYTES)
             is_document = request.method == "GET" and not request.info.plural
             if is_document and (response := discovery.answer(self.catalog, request)):
                 return response

@@ -14,7 +14,7 @@ _Result = TypeVar("_Result")
 async def transact(server: ApiServer, write: Callable[[ApiServer], Awaitable[_Result]]) -> _Result:
     """Run `write` on a fork. Unless it raises, the server then takes over the fork's changes and random draws.
 
-    It runs once, unless it waits for an admission plugin and something else writes meanwhile.
+    It runs once, unless it waits for an admission plugin and something else writes or allocates meanwhile.
     """
 
     async def attempt() -> _Result:
@@ -22,7 +22,7 @@ async def transact(server: ApiServer, write: Callable[[ApiServer], Awaitable[_Re
         changes: list[Change] = []
         draft.store.listen_all(lambda change, old, new: changes.append(change))
         result = await write(draft)
-        if store.revision != revision:
+        if store.revision != revision or not server.reserved <= draft.reserved:
             raise Conflict(None)
         server.streams.adopt(draft.streams)
         for change in changes:

@@ -66,10 +66,10 @@ async def delete_admitted(
     held = strategy.is_held(obj)
     if held and not is_deleting(obj):
         _grant(obj, 0, True, registry.now())
-    if is_deleting(obj):  # Watchers see this state, even if the object goes at once.
-        obj = await registry.commit(request, obj, old, attributes)
     if held or obj["metadata"].get("deletionGracePeriodSeconds"):
-        return obj, False
+        return await registry.commit(request, obj, old, attributes), False
+    if is_deleting(obj):  # Watchers see this state, even though the object goes at once.
+        obj = registry.write(request, obj, old)
     revision = await registry.remove(request, obj, attributes)
     return obj | {"metadata": obj["metadata"] | {"resourceVersion": str(revision)}}, True
 

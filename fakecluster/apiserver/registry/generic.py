@@ -57,7 +57,8 @@ class Registry:
         """For the server's own requests."""
         self._streams = streams
         self._follow_ups = FollowUps(loopback)
-        self._reserved: set[str] = set()
+        self.reserved: set[str] = set()
+        """The addresses and ports that are allocated to objects which still wait in admission."""
 
     def attributes(self, request: RoutedRequest, operation: Operation, obj: Obj, old: Obj | None = None) -> Attributes:
         return Attributes(
@@ -73,7 +74,7 @@ class Registry:
             self.lister,
             timestamp(self.now()),
             self._streams[_stream_of(request)],
-            Reservations(self._reserved),
+            Reservations(self.reserved),
         )
 
     def find(self, request: RoutedRequest) -> Record | None:
@@ -121,6 +122,14 @@ class Registry:
             attributes.reservations.release()
 
     async def commit(self, request: RoutedRequest, obj: Obj, old: Obj | None, attributes: Attributes) -> Obj:
+        """`write`, and then the follow-up requests if anything was stored."""
+        revision = self.store.revision
+        written = self.write(request, obj, old)
+        if self.store.revision != revision:
+            await self._follow_up(request, obj, old, attributes)
+        return written
+
+    def write(self, request: RoutedRequest, obj: Obj, old: Obj | None) -> Obj:
         """Convert to the storage version and store, with no check. A write that changes nothing makes no revision."""
         served, key = request.served, key_of(obj)
         expected = revision_of(old) if old else None
@@ -135,7 +144,6 @@ class Registry:
         except TooLarge:
             raise ApiError(413, "RequestEntityTooLarge", "etcdserver: request is too large") from None
         obj["metadata"]["resourceVersion"] = str(record.revision)
-        await self._follow_up(request, obj, old, attributes)
         return served.load(record) if served.strategy.stored_as else obj
 
     async def remove(self, request: RoutedRequest, old: Obj, attributes: Attributes) -> int:

@@ -6,7 +6,6 @@ from contextlib import aclosing, suppress
 
 from aiohttp import web
 
-from fakecluster import errors
 from fakecluster.apiserver.endpoints.watches import WatchStream
 from fakecluster.apiserver.handler import Disconnect, Handler
 from fakecluster.apiserver.request import MAX_BODY_BYTES, Request, Response
@@ -23,8 +22,6 @@ class HttpTransport:
 
     async def handle(self, request: web.BaseRequest) -> web.StreamResponse:
         body = await read_body(request, MAX_BODY_BYTES) if request.body_exists else b""
-        if body is None:
-            return _response(Response.of_error(errors.body_too_large(MAX_BODY_BYTES)))
         try:
             result = await self._handler(_request(request, body))
         except Disconnect:
@@ -34,12 +31,14 @@ class HttpTransport:
         return await _stream(request, result) if isinstance(result, WatchStream) else _response(result)
 
 
-def _request(request: web.BaseRequest, body: bytes) -> Request:
+def _request(request: web.BaseRequest, body: bytes | None) -> Request:
     headers, url = request.headers, request.rel_url
     media_type = JSON if headers.get("Content-Type", JSON) in (JSON, "") else request.content_type
     accept, agent = _text(headers.get("Accept", "")), _text(headers.get("User-Agent", ""))
     query = request.query if url.raw_query_string else {}
-    return Request(request.method, url.raw_path, query, body, media_type, accept, agent, headers)
+    return Request(
+        request.method, url.raw_path, query, body or b"", media_type, accept, agent, headers, is_too_large=body is None
+    )
 
 
 async def _stream(request: web.BaseRequest, watch: WatchStream) -> web.StreamResponse:

@@ -6,11 +6,10 @@ from dataclasses import dataclass, field, replace
 
 import msgspec
 
-from fakecluster import errors
 from fakecluster.apiserver.auth.users import ANONYMOUS, COMPONENTS, UserInfo
 from fakecluster.apiserver.endpoints.watches import WatchStream
 from fakecluster.apiserver.handler import Disconnect, Handler, Result
-from fakecluster.apiserver.request import MAX_BODY_BYTES, Request, Response
+from fakecluster.apiserver.request import Request, Response
 from schedcore.kube.api import JSON, ApiError, WatchingApi, path_of
 from schedcore.model.objects import Obj
 from schedcore.model.resources import Resource
@@ -34,8 +33,6 @@ class InProcessApi(WatchingApi):
 
     async def exchange(self, request: Request) -> Result:
         """Raises ApiError with code 0 where an HTTP client would lose its connection."""
-        if len(request.body) > MAX_BODY_BYTES:
-            return Response.of_error(errors.body_too_large(MAX_BODY_BYTES))
         try:
             return await self.handler(request)
         except Disconnect:

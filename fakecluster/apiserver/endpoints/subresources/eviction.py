@@ -41,7 +41,7 @@ async def evict(registry: Registry, request: RoutedRequest) -> Response:
     deletes.check_preconditions(request, pod, {"uid": uid})
     why = {"reason": "EvictionByEvictionAPI", "message": "Eviction API: evicting"}
     set_condition(pod, "DisruptionTarget", attributes.now, lastProbeTime=None, **why)
-    await registry.commit(request, pod, record.load(), attributes)
+    registry.write(request, pod, record.load())
     record = registry.get(request)
     await deletes.delete_admitted(registry, request, record.load(), record.load(), chosen, attributes)
     return request.success(201, code=201)

@@ -55,6 +55,8 @@ def record(service: Obj | None, old: Obj | None, attributes: Attributes) -> Iter
             parent = {"resource": SERVICES.plural, **key_of(service)._asdict()}
             body = {"metadata": {"name": name, "labels": _LABELS}, "spec": {"parentRef": parent}}
             yield FollowUp("POST", path_of(IP_ADDRESSES), body)
+            if not attributes.cluster.find(_HOLDERS, name):  # The Service went while that request waited in admission.
+                yield FollowUp("DELETE", path_of(IP_ADDRESSES, name=name))
 
 
 def internal_error(cause: str) -> ApiError:
