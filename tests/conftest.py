@@ -13,7 +13,7 @@ from fakecluster.real.stand_ins import RemoteManager
 from fakecluster.runtime import loop
 from schedcore.inventory import crds
 from schedcore.kube.discovery import install_definitions
-from tests.parity.api.harness.support_table import SupportTable
+from tests.parity.api.harness.results import ParityResults
 from tests.support.binaries import require_real
 from tests.support.extender import ScriptedExtender
 from tests.support.rest import Rest
@@ -26,12 +26,21 @@ os.environ["KUBECONFIG"] = os.devnull
 
 
 def pytest_addoption(parser):
-    parser.addoption("--support-table", action="store_true", help="write docs/api-support.md from the parity cases")
+    parser.addoption(
+        "--record", action="store_true", help="run the parity cases on kube-apiserver, and record its answers"
+    )
 
 
 def pytest_configure(config):
-    if config.getoption("--support-table") and not hasattr(config, "workerinput"):
-        config.pluginmanager.register(SupportTable())
+    if not hasattr(config, "workerinput"):
+        config.pluginmanager.register(ParityResults(config))
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if item.get_closest_marker("real") or item.get_closest_marker("docker"):
+            item.add_marker(pytest.mark.slow)
 
 
 def pytest_runtest_setup(item):

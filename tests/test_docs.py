@@ -23,7 +23,7 @@ from tests.support.commands import ROOT, read_until, run, running
 from tests.support.objects import IP, NETWORK, node, pod
 from tests.support.rest import Rest, eventually
 
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [*sorted(ROOT.glob("*.md")), *sorted(ROOT.glob("docs/*.md"))]
 EXAMPLES = ROOT / "examples"
 
 

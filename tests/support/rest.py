@@ -88,6 +88,9 @@ class Rest:
             response.status, response.json() if is_json else response.data, response.headers.getlist("Warning")
         )
 
+    def raw(self, path):
+        return self._pool.request("GET", self._url(path, {}), headers=self._headers).data
+
     def ok(self, *args, **kwargs):
         answer = self.call(*args, **kwargs)
         assert answer.code < 300, answer.body

@@ -1,9 +1,8 @@
 """How requests and limits can break the bounds of a LimitRange item."""
 
 from collections.abc import Iterator
-from decimal import Decimal
-from fractions import Fraction
 
+from fakecluster.apiserver.kinds.core.limit_range import six_places
 from schedcore.model.objects import Obj
 from schedcore.model.quantity import parse
 
@@ -27,10 +26,6 @@ def compute_faults(item: Obj, resources: Obj) -> Iterator[str]:
             yield f"{rule}, but no {side} is specified or {side} is 0"
         elif limit / request > parse(most):
             yield f"{rule}, but provided ratio is {six_places(limit / request)}"
-
-
-def six_places(ratio: Fraction) -> str:
-    return f"{Decimal(ratio.numerator) / ratio.denominator:.6f}"
 
 
 def _beyond(item: Obj, end: str, sides: dict[str, Obj]) -> Iterator[str]:

@@ -2,7 +2,7 @@
 
 from base64 import urlsafe_b64decode, urlsafe_b64encode
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import NamedTuple
 
@@ -40,12 +40,15 @@ async def list_objects(registry: Registry, request: RoutedRequest) -> Response:
 def selected(store: Store, revision: int, selection: Selection, after: str = "") -> Iterator[tuple[Key, Record]]:
     """In the order of etcd's keys. Raises Compacted at once. The store must not change while it is read."""
     records, keys = store.ordered(selection.served.table, revision)
-    namespace = selection.scope.namespace
+    covered = filter(selection.covers, map(keys.__getitem__, _span(keys, selection.scope.namespace, after)))
+    return ((key, records[key]) for key in covered if selection.admits(records[key]))
+
+
+def _span(keys: Sequence[Key], namespace: str, after: str) -> range:
+    """The positions of a namespace's keys that come after `after`."""
     first = max(bisect_right(keys, after, key=str), bisect_left(keys, f"{namespace}/" if namespace else "", key=str))
     # 0 is the character after the slash.
-    last = bisect_left(keys, f"{namespace}0", key=str) if namespace else len(keys)
-    covered = filter(selection.covers, map(keys.__getitem__, range(first, last)))
-    return ((key, records[key]) for key in covered if selection.admits(records[key]))
+    return range(first, bisect_left(keys, f"{namespace}0", key=str) if namespace else len(keys))
 
 
 def page_of(store: Store, request: RoutedRequest) -> Page:
@@ -63,7 +66,8 @@ def page_of(store: Store, request: RoutedRequest) -> Page:
     if next(matches, None):
         metadata["continue"] = _token(revision, str(page[-1][0]))
         if not selection.needs_objects:
-            metadata["remainingItemCount"] = 1 + sum(1 for _ in matches)
+            _, keys = store.ordered(selection.served.table, revision)
+            metadata["remainingItemCount"] = len(_span(keys, request.key.namespace, str(page[-1][0])))
     return Page([record for _, record in page], metadata)
 
 

@@ -70,6 +70,7 @@ class ResourceClaimTemplate(ResourceClaim):
 
 class ResourceSlice(_Allocation, CountsSpec):
     selectable: Mapping[str, str] = {"spec.nodeName": "", "spec.driver": ""}
+    unselectable = "field label not supported for resource.k8s.io/v1, Kind=ResourceSlice: {}"
 
     def drop_gated(self, spec: Field) -> None:
         _drop([spec], "sharedCounters", "perDeviceNodeSelection")

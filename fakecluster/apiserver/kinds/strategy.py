@@ -33,6 +33,8 @@ class Strategy:
     name_rule: Grammar = staticmethod(names.subdomain)
     selectable: Mapping[str, str] = {}
     """The fields that a field selector may name besides the metadata's, each with its value when absent."""
+    unselectable = "field label not supported: {}"
+    """How a kind that has `selectable` fields refuses another."""
     keeps_status_on_create = False
     returns_deleted_object = False
     """Whether a finished delete answers with the object, and not with a Status."""

@@ -142,7 +142,7 @@ class Registry:
         try:
             record = self.store.swap(served.table, key, expected, served.strategy.to_storage(obj))
         except TooLarge:
-            raise ApiError(413, "RequestEntityTooLarge", "etcdserver: request is too large") from None
+            raise ApiError(500, "", "etcdserver: request is too large") from None
         obj["metadata"]["resourceVersion"] = str(record.revision)
         return served.load(record) if served.strategy.stored_as else obj
 

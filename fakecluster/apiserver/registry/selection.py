@@ -26,7 +26,7 @@ class Selection:
             fields = parse_fields(request.query.get("fieldSelector", ""))
         except ValueError as error:
             raise errors.bad_request(str(error)) from None
-        selectable = {"metadata.name": "", "metadata.namespace": "", **request.served.strategy.selectable}
+        selectable = _selectable(request.served)
         for requirement in fields:
             if requirement.key not in selectable:
                 raise errors.bad_request(_unsupported(requirement.key, request.served))
@@ -52,9 +52,16 @@ class Selection:
         return not values or matches_all(self.fields, values)
 
 
+def _selectable(served: ServedResource) -> dict[str, str]:
+    own = served.strategy.selectable
+    # Only the default, for built-in kinds with no fields of their own, takes a namespace that they lack.
+    has_namespace = served.resource.namespaced or not (own or served.is_custom)
+    return {"metadata.name": "", **({"metadata.namespace": ""} if has_namespace else {}), **own}
+
+
 def _unsupported(field: str, served: ServedResource) -> str:
     if served.strategy.selectable or served.is_custom:
-        return f"field label not supported: {field}"
+        return served.strategy.unselectable.format(field)
     return f'"{field}" is not a known field selector: only "metadata.name", "metadata.namespace"'
 
 

@@ -95,7 +95,7 @@ async def test_a_watcher_that_falls_behind_is_cut_off(monkeypatch):
 async def test_a_new_store_holds_what_the_servers_own_requests_would_make():
     def contents(store):
         records = [(table, record.data) for table in store.tables() for record in store.records(table).values()]
-        return [(table, re.sub(rb'"uid":"[^"]*"', b"", data)) for table, data in records]
+        return sorted((table, re.sub(rb'"uid":"[^"]*"', b"", data)) for table, data in records)
 
     asked, copied = Store(), Store()
     await bootstrap.create(

@@ -1,6 +1,7 @@
-"""Runs each case that takes `api` on the fake and then on kube-apiserver, and compares every answer.
+"""Runs each case that takes `api` on the fake, and compares every answer with kube-apiserver's.
 
-Neither side has controllers, as in envtest, so nothing writes but the case.
+Those are the recorded ones, or with `--record` come from the binary. Neither side has controllers, as in envtest,
+so nothing writes but the case.
 """
 
 import inspect
@@ -12,8 +13,10 @@ from fakecluster import FakeCluster
 from fakecluster.real.plane import control_plane
 from fakecluster.runtime import loop
 from tests.parity.api.harness.comparison import compare
+from tests.parity.api.harness.inprocess import InProcessRecorder
 from tests.parity.api.harness.recorder import Recorder
-from tests.support.binaries import require_real
+from tests.parity.api.harness.recordings import compare_with_recording, digests
+from tests.support.binaries import require_current_etcd
 
 
 @pytest.fixture(scope="session")
@@ -42,23 +45,46 @@ def pytest_pyfunc_call(pyfuncitem):
     arguments = {name: pyfuncitem.funcargs[name] for name in inspect.signature(case).parameters}
     if "api" not in arguments:
         return None
+    module, name = pyfuncitem.path.stem, pyfuncitem.name
     with FakeCluster(controllers="none") as cluster, Recorder(cluster.kubeconfig) as fake:
         case(**arguments | {"api": fake})
-    require_real("the case held on the fake, but was not compared: ")
-    # The real server's admission reads caches, which may still show the case before. A true difference shows twice.
-    for is_last in (False, True):
+    if pyfuncitem.get_closest_marker("both_transports"):
+        with FakeCluster(controllers="none") as cluster, InProcessRecorder(cluster) as direct:
+            case(**arguments | {"api": direct})
+        assert digests(direct) == digests(fake), "the in-process transport answers otherwise than HTTP"
+    if not pyfuncitem.config.getoption("--record"):
+        compare_with_recording(fake, module, name)
+        return True
+    require_current_etcd()
+    real, first_failure = _on_the_real_server(case, arguments, fake)
+    facts = {
+        "module": module,
+        "case": name,
+        "area": inspect.getdoc(pyfuncitem.module),
+        "answers": len(real.exchanges),
+        "differences": [each.difference for each in real.exchanges if each.difference],
+        "digests": " ".join(digests(real)),
+        "first_failure": first_failure,
+    }
+    pyfuncitem.user_properties.append(("parity", facts))
+    return True
+
+
+def _on_the_real_server(case, arguments, fake):
+    """Its admission reads caches, which may still show the case before, so it gets a second attempt.
+
+    The fake gets none. If its answers vary from run to run, they fail against the recording.
+    """
+    first_failure = ""
+    while True:
         try:
             with arguments["api"]() as real:
                 case(**arguments | {"api": real})
             compare(fake, real)
-            break
         except AssertionError as error:
-            if is_last:
+            if first_failure:
                 error.add_note("(The case itself held on the fake.)")
                 raise
-    pyfuncitem.user_properties += [
-        ("area", inspect.getdoc(pyfuncitem.module)),
-        ("answers", len(real.exchanges)),
-        ("differences", [each.difference for each in real.exchanges if each.difference]),
-    ]
-    return True
+            first_failure = repr(str(error)[:300])
+        else:
+            return real, first_failure

@@ -2,8 +2,10 @@
 
 from itertools import islice
 
+import pytest
+
 from tests.parity.api.harness.cases import cases
-from tests.support.objects import config_map, deployment, idle_pod, namespace, pod
+from tests.support.objects import config_map, deployment, idle_pod, manifest, namespace, pod
 from tests.support.rest import collection, url
 
 HOLD = "example.com/hold"
@@ -132,3 +134,18 @@ def test_a_terminating_namespace_takes_no_new_objects(api):
     )
     assert refused.fields() == ["metadata.namespace"]
     assert api.patch(obj, {"data": {"a": "2"}})["data"] == {"a": "2"}
+
+
+@pytest.mark.parametrize(
+    ("subresource", "body"),
+    [
+        ("binding", manifest("v1", "Binding", "web", target={"name": "a"})),
+        ("eviction", manifest("policy/v1", "Eviction", "web")),
+    ],
+    ids=["binding", "eviction"],
+)
+def test_a_terminating_namespace_takes_no_binding_and_no_eviction(api, subresource, body):
+    home = api.create(namespace(f"no-{subresource}"))
+    obj = api.create(idle_pod(metadata={"namespace": f"no-{subresource}"}))
+    api.delete(home)
+    api.eventually(lambda: api.call("POST", url(obj, subresource), body, dryRun="All").code == 403)

@@ -3,7 +3,7 @@
 import re
 
 from tests.parity.api.harness.cases import cases, edited
-from tests.parity.api.harness.sweeps import SAMPLES, variants
+from tests.parity.api.harness.sweeps import SAMPLES, stored, variants
 from tests.support.rest import TABLE, collection, url
 
 every_sample = cases("sample", SAMPLES)
@@ -35,16 +35,6 @@ KNOWN = [
 def known_difference(method, name, title):
     matching = (row for row in KNOWN if method in row[0] and name.startswith(row[1]) and re.fullmatch(row[2], title))
     return next((cause for *_, cause in matching), "")
-
-
-def stored(api, sample):
-    """Creates the sample, and gives it its status."""
-    obj = api.create(sample)
-    if sample["kind"] == "Service" and obj["spec"].get("clusterIP") not in (None, "None"):
-        api.varies(obj["spec"]["clusterIP"])
-    if sample["kind"] == "CustomResourceDefinition":
-        return api.established(sample)
-    return api.ok("PUT", url(obj, "status"), obj | {"status": sample["status"]}) if "status" in sample else obj
 
 
 def sweep(api, method, path, original, section=()):

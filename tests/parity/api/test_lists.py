@@ -8,6 +8,7 @@ from tests.parity.api.harness.cases import UNREADABLE, cases
 from tests.support.objects import config_map, idle_pod, manifest, namespace, pod
 from tests.support.rest import collection, url
 
+pytestmark = pytest.mark.both_transports
 MAPS = collection(config_map())
 
 
@@ -238,14 +239,43 @@ def test_a_bookmark_comes_before_the_time_out(api):
     assert int(revision(bookmark["object"])) > int(start)
 
 
-def test_a_streaming_list(api):
+STREAMING = {"sendInitialEvents": "true", "resourceVersionMatch": "NotOlderThan", "allowWatchBookmarks": "true"}
+
+
+@cases(
+    ("query", "listed"),
+    {
+        "all": ({}, "ab"),
+        "by label": ({"labelSelector": "odd"}, "a"),
+        "by name": ({"fieldSelector": "metadata.name=b"}, "b"),
+        "none": ({"labelSelector": "absent"}, ""),
+    },
+)
+def test_a_streaming_list(api, query, listed):
+    api.create(config_map("a", labels={"odd": "yes"}), config_map("b"))
+    # The cache gives them in no order, and its revision is the whole store's.
+    with api.uncompared(), api.watch(MAPS, **STREAMING, **query) as events:
+        *added, end = islice(events, len(listed) + 1)
+    assert sorted(summary(added, 2)) == [("ADDED", name) for name in listed]
+    assert int(revision(end["object"])) >= max((int(revision(each["object"])) for each in added), default=1)
+    del end["object"]["metadata"]["resourceVersion"]
+    api.note([sorted(added, key=lambda each: each["object"]["metadata"]["name"]), end])
+    assert end["object"]["metadata"]["annotations"]["k8s.io/initial-events-end"] == "true"
+
+
+def test_a_streaming_list_goes_on_as_a_watch(api):
+    first = api.create(config_map("a"))
+    with api.watch(MAPS, **STREAMING, resourceVersion=revision(first)) as events:
+        assert summary(events, 1) == [("ADDED", "a")]
+        with api.uncompared():
+            assert next(events)["type"] == "BOOKMARK"
+        api.create(config_map("b"))
+        assert summary(events, 1) == [("ADDED", "b")]
+
+
+def test_a_streaming_list_without_bookmarks_has_no_end_mark(api):
     api.create(config_map("a"))
-    streaming = {"sendInitialEvents": "true", "resourceVersionMatch": "NotOlderThan", "allowWatchBookmarks": "true"}
-    cause = "etcd 3.4.16 cannot report a watch's progress, so only the fake serves streaming lists."
-    with api.differs(cause), api.watch(MAPS, **streaming) as events:
-        if api.is_real:
-            assert "RequestWatchProgress is disabled" in next(events)["object"]["message"]
-        else:
-            added, end = islice(events, 2)
-            assert (added["type"], end["type"]) == ("ADDED", "BOOKMARK")
-            assert end["object"]["metadata"]["annotations"] == {"k8s.io/initial-events-end": "true"}
+    with api.watch(MAPS, sendInitialEvents="true", resourceVersionMatch="NotOlderThan") as events:
+        assert summary(events, 1) == [("ADDED", "a")]
+        api.create(config_map("b"))
+        assert summary(events, 1) == [("ADDED", "b")]

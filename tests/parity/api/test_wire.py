@@ -7,7 +7,7 @@ import yaml
 
 from tests.parity.api.harness.cases import UNREADABLE, cases, edited
 from tests.support.objects import claim, config_map, container, deployment, idle_pod, manifest, node
-from tests.support.rest import PROTOBUF, collection, url
+from tests.support.rest import MERGE, PROTOBUF, collection, url
 
 MAPS = collection(config_map())
 YAML = "application/yaml"
@@ -103,6 +103,26 @@ def test_unreadable_bodies(api, body, content_type):
 
 def test_a_body_over_the_limit(api):
     assert api.post(config_map(data={"a": "x" * 3 * 2**20})).refusal() == (413, "RequestEntityTooLarge")
+
+
+def test_small_patches_cannot_grow_an_object_past_the_limit(api):
+    obj = idle_pod()
+    obj["spec"]["containers"][0]["args"] = ["x" * (3 * 2**19 - 40_000)]
+    with api.uncompared():
+        api.create(obj)
+    answer = api.call("PATCH", url(obj), {"metadata": {"annotations": {"more": "x" * 60_000}}}, MERGE)
+    assert (answer.code, answer.body["message"]) == (500, "etcdserver: request is too large")
+    obj["spec"]["containers"][0]["args"].append("x" * 60_000)
+    assert api.post(obj | {"metadata": {"name": "larger"}}).code == 500
+
+
+@pytest.mark.parametrize(
+    "path",
+    [MAPS, f"{MAPS}/settings", f"{MAPS}/absent", "/api", "/apis", "/apis/apps", "/api/v1", "/version", "/openapi/v3"],
+)
+def test_the_final_newline(api, path):
+    api.create(config_map())
+    assert api.note(api.raw(path)[-1:]) in (b"\n", b"}")
 
 
 def test_metadata_only(api):

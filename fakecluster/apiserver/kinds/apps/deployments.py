@@ -1,6 +1,5 @@
 """Deployments."""
 
-from collections.abc import Mapping
 from typing import Any
 
 from fakecluster.apiserver.kinds.apps import workload
@@ -12,7 +11,6 @@ from schedcore.model.objects import Obj, annotations_of
 
 
 class Deployment(ReplicaSet):
-    selectable: Mapping[str, str] = {}
     kept_by_status = ("labels",)
 
     def default(self, obj: Obj) -> None:

@@ -12,8 +12,6 @@ from schedcore.model.objects import Obj, labels_of
 
 
 class ReplicaSet(Workload):
-    selectable: Mapping[str, str] = {"status.replicas": "0"}
-
     def default(self, obj: Obj) -> None:
         default_template(fill(obj["spec"], replicas=1)["template"])
 

@@ -22,6 +22,7 @@ _SCHEDULING_DIRECTIVES = ("nodeSelector", "tolerations", "schedulingGates")
 
 class Job(Workload):
     selectable: Mapping[str, str] = {"status.successful": "0"}
+    unselectable = 'field label "{}" not supported for Job'
     default_propagation = "Orphan"
     default_propagation_warnings = (
         "child pods are preserved by default when jobs are deleted; set propagationPolicy=Background to remove them "

@@ -1,6 +1,8 @@
 """The LimitRange kind."""
 
-from fakecluster.apiserver.admission.limit_bounds import six_places
+from decimal import Decimal
+from fractions import Fraction
+
 from fakecluster.apiserver.attributes import Attributes
 from fakecluster.apiserver.kinds.strategy import Strategy, new_uid
 from fakecluster.validation import names, resource_lists
@@ -85,3 +87,7 @@ def _validate_ratio(ratio: Field, amounts: dict[str, str]) -> None:
         widest = quantity.parse(amounts["max"]) / least
         if value > widest:
             ratio.invalid(f"ratio {ratio.value} is greater than max/min = {six_places(widest)}")
+
+
+def six_places(ratio: Fraction) -> str:
+    return f"{Decimal(ratio.numerator) / ratio.denominator:.6f}"

@@ -29,7 +29,7 @@ _STORAGE_KEY = re.compile(r"StorageError: invalid object, Code: 4, Key: \S+ Reso
 
 
 def compare(fake, real):
-    ours, theirs = _transcript(fake), _transcript(real)
+    ours, theirs = transcript(fake), transcript(real)
     for cause in ours.keys() | theirs.keys():
         if cause:
             assert ours.get(cause) != theirs.get(cause), f"the sides no longer differ in this: {cause}"
@@ -56,17 +56,17 @@ def _leaves(value, path):
         yield f"{path}: {json.dumps(value)}"
 
 
-def _transcript(recorder):
+def transcript(recorder):
     """The masked exchanges, by their known difference."""
-    transcript, masks = {}, {}
+    masked, masks = {}, {}
     for request, title, answer, difference in recorder.exchanges:
         # A titled request stands alone, so that one difference does not shift the numbers in all later answers.
         mask = masks.setdefault((difference, title), Mask(recorder.chosen_by_server))
         if title:
             request = f"{request} ({title})"
             _metadata(answer.body).pop("managedFields", None)
-        transcript.setdefault(difference, []).append({"answer": mask.answer(answer), "for": mask.text(request)})
-    return transcript
+        masked.setdefault(difference, []).append({"answer": mask.answer(answer), "for": mask.text(request)})
+    return masked
 
 
 class Mask:

@@ -6,6 +6,7 @@ from pathlib import Path
 from fakecluster.schema.paths import spell
 from schedcore.files.reader import read_file
 from schedcore.model import quantity
+from tests.support.rest import url
 
 SAMPLES = {
     f"{document.value['kind']}-{document.value['metadata']['name']}": document.value
@@ -14,6 +15,16 @@ SAMPLES = {
 }
 _ABSENT = object()
 _FIXED = (("apiVersion",), ("kind",), ("metadata",), ("metadata", "namespace"))
+
+
+def stored(api, sample):
+    """Creates the sample, and gives it its status."""
+    obj = api.create(sample)
+    if sample["kind"] == "Service" and obj["spec"].get("clusterIP") not in (None, "None"):
+        api.varies(obj["spec"]["clusterIP"])
+    if sample["kind"] == "CustomResourceDefinition":
+        return api.established(sample)
+    return api.ok("PUT", url(obj, "status"), obj | {"status": sample["status"]}) if "status" in sample else obj
 
 
 def variants(obj, within=()):
