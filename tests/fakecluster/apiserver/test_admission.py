@@ -2,17 +2,19 @@
 
 import asyncio
 import time
-from contextlib import asynccontextmanager
+from contextlib import AsyncExitStack, asynccontextmanager
 
 import pytest
 
 from fakecluster.apiserver import bootstrap
 from fakecluster.apiserver.admission import registry
 from fakecluster.apiserver.admission.plugin import Plugin, forbidden
+from fakecluster.apiserver.attributes import FollowUp
 from fakecluster.apiserver.kinds.core.services.cluster_ips import IP_ADDRESSES
 from fakecluster.apiserver.registry import generic
 from fakecluster.apiserver.server import ApiServer
 from fakecluster.apiserver.storage.store import Store
+from fakecluster.cluster.transaction import transact
 from fakecluster.runtime.randomness import RandomStreams
 from schedcore.kube.api import ApiError, path_of
 from schedcore.model.objects import Key, labels_of
@@ -66,9 +68,14 @@ class Scripted(Plugin):
 
 
 async def start():
+    server, plugin = await start_server()
+    return server.api, plugin
+
+
+async def start_server():
     store, plugin = Store(), Scripted()
     await bootstrap.populate(store, time.time(), RandomStreams(0)["bootstrap"])
-    return ApiServer(store, time.time, RandomStreams(0), [*registry.without("ServiceAccount"), plugin]).api, plugin
+    return ApiServer(store, time.time, RandomStreams(0), [*registry.without("ServiceAccount"), plugin]), plugin
 
 
 def label(api, resource, key, name):
@@ -202,6 +209,52 @@ async def test_a_client_that_leaves_does_not_cut_the_follow_ups_short():
     while not await api.find(IP_ADDRESSES, Key("", "198.51.100.9")):
         await asyncio.sleep(0)
     assert task.cancelled()
+
+
+async def test_a_transaction_cannot_take_the_address_of_a_waiting_service():
+    server, plugin = await start_server()
+    first, second = (service(name, clusterIP="198.51.100.9") for name in "ab")
+    async with plugin.holding("validate", server.api.create(SERVICES, first)):
+        with pytest.raises(ApiError, match="already allocated"):
+            await transact(server, lambda draft: draft.api.create(SERVICES, second))
+
+
+async def test_a_waiting_transaction_yields_its_address_to_a_service_that_reserved_it_meanwhile():
+    server, plugin = await start_server()
+    first, second = (service(name, clusterIP="198.51.100.9") for name in "ab")
+    async with AsyncExitStack() as later:
+        transaction = transact(server, lambda draft: draft.api.create(SERVICES, first))
+        async with plugin.holding("validate", transaction) as task:
+            await later.enter_async_context(plugin.holding("validate", server.api.create(SERVICES, second)))
+    assert "already allocated" in str(task.exception())
+    assert await server.api.find(SERVICES, Key("default", "b"))
+
+
+async def test_a_service_deleted_before_its_address_is_recorded_frees_it():
+    api, plugin = await start()
+    obj = service("a", clusterIP="198.51.100.9")
+    async with plugin.holding("validate", api.create(SERVICES, obj), after=1):  # The IPAddress waits.
+        await api.request("DELETE", path_of(SERVICES, "default", "a"))
+    assert await api.find(IP_ADDRESSES, Key("", "198.51.100.9")) is None
+
+
+@pytest.mark.parametrize("subresource", ["", "eviction"])
+async def test_follow_ups_come_once_and_after_the_last_write_of_a_delete(subresource):
+    asked = []
+
+    def follow_ups(attributes):
+        if attributes.operation != "UPDATE":
+            asked.append(attributes.subresource)
+            yield FollowUp("PATCH", path_of(PODS, *WEB), {"metadata": {"labels": {"times": str(len(asked))}}})
+
+    api, plugin = await start()
+    await api.create(PODS, pod(metadata=IN_DEFAULT))
+    plugin.follow_ups = follow_ups
+    if subresource:
+        await api.request("POST", path_of(PODS, *WEB, subresource), manifest("policy/v1", "Eviction", "web"))
+    else:
+        await api.request("DELETE", path_of(PODS, *WEB))
+    assert (asked, await api.find(PODS, WEB)) == ([subresource], None)
 
 
 async def test_two_evictions_cannot_spend_one_disruption():

@@ -20,6 +20,11 @@ def test_an_oversized_body(fake):
     assert fake.post(config_map()).code == 201
 
 
+def test_the_token_is_checked_before_the_size_of_the_body(fake):
+    body = config_map(data={"a": "x" * 3 * 2**20})
+    assert fake.call("POST", MAPS, body, headers={"Authorization": "Bearer wrong"}).code == 401
+
+
 @pytest.mark.parametrize(
     ("method", "form"), [("PUT", "application/json"), ("PUT", "application/yaml"), ("PATCH", MERGE), ("PATCH", APPLY)]
 )
