@@ -29,49 +29,49 @@ class Candidate(NamedTuple):
 
 
 def make_room(
-    node: NodeInfo, lesser: Sequence[PodInfo], judge: Callable[[NodeInfo], _Refusal | None], state: ClusterState
+    node: NodeInfo, lower_priority: Sequence[PodInfo], judge: Callable[[NodeInfo], _Refusal | None], state: ClusterState
 ) -> Candidate | _Refusal:
     """Suppose all the lesser pods gone, and spare as many as can be: first the protected, then the important."""
-    trial = node.supposing(removed=lesser)
+    trial = node.with_pods(removed=lower_priority)
     if refusal := judge(trial):
         return refusal
-    ranked = sorted(lesser, key=_importance)
+    ranked = sorted(lower_priority, key=_importance)
     protected = _protected(ranked, state)
     victims = []
-    for resident in sorted(ranked, key=lambda each: each not in protected):
-        spared = trial.supposing(added=[resident])
+    for pod_info in sorted(ranked, key=lambda each: each not in protected):
+        spared = trial.with_pods(added=[pod_info])
         if judge(spared):
-            victims.append(resident)
+            victims.append(pod_info)
         else:
             trial = spared
     return Candidate(node.name, sorted(victims, key=_importance), len(protected.intersection(victims)))
 
 
-def _importance(resident: PodInfo) -> tuple[int, str]:
-    return -resident.priority, resident.started or _NOT_STARTED
+def _importance(pod_info: PodInfo) -> tuple[int, str]:
+    return -pod_info.priority, pod_info.started or _NOT_STARTED
 
 
 def _protected(residents: Iterable[PodInfo], state: ClusterState) -> set[PodInfo]:
     """Those whose loss would overdraw a budget, were they to go in this order."""
     spent: Counter[tuple[str, str]] = Counter()
     protected = set()
-    for resident in residents:
-        namespace = resident.key.namespace
+    for pod_info in residents:
+        namespace = pod_info.key.namespace
         for budget in state.named(BUDGETS, namespace).values():
-            if _is_charged(resident, budget):
+            if _is_charged(pod_info, budget):
                 spent[namespace, name_of(budget)] += 1
                 if spent[namespace, name_of(budget)] > (dig(budget, "status", "disruptionsAllowed") or 0):
-                    protected.add(resident)
+                    protected.add(pod_info)
     return protected
 
 
-def _is_charged(resident: PodInfo, budget: Obj) -> bool:
+def _is_charged(pod_info: PodInfo, budget: Obj) -> bool:
     """For preemption, unlike eviction, an empty selector covers no pod, and nothing covers a pod without labels."""
     selector = selectors.label_selector(dig(budget, "spec", "selector"))
     return (
-        bool(selector and resident.labels)
-        and selectors.matches_all(selector, resident.labels)
-        and resident.key.name not in (dig(budget, "status", "disruptedPods") or ())
+        bool(selector and pod_info.labels)
+        and selectors.matches_all(selector, pod_info.labels)
+        and pod_info.key.name not in (dig(budget, "status", "disruptedPods") or ())
     )
 
 

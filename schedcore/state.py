@@ -7,8 +7,8 @@ from operator import attrgetter, is_
 from sys import intern
 
 from schedcore.cache.equivalence import Memos, by_taints
-from schedcore.cache.images import ImageBook
-from schedcore.cache.node_info import Load, NodeInfo
+from schedcore.cache.images import ImageStates
+from schedcore.cache.node_info import NodeInfo, NodeUsage
 from schedcore.cache.pod_counts import PerNode, PodCounts
 from schedcore.cache.pod_info import PodInfo
 from schedcore.inventory.addresses import AddressBook
@@ -48,8 +48,8 @@ class ClusterState:
         self.addresses = AddressBook(self.catalog, self.settings)
         self.storage_classes: dict[str, Obj] = {}
         self.storage = StorageBook(self.settings, self.storage_classes)
-        self.census = PodCounts()
-        self.images = ImageBook()
+        self.pod_counts = PodCounts()
+        self.images = ImageStates()
         self.nodes: dict[str, Obj] = {}
         self.node_states: dict[str, NodeInfo] = {}
         self.nominees: dict[str, dict[str, PodInfo]] = {}
@@ -59,14 +59,14 @@ class ClusterState:
         self.node_memos = Memos()
         """For answers about all the nodes, which hold until one comes, goes, or changes its labels or taints."""
         self._others: dict[Resource, dict[str, dict[str, Obj]]] = {}
-        self._loads: dict[str, Load] = {}
+        self._usage: dict[str, NodeUsage] = {}
         self._placed: dict[str, tuple[str, PodInfo]] = {}
         self._assumed: set[str] = set()
 
     def node(self, name: str, obj: Obj | None = None) -> NodeInfo:
         """The named node with its load. `obj` stands in for the cached Node."""
         known = None if obj else self.node_states.get(name)
-        return known or NodeInfo(name, obj, self._loads.get(name) or Load())
+        return known or NodeInfo(name, obj, self._usage.get(name) or NodeUsage())
 
     def named_nodes(self, names: Sequence[str]) -> list[NodeInfo]:
         try:
@@ -74,7 +74,7 @@ class ClusterState:
         except KeyError:
             return list(map(self.node, names))
 
-    def tainted_alike(self) -> Collection[NodeInfo]:
+    def one_node_per_taint_set(self) -> Collection[NodeInfo]:
         """One node for each combination of taints and cordon, of which a cluster has few."""
         memo = self.node_memos.of(by_taints)
         if not memo:
@@ -101,7 +101,7 @@ class ClusterState:
     def residents(self, node: str, uids: Iterable[str]) -> list[PodInfo]:
         """Those of the pods that are on the node."""
         placements = (self._placed[uid] for uid in dict.fromkeys(uids) if uid in self._placed)
-        return [resident for home, resident in placements if home == node]
+        return [pod_info for home, pod_info in placements if home == node]
 
     def named(self, resource: Resource, namespace: str = "") -> Mapping[str, Obj]:
         """The objects of one namespace, for a resource that has no attribute of its own here."""
@@ -120,7 +120,7 @@ class ClusterState:
     def selected_by(self, *terms: Term) -> PerNode:
         """The placed pods that all of the terms select."""
         total: PerNode = Counter()
-        for cohort, per_node in self.census.select(tuple(each for term in terms for each in term.selector)):
+        for cohort, per_node in self.pod_counts.select(tuple(each for term in terms for each in term.selector)):
             if all(self.covers(term, cohort.namespace) for term in terms):
                 total.update(per_node)
         return total
@@ -208,9 +208,9 @@ class ClusterState:
             self.storage.forget_node(name)
         _set(self.nodes, name, node)
         if node:
-            self.node_states[name] = NodeInfo(name, node, self._loads.setdefault(name, Load()))
+            self.node_states[name] = NodeInfo(name, node, self._usage.setdefault(name, NodeUsage()))
         elif self.node_states.pop(name, None):
-            self._drop_idle_load(name)
+            self._drop_idle_usage(name)
 
     def _observe_pod(self, old: Obj | None, new: Obj | None) -> None:
         if old:
@@ -233,35 +233,35 @@ class ClusterState:
             del self.nominees[node]
 
     def _place(self, pod: Obj) -> None:
-        node, resident = intern(pods.node_of(pod)), PodInfo.of(pod)
+        node, pod_info = intern(pods.node_of(pod)), PodInfo.of(pod)
         self._remove(pod)
         self._withdraw_nomination(pod)
-        if node not in self._loads:
-            self._loads[node] = Load()
-        self._loads[node].add(resident)
-        self._load_changed(node)
-        self.census.count(resident, node, 1)
-        self._placed[_identity(pod)] = node, resident
+        if node not in self._usage:
+            self._usage[node] = NodeUsage()
+        self._usage[node].add(pod_info)
+        self._usage_changed(node)
+        self.pod_counts.count(pod_info, node, 1)
+        self._placed[_identity(pod)] = node, pod_info
         self.addresses.hold(_identity(pod), pod)
 
     def _remove(self, pod: Obj) -> None:
         identity = _identity(pod)
         self._assumed.discard(identity)
         if placement := self._placed.pop(identity, None):
-            node, resident = placement
-            self._loads[node].remove(resident)
-            self._load_changed(node)
-            self._drop_idle_load(node)
-            self.census.count(resident, node, -1)
+            node, pod_info = placement
+            self._usage[node].remove(pod_info)
+            self._usage_changed(node)
+            self._drop_idle_usage(node)
+            self.pod_counts.count(pod_info, node, -1)
             self.addresses.release(identity)
 
-    def _load_changed(self, node: str) -> None:
+    def _usage_changed(self, node: str) -> None:
         if node in self.node_states:
-            self.node_states[node].load_changed()
+            self.node_states[node].usage_changed()
 
-    def _drop_idle_load(self, node: str) -> None:
-        if node not in self.nodes and not self._loads[node].pod_count:
-            del self._loads[node]
+    def _drop_idle_usage(self, node: str) -> None:
+        if node not in self.nodes and not self._usage[node].pod_count:
+            del self._usage[node]
 
 
 def _set(objects: dict[str, Obj], name: str, obj: Obj | None) -> None:

@@ -6,7 +6,7 @@ from xml.etree.ElementTree import Element, tostring
 
 from conformance.reports.matrix import Column, Matrix
 from conformance.reports.results import PROFILES, Result, Status, by_family, printable, totals
-from conformance.runner.failures import Failure, Seat
+from conformance.runner.failures import Failure, NodePods
 
 _STYLE = Path(__file__).with_name("page.css")
 _POLICY = "default-src 'none'; style-src 'unsafe-inline'"
@@ -130,6 +130,6 @@ def _failure(failure: Failure) -> Iterator[Element]:
         yield _tag("h4", f"The clusters' logs are in {failure.logs}")
 
 
-def _node(seat: Seat) -> Element:
+def _node(seat: NodePods) -> Element:
     pods = [_mark(state, name, _tag("small", state)) for name, state in seat.pods.items()] or [_tag("small", "no pods")]
     return _tag("div.node" if seat.node else "div.node.none", _tag("b", seat.node or "on no node"), *pods)

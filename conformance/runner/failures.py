@@ -19,7 +19,7 @@ class Unmet(Exception):
         self.final = final
 
 
-class Seat(msgspec.Struct, frozen=True):
+class NodePods(msgspec.Struct, frozen=True):
     """The pods on one node or, where `node` is empty, on none."""
 
     cluster: str
@@ -40,7 +40,7 @@ class Failure(msgspec.Struct, frozen=True):
     evidence: dict[str, dict[str, str]] = {}
     output: dict[str, str] = {}
     """The last lines of each of the subject's programs."""
-    seats: list[Seat] = []
+    seats: list[NodePods] = []
     logs: str = ""
 
     def __str__(self) -> str:

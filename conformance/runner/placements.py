@@ -1,6 +1,6 @@
 """Which pod is on which node, for the picture in a report."""
 
-from conformance.runner.failures import Seat
+from conformance.runner.failures import NodePods
 from conformance.runner.run import ScenarioRun
 from schedcore.kube.api import ApiError
 from schedcore.model import pods
@@ -8,7 +8,7 @@ from schedcore.model.objects import Obj, has_condition, is_deleting, key_of, nam
 from schedcore.model.resources import NODES, PODS
 
 
-async def placements(run: ScenarioRun) -> list[Seat]:
+async def placements(run: ScenarioRun) -> list[NodePods]:
     """The pods on each node. A cluster that no longer answers is left out."""
     seats = []
     for member in run.environment.members or [""]:
@@ -19,7 +19,7 @@ async def placements(run: ScenarioRun) -> list[Seat]:
         by_node: dict[str, dict[str, str]] = {name_of(node): {} for node in nodes}
         for pod in all_pods:
             by_node.setdefault(pods.node_of(pod), {})[str(key_of(pod)).removeprefix("default/")] = _state(pod)
-        seats += [Seat(member, node, states) for node, states in by_node.items()]
+        seats += [NodePods(member, node, states) for node, states in by_node.items()]
     return seats
 
 

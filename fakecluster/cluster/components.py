@@ -48,7 +48,7 @@ def switches(scheduler_config: SchedulerConfig) -> dict[str, Iterable[Factory]]:
         "disruption": [disruption.DisruptionController],
         "garbage-collector": [garbage_collector.GarbageCollector, eviction.PodGCController],
         "namespace": [namespace.NamespaceController],
-        "service-account": [service_accounts.DefaultAccounts],
+        "service-account": [service_accounts.ServiceAccountController],
         "ephemeral-volume": [ephemeral_volumes.EphemeralVolumeController],
         "volume-binder": [volume_binder.ClaimBinder, volume_binder.VolumePhases],
         "volume-protection": [volume_protection.ClaimProtection, volume_protection.VolumeProtection],

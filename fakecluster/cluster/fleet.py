@@ -46,7 +46,7 @@ class MemberEstimator:
 
     def __init__(self, name: str, context: Context, stack: AsyncExitStack) -> None:
         self.is_down = False
-        self._estimator = Estimator(context.view, name, context.clock.now)
+        self._estimator = Estimator(context.lister, name, context.clock.now)
         self._stack = stack
         self._address = ""
         self._owner = Owner()
@@ -152,7 +152,7 @@ class FakeFleet:
         self.settle()  # The nodes that were just added must be ready by the time that their room is counted.
 
         async def write(context: Context) -> None:
-            if binding := context.view.get(RESOURCE_BINDINGS, binding_key(Key(namespace, name))):
+            if binding := context.lister.get(RESOURCE_BINDINGS, binding_key(Key(namespace, name))):
                 await save(context.api, RESOURCE_BINDINGS, binding, with_fields(binding, "spec", placement=placement))
             else:
                 await context.api.create(RESOURCE_BINDINGS, wanted)

@@ -18,7 +18,7 @@ from fakecluster.apiserver.transports.inprocess import InProcessApi
 from fakecluster.cluster.components import Factory
 from fakecluster.cluster.faults import Faults
 from fakecluster.cluster.transaction import transact
-from fakecluster.controllers.service_accounts import DefaultAccounts
+from fakecluster.controllers.service_accounts import ServiceAccountController
 from fakecluster.runtime.clock import Timeline
 from fakecluster.runtime.controller import Context
 from fakecluster.runtime.credentials import Access, certificates
@@ -88,7 +88,7 @@ async def run_instance(
     """Serve a new cluster. Its controllers run until the engine stops."""
     store = origin.store.fork(with_indexes=True) if origin else Store()
     streams = origin.streams.fork() if origin else RandomStreams(seed)
-    plugins = admission.PLUGINS if DefaultAccounts in controllers else admission.without("ServiceAccount")
+    plugins = admission.PLUGINS if ServiceAccountController in controllers else admission.without("ServiceAccount")
     server = ApiServer(store, engine.clock.now, streams, plugins)
     if not origin:
         await bootstrap.populate(store, engine.clock.now(), streams["bootstrap"])

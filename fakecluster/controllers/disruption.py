@@ -44,22 +44,22 @@ class DisruptionController(Controller):
 
     def __init__(self, cluster: Context) -> None:
         super().__init__(cluster)
-        self._mapper = lookups.RESTMapper(self.api, self.view)
+        self._mapper = lookups.RESTMapper(self.api, self.lister)
 
     def watches(self) -> Iterable[Watch]:
         yield itself(BUDGETS)
-        yield related(PODS, lambda pod: map(key_of, lookups.selecting(self.view, BUDGETS, pod)))
+        yield related(PODS, lambda pod: map(key_of, lookups.selecting(self.lister, BUDGETS, pod)))
         for resource in (DEPLOYMENTS, REPLICA_SETS, STATEFUL_SETS):
             yield changed(resource, lambda workload: workload["spec"]["replicas"], self._budgets_in_namespace)
 
     def _budgets_in_namespace(self, obj: Obj) -> Iterable[Key]:
-        return map(key_of, lookups.in_namespace(self.view, BUDGETS, key_of(obj).namespace))
+        return map(key_of, lookups.in_namespace(self.lister, BUDGETS, key_of(obj).namespace))
 
     async def reconcile(self, key: Key) -> float | None:
-        budget, now = self.view.get(BUDGETS, key), self.clock.now()
+        budget, now = self.lister.get(BUDGETS, key), self.clock.now()
         if budget is None:
             return None
-        covered = lookups.selected(self.view, PODS, budget)
+        covered = lookups.selected(self.lister, PODS, budget)
         if not covered:
             await self.recorder.normal(reference_to(budget), "NoPods", "No matching pods found")
         try:
@@ -116,7 +116,7 @@ class DisruptionController(Controller):
         reference = controller_of(obj) or {}
         resource = await self._mapper.of_reference(reference)
         key = Key(key_of(obj).namespace, reference["name"])
-        parent = self.view.get(resource, key) if resource else None
+        parent = self.lister.get(resource, key) if resource else None
         if resource is None or parent is None or uid_of(parent) != reference["uid"]:
             raise _UnknownScale(f'found no controllers for pod "{name_of(obj)}"')
         if resource == REPLICA_SETS and dig(controller_of(parent), "kind") == DEPLOYMENTS.kind:

@@ -18,11 +18,11 @@ class EphemeralVolumeController(Controller):
         return only(PODS, _has_templates), owner(CLAIMS, PODS.kind)
 
     async def reconcile(self, key: Key) -> None:
-        pod = self.view.get(PODS, key)
+        pod = self.lister.get(PODS, key)
         if pod is None or is_deleting(pod):
             return
         for claim, template in volumes.claims_of(pod):
-            if template and self.view.get(CLAIMS, claim) is None:
+            if template and self.lister.get(CLAIMS, claim) is None:
                 await self.api.create(
                     CLAIMS,
                     with_fields(template, "metadata", **claim._asdict(), ownerReferences=owned_by(pod)),

@@ -29,7 +29,7 @@ class _Owner(Enum):
 class GarbageCollector(Controller):
     def __init__(self, cluster: Context) -> None:
         super().__init__(cluster)
-        self._mapper = RESTMapper(self.api, self.view)
+        self._mapper = RESTMapper(self.api, self.lister)
         self._dependents: dict[str, dict[Key, bool]] = {}
         """For an owner's UID: its dependents, and whether each blocks its deletion."""
         self._waiting: dict[str, Key] = {}
@@ -91,7 +91,7 @@ class GarbageCollector(Controller):
     async def _load(self, key: Key) -> tuple[Resource, Obj] | None:
         resource_name, _, name = key.name.partition("/")
         resource = await self._mapper.named(resource_name)
-        obj = self.view.get(resource, Key(key.namespace, name)) if resource else None
+        obj = self.lister.get(resource, Key(key.namespace, name)) if resource else None
         return (resource, obj) if resource and obj else None
 
     async def _orphan(self, dependent: Key, uid: str) -> None:
@@ -126,7 +126,7 @@ class GarbageCollector(Controller):
             return _Owner.GONE if reference["uid"] in self._gone else _Owner.UNKNOWN
         if resource.namespaced and not namespace:
             return _Owner.UNKNOWN
-        owner = self.view.get(resource, Key(namespace if resource.namespaced else "", reference["name"]))
+        owner = self.lister.get(resource, Key(namespace if resource.namespaced else "", reference["name"]))
         if owner is None or uid_of(owner) != reference["uid"]:
             return _Owner.GONE
         return _Owner.WAITING if is_deleting(owner) and _policy(owner) == "Foreground" else _Owner.PRESENT

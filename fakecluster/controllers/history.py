@@ -49,7 +49,7 @@ class HistoryController(WorkloadController):
             "data": {"spec": {"template": {"$patch": "replace", **template}}},
             "revision": number,
         }
-        if self.view.get(CONTROLLER_REVISIONS, key_of(revision)):
+        if self.lister.get(CONTROLLER_REVISIONS, key_of(revision)):
             await self.api.update(self.resource, after_collision(workload), "status")
             raise Requeue(f"the name {metadata['name']} is taken")
         return await self.api.create(CONTROLLER_REVISIONS, revision)

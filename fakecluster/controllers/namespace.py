@@ -25,7 +25,7 @@ _OK_CONDITIONS = {
 class NamespaceController(Controller):
     def __init__(self, cluster: Context) -> None:
         super().__init__(cluster)
-        self._mapper = RESTMapper(self.api, self.view)
+        self._mapper = RESTMapper(self.api, self.lister)
         self._waiting: set[str] = set()
 
     def watches(self) -> Iterable[Watch | WatchAll]:
@@ -38,7 +38,7 @@ class NamespaceController(Controller):
 
     async def reconcile(self, key: Key) -> None:
         self._waiting.discard(key.name)
-        namespace = self.view.get(NAMESPACES, key)
+        namespace = self.lister.get(NAMESPACES, key)
         if (
             namespace is None
             or not is_deleting(namespace)

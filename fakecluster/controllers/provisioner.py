@@ -10,7 +10,7 @@ from fakecluster.controllers import host_storage
 from fakecluster.controllers.volume_binder import PROVISIONER
 from fakecluster.runtime.controller import Controller, Watch, itself
 from fakecluster.runtime.edits import with_annotations
-from schedcore.cache.node_info import Load, NodeInfo
+from schedcore.cache.node_info import NodeInfo, NodeUsage
 from schedcore.inventory.settings import Settings
 from schedcore.kube.events import Recorder
 from schedcore.model import volumes
@@ -28,14 +28,14 @@ class Provisioner(Controller):
         return [itself(CLAIMS)]
 
     async def reconcile(self, key: Key) -> None:
-        claim = self.view.get(CLAIMS, key)
+        claim = self.lister.get(CLAIMS, key)
         if claim is None or is_deleting(claim) or PROVISIONER not in annotations_of(claim):
             return
-        storage_class = self.view.get(STORAGE_CLASSES, Key("", volumes.class_of(claim) or ""))
+        storage_class = self.lister.get(STORAGE_CLASSES, Key("", volumes.class_of(claim) or ""))
         if storage_class is None or volumes.volume_name_of(claim) or self._has_volume(claim):
             return
         marked = annotations_of(claim).get(volumes.SELECTED_NODE)
-        node = NodeInfo(marked, self.view.get(NODES, Key("", marked)), Load()) if marked else None
+        node = NodeInfo(marked, self.lister.get(NODES, Key("", marked)), NodeUsage()) if marked else None
         if node is None and volumes.waits_for_consumer(storage_class):
             return
         if node and not self._has_room(node, claim):
@@ -54,18 +54,18 @@ class Provisioner(Controller):
         """Whether a volume of sufficient size is reserved for the claim, and only waits to be bound."""
         return any(
             volumes.is_reserved_for(volume, claim) and volumes.capacity_bytes(volume) >= volumes.requested_bytes(claim)
-            for volume in self.view.find(_VOLUMES_BY_CLAIMANT, str(key_of(claim)))
+            for volume in self.lister.find(_VOLUMES_BY_CLAIMANT, str(key_of(claim)))
         )
 
     def _has_room(self, node: NodeInfo, claim: Obj) -> bool:
         """Storage that the inventory does not describe has no limit."""
-        host = self.view.get(HOSTS, Key("", node.name))
+        host = self.lister.get(HOSTS, Key("", node.name))
         if host is None or volumes.class_of(claim) != Settings.storage_class:
             return True
         here = {
             name_of(volume): volume
             for key, value in (*node.labels.items(), ("metadata.name", node.name))
-            for volume in self.view.find(_VOLUMES_BY_HOST_LABEL, f"{key}={value}")
+            for volume in self.lister.find(_VOLUMES_BY_HOST_LABEL, f"{key}={value}")
             if volumes.is_reachable(volume, node.name, node.labels)
         }
         return host_storage.has_room(host, here.values(), volumes.requested_bytes(claim))
@@ -78,7 +78,7 @@ class Reclaimer(Controller):
         return [itself(VOLUMES)]
 
     async def reconcile(self, key: Key) -> None:
-        volume = self.view.get(VOLUMES, key)
+        volume = self.lister.get(VOLUMES, key)
         if volume and not is_deleting(volume) and volumes.is_reclaimable(volume):
             await self.api.delete(VOLUMES, volume)
 

@@ -43,7 +43,7 @@ class ReplicaSetController(WorkloadController):
         return int(workload["spec"]["replicas"])
 
     async def reconcile(self, key: Key) -> float | None:
-        replica_set, now = self.view.get(REPLICA_SETS, key), self.clock.now()
+        replica_set, now = self.lister.get(REPLICA_SETS, key), self.clock.now()
         if replica_set is None:
             return None
         active = [pod for pod in await self.claim(replica_set, PODS) if pods.is_active(pod)]
@@ -81,8 +81,8 @@ class ReplicaSetController(WorkloadController):
     def _pods_per_node(self, replica_set: Obj) -> Counter[str]:
         """The pods of the whole Deployment on each node. As upstream, it is empty for a ReplicaSet with no owner."""
         parent = controller_of(replica_set)
-        siblings = self.view.find(REPLICA_SETS_BY_CONTROLLER, parent["uid"]) if parent else []
-        related = (pod for sibling in siblings for pod in lookups.controlled(self.view, PODS, sibling))
+        siblings = self.lister.find(REPLICA_SETS_BY_CONTROLLER, parent["uid"]) if parent else []
+        related = (pod for sibling in siblings for pod in lookups.controlled(self.lister, PODS, sibling))
         return Counter(pods.node_of(pod) for pod in related if pods.is_active(pod))
 
 

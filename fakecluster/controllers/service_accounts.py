@@ -7,13 +7,13 @@ from schedcore.model.objects import Key, Obj, is_deleting, key_of
 from schedcore.model.resources import NAMESPACES, SERVICE_ACCOUNTS
 
 
-class DefaultAccounts(Controller):
+class ServiceAccountController(Controller):
     def watches(self) -> Iterable[Watch]:
         return itself(NAMESPACES), Watch(SERVICE_ACCOUNTS, _namespace_of_deleted)
 
     async def reconcile(self, key: Key) -> None:
-        namespace, account = self.view.get(NAMESPACES, key), Key(key.name, "default")
-        if namespace and not is_deleting(namespace) and self.view.get(SERVICE_ACCOUNTS, account) is None:
+        namespace, account = self.lister.get(NAMESPACES, key), Key(key.name, "default")
+        if namespace and not is_deleting(namespace) and self.lister.get(SERVICE_ACCOUNTS, account) is None:
             await self.api.create(SERVICE_ACCOUNTS, {"metadata": account._asdict()})
 
 

@@ -26,17 +26,17 @@ class ClaimBinder(Controller):
         )
 
     def _naming(self, volume: str) -> list[Key]:
-        return [key_of(claim) for claim in self.view.find(_CLAIMS_BY_VOLUME, volume)]
+        return [key_of(claim) for claim in self.lister.find(_CLAIMS_BY_VOLUME, volume)]
 
     def _interested(self, volume: Obj) -> list[Key]:
         claimant = volumes.claimant_of(volume)
         return self._naming(name_of(volume)) + ([claimant] if claimant else self._naming(""))
 
     async def reconcile(self, key: Key) -> None:
-        claim = self.view.get(CLAIMS, key)
+        claim = self.lister.get(CLAIMS, key)
         if claim is None or is_deleting(claim):
             return
-        storage_class = self.view.get(STORAGE_CLASSES, Key("", volumes.class_of(claim) or ""))
+        storage_class = self.lister.get(STORAGE_CLASSES, Key("", volumes.class_of(claim) or ""))
         delayed = volumes.waits_for_consumer(storage_class)
         if volume := self._volume_for(claim, delayed):
             await self._bind(claim, volume)
@@ -53,16 +53,16 @@ class ClaimBinder(Controller):
 
     def _volume_for(self, claim: Obj, delayed: bool) -> Obj | None:
         if name := volumes.volume_name_of(claim):
-            named = self.view.get(VOLUMES, Key("", name))
+            named = self.lister.get(VOLUMES, Key("", name))
             return (
                 named if named and (volumes.is_reserved_for(named, claim) or volumes.can_serve(named, claim)) else None
             )
-        for volume in self.view.find(_VOLUMES_BY_CLAIMANT, str(key_of(claim))):
+        for volume in self.lister.find(_VOLUMES_BY_CLAIMANT, str(key_of(claim))):
             if volumes.is_reserved_for(volume, claim):
                 return volume
         if delayed:  # The scheduler chooses.
             return None
-        free = (volume for volume in self.view.find(_VOLUMES_BY_CLAIMANT, _FREE) if volumes.can_serve(volume, claim))
+        free = (volume for volume in self.lister.find(_VOLUMES_BY_CLAIMANT, _FREE) if volumes.can_serve(volume, claim))
         return min(free, key=volumes.capacity_bytes, default=None)
 
     async def _bind(self, claim: Obj, volume: Obj) -> None:
@@ -80,16 +80,16 @@ class VolumePhases(Controller):
         return itself(VOLUMES), related(CLAIMS, self._reserved)
 
     def _reserved(self, claim: Obj) -> Iterable[Key]:
-        return map(key_of, self.view.find(_VOLUMES_BY_CLAIMANT, str(key_of(claim))))
+        return map(key_of, self.lister.find(_VOLUMES_BY_CLAIMANT, str(key_of(claim))))
 
     async def reconcile(self, key: Key) -> None:
-        volume = self.view.get(VOLUMES, key)
+        volume = self.lister.get(VOLUMES, key)
         if volume is None:
             return
         claimant = volumes.claimant_of(volume)
         if claimant is None or not volume["spec"]["claimRef"].get("uid"):
             phase = "Available"
         else:
-            claim = self.view.get(CLAIMS, claimant)
+            claim = self.lister.get(CLAIMS, claimant)
             phase = "Bound" if claim and volumes.is_reserved_for(volume, claim) else "Released"
         await save(self.api, VOLUMES, volume, with_fields(volume, "status", phase=phase), "status")

@@ -27,8 +27,8 @@ class ClaimProtection(Controller):
         return itself(CLAIMS), related(PODS, _claims_in_use)
 
     async def reconcile(self, key: Key) -> None:
-        claim = self.view.get(CLAIMS, key)
-        if claim and is_deleting(claim) and not self.view.find(_PODS_BY_CLAIM, str(key)):
+        claim = self.lister.get(CLAIMS, key)
+        if claim and is_deleting(claim) and not self.lister.find(_PODS_BY_CLAIM, str(key)):
             await remove_finalizer(self.api, CLAIMS, claim, CLAIM_PROTECTION)
 
 
@@ -37,6 +37,6 @@ class VolumeProtection(Controller):
         return [itself(VOLUMES)]
 
     async def reconcile(self, key: Key) -> None:
-        volume = self.view.get(VOLUMES, key)
+        volume = self.lister.get(VOLUMES, key)
         if volume and is_deleting(volume) and volume["status"]["phase"] != "Bound":
             await remove_finalizer(self.api, VOLUMES, volume, VOLUME_PROTECTION)

@@ -53,7 +53,7 @@ class WorkloadController(Controller):
         """How many pods the workload asks for, which counts towards the pod limit."""
 
     async def close(self) -> None:
-        self._limit.forget(self.view, self.resource.kind)
+        self._limit.forget(self.lister, self.resource.kind)
 
     def watches(self) -> Iterable[Watch]:
         yield Watch(self.resource, self._record_demand)
@@ -76,9 +76,9 @@ class WorkloadController(Controller):
 
     def _ids(self, workload: Obj) -> tuple[WorkloadId, WorkloadId]:
         """The workload and its root, as the pod limit knows them."""
-        own, parent = WorkloadId(self.view, self.resource.kind, key_of(workload)), controller_of(workload)
+        own, parent = WorkloadId(self.lister, self.resource.kind, key_of(workload)), controller_of(workload)
         if parent and parent["kind"] == DEPLOYMENTS.kind:
-            return own, WorkloadId(self.view, DEPLOYMENTS.kind, Key(own.key.namespace, parent["name"]))
+            return own, WorkloadId(self.lister, DEPLOYMENTS.kind, Key(own.key.namespace, parent["name"]))
         return own, own
 
     def _retry_refused(self, old: Obj | None, new: Obj | None) -> Iterable[Key]:
@@ -87,11 +87,11 @@ class WorkloadController(Controller):
         return refused
 
     def _would_adopt(self, obj: Obj) -> Iterable[Key]:
-        return () if controller_of(obj) else map(key_of, lookups.selecting(self.view, self.resource, obj))
+        return () if controller_of(obj) else map(key_of, lookups.selecting(self.lister, self.resource, obj))
 
     async def claim(self, workload: Obj, resource: Resource, is_member: Callable[[Obj], bool] = bool) -> list[Obj]:
         """The workload's dependents, after adopting the orphans that it selects and releasing what it does not."""
-        owned = lookups.controlled(self.view, resource, workload)
+        owned = lookups.controlled(self.lister, resource, workload)
         if is_deleting(workload):
             return owned
         kept = []
@@ -100,7 +100,7 @@ class WorkloadController(Controller):
                 kept.append(obj)
             else:
                 await self.api.update(resource, with_owners(obj, _other_owners(obj, workload)))
-        for obj in lookups.selected(self.view, resource, workload, orphans=True):
+        for obj in lookups.selected(self.lister, resource, workload, orphans=True):
             if not is_deleting(obj) and is_member(obj):
                 adopted = with_owners(obj, _other_owners(obj, workload) + owned_by(workload))
                 kept.append(await self.api.update(resource, self._with_finalizers(adopted)))

@@ -33,11 +33,11 @@ class Detector(Controller):
         return itself(RESOURCE_BINDINGS), related(DEPLOYMENTS, lambda deployment: [binding_key(key_of(deployment))])
 
     async def reconcile(self, key: Key) -> None:
-        binding = self.view.get(RESOURCE_BINDINGS, key)
+        binding = self.lister.get(RESOURCE_BINDINGS, key)
         owner = controller_of(binding or {})
         if not (binding and owner and owner["kind"] == DEPLOYMENTS.kind):
             return
-        deployment = self.view.get(DEPLOYMENTS, Key(key.namespace, owner["name"]))
+        deployment = self.lister.get(DEPLOYMENTS, Key(key.namespace, owner["name"]))
         if deployment and uid_of(deployment) == owner["uid"]:
             await save(self.api, RESOURCE_BINDINGS, binding, _following(binding, deployment))
         else:

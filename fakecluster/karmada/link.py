@@ -31,11 +31,11 @@ class MemberLink(Controller):
         return (
             related(RESOURCE_BINDINGS, _deployment_of),
             itself(DEPLOYMENTS),
-            itself(DEPLOYMENTS)._replace(view=self.member.view),
+            itself(DEPLOYMENTS)._replace(lister=self.member.lister),
         )
 
     def bindings(self, deployment: Key) -> list[Obj]:
-        return self.view.find(_BINDINGS_BY_DEPLOYMENT, str(deployment))
+        return self.lister.find(_BINDINGS_BY_DEPLOYMENT, str(deployment))
 
     def replicas(self, binding: Obj) -> int | None:
         """The member's share. None if the binding does not list the member, or cannot be read."""

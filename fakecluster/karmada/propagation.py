@@ -11,7 +11,7 @@ _MANAGED = {"karmada.io/managed": "true"}
 
 class Propagation(MemberLink):
     async def reconcile(self, key: Key) -> None:
-        template, copy = self.view.get(DEPLOYMENTS, key), self.member.view.get(DEPLOYMENTS, key)
+        template, copy = self.lister.get(DEPLOYMENTS, key), self.member.lister.get(DEPLOYMENTS, key)
         if copy and not _MANAGED.items() <= labels_of(copy).items():
             return  # The member's own Deployment of that name is not the hub's to change.
         replicas = next((count for count in map(self.replicas, self.bindings(key)) if count is not None), None)

@@ -41,7 +41,7 @@ class Scheduler(Controller):
 
     def watches(self) -> Iterable[Watch]:
         def all_bindings(old: Obj | None, new: Obj | None) -> list[Key]:
-            return list(map(key_of, self.view.all(RESOURCE_BINDINGS)))
+            return list(map(key_of, self.lister.all(RESOURCE_BINDINGS)))
 
         return (
             Watch(RESOURCE_BINDINGS, self._note_refusals),
@@ -51,14 +51,14 @@ class Scheduler(Controller):
 
     def add_member(self, name: str, member: Context) -> Iterator[Watch]:
         """Gives the changes in the member that could end a shortfall."""
-        self._estimators[name] = Estimator(member.view, name)
-        yield Watch(PODS, self._on_pod, member.view)
+        self._estimators[name] = Estimator(member.lister, name)
+        yield Watch(PODS, self._on_pod, member.lister)
         for resource in (NODES, HOSTS, NETWORKS):
-            yield Watch(resource, partial(self._on_supply, name), member.view)
+            yield Watch(resource, partial(self._on_supply, name), member.lister)
 
     async def reconcile(self, key: Key) -> float | None:
         self._short.pop(key, None)
-        binding = self.view.get(RESOURCE_BINDINGS, key)
+        binding = self.lister.get(RESOURCE_BINDINGS, key)
         if binding is None or is_deleting(binding) or dig(binding, "spec", "schedulerName") not in _NAMES:
             self._refusals.pop(key, None)
             return None
@@ -77,7 +77,7 @@ class Scheduler(Controller):
         """The count for each cluster, and why that falls short if it does."""
         placement, spec = read_placement(placement_text(binding)), msgspec.convert(binding.get("spec"), _Spec)
         uid = str(dig(binding, "spec", "resource", "uid") or "")
-        members = (each for each in self.view.all(CLUSTERS) if name_of(each) in self._estimators)
+        members = (each for each in self.lister.all(CLUSTERS) if name_of(each) in self._estimators)
         clusters = {name_of(each): each for each in members if placement.cluster_affinity.admits(each)}
         if placement.strategy == "duplicated" and clusters:
             return dict.fromkeys(clusters, spec.replicas), ""

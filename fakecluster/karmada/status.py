@@ -10,7 +10,7 @@ _COUNTS = ("replicas", "updatedReplicas", "readyReplicas", "availableReplicas", 
 
 class StatusGathering(MemberLink):
     async def reconcile(self, key: Key) -> None:
-        copy = self.member.view.get(DEPLOYMENTS, key)
+        copy = self.member.lister.get(DEPLOYMENTS, key)
         for binding in self.bindings(key):
             present = dig(binding, "status", "aggregatedStatus")
             others = present if isinstance(present, list) else []

@@ -40,13 +40,13 @@ class NodeRegistration(Controller):
 
     def __init__(self, cluster: Context) -> None:
         super().__init__(cluster)
-        self._addresses = addresses.for_nodes(self.view)
+        self._addresses = addresses.for_nodes(self.lister)
 
     def watches(self) -> Iterable[Watch]:
         return [itself(NODES)]
 
     async def reconcile(self, key: Key) -> None:
-        node = self.view.get(NODES, key)
+        node = self.lister.get(NODES, key)
         if node is None:
             return
         now = self.clock.now()
@@ -80,7 +80,7 @@ class NodeHeartbeat(Controller):
         return [changed(NODES, is_down, lambda node: [key_of(node)])]
 
     async def reconcile(self, key: Key) -> float | None:
-        node = self.view.get(NODES, key)
+        node = self.lister.get(NODES, key)
         if node is None or is_down(node):
             return None
         lease = Key("kube-node-lease", key.name)

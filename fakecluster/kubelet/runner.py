@@ -28,7 +28,7 @@ class PodRunner(Controller):
 
     def __init__(self, cluster: Context) -> None:
         super().__init__(cluster)
-        self._addresses = addresses.for_pods(self.view)
+        self._addresses = addresses.for_pods(self.lister)
         self._rules = ""
 
     def watches(self) -> Iterable[Watch]:
@@ -42,18 +42,18 @@ class PodRunner(Controller):
         if not new or key_of(new) != RULES_NAMESPACE or (rules := annotations_of(new).get(RULES, "")) == self._rules:
             return ()
         self._rules = rules
-        return map(key_of, self.view.all(PODS))
+        return map(key_of, self.lister.all(PODS))
 
     def _on_node(self, old: Obj | None, new: Obj | None) -> Iterable[Key]:
         if new is None or (
             old and _settings(old) == _settings(new) and has_condition(old, "Ready") >= has_condition(new, "Ready")
         ):
             return ()
-        return map(key_of, self.view.find(PODS_BY_NODE, name_of(new)))
+        return map(key_of, self.lister.find(PODS_BY_NODE, name_of(new)))
 
     async def reconcile(self, key: Key) -> float | None:
-        pod = self.view.get(PODS, key)
-        node = self.view.get(NODES, Key("", pods.node_of(pod))) if pod else None
+        pod = self.lister.get(PODS, key)
+        node = self.lister.get(NODES, Key("", pods.node_of(pod))) if pod else None
         if pod is None or node is None or is_down(node):
             return None
         now, due = self.clock.now(), math.inf

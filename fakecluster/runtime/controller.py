@@ -26,7 +26,7 @@ class Context:
     """A cluster, fake or real, as a controller reaches it. The lister already shows the controller's own writes."""
 
     api: Api
-    view: Lister
+    lister: Lister
     clock: Timeline
     streams: RandomStreams
     pod_limit: PodLimit = field(default_factory=PodLimit)
@@ -37,7 +37,7 @@ class Watch(NamedTuple):
 
     resource: Resource
     keys: Callable[[Obj | None, Obj | None], Iterable[Key]]
-    view: Lister | None = None
+    lister: Lister | None = None
     """Where to watch, if not in the controller's own cluster."""
     is_pure: bool = False
     """Whether `keys` keeps no state. A fork then need not replay its pods and nodes to it."""
@@ -63,7 +63,7 @@ class Controller(ABC):
 
     def __init__(self, cluster: Context) -> None:
         self.api = cluster.api.named(f"{self.program}/{type(self).__name__}")
-        self.view = cluster.view
+        self.lister = cluster.lister
         self.clock = cluster.clock
         self._streams = cluster.streams
 

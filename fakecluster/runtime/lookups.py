@@ -27,25 +27,25 @@ def _by_namespace_and_controller(obj: Obj) -> list[str]:
     return [f"{key_of(obj).namespace}/{reference['uid']}"] if reference else []
 
 
-def in_namespace(view: Lister, resource: Resource, namespace: str) -> list[Obj]:
-    return view.find(Index(resource, _by_namespace), namespace)
+def in_namespace(lister: Lister, resource: Resource, namespace: str) -> list[Obj]:
+    return lister.find(Index(resource, _by_namespace), namespace)
 
 
-def controlled(view: Lister, resource: Resource, owner: Obj) -> list[Obj]:
-    return view.find(Index(resource, _by_namespace_and_controller), f"{key_of(owner).namespace}/{uid_of(owner)}")
+def controlled(lister: Lister, resource: Resource, owner: Obj) -> list[Obj]:
+    return lister.find(Index(resource, _by_namespace_and_controller), f"{key_of(owner).namespace}/{uid_of(owner)}")
 
 
-def selected(view: Lister, resource: Resource, holder: Obj, *, orphans: bool = False) -> list[Obj]:
+def selected(lister: Lister, resource: Resource, holder: Obj, *, orphans: bool = False) -> list[Obj]:
     """What the holder's `spec.selector` selects in its namespace: all of it, or that which has no controller."""
     namespace, selector = key_of(holder).namespace, holder["spec"].get("selector")
     exact = (f"{namespace}/{name}={value}" for name, value in (dig(selector, "matchLabels") or {}).items())
     index = Index(resource, _orphans_by_namespace_and_label if orphans else _by_namespace_and_label)
-    return [obj for obj in view.find(index, next(exact, namespace)) if selects(holder, obj)]
+    return [obj for obj in lister.find(index, next(exact, namespace)) if selects(holder, obj)]
 
 
-def selecting(view: Lister, resource: Resource, obj: Obj) -> list[Obj]:
+def selecting(lister: Lister, resource: Resource, obj: Obj) -> list[Obj]:
     """The objects of a resource whose `spec.selector` selects `obj`."""
-    return [holder for holder in in_namespace(view, resource, key_of(obj).namespace) if selects(holder, obj)]
+    return [holder for holder in in_namespace(lister, resource, key_of(obj).namespace) if selects(holder, obj)]
 
 
 def selects(holder: Obj, obj: Obj) -> bool:
@@ -55,11 +55,11 @@ def selects(holder: Obj, obj: Obj) -> bool:
 class RESTMapper:
     """Asks discovery when needed, and remembers the answer until a CRD changes. As `client-go/restmapper`."""
 
-    def __init__(self, api: Api, view: Lister) -> None:
+    def __init__(self, api: Api, lister: Lister) -> None:
         self._api = api
         self._versions: list[str] = []
         self._resources: dict[str, list[Resource]] = {}
-        view.subscribe(CRDS, self._forget)
+        lister.subscribe(CRDS, self._forget)
 
     def _forget(self, old: Obj | None, new: Obj | None) -> None:
         self._versions, self._resources = [], {}

@@ -46,9 +46,9 @@ class WorkQueue:
         if isinstance(watch, Watch):
             handler = partial(self._on_change, watch.resource.name, watch.keys)
             is_known = is_settled and watch.is_pure and watch.resource in (PODS, NODES)
-            (watch.view or self._controller.view).subscribe(watch.resource, handler, replay=not is_known)
+            (watch.lister or self._controller.lister).subscribe(watch.resource, handler, replay=not is_known)
         else:
-            self._controller.view.subscribe_all(partial(self._on_change, "every resource", watch.keys))
+            self._controller.lister.subscribe_all(partial(self._on_change, "every resource", watch.keys))
 
     async def stop(self) -> None:
         self._stopped = True

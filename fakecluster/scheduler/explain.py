@@ -31,15 +31,15 @@ async def explain(cluster: Context, config: SchedulerConfig, subject: Key | Sequ
     held = config.why_not_tried(pod) or limits.unmodelled_constraint(pod) or ""
     extenders = Extenders(config.extenders)
     cycle = Cycle(
-        pod, _state_without(pod, cluster.view), config.profile(pod["spec"]["schedulerName"]), extenders.clients
+        pod, _state_without(pod, cluster.lister), config.profile(pod["spec"]["schedulerName"]), extenders.clients
     )
     try:
-        return await _run(cycle, cluster.view, held)
+        return await _run(cycle, cluster.lister, held)
     finally:
         await extenders.close()
 
 
-async def _run(cycle: Cycle, view: Lister, held: str) -> Explanation:
+async def _run(cycle: Cycle, lister: Lister, held: str) -> Explanation:
     pod, nodes = str(key_of(cycle.pod)), cycle.state.node_states
     try:
         feasible = await cycle.feasible(cycle.passing(list(nodes.values())))
@@ -47,7 +47,7 @@ async def _run(cycle: Cycle, view: Lister, held: str) -> Explanation:
         failed = {name: NodeVerdict("an extender", (str(error),)) for name in nodes}
         return Explanation(pod, failed | _refused(cycle), str(error), held)
     if not feasible:
-        result = await run_post_filters(cycle, view, random.Random(0))
+        result = await run_post_filters(cycle, lister, random.Random(0))
         victims = tuple(str(victim.key) for victim in result.candidate.victims) if result.candidate else ()
         return Explanation(pod, _refused(cycle), result.message, held, result.nominated_node, victims)
     columns = await cycle.scores(feasible)
@@ -63,10 +63,10 @@ def _refused(cycle: Cycle) -> dict[str, NodeVerdict]:
     return {name: NodeVerdict(refusal.by, refusal.verdict.reasons) for name, refusal in refusals}
 
 
-def _state_without(pod: Obj, view: Lister) -> ClusterState:
+def _state_without(pod: Obj, lister: Lister) -> ClusterState:
     state, key = ClusterState(), key_of(pod)
     for resource in queueing_hints.FOLLOWED:
-        for obj in view.all(resource):
+        for obj in lister.all(resource):
             if resource != PODS or key_of(obj) != key:
                 state.observe(resource, None, obj)
     return state
@@ -75,11 +75,11 @@ def _state_without(pod: Obj, view: Lister) -> ClusterState:
 async def _pod(cluster: Context, subject: Key | Sequence[Located]) -> Obj:
     if not isinstance(subject, Key):
         manifest = _only_pod(subject)
-        stored = cluster.view.get(PODS, key_of(manifest.value))
+        stored = cluster.lister.get(PODS, key_of(manifest.value))
         if stored is None or uid_of(stored) != uid_of(manifest.value):
             return await _admitted(cluster, manifest)
         subject = key_of(stored)
-    pod = cluster.view.get(PODS, subject)
+    pod = cluster.lister.get(PODS, subject)
     if pod is None:
         raise LookupError(f"Pod {subject} not found")
     return (
@@ -103,7 +103,7 @@ async def _admitted(cluster: Context, manifest: Located) -> Obj:
     """The pod as the API server would store it, in place of any that has its name."""
     key = Key(key_of(manifest.value).namespace or "default", name_of(manifest.value))
     pod = with_fields(manifest.value, "metadata", namespace=key.namespace, uid=None, resourceVersion=None)
-    namesake = cluster.view.get(PODS, key)
+    namesake = cluster.lister.get(PODS, key)
     if namesake:
         pod = with_fields(pod, "metadata", name=None, generateName=key.name)
     with blaming(manifest):

@@ -101,11 +101,11 @@ class ExtenderClient:
         return await self._call(self.config.prioritize_verb, self._args(pod, nodes), read_scores)
 
     async def preempt(
-        self, pod: Obj, candidates: Sequence[Candidate], state: ClusterState, view: Lister
+        self, pod: Obj, candidates: Sequence[Candidate], state: ClusterState, lister: Lister
     ) -> list[Candidate]:
         """The candidates that the extender accepts. It may drop nodes, and choose other victims."""
         proposed = {
-            each.node: ([obj for victim in each.victims if (obj := view.get(PODS, victim.key))], each.violations)
+            each.node: ([obj for victim in each.victims if (obj := lister.get(PODS, victim.key))], each.violations)
             for each in candidates
         }
         request = preempt_request(pod, proposed, self.config.node_cache_capable)
@@ -113,7 +113,7 @@ class ExtenderClient:
         for node, (uids, violations) in (await self._call(self.config.preempt_verb, request, read_victims)).items():
             if node not in state.node_states:
                 raise ExtenderError(f'nodeinfo not found for node name "{node}"')
-            on_node = {each.uid: each for peers in state.node(node).load.by_priority.values() for each in peers}
+            on_node = {each.uid: each for peers in state.node(node).usage.by_priority.values() for each in peers}
             if unknown := next((uid for uid in uids if uid not in on_node), None):
                 claim = f"extender: {self.name} claims to preempt pod (UID: &{{{unknown}}}) on node: {node}"
                 raise ExtenderError(f"{claim}, but the pod is not found on that node")

@@ -41,7 +41,7 @@ class Filters:
                 verdict = unresolvable(f"node(s) didn't satisfy plugin(s) [{name}]")
                 self._allowed.append((narrowed, Refusal(name, verdict)))
             if isinstance(step, PerClass) and step.classifier is by_taints:
-                step = FITS if all(step(node).fits for node in state.tainted_alike()) else step
+                step = FITS if all(step(node).fits for node in state.one_node_per_taint_set()) else step
             if not isinstance(step, Verdict):
                 checks[name] = step
             elif not step.fits:
@@ -71,7 +71,7 @@ class Filters:
                 return outside
         if nominees := self._nominees.get(node.name):
             ahead = [each for each in nominees.values() if each.priority >= self._priority and each.key != self._key]
-            if ahead and (refusal := self._first_refusal(node.supposing(added=ahead))):
+            if ahead and (refusal := self._first_refusal(node.with_pods(added=ahead))):
                 return refusal
         return self._first_refusal(node)
 

@@ -17,14 +17,14 @@ class PostFilterResult(NamedTuple):
     candidate: Candidate | None = None
 
 
-async def run_post_filters(cycle: Cycle, view: Lister, rng: random.Random) -> PostFilterResult:
+async def run_post_filters(cycle: Cycle, lister: Lister, rng: random.Random) -> PostFilterResult:
     if not cycle.node_count:
         return PostFilterResult("no nodes available to schedule pods", "")
     summary, nominated = cycle.summary(), pods.nominated_node(cycle.pod)
     failures, keeps_nomination = [], True
     for post_filter in cycle.profile.post_filters:
         try:
-            candidate = await post_filter(cycle, view, rng)
+            candidate = await post_filter(cycle, lister, rng)
         except NoCandidate as failure:
             if failure.is_error:
                 return PostFilterResult(f"{summary} {failure}", nominated)

@@ -51,7 +51,7 @@ class Reports:
         return with_condition(pod, kind, status, self._cluster.clock.now(), **fields)
 
     def _current(self, key: Key, uid: str) -> Obj | None:
-        pod = self._cluster.view.get(PODS, key)
+        pod = self._cluster.lister.get(PODS, key)
         return pod if pod and uid_of(pod) == uid else None
 
     def _events(self, pod: Obj) -> Recorder:

@@ -93,7 +93,7 @@ class Scheduler(Controller):
             if next_key is None:
                 due = self._queue.next_due()
                 return None if due is None else max(due - self.clock.now(), 0)
-            if pod := self.view.get(PODS, next_key):
+            if pod := self.lister.get(PODS, next_key):
                 try:
                     await self._schedule_one(pod)
                 except (ExtenderError, PluginError, ApiError) as error:
@@ -116,7 +116,7 @@ class Scheduler(Controller):
         cycle = Cycle(pod, self._state, self._profile(pod), self._extenders.clients)
         if nodes := await self._feasible(cycle):
             return self.rng.choice(await cycle.best(nodes))
-        result = await run_post_filters(cycle, self.view, self.rng)
+        result = await run_post_filters(cycle, self.lister, self.rng)
         key = key_of(pod)
         self._errors.pop(key, None)
         if changes == self._changes:
@@ -144,7 +144,7 @@ class Scheduler(Controller):
 
     def _still_waits(self, pod: Obj) -> bool:
         """Whether the pod still needs a node. It may have been deleted or bound during a call to an extender."""
-        current = self.view.get(PODS, key_of(pod)) if self._extenders.clients else pod
+        current = self.lister.get(PODS, key_of(pod)) if self._extenders.clients else pod
         return current is not None and uid_of(current) == uid_of(pod) and pods.awaits_node(current)
 
     async def _reserve(self, pod: Obj, node: str) -> None:

@@ -23,7 +23,7 @@ _MAX_MEMOS = 64
 
 @dataclass(slots=True)
 class PerClass(Generic[_Answer]):
-    """A function with one answer for all nodes of a class. For a copy from `NodeInfo.supposing`, call it directly."""
+    """A function with one answer for all nodes of a class. For a copy from `NodeInfo.with_pods`, call it directly."""
 
     function: Callable[[NodeInfo], _Answer]
     classifier: Classifier

@@ -3,7 +3,7 @@
 from schedcore.model.objects import Obj, dig, name_of
 
 
-class ImageBook:
+class ImageStates:
     def __init__(self) -> None:
         self._sizes: dict[str, dict[str, int]] = {}
 

@@ -13,7 +13,7 @@ from schedcore.model.objects import Obj, dig, labels_of
 
 
 @dataclass
-class Load:
+class NodeUsage:
     """What the pods on one node use of it. A dict with None values serves as an ordered set."""
 
     pod_count: int = 0
@@ -47,9 +47,9 @@ class Load:
         """The pods of lower priority."""
         return [pod for level, peers in self.by_priority.items() if level < priority for pod in peers]
 
-    def copy(self) -> "Load":
+    def copy(self) -> "NodeUsage":
         by_priority = {level: peers.copy() for level, peers in self.by_priority.items()}
-        return Load(
+        return NodeUsage(
             self.pod_count, self.requested.copy(), self.non_zero_requested.copy(), by_priority, self.holders.copy()
         )
 
@@ -59,9 +59,9 @@ class NodeInfo:
     name: str
     node: Obj | None
     """None when only the name is known."""
-    load: Load
-    shifts: Mapping[PodInfo, int] = field(default_factory=dict)
-    """The pods that `supposing` added (1) or removed (-1). A rule that counts across nodes must allow for them."""
+    usage: NodeUsage
+    pod_changes: Mapping[PodInfo, int] = field(default_factory=dict)
+    """The pods that `with_pods` added (1) or removed (-1). A rule that counts across nodes must allow for them."""
 
     @cached_property
     def labels(self) -> dict[str, str]:
@@ -82,10 +82,10 @@ class NodeInfo:
     @cached_property
     def resources_text(self) -> str:
         """A key that is equal for nodes with the same allocatable and requested resources."""
-        amounts = self.allocatable, self.load.requested, self.load.non_zero_requested
-        return intern(repr((self.node is None, self.load.pod_count, *map(sorted, map(dict.items, amounts)))))
+        amounts = self.allocatable, self.usage.requested, self.usage.non_zero_requested
+        return intern(repr((self.node is None, self.usage.pod_count, *map(sorted, map(dict.items, amounts)))))
 
-    def load_changed(self) -> None:
+    def usage_changed(self) -> None:
         vars(self).pop("resources_text", None)
 
     @cached_property
@@ -94,16 +94,16 @@ class NodeInfo:
         taints = [[taint.get(field) for field in ("key", "value", "effect")] for taint in self.taints]
         return intern(repr((self.is_cordoned, taints)))
 
-    def supposing(self, *, added: Iterable[PodInfo] = (), removed: Iterable[PodInfo] = ()) -> "NodeInfo":
+    def with_pods(self, *, added: Iterable[PodInfo] = (), removed: Iterable[PodInfo] = ()) -> "NodeInfo":
         """A copy with pods added or removed, as for preemption. A check that is already prepared can judge it."""
-        load, shifts = self.load.copy(), Counter(self.shifts)
+        usage, pod_changes = self.usage.copy(), Counter(self.pod_changes)
         for pod in removed:
-            load.remove(pod)
-            shifts[pod] -= 1
+            usage.remove(pod)
+            pod_changes[pod] -= 1
         for pod in added:
-            load.add(pod)
-            shifts[pod] += 1
-        return NodeInfo(self.name, self.node, load, {pod: shift for pod, shift in shifts.items() if shift})
+            usage.add(pod)
+            pod_changes[pod] += 1
+        return NodeInfo(self.name, self.node, usage, {pod: shift for pod, shift in pod_changes.items() if shift})
 
 
 def repels(node: NodeInfo, pod: Obj) -> bool:

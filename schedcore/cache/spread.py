@@ -33,10 +33,10 @@ class Constraint:
     def selects(self, namespace: str, labels: Mapping[str, str]) -> bool:
         return namespace == self.namespace and selectors.matches_all(self.selector, labels)
 
-    def per_node(self, census: PodCounts) -> PerNode:
+    def per_node(self, pod_counts: PodCounts) -> PerNode:
         """The pods that are being spread. As in kube-scheduler, an empty selector counts none."""
         total: PerNode = Counter()
-        for group, counts in census.select(self.selector or selectors.NOTHING):
+        for group, counts in pod_counts.select(self.selector or selectors.NOTHING):
             if group.namespace == self.namespace and not group.terminating:
                 total.update(counts)
         return total

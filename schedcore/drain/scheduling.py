@@ -55,7 +55,7 @@ class Scheduler:
         choice, priority = self.choose(pod), pods.priority_of(pod)
         if choice.node or dig(pod, "spec", "preemptionPolicy") == "Never":
             return choice
-        if all(level >= priority for level in self._state.census.priorities):
+        if all(level >= priority for level in self._state.pod_counts.priorities):
             return choice
         # kube-scheduler chooses victims by its own filters. An extender can only turn a node down.
         own = chain([each for each in self._predicates if each in registry.SCHEDULER.values()], pod, self._state)
@@ -66,9 +66,9 @@ class Scheduler:
 
         candidates = []
         for node in self._nodes(pod, may_return=True):
-            if (lesser := node.load.below(priority)) and own(node).outcome is Outcome.UNFIT:
-                found = preemption.make_room(node, lesser, refusal, self._state)
-                if isinstance(found, preemption.Candidate) and whole(node.supposing(removed=found.victims)).fits:
+            if (lower_priority := node.usage.below(priority)) and own(node).outcome is Outcome.UNFIT:
+                found = preemption.make_room(node, lower_priority, refusal, self._state)
+                if isinstance(found, preemption.Candidate) and whole(node.with_pods(removed=found.victims)).fits:
                     candidates.append(found)
         if not candidates:
             return choice

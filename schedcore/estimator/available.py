@@ -23,8 +23,8 @@ def available_replicas(state: ClusterState, requirements: Obj) -> int:
     requests = +pods.amounts(requirements.get("resourceRequest"))
 
     def room(node: NodeInfo) -> int:
-        times = ((node.allocatable[name] - node.load.requested[name]) // each for name, each in requests.items())
-        return max(min([node.allocatable["pods"] - node.load.pod_count, *times]), 0)
+        times = ((node.allocatable[name] - node.usage.requested[name]) // each for name, each in requests.items())
+        return max(min([node.allocatable["pods"] - node.usage.pod_count, *times]), 0)
 
     return min(sum(room(node) for node in state.node_states.values() if check(node).fits), _MOST)
 

@@ -75,7 +75,7 @@ class Verbs:
         kept = [
             name
             for name, victims in request.victims.items()
-            if check(state.node(name).supposing(removed=state.residents(name, victims.uids))).fits
+            if check(state.node(name).with_pods(removed=state.residents(name, victims.uids))).fits
         ]
         self._retries.note_preemption(request.pod, () if kept else list(request.victims))
         return request.reply(kept)

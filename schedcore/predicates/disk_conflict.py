@@ -22,7 +22,7 @@ def prepare(pod: Obj, state: ClusterState) -> Check | Verdict:
     wanted = inline_disks(pod)
 
     def check(node: NodeInfo) -> Verdict:
-        held = (disk for holder in node.load.holders for disk in holder.disks)
+        held = (disk for holder in node.usage.holders for disk in holder.disks)
         return _REFUSAL if any(_clash(theirs, ours) for theirs in held for ours in wanted) else FITS
 
     return check if wanted else FITS

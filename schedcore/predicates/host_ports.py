@@ -13,7 +13,7 @@ def prepare(pod: Obj, state: ClusterState) -> Check | Verdict:
     wanted = host_ports(pod)
 
     def check(node: NodeInfo) -> Verdict:
-        held = (port for holder in node.load.holders for port in holder.ports)
+        held = (port for holder in node.usage.holders for port in holder.ports)
         return _REFUSAL if any(_clash(theirs, ours) for theirs in held for ours in wanted) else FITS
 
     return check if wanted else FITS

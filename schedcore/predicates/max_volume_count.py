@@ -48,7 +48,7 @@ def prepare(pod: Obj, state: ClusterState) -> Check | Verdict:
 
     def check(node: NodeInfo) -> Verdict:
         disks = set(wanted)
-        for holder in node.load.holders:
+        for holder in node.usage.holders:
             disks.update(_disks(holder.disks, ((key, state.storage.claims.get(key)) for key in holder.claims), state))
         over = (sum(disk.type == kind for disk in disks) > _limit(kind, node, state) for kind, _ in wanted)
         return _REFUSAL if any(over) else FITS

@@ -54,7 +54,7 @@ class Wish:
         networks = self._state.catalog.networks_of(node.name)
         if not networks:
             return unresolvable("Network is empty")
-        gone = frozenset(other.key for other, shift in node.shifts.items() if shift < 0)
+        gone = frozenset(other.key for other, shift in node.pod_changes.items() if shift < 0)
         results = [self._by_name(network, gone) for network in networks]
         # A refusal by name hides the address check, which looks only at the networks that are left.
         if self._address is not None and any(isinstance(result, Pool) for result in results):

@@ -52,7 +52,7 @@ class _DomainCounts(NamedTuple):
         """For each label, the count in the node's domain."""
         labels = node.labels
         found = {label: by_value.get(labels[label], 0) for label, by_value in self.by_key.items() if label in labels}
-        for other, shift in node.shifts.items():
+        for other, shift in node.pod_changes.items():
             for label in filter(labels.__contains__, self.counted_under(other)):
                 found[label] = found.get(label, 0) + shift
         return found
@@ -80,7 +80,7 @@ def _affinity_check(terms: tuple[Term, ...], pod: Obj, state: ClusterState) -> C
         if all(in_domain.get(label, 0) > 0 for label in labels):
             return FITS
         # If no pod matches anywhere, a pod that matches its own terms may go first.
-        shift = sum(n for other, n in node.shifts.items() for _ in counts.counted_under(other))
+        shift = sum(n for other, n in node.pod_changes.items() for _ in counts.counted_under(other))
         return FITS if may_be_first and total + shift == 0 else _AFFINITY
 
     return PerClass(check, by_all([counts.classifier, *(by_label(label, {None: "missing"}) for label in labels)]))
@@ -101,7 +101,7 @@ def _anti_affinity_counts(terms: tuple[Term, ...], state: ClusterState) -> _Doma
 def _existing_anti_affinity_counts(pod: Obj, state: ClusterState) -> _DomainCounts:
     """The pods whose anti-affinity selects the new pod."""
     namespace, labels = key_of(pod).namespace, labels_of(pod)
-    required_anti = state.census.required_anti
+    required_anti = state.pod_counts.required_anti
     return _DomainCounts(
         state.by_domain(
             (term.topology_key, required_anti[term], 1)

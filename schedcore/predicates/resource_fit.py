@@ -30,9 +30,9 @@ def prepare(
     def check(node: NodeInfo) -> Verdict:
         if node.node is None:
             return broken("node not found")
-        allocatable, load = node.allocatable, node.load
-        short = [name for name in names if requests[name] + load.requested[name] > allocatable[name]]
-        reasons = ["Too many pods"] if load.pod_count >= allocatable["pods"] else []
+        allocatable, usage = node.allocatable, node.usage
+        short = [name for name in names if requests[name] + usage.requested[name] > allocatable[name]]
+        reasons = ["Too many pods"] if usage.pod_count >= allocatable["pods"] else []
         reasons += [f"Insufficient {name}" for name in short]
         if not reasons:
             return FITS

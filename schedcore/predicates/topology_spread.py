@@ -46,7 +46,7 @@ class _DomainCounts:
         domain_of, domains = _domains(constraint, keys, state)
         self._domain_count = len(domains)
         self._counts: dict[str, int] = {}
-        for name, count in constraint.per_node(state.census).items():
+        for name, count in constraint.per_node(state.pod_counts).items():
             if name in domain_of:
                 self._counts[domain_of[name]] = self._counts.get(domain_of[name], 0) + count
         # Two are kept, as in `criticalPaths`: preemption changes one domain, which may be the emptiest.
@@ -58,9 +58,11 @@ class _DomainCounts:
         constraint = self.constraint
         domain = node.labels[constraint.key]
         count = self._counts.get(domain, 0)
-        if node.shifts and is_counted and constraint.includes(node):
+        if node.pod_changes and is_counted and constraint.includes(node):
             # Terminating pods were never counted, but kube-scheduler too subtracts them when it tries preemption.
-            count += sum(n for other, n in node.shifts.items() if constraint.selects(other.key.namespace, other.labels))
+            count += sum(
+                n for other, n in node.pod_changes.items() if constraint.selects(other.key.namespace, other.labels)
+            )
         if self._domain_count < constraint.min_domains:
             return count + self._own
         return count + self._own - min([count, *(least for least, other in self._emptiest if other != domain)])

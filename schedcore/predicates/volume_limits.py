@@ -33,7 +33,7 @@ def prepare(pod: Obj, state: ClusterState) -> Check | Verdict:
         limits = _limits(csi_nodes.get(node.name, {}))
         if not limits:
             return FITS
-        used = {each for holder in node.load.holders for each in _attachables(holder.claims, holder.disks, state)}
+        used = {each for holder in node.usage.holders for each in _attachables(holder.claims, holder.disks, state)}
         new = wanted - used
         # A volume that is still attached with no pod counts again if this pod wants it, as in kube-scheduler.
         totals = Counter(driver for driver, _ in (*new, *used.union(attached.get(node.name, ()))))

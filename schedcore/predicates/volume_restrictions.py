@@ -22,12 +22,12 @@ def prepare(pod: Obj, state: ClusterState) -> Check | Verdict:
             return unresolvable(f'persistentvolumeclaim "{key.name}" not found')
         if "ReadWriteOncePod" in (dig(state.storage.claims[key], "spec", "accessModes") or ()):
             exclusive.add(key)
-    in_use = sum(any(node in state.nodes for node in state.census.claims.get(key, ())) for key in exclusive)
+    in_use = sum(any(node in state.nodes for node in state.pod_counts.claims.get(key, ())) for key in exclusive)
     # As in kube-scheduler, a victim frees a claim of the same name in any namespace. Parity seed 9 shows it.
     names = {key.name for key in exclusive}
 
     def check(node: NodeInfo) -> Verdict:
-        shift = sum(change for other, change in node.shifts.items() for key in other.claims if key.name in names)
+        shift = sum(change for other, change in node.pod_changes.items() for key in other.claims if key.name in names)
         return _CLAIM_IN_USE if in_use + shift > 0 else FITS
 
     disks = disk_conflict.prepare(pod, state)

@@ -26,7 +26,7 @@ def rank(
         return None
 
     def score(node: NodeInfo) -> int:
-        held, sizes = node.load.requested, node.allocatable
+        held, sizes = node.usage.requested, node.allocatable
         shares = [min((held[name] + requests[name]) / sizes[name], 1) for name in names if sizes[name]]
         return int((1 - _deviation(shares)) * TOP)
 

@@ -22,9 +22,9 @@ def rank(
     own = affinity.terms_of(pod).preferred
     if only_with_preferences and not own:
         return None
-    existing = [(term, per_node, weight) for (term, weight), per_node in state.census.preferred.items()]
+    existing = [(term, per_node, weight) for (term, weight), per_node in state.pod_counts.preferred.items()]
     existing += [
-        (term, per_node, required_weight) for term, per_node in state.census.required.items() if required_weight
+        (term, per_node, required_weight) for term, per_node in state.pod_counts.required.items() if required_weight
     ]
     namespace, labels = key_of(pod).namespace, labels_of(pod)
     terms = [(term, state.selected_by(term), weight) for term, weight in own]

@@ -71,7 +71,7 @@ def rank(
     wanted = [(name, requests[name], weights[name]) for name in scored_resources(weights, requests)]
 
     def usage(node: NodeInfo) -> Usage:
-        held, sizes = node.load.non_zero_requested, node.allocatable
+        held, sizes = node.usage.non_zero_requested, node.allocatable
         return [(held[name] + amount, sizes[name], weight) for name, amount, weight in wanted if sizes[name]]
 
     memo = state.memos.of(__name__, strategy, *wanted)

@@ -17,7 +17,7 @@ def rank(pod: Obj, state: ClusterState, nodes: Sequence[NodeInfo]) -> list[int]:
     def untolerated(node: NodeInfo) -> int:
         return sum(taint.get("effect") == "PreferNoSchedule" and not tolerates(pod, taint) for taint in node.taints)
 
-    if not any(map(untolerated, state.tainted_alike())):
+    if not any(map(untolerated, state.one_node_per_taint_set())):
         return [TOP] * len(nodes)
     classes, penalties = answers(PerClass(untolerated, by_taints), nodes)
     scores = {cls: TOP - penalty for cls, penalty in zip(penalties, relative([*penalties.values()]), strict=True)}

@@ -56,7 +56,7 @@ def _tally(
     constraint: spread.Constraint, needed: set[str], ranked: Sequence[NodeInfo], state: ClusterState
 ) -> tuple[dict[str, int], int]:
     """The count of pods in each domain or, for host names, on each node; and the number of domains that are ranked."""
-    key, per_node = constraint.key, constraint.per_node(state.census)
+    key, per_node = constraint.key, constraint.per_node(state.pod_counts)
     if key == HOSTNAME:
         return per_node, len(ranked)
     per_domain: Counter[str] = Counter()

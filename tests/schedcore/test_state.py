@@ -9,7 +9,7 @@ def on(node, uid="1"):
 
 
 def millicores(state):
-    return [state.node(name).load.requested["cpu"] for name in "ab"]
+    return [state.node(name).usage.requested["cpu"] for name in "ab"]
 
 
 def test_an_assumed_pod_counts_until_it_is_forgotten():
@@ -41,7 +41,7 @@ def test_pods_outlast_their_node_and_are_there_when_it_returns():
     state = state_of(node("a"), on("a"))
     state.observe(NODES, node("a"), None)
     state.observe(NODES, None, node("a"))
-    assert state.node_states["a"].load.requested["cpu"] == 1000
+    assert state.node_states["a"].usage.requested["cpu"] == 1000
 
 
 def test_a_nomination_ends_when_the_pod_is_assumed():
@@ -59,7 +59,7 @@ def test_nothing_is_kept_of_pods_that_have_gone():
     relabelled = member("db", "a", name="web-a")
     state = state_of(*residents)
     state.observe(PODS, residents[0], relabelled)
-    assert [dict(per_node) for _, per_node in state.census.select(equalities({"app": "web"}))] == [{"b": 1}]
+    assert [dict(per_node) for _, per_node in state.pod_counts.select(equalities({"app": "web"}))] == [{"b": 1}]
     for each in (relabelled, residents[1]):
         state.observe(PODS, each, None)
-    assert not any(vars(state.census).values())
+    assert not any(vars(state.pod_counts).values())

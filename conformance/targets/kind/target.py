@@ -73,7 +73,7 @@ class KindTarget(Target):
         clusters = {member: await self._cluster(number) for member, number in numbers.items()}
         translated = await _assign_workers(layout, nodes, clusters)
         main = translated.pop(None)
-        members = {str(name): view for name, view in translated.items()}
+        members = {str(name): lister for name, lister in translated.items()}
         try:
             async with real_environment(
                 main, members, layout.hub_controllers, _provision, _pending_work

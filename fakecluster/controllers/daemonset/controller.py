@@ -35,15 +35,15 @@ class DaemonSetController(HistoryController):
         return *super().watches(), changed(NODES, lambda node: (labels_of(node), taints_of(node)), self._all)
 
     def _all(self, node: Obj) -> Iterable[Key]:
-        return map(key_of, self.view.all(DAEMON_SETS))
+        return map(key_of, self.lister.all(DAEMON_SETS))
 
     async def reconcile(self, key: Key) -> float | None:
-        daemon_set, now = self.view.get(DAEMON_SETS, key), self.clock.now()
+        daemon_set, now = self.lister.get(DAEMON_SETS, key), self.clock.now()
         if daemon_set is None or is_deleting(daemon_set):
             return None
         *earlier, latest = await self.history(daemon_set, REVISION_LABEL)
         owned = workloads.oldest_first(await self.claim(daemon_set, PODS))
-        by_node = _PodsByNode(daemon_set, revision_label(latest), self.view.all(NODES), owned, now)
+        by_node = _PodsByNode(daemon_set, revision_label(latest), self.lister.all(NODES), owned, now)
         await save(self.api, DAEMON_SETS, daemon_set, by_node.counted(), "status")
         plan = by_node.plan()
         labels = {

@@ -28,12 +28,12 @@ class DeploymentController(WorkloadController):
         if not (old and is_deleting(old) and (new is None or pods.is_finished(new))):
             return []
         namespace, parent = key_of(old).namespace, controller_of(old)
-        replica_set = parent and self.view.get(REPLICA_SETS, Key(namespace, parent["name"]))
+        replica_set = parent and self.lister.get(REPLICA_SETS, Key(namespace, parent["name"]))
         deployment = replica_set and not sizes.size(replica_set) and controller_of(replica_set)
         return [Key(namespace, deployment["name"])] if deployment else []
 
     async def reconcile(self, key: Key) -> float | None:
-        stored = self.view.get(DEPLOYMENTS, key)
+        stored = self.lister.get(DEPLOYMENTS, key)
         if stored is None:
             return None
         now = self.clock.now()
@@ -101,7 +101,7 @@ class _Step:
         self.deployment = status.counted(self.deployment, self._current, self._all, self._now)
 
     def _has_old_pods(self) -> bool:
-        left = (pod for each in self._old for pod in lookups.controlled(self._controller.view, PODS, each))
+        left = (pod for each in self._old for pod in lookups.controlled(self._controller.lister, PODS, each))
         return any(sizes.size(each) or sizes.count(each, "replicas") for each in self._old) or not all(
             map(pods.is_finished, left)
         )
@@ -109,7 +109,7 @@ class _Step:
     async def _create(self) -> None:
         size = sizes.grown(self.deployment, 0, self._old)
         wanted = revisions.as_latest(revisions.new_replica_set(self.deployment, size), self.deployment, self._old)
-        if self._controller.view.get(REPLICA_SETS, key_of(wanted)):
+        if self._controller.lister.get(REPLICA_SETS, key_of(wanted)):
             self.deployment = after_collision(self.deployment)
             return
         created = await self._api.create(REPLICA_SETS, wanted)

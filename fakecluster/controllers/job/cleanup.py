@@ -19,14 +19,14 @@ class OrphanPodController(Controller):
         return only(PODS, is_tracked), changed(JOBS, _has_stopped_counting, self._pods_of)
 
     def _pods_of(self, job: Obj) -> Iterable[Key]:
-        return map(key_of, lookups.controlled(self.view, PODS, job))
+        return map(key_of, lookups.controlled(self.lister, PODS, job))
 
     async def reconcile(self, key: Key) -> None:
-        pod = self.view.get(PODS, key)
+        pod = self.lister.get(PODS, key)
         if pod is None or not is_tracked(pod):
             return
         reference = controller_of(pod)
-        job = self.view.get(JOBS, Key(key.namespace, reference["name"])) if reference else None
+        job = self.lister.get(JOBS, Key(key.namespace, reference["name"])) if reference else None
         if not (job and reference and uid_of(job) == reference["uid"]) or _has_stopped_counting(job):
             await remove_finalizer(self.api, PODS, pod, TRACKING)
 
@@ -42,7 +42,7 @@ class TTLAfterFinishedController(Controller):
         return [only(JOBS, finished_condition)]
 
     async def reconcile(self, key: Key) -> float | None:
-        job, now = self.view.get(JOBS, key), self.clock.now()
+        job, now = self.lister.get(JOBS, key), self.clock.now()
         if job is None or is_deleting(job) or "ttlSecondsAfterFinished" not in job["spec"]:
             return None
         ended = (finished_condition(job) or {}).get("lastTransitionTime")

@@ -47,7 +47,7 @@ class JobController(WorkloadController):
         return 0 if is_idle else int(spec.get("completions", spec["parallelism"]))
 
     async def reconcile(self, key: Key) -> float | None:
-        stored, now = self.view.get(JOBS, key), self.clock.now()
+        stored, now = self.lister.get(JOBS, key), self.clock.now()
         if stored is None or finished_condition(stored) or not is_managed_here(stored):
             self._backoffs.pop(key, None)
             return None

@@ -30,7 +30,7 @@ class _DelayedPodController(Controller):
         self._noticed: dict[Key, tuple[str, float]] = {}
 
     def pods_on(self, node: Obj) -> Iterable[Key]:
-        return map(key_of, self.view.find(PODS_BY_NODE, name_of(node)))
+        return map(key_of, self.lister.find(PODS_BY_NODE, name_of(node)))
 
     def first_noticed(self, pod: Obj) -> float:
         if self._noticed.get(key_of(pod), ("", 0))[0] != uid_of(pod):
@@ -41,8 +41,8 @@ class _DelayedPodController(Controller):
         self._noticed.pop(key, None)
 
 
-def _node_of(view: Lister, pod: Obj | None) -> Obj | None:
-    return view.get(NODES, Key("", pods.node_of(pod or {})))
+def _node_of(lister: Lister, pod: Obj | None) -> Obj | None:
+    return lister.get(NODES, Key("", pods.node_of(pod or {})))
 
 
 def _no_execute_taints(node: Obj | None) -> list[Obj]:
@@ -64,8 +64,8 @@ class TaintEvictionController(_DelayedPodController):
         return changed(NODES, _no_execute_taints, self.pods_on), placed
 
     async def reconcile(self, key: Key) -> float | None:
-        pod, now = self.view.get(PODS, key), self.clock.now()
-        taints = _no_execute_taints(_node_of(self.view, pod))
+        pod, now = self.lister.get(PODS, key), self.clock.now()
+        taints = _no_execute_taints(_node_of(self.lister, pod))
         if pod is None or is_deleting(pod) or not taints:
             self.forget(key)
             return None
@@ -112,8 +112,8 @@ class PodGCController(_DelayedPodController):
         return changed(NODES, _is_out_of_service, self.pods_on), pod_changes
 
     async def reconcile(self, key: Key) -> float | None:
-        pod, now = self.view.get(PODS, key), self.clock.now()
-        node = _node_of(self.view, pod)
+        pod, now = self.lister.get(PODS, key), self.clock.now()
+        node = _node_of(self.lister, pod)
         if pod and node is None and (pods.node_of(pod) or is_deleting(pod)):
             due = self.first_noticed(pod) + (_QUARANTINE_SECONDS if pods.node_of(pod) else _SWEEP_SECONDS)
             if due <= now:

@@ -22,7 +22,7 @@ class NodeMonitor(Controller):
         return [only(NODES, silent_since)]
 
     async def reconcile(self, key: Key) -> float | None:
-        node, now = self.view.get(NODES, key), self.clock.now()
+        node, now = self.lister.get(NODES, key), self.clock.now()
         if node is None or (since := silent_since(node)) is None:
             return None
         if now >= since + _GRACE_SECONDS:
@@ -47,11 +47,11 @@ class PodReadiness(Controller):
         return [Watch(NODES, _no_longer_ready)]
 
     async def reconcile(self, key: Key) -> None:
-        node = self.view.get(NODES, key)
+        node = self.lister.get(NODES, key)
         if node is None or has_condition(node, "Ready"):
             return
         await self.recorder.normal(reference_to(node), "NodeNotReady", f"Node {key.name} status is now: NodeNotReady")
-        for pod in self.view.find(PODS_BY_NODE, key.name):
+        for pod in self.lister.find(PODS_BY_NODE, key.name):
             if has_condition(pod, "Ready"):
                 await self.api.update(PODS, with_condition(pod, "Ready", False, self.clock.now()), "status")
                 await self.recorder.warning(reference_to(pod), "NodeNotReady", "Node is not ready")

@@ -49,7 +49,7 @@ class SchedulingTaints(Controller):
         return [itself(NODES)]
 
     async def reconcile(self, key: Key) -> None:
-        node = self.view.get(NODES, key)
+        node = self.lister.get(NODES, key)
         if node is None:
             return
         applies = {
@@ -97,9 +97,9 @@ class EvictionTaints(Controller):
         ]
 
     async def reconcile(self, key: Key) -> float | None:
-        affected, now, turns = self.view.find(_NOT_READY_OR_TAINTED, ""), self.clock.now(), []
+        affected, now, turns = self.lister.find(_NOT_READY_OR_TAINTED, ""), self.clock.now(), []
         zones: dict[tuple[str | None, ...], list[bool]] = {}
-        for node in self.view.all(NODES) if affected else ():
+        for node in self.lister.all(NODES) if affected else ():
             zones.setdefault(_zone_of(node), []).append(_is_not_ready(node))
         is_full_disruption = all(map(all, zones.values()))
         for node in affected:

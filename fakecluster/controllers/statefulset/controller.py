@@ -42,7 +42,7 @@ class StatefulSetController(HistoryController):
         if new or not old or not name_of(old).rpartition("-")[2].isdecimal():
             return ()
         stem = name_of(old).rpartition("-")[0]
-        in_namespace = lookups.in_namespace(self.view, STATEFUL_SETS, key_of(old).namespace)
+        in_namespace = lookups.in_namespace(self.lister, STATEFUL_SETS, key_of(old).namespace)
         return [key_of(each) for each in in_namespace if stem.endswith(name_of(each))]
 
     def describe(self, verb: str, workload: Obj, pod: Obj, error: ApiError | None = None) -> str:
@@ -50,7 +50,7 @@ class StatefulSetController(HistoryController):
         return f"{verb} Pod {name_of(pod)} in StatefulSet {name_of(workload)} {outcome}"
 
     async def reconcile(self, key: Key) -> float | None:
-        stateful_set, now = self.view.get(STATEFUL_SETS, key), self.clock.now()
+        stateful_set, now = self.lister.get(STATEFUL_SETS, key), self.clock.now()
         if stateful_set is None or is_deleting(stateful_set):
             return None
         history = await self.history(stateful_set, "controller.kubernetes.io/hash")
@@ -120,7 +120,7 @@ class StatefulSetController(HistoryController):
 
     def _stored_claims(self, stateful_set: Obj, ordinal: int) -> list[Obj]:
         keys = map(key_of, identity.claims_of(stateful_set, ordinal).values())
-        return [claim for key in keys if (claim := self.view.get(CLAIMS, key))]
+        return [claim for key in keys if (claim := self.lister.get(CLAIMS, key))]
 
     def _has_stale_claim(self, stateful_set: Obj, ordinal: int) -> bool:
         """Whether a claim of the previous pod of this name is being deleted, or is about to be."""
@@ -133,7 +133,7 @@ class StatefulSetController(HistoryController):
     async def _create_claims(self, stateful_set: Obj, ordinal: int) -> None:
         name, about = name_of(stateful_set), reference_to(stateful_set)
         for claim in identity.claims_of(stateful_set, ordinal).values():
-            if self.view.get(CLAIMS, key_of(claim)) is None:
+            if self.lister.get(CLAIMS, key_of(claim)) is None:
                 what = f"create Claim {name_of(claim)}"
                 try:
                     await self.api.create(CLAIMS, claim)

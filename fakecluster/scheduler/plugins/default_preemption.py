@@ -38,7 +38,7 @@ class _NoCandidate(NoCandidate):
         return f"preemption: {super().__str__()}"
 
 
-async def _choose(cycle: Cycle, view: Lister, rng: random.Random) -> Candidate:
+async def _choose(cycle: Cycle, lister: Lister, rng: random.Random) -> Candidate:
     if cycle.pod["spec"].get("preemptionPolicy") == "Never":
         raise _NoCandidate("not eligible due to preemptionPolicy=Never.")
     nodes, priority = cycle.state.node_states, pods.priority_of(cycle.pod)
@@ -47,14 +47,14 @@ async def _choose(cycle: Cycle, view: Lister, rng: random.Random) -> Candidate:
         filter(nodes.__contains__, compress(cycle.refusals, map(unfit.__contains__, cycle.refusals.values())))
     )
     nominated = pods.nominated_node(cycle.pod)
-    if nominated and nominated in resolvable and any(pod.preempted for pod in nodes[nominated].load.below(priority)):
+    if nominated and nominated in resolvable and any(pod.preempted for pod in nodes[nominated].usage.below(priority)):
         raise _NoCandidate("not eligible due to a terminating pod on the nominated node.")
     candidates = _search(cycle, cycle.state.named_nodes(resolvable), rng)
     try:
         for extender in cycle.extenders:
             if candidates and extender.config.preempt_verb:
                 with extender.ignoring_errors():
-                    candidates = await extender.preempt(cycle.pod, candidates, cycle.state, view)
+                    candidates = await extender.preempt(cycle.pod, candidates, cycle.state, lister)
     except ExtenderError as error:
         raise _NoCandidate(str(error), is_error=True) from None
     if not candidates:
@@ -69,12 +69,12 @@ def _search(cycle: Cycle, resolvable: list[NodeInfo], rng: random.Random) -> lis
     priority = pods.priority_of(cycle.pod)
     candidates: list[Candidate] = []
     reasons = Counter({_NO_HELP: cycle.node_count - len(resolvable)})
-    if all(level >= priority for level in cycle.state.census.priorities):
+    if all(level >= priority for level in cycle.state.pod_counts.priorities):
         reasons[_NO_VICTIMS], resolvable = len(resolvable), []
     errors = []
     has_non_violating = False
     for node in resolvable[start:] + resolvable[:start]:
-        if not (lower := node.load.below(priority)):
+        if not (lower := node.usage.below(priority)):
             reasons[_NO_VICTIMS] += 1
         elif not isinstance(found := make_room(node, lower, cycle.filters.judge, cycle.state), Candidate):
             reasons.update(found.verdict.reasons)

@@ -17,7 +17,7 @@ class DynamicResourcesArgs(Args, frozen=True):
         parse_duration(self.filter_timeout)
 
 
-async def _deallocate(cycle: Cycle, view: Lister, rng: random.Random) -> Candidate:
+async def _deallocate(cycle: Cycle, lister: Lister, rng: random.Random) -> Candidate:
     if cycle.filters.for_all or not cycle.profile.runs(PLUGIN.name, "preFilter"):
         # Its preFilter has not run. 1.34 lets this internal error through; test_claims_that_cannot_be_bound shows it.
         raise NoCandidate("not found", is_error=True)

@@ -26,7 +26,7 @@ def holder(annotations=None, on="a", status=None, name="holder", **fields):
 def offer(state, annotations, node="a", without=()):
     """The address that a new pod would get, or the reason why it gets none."""
     wish = Wish(pod("new", annotations=annotations), state)
-    pool = wish.pool_on(state.node(node).supposing(removed=state.residents(node, without)))
+    pool = wish.pool_on(state.node(node).with_pods(removed=state.residents(node, without)))
     return pool.reason if isinstance(pool, Verdict) else wish.ip or str(pool.lowest_free())
 
 

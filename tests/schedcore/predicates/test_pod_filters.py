@@ -112,8 +112,8 @@ def test_supposing_pods_gone_is_the_same_as_removing_them(affinity, key, entries
     ]
     state = state_of(*zoned_nodes(), *(each for each, _ in placed))
     leaving = {PodInfo.of(each).key for each, leaves in placed if leaves}
-    supposed = state.node("a").supposing(
-        removed=[each for each in state.node("a").load.below(1) if each.key in leaving]
+    supposed = state.node("a").with_pods(
+        removed=[each for each in state.node("a").usage.below(1) if each.key in leaving]
     )
     for plugin in ("NodeResourcesFit", "PodTopologySpread", "InterPodAffinity"):
         expected = verdicts(plugin, subject, *(each for each, leaves in placed if not leaves))["a"]
