@@ -8,7 +8,7 @@ from conformance.scenario.model import Scenario
 from fakecluster.schema.manifests import suggestion
 from schedcore.errors import InputError
 from schedcore.files.documents import Located
-from schedcore.files.reader import read_file
+from schedcore.files.reader import read_own_format
 
 GOLDEN = Path(__file__).parents[1] / "scenarios"
 _SUFFIXES = (".yaml", ".yml")
@@ -25,7 +25,7 @@ def select(selectors: Sequence[str], profile: str | None = None) -> list[Scenari
     faults = []
     for path in (path for root in roots for path in _files(root)):
         try:
-            documents = read_file(path)
+            documents = read_own_format(path)
             if path.resolve() in seen or (path not in roots and _are_manifests(documents)):
                 continue
             seen.add(path.resolve())

@@ -27,9 +27,22 @@ _LOG_START = re.compile(r"\n==== START (logs for container \S+ of pod \S+ ====)"
 
 def read_file(path: Path) -> list[Located]:
     """The file's documents, without the empty ones. Raises InputError."""
+    return read_text(_text_of(path), str(path))
+
+
+def read_own_format(path: Path) -> list[Located]:
+    """The same for a file that is not for kubectl, and so follows the YAML specification where kubectl does not."""
+    text, source = _text_of(path), str(path)
+    if _JSON_START.match(text):
+        return read_text(text, source)
+    _check_text(text, source, 1)
+    return YamlReader(source, merge_replaces=False).read(text)
+
+
+def _text_of(path: Path) -> str:
     try:
         with path.open("rb") as file:
-            return read_stream(file, str(path))
+            return _decode(_within_limit(file, str(path)))
     except OSError as error:
         raise InputError(f"{path}: cannot read it: {error.strerror}") from None
 

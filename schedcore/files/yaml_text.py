@@ -89,8 +89,10 @@ _NO_ENTRIES: Mapping[Step, _Outline] = {}
 class YamlReader:
     """Reads the parts of one file, which share the limit on aliases."""
 
-    def __init__(self, source: str) -> None:
+    def __init__(self, source: str, *, merge_replaces: bool = True) -> None:
+        """In kubectl, and against the YAML specification, a merge replaces the keys that come before it."""
         self._source = source
+        self._merge_replaces = merge_replaces
         self._aliased = 0
 
     def read(self, text: str, first_line: int = 1) -> list[Located]:
@@ -210,13 +212,13 @@ class YamlReader:
         parent.entries[name] = _Outline(key.line, node.entries or _NO_ENTRIES)
 
     def _merge(self, parent: _Node, node: _Node) -> None:
-        """Against the YAML specification, but as in kubectl, a merge replaces the keys that come before it."""
         merges = [(node.value, _Outline(node.line, node.entries))]
         if isinstance(node.value, list):
             merges = list(zip(node.value, node.entries.values(), strict=True))
-        for mapping, outline in reversed(merges):
+        for mapping, outline in reversed(merges) if self._merge_replaces else merges:
             if not isinstance(mapping, dict):
                 raise self._error(node.line, "<< takes a mapping or a list of mappings")
-            parent.value |= mapping
-            parent.entries |= outline.entries
-            parent.merged.update(mapping)
+            taken = [name for name in mapping if self._merge_replaces or name not in parent.value]
+            parent.value |= {name: mapping[name] for name in taken}
+            parent.entries |= {name: outline.entries[name] for name in taken}
+            parent.merged.update(taken)

@@ -127,3 +127,9 @@ def test_the_schema_and_the_code_know_the_same_names():
     assert set(top["features"]["items"]["enum"]) == TARGETS["fake"].features | Schedcore.features
     assert set(schema["$defs"]["step"]["properties"]) == {*ACTIONS, "in", "expect"}
     assert top["hub"]["properties"]["controllers"]["items"]["enum"] == [*hub.CONTROLLERS, hub.SCHEDULER]
+
+
+def test_a_scenarios_own_keys_win_over_a_merge_that_comes_after_them(write_scenario):
+    nodes = "cluster:\n  nodes:\n  - &a {name: a, cpu: 2}\n  - {name: b, <<: [*a, {cpu: 3, memory: 1Gi}]}\n"
+    (scenario,) = select([str(write_scenario(nodes + PASSES))])
+    assert scenario.source.value["cluster"]["nodes"][1] == {"name": "b", "cpu": 2, "memory": "1Gi"}
