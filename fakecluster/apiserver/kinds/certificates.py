@@ -21,7 +21,7 @@ _USAGES = (
 )
 
 
-class SigningRequest(Unmodelled):
+class CertificateSigningRequest(Unmodelled):
     name_rule = staticmethod(lambda text: ())
     selectable: Mapping[str, str] = {"spec.signerName": ""}
 

@@ -30,7 +30,7 @@ class FlowSchema(Unmodelled, CountsSpec):
             _validate_rule(rule)
 
 
-class PriorityLevel(Unmodelled, CountsSpec):
+class PriorityLevelConfiguration(Unmodelled, CountsSpec):
     def default(self, obj: Obj) -> None:
         for name, shares in (("exempt", 0), ("limited", 30)):
             if name in obj["spec"]:

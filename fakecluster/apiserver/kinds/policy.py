@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from fakecluster.apiserver.kinds.apps.workload import validate_counts
 from fakecluster.apiserver.kinds.strategy import Strategy
+from fakecluster.apiserver.kinds.workload import validate_counts
 from fakecluster.validation import names
 from fakecluster.validation.conditions import validate_conditions
 from fakecluster.validation.field import Field

@@ -13,7 +13,7 @@ _GROUP_OF_SUBJECT = {"ServiceAccount": "", "User": _GROUP, "Group": _GROUP}
 
 
 class Role(Unmodelled):
-    """In a namespace or for the cluster."""
+    """Also the strategy of ClusterRole."""
 
     name_rule = staticmethod(names.path_segment)
     creates_on_update = True
@@ -29,8 +29,8 @@ class Role(Unmodelled):
                     selector.invalid("invalid label selector.")
 
 
-class Binding(Unmodelled):
-    """In a namespace or for the cluster."""
+class RoleBinding(Unmodelled):
+    """Also the strategy of ClusterRoleBinding."""
 
     name_rule = staticmethod(names.path_segment)
     creates_on_update = True

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from fakecluster.apiserver.kinds.apiextensions import lifecycle
-from fakecluster.apiserver.kinds.apiextensions.resource import CustomResource
+from fakecluster.apiserver.kinds.apiextensions.custom_resource import CustomResource
 from fakecluster.apiserver.kinds.apiextensions.versions import schema_of
 from fakecluster.apiserver.printers.custom import columns_for
 from fakecluster.apiserver.registry.resource import ServedResource

@@ -10,7 +10,7 @@ from fakecluster.validation.metadata import validate_selector
 from schedcore.model.objects import Obj
 
 
-class Policy(Unmodelled, CountsSpec):
+class ValidatingAdmissionPolicy(Unmodelled, CountsSpec):
     updates_need_revision = True
 
     def default(self, obj: Obj) -> None:
@@ -39,7 +39,7 @@ class Policy(Unmodelled, CountsSpec):
         validate_conditions(obj["status"]["conditions"])
 
 
-class PolicyBinding(Unmodelled, CountsSpec):
+class ValidatingAdmissionPolicyBinding(Unmodelled, CountsSpec):
     updates_need_revision = True
 
     def default(self, obj: Obj) -> None:

@@ -15,7 +15,7 @@ _SIDE_EFFECTS = ("None", "NoneOnDryRun")
 _URL_FORM = "; desired format: https://host[/path]"
 
 
-class ValidatingWebhooks(Unmodelled):
+class ValidatingWebhookConfiguration(Unmodelled):
     updates_need_revision = True
 
     def default(self, obj: Obj) -> None:
@@ -42,7 +42,7 @@ class ValidatingWebhooks(Unmodelled):
             validate_client(hook["clientConfig"])
 
 
-class MutatingWebhooks(ValidatingWebhooks):
+class MutatingWebhookConfiguration(ValidatingWebhookConfiguration):
     def default(self, obj: Obj) -> None:
         super().default(obj)
         for hook in obj.get("webhooks", ()):

@@ -5,7 +5,7 @@ from typing import Any
 
 from fakecluster.apiserver.attributes import Attributes, FollowUp
 from fakecluster.apiserver.kinds.admissionregistration.webhooks import validate_client
-from fakecluster.apiserver.kinds.apiextensions import lifecycle, rules, versions
+from fakecluster.apiserver.kinds.apiextensions import cel_compilation, lifecycle, versions
 from fakecluster.apiserver.kinds.strategy import Strategy, add_finalizer, fill, not_modelled
 from fakecluster.schema.formats import parse_url
 from fakecluster.validation import names
@@ -15,7 +15,7 @@ from schedcore.model.objects import Obj, annotations_of, dig, is_deleting
 _APPROVAL_GUIDE = "see https://github.com/kubernetes/enhancements/pull/1111"
 
 
-class Definition(Strategy):
+class CustomResourceDefinition(Strategy):
     updates_need_revision = True
 
     def default(self, obj: Obj) -> None:
@@ -67,7 +67,7 @@ class Definition(Strategy):
     def warnings(self, obj: Obj, old: Obj | None) -> Iterable[str]:
         for version in obj["spec"]["versions"]:
             yield from versions.format_warnings(version)
-            for feature in rules.lacking(versions.schema_of(version)):
+            for feature in cel_compilation.lacking(versions.schema_of(version)):
                 yield not_modelled(feature, "the rules that need it are not evaluated")
         if obj["spec"]["conversion"]["strategy"] != "None":
             yield not_modelled("conversion webhooks", "only apiVersion is converted")

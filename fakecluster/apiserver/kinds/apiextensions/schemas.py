@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from fakecluster.apiserver.kinds.apiextensions import rules
+from fakecluster.apiserver.kinds.apiextensions import cel_compilation
 from fakecluster.apiserver.kinds.apiextensions.structural import validate_structure
 from fakecluster.schema import custom
 from fakecluster.schema.constraints import violations
@@ -32,14 +32,14 @@ def validate_schema(root: Field, has_status: bool) -> None:
     for schema in schemas:
         _validate_keywords(schema)
         _validate_merging(schema)
-        rules.validate_wording(schema)
+        cel_compilation.validate_wording(schema)
     if not any(_is_unreadable(schema.value) for schema in schemas):
         so_far = len(root.causes)
         validate_structure(root)
         if len(root.causes) == so_far:
             _validate_defaults(root)
     if len(root.causes) == before:
-        rules.validate_programs(root)
+        cel_compilation.validate_programs(root)
 
 
 def _walk(schema: Field) -> Iterator[Field]:

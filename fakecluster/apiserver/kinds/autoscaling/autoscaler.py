@@ -3,16 +3,16 @@
 from collections.abc import Iterable
 
 from fakecluster.apiserver.attributes import Attributes
-from fakecluster.apiserver.kinds.apps.workload import validate_counts
 from fakecluster.apiserver.kinds.autoscaling import conversion
-from fakecluster.apiserver.kinds.autoscaling.rules import validate_autoscaler_spec
+from fakecluster.apiserver.kinds.autoscaling.validation import validate_autoscaler_spec
 from fakecluster.apiserver.kinds.strategy import Strategy, fill, not_modelled
+from fakecluster.apiserver.kinds.workload import validate_counts
 from fakecluster.validation.field import Field
 from schedcore.model.objects import Obj
 from schedcore.model.resources import Resource
 
 
-class Autoscaler(Strategy):
+class HorizontalPodAutoscaler(Strategy):
     def default(self, obj: Obj) -> None:
         conversion.drop_carriers(obj)
         spec = fill(obj["spec"], minReplicas=1, metrics=[conversion.cpu_metric()])
@@ -32,7 +32,7 @@ class Autoscaler(Strategy):
         yield not_modelled("the controller of HorizontalPodAutoscalers", "nothing is scaled")
 
 
-class AutoscalerV1(Autoscaler):
+class HorizontalPodAutoscalerV1(HorizontalPodAutoscaler):
     stored_as = Resource("autoscaling/v2", "horizontalpodautoscalers", "HorizontalPodAutoscaler", True)
 
     def default(self, obj: Obj) -> None:

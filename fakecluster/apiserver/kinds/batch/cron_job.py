@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterator
 
-from fakecluster.apiserver.kinds.apps.workload import Workload, validate_counts
 from fakecluster.apiserver.kinds.batch.schedule import check_schedule, is_time_zone
 from fakecluster.apiserver.kinds.batch.spec import default_job_spec, job_spec_warnings, validate_job_spec
 from fakecluster.apiserver.kinds.strategy import fill, not_modelled
+from fakecluster.apiserver.kinds.workload import Workload, validate_counts
 from fakecluster.validation.field import Field
 from schedcore.model.objects import Obj, name_of
 

@@ -4,10 +4,10 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from fakecluster.apiserver.attributes import Attributes
-from fakecluster.apiserver.kinds.apps.workload import Workload, validate_selected
 from fakecluster.apiserver.kinds.batch.spec import default_job_spec, is_indexed, job_spec_warnings, validate_job_spec
 from fakecluster.apiserver.kinds.batch.status import validate_job_status
 from fakecluster.apiserver.kinds.strategy import fill
+from fakecluster.apiserver.kinds.workload import Workload, validate_selected
 from fakecluster.validation import names
 from fakecluster.validation.field import Field
 from fakecluster.validation.metadata import validate_selector

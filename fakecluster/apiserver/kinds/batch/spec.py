@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
-from fakecluster.apiserver.kinds.apps.workload import validate_counts
 from fakecluster.apiserver.kinds.batch import policies
 from fakecluster.apiserver.kinds.pods.templates import default_template, template_warnings, validate_template
 from fakecluster.apiserver.kinds.shared import validate_length, validate_prefixed_path
+from fakecluster.apiserver.kinds.workload import validate_counts
 from fakecluster.validation.field import Field
 from schedcore.model.objects import Obj
 

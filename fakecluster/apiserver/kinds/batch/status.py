@@ -7,9 +7,9 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-from fakecluster.apiserver.kinds.apps.workload import validate_counts
 from fakecluster.apiserver.kinds.batch import indexes
 from fakecluster.apiserver.kinds.batch.spec import is_indexed
+from fakecluster.apiserver.kinds.workload import validate_counts
 from fakecluster.validation.field import Field
 from schedcore.model.objects import Obj
 

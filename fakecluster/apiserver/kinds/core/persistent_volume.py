@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from fakecluster.apiserver.attributes import Attributes
-from fakecluster.apiserver.kinds.core.claims import VOLUME_MODES, validate_access_modes, validate_size
+from fakecluster.apiserver.kinds.core.claim_spec import VOLUME_MODES, validate_access_modes, validate_size
 from fakecluster.apiserver.kinds.core.persistent_volume_claim import class_warnings
 from fakecluster.apiserver.kinds.pods.defaults import default_source
 from fakecluster.apiserver.kinds.pods.validation.common import Rules, no_backsteps
@@ -27,7 +27,7 @@ _SOURCES = (
 _SECRETS = ("controllerPublishSecretRef", "controllerExpandSecretRef", "nodePublishSecretRef", "nodeExpandSecretRef")
 
 
-class Volume(Strategy):
+class PersistentVolume(Strategy):
     returns_deleted_object = True
 
     def default(self, obj: Obj) -> None:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from fakecluster.apiserver.attributes import Attributes
-from fakecluster.apiserver.kinds.core.claims import default_claim_spec, validate_claim_spec
+from fakecluster.apiserver.kinds.core.claim_spec import default_claim_spec, validate_claim_spec
 from fakecluster.apiserver.kinds.pods.volume_warnings import of_bytes
 from fakecluster.apiserver.kinds.strategy import Strategy, fill
 from fakecluster.validation.field import Field
@@ -19,7 +19,7 @@ _RESIZE_STATES = (
 )
 
 
-class Claim(Strategy):
+class PersistentVolumeClaim(Strategy):
     returns_deleted_object = True
 
     def default(self, obj: Obj) -> None:

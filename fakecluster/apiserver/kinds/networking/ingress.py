@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from fakecluster.apiserver.kinds.core.services.rules import validate_entry_point
+from fakecluster.apiserver.kinds.core.services.validation import validate_entry_point
 from fakecluster.apiserver.kinds.shared import (
     CountsSpec,
     require_matching,

@@ -1,6 +1,6 @@
 """What the decoder fills in, for a template and for a Pod."""
 
-from fakecluster.apiserver.kinds.core.claims import default_claim_spec
+from fakecluster.apiserver.kinds.core.claim_spec import default_claim_spec
 from fakecluster.apiserver.kinds.pods import images, podspec
 from fakecluster.apiserver.kinds.strategy import fill
 from fakecluster.validation.resource_lists import round_up

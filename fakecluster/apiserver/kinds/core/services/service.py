@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 
 from fakecluster import errors
 from fakecluster.apiserver.attributes import Attributes, FollowUp
-from fakecluster.apiserver.kinds.core.services import changes, cluster_ips, families, rules, traits
+from fakecluster.apiserver.kinds.core.services import cluster_ips, families, traits, updates, validation
 from fakecluster.apiserver.kinds.core.services.node_ports import allocate_node_ports
 from fakecluster.apiserver.kinds.strategy import Strategy, fill, not_modelled
 from fakecluster.validation import addresses, names
@@ -48,20 +48,20 @@ class Service(Strategy):
     def prepare_for_update(self, obj: Obj, old: Obj, attributes: Attributes) -> None:
         if attributes.subresource:
             return
-        changes.keep_allocations(obj["spec"], old["spec"])
+        updates.keep_allocations(obj["spec"], old["spec"])
         _allocate(obj, old["spec"], attributes)
-        changes.drop_leftovers(obj["spec"], old["spec"])
+        updates.drop_leftovers(obj["spec"], old["spec"])
         if not traits.is_balanced(obj["spec"]):
             obj["status"] = obj["status"] | {"loadBalancer": {}}
 
     def validate(self, obj: Field) -> None:
-        rules.validate_service(obj)
+        validation.validate_service(obj)
 
     def validate_update(self, obj: Field, old: Obj, subresource: str) -> None:
         if subresource:
-            rules.validate_status(obj)
+            validation.validate_status(obj)
         else:
-            changes.validate_change(obj["spec"], old["spec"])
+            updates.validate_change(obj["spec"], old["spec"])
             self.validate(obj)
 
     def default_on_read(self, obj: Obj, old: Obj | None) -> None:
@@ -69,8 +69,8 @@ class Service(Strategy):
             obj["spec"].pop("internalTrafficPolicy", None)
 
     def warnings(self, obj: Obj, old: Obj | None) -> Iterable[str]:
-        if rules.OLD_TOPOLOGY in annotations_of(obj):
-            yield f"annotation {rules.OLD_TOPOLOGY} is deprecated, please use {rules.TOPOLOGY} instead"
+        if validation.OLD_TOPOLOGY in annotations_of(obj):
+            yield f"annotation {validation.OLD_TOPOLOGY} is deprecated, please use {validation.TOPOLOGY} instead"
         spec = Field(obj)["spec"]
         for address in (*spec["clusterIPs"], *spec["externalIPs"], spec["loadBalancerIP"]):
             yield from addresses.ip_warnings(address)

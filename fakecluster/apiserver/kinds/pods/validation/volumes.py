@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from fakecluster.apiserver.kinds.core.claims import validate_claim_spec
+from fakecluster.apiserver.kinds.core.claim_spec import validate_claim_spec
 from fakecluster.apiserver.kinds.pods.validation import drivers, files
 from fakecluster.apiserver.kinds.pods.validation.common import (
     Rules,

@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from fakecluster.apiserver.kinds.apps import workload
-from fakecluster.apiserver.kinds.apps.replica_sets import ReplicaSet, validate_replica_counts
+from fakecluster.apiserver.kinds import workload
+from fakecluster.apiserver.kinds.apps.replica_set import ReplicaSet
 from fakecluster.apiserver.kinds.strategy import fill
 from fakecluster.validation.field import Field
 from fakecluster.validation.percentages import number_in, validate_amount, validate_share
@@ -30,7 +30,7 @@ class Deployment(ReplicaSet):
             spec["progressDeadlineSeconds"].invalid("must be greater than minReadySeconds")
 
     def validate_status(self, status: Field, old: Obj) -> None:
-        validate_replica_counts(status, "updatedReplicas")
+        workload.validate_replica_counts(status, "updatedReplicas")
         workload.validate_counts(status, "unavailableReplicas")
         workload.validate_collision_count(status, old)
 

@@ -7,8 +7,8 @@ from typing import Any
 from fakecluster import errors
 from fakecluster.apiserver.attributes import Attributes, FollowUp
 from fakecluster.apiserver.kinds.apiextensions import lifecycle
-from fakecluster.apiserver.kinds.apiextensions.enforcement import RuleSet
-from fakecluster.apiserver.kinds.apiextensions.rules import as_root
+from fakecluster.apiserver.kinds.apiextensions.cel_compilation import as_root
+from fakecluster.apiserver.kinds.apiextensions.cel_validation import RuleSet
 from fakecluster.apiserver.kinds.apiextensions.versions import schema_of
 from fakecluster.apiserver.kinds.strategy import Scaling, Strategy
 from fakecluster.schema import custom

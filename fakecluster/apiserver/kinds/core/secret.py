@@ -1,37 +1,19 @@
-"""ConfigMaps and Secrets."""
+"""Secrets."""
 
 import json
 import re
 from base64 import b64decode, b64encode
 from collections.abc import Iterable, Mapping
 
+from fakecluster.apiserver.kinds.core.config_map import MAX_BYTES, validate_binary_data, validate_immutable_data
 from fakecluster.apiserver.kinds.strategy import Strategy, fill, not_modelled
-from fakecluster.validation import names
 from fakecluster.validation.field import Field
 from schedcore.model.objects import Obj
 
-_MAX_BYTES = 2**20
 _ACCOUNT_TOKEN, _TLS = "kubernetes.io/service-account-token", "kubernetes.io/tls"
 _JSON_KEYS = {"kubernetes.io/dockercfg": ".dockercfg", "kubernetes.io/dockerconfigjson": ".dockerconfigjson"}
 _JSON_TYPES = {list: "array", str: "string", bool: "bool", int: "number", float: "number"}
 _PEM_TYPE = re.compile(rb"^-----BEGIN ([^\n-]*)-----\s*$", re.MULTILINE)
-
-
-class ConfigMap(Strategy):
-    def validate(self, obj: Field) -> None:
-        text, binary = obj["data"], obj["binaryData"]
-        size = _validate_encoded(binary)
-        for key, entry in text.entries():
-            entry.holding(key).matches(names.config_key)
-            if binary and key in binary.value:
-                entry.invalid("duplicate of key present in binaryData", key)
-            size += len(entry.value.encode(errors="replace"))
-        if size > _MAX_BYTES:
-            obj.holding(None).key("").too_long(_MAX_BYTES)
-
-    def validate_update(self, obj: Field, old: Obj, subresource: str) -> None:
-        _validate_frozen(obj, old, "data", "binaryData")
-        self.validate(obj)
 
 
 class Secret(Strategy):
@@ -43,13 +25,13 @@ class Secret(Strategy):
             obj.setdefault("data", {})[key] = b64encode(text.encode(errors="replace")).decode()
 
     def validate(self, obj: Field) -> None:
-        if _validate_encoded(obj["data"]) > _MAX_BYTES:
-            obj["data"].too_long(_MAX_BYTES)
+        if validate_binary_data(obj["data"]) > MAX_BYTES:
+            obj["data"].too_long(MAX_BYTES)
         _validate_type(obj)
 
     def validate_update(self, obj: Field, old: Obj, subresource: str) -> None:
         obj["type"].immutable(old["type"])
-        _validate_frozen(obj, old, "data")
+        validate_immutable_data(obj, old, "data")
         self.validate(obj)
 
     def warnings(self, obj: Obj, old: Obj | None) -> Iterable[str]:
@@ -57,21 +39,6 @@ class Secret(Strategy):
             yield f"tls: {fault}"
         if obj["type"] == _ACCOUNT_TOKEN:
             yield not_modelled("service account tokens", "no token is added to the Secret")
-
-
-def _validate_encoded(data: Field) -> int:
-    """Checks the keys of a map of base64 values, and returns the number of bytes that they stand for."""
-    size = 0
-    for key, entry in data.entries():
-        entry.holding(key).matches(names.config_key)
-        size += len(entry.value.rstrip("=")) * 3 // 4
-    return size
-
-
-def _validate_frozen(obj: Field, old: Obj, *contents: str) -> None:
-    for name in ("immutable", *contents) if old.get("immutable") else ():
-        if obj[name].value != old.get(name):
-            obj[name].forbidden("field is immutable when `immutable` is set")
 
 
 def _validate_type(secret: Field) -> None:

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from fakecluster.apiserver.cel import data, values
 from fakecluster.apiserver.cel.errors import EvalError, TooCostly, Unsupported
 from fakecluster.apiserver.cel.program import Budget, Program
-from fakecluster.apiserver.kinds.apiextensions.rules import compile_rule
+from fakecluster.apiserver.kinds.apiextensions.cel_compilation import compile_rule
 from fakecluster.schema.constraints import NO_FIELD
 from fakecluster.schema.jsonpath import field_path
 from fakecluster.schema.structure import ABSENT, RULES, is_same, parts, step_to, subschemas

@@ -69,6 +69,14 @@ def validate_ceiling(status: Field, ceiling: str, *counts: str, title: str = "")
             status[name].invalid(f"cannot be greater than {title or f'status.{ceiling}'}", count)
 
 
+def validate_replica_counts(status: Field, *own_counts: str) -> None:
+    """`own_counts` are the parts of `replicas` that a kind counts besides the ready and the available."""
+    parts = ("readyReplicas", "availableReplicas", *own_counts)
+    validate_counts(status, "observedGeneration", "replicas", *parts)
+    validate_ceiling(status, "replicas", *parts)
+    validate_ceiling(status, "readyReplicas", "availableReplicas", title="readyReplicas")
+
+
 def validate_collision_count(status: Field, old: Obj) -> None:
     count, before = status["collisionCount"], old["status"].get("collisionCount")
     count.at_least(0)

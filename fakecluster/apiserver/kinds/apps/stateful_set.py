@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 
-from fakecluster.apiserver.kinds.apps import workload
-from fakecluster.apiserver.kinds.apps.workload import Workload
-from fakecluster.apiserver.kinds.core.claims import default_claim_spec, validate_claim_spec
+from fakecluster.apiserver.kinds import workload
+from fakecluster.apiserver.kinds.core.claim_spec import default_claim_spec, validate_claim_spec
 from fakecluster.apiserver.kinds.pods.templates import default_template, validate_template
 from fakecluster.apiserver.kinds.pods.volume_warnings import of_bytes
 from fakecluster.apiserver.kinds.strategy import fill
+from fakecluster.apiserver.kinds.workload import Workload
 from fakecluster.validation import names
 from fakecluster.validation.field import Field
 from schedcore.model.objects import Obj, name_of

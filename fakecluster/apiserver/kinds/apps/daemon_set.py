@@ -4,10 +4,10 @@ import re
 
 from fakecluster import errors
 from fakecluster.apiserver.attributes import Attributes
-from fakecluster.apiserver.kinds.apps import workload
-from fakecluster.apiserver.kinds.apps.workload import Workload
+from fakecluster.apiserver.kinds import workload
 from fakecluster.apiserver.kinds.pods.templates import default_template
 from fakecluster.apiserver.kinds.strategy import fill
+from fakecluster.apiserver.kinds.workload import Workload
 from fakecluster.validation.field import Field, show
 from fakecluster.validation.metadata import validate_selector
 from fakecluster.validation.percentages import number_in, validate_share
