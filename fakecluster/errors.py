@@ -1,4 +1,4 @@
-"""The API server's errors, with Kubernetes' codes, reasons and texts."""
+"""The API server's errors, with Kubernetes' codes, reasons and texts. As `k8s.io/apimachinery/pkg/api/errors`."""
 
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple

@@ -86,8 +86,8 @@ def real(_plane):
     stack = AsyncExitStack()
 
     async def start():
-        engine = await stack.enter_async_context(RemoteManager())
-        await engine.stand_in(plane.api)
+        manager = await stack.enter_async_context(RemoteManager())
+        await manager.stand_in(plane.api)
 
     loop.run(start())
     with Rest(plane.kubeconfig) as rest:

@@ -22,7 +22,7 @@ class FollowUp(NamedTuple):
 
 @dataclass(slots=True)
 class Reservations:
-    """The addresses and ports that requests have been given, while their objects are not stored yet."""
+    """Cluster IPs and node ports that are allocated to objects which are not stored yet."""
 
     _of_all: set[str]
     _own: list[str] = field(default_factory=list)
@@ -46,7 +46,7 @@ class Attributes:
     resource: Resource
     subresource: str
     key: Key
-    """As the path gives it, so the name of a new object is in `obj` alone."""
+    """From the URL. For a POST to a collection the name is empty here, and only `obj` has it."""
     user: UserInfo
     obj: Obj
     """What is to be stored, or the body of a subresource such as a Binding. Empty for a delete."""

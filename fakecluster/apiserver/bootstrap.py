@@ -1,4 +1,4 @@
-"""The objects that a new API server makes for itself."""
+"""The objects that a new API server makes for itself. As `pkg/controlplane/controller`."""
 
 import random
 from collections import defaultdict
@@ -30,7 +30,7 @@ _WRITES: list[tuple[str, Key, bytes]] = []
 
 
 async def populate(store: Store, now: float, rng: random.Random) -> None:
-    """Fill a store as `create` would. The requests are made once in a process, and later stores get their outcome."""
+    """Fill a store as `create` would. The requests are made once in a process, and later stores replay the writes."""
     if not _WRITES:
         _WRITES[:] = await _writes()
     uids: defaultdict[str, str] = defaultdict(lambda: new_uid(rng))

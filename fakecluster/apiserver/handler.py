@@ -1,4 +1,4 @@
-"""What transports call, and filters wrap."""
+"""The handler interface, which transports call and filters wrap."""
 
 from collections.abc import Awaitable, Callable
 from typing import TypeAlias

@@ -1,4 +1,4 @@
-"""A request as it arrives, the same once it is routed, and its response."""
+"""A request, the same request once its resource is looked up, and a response."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -88,10 +88,10 @@ class RoutedRequest:
     def query(self) -> Mapping[str, str]:
         return self.raw.query
 
-    def reply(self, code: int, document: Obj) -> Response:
+    def respond(self, code: int, document: Obj) -> Response:
         return Response.of_json(code, msgspec.json.encode(document), self.warnings)
 
     def success(self, http_code: int, **fields: object) -> Response:
-        return self.reply(
+        return self.respond(
             http_code, {"kind": "Status", "apiVersion": "v1", "metadata": {}, "status": "Success", **fields}
         )

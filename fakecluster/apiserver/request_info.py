@@ -1,6 +1,6 @@
-"""What a request asks for, read from its method and path alone. As `k8s.io/apiserver/pkg/endpoints/request`.
+"""The verb and resource of a request, read from its method and path alone.
 
-Filters judge a request by this, before anybody has looked up whether its resource exists.
+Filters use this before anything has looked up whether the resource exists. As `k8s.io/apiserver/pkg/endpoints/request`.
 """
 
 from collections.abc import Sequence

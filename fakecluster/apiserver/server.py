@@ -37,7 +37,7 @@ _VERBS: dict[str, _Endpoint] = {
     "deletecollection": deletes.delete_collection,
 }
 _OF_THE_WHOLE_OBJECT = ("", "status", "finalize", "ephemeralcontainers", "resize", "approval")
-"""The subresources that take and give the object itself."""
+"""The subresources whose request and response body is the object itself."""
 
 
 class ApiServer:
@@ -59,7 +59,7 @@ class ApiServer:
         self._registry = Registry(store, now, streams, self.admission, self.api.named("kube-apiserver"))
         self.reserved = self._registry.reserved
         bind = partial(binding.bind, self.catalog)
-        self._special: dict[tuple[str, str], _Endpoint] = {
+        self._endpoints: dict[tuple[str, str], _Endpoint] = {
             ("*", "scale"): scale.handle,
             ("bindings", ""): bind,
             ("pods", "binding"): bind,
@@ -93,8 +93,8 @@ class ApiServer:
 
     def _endpoint(self, request: RoutedRequest) -> _Endpoint:
         served, subresource = request.served, request.subresource
-        if special := self._special.get((served.table, subresource)) or self._special.get(("*", subresource)):
-            return special
+        if endpoint := self._endpoints.get((served.table, subresource)) or self._endpoints.get(("*", subresource)):
+            return endpoint
         if subresource in _OF_THE_WHOLE_OBJECT:
             return _VERBS[request.verb]
         raise errors.not_modelled(f"the subresource {served.entries[subresource]['name']}")

@@ -164,7 +164,7 @@ class FakeCluster(Cluster):
     def _template(self) -> "Template":
         async def settled(instance: Instance) -> ForkState:
             await self._manager.settle()
-            return instance.origin(self._manager)
+            return instance.fork_state(self._manager)
 
         return Template(self._options, self._call(settled))
 

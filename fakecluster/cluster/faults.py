@@ -74,7 +74,7 @@ class Faults:
         matcher = RequestMatcher.of(self._server.catalog, None, resource, None, namespace)
 
         async def cut() -> int:
-            chosen = [watch for watch, request in self._injector.watches.items() if matcher.covers(request)]
+            chosen = [watch for watch, request in self._injector.watches.items() if matcher.matches(request)]
             for watch in chosen:
                 watch.end()
                 del self._injector.watches[watch]

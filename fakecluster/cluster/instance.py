@@ -41,7 +41,7 @@ class ForkState(NamedTuple):
     streams: RandomStreams
     clock: Timeline
     unfinished: list[list[Key]]
-    """What each controller meant to come back to."""
+    """For each controller, the keys that wait on a timer."""
 
 
 @dataclass(frozen=True)
@@ -68,37 +68,40 @@ class Instance:
                 server.streams.adopt(streams)
             raise
 
-    def origin(self, engine: Manager) -> ForkState:
-        """The engine, which started its controllers and no others, must have settled."""
+    def fork_state(self, manager: Manager) -> ForkState:
+        """The manager must have settled, and must have started only this cluster's controllers."""
         context = self.context
         return ForkState(
-            self.server.store.fork(with_indexes=True), context.streams.fork(), context.clock.fork(), engine.unfinished()
+            self.server.store.fork(with_indexes=True),
+            context.streams.fork(),
+            context.clock.fork(),
+            manager.unfinished(),
         )
 
 
 @asynccontextmanager
 async def run_instance(
-    engine: Manager,
+    manager: Manager,
     controllers: Sequence[Factory],
     seed: int | str = 0,
     port: int = 0,
-    origin: ForkState | None = None,
+    parent: ForkState | None = None,
     host: str = LOOPBACK,
 ) -> AsyncIterator[Instance]:
-    """Serve a new cluster. Its controllers run until the engine stops."""
-    store = origin.store.fork(with_indexes=True) if origin else Store()
-    streams = origin.streams.fork() if origin else RandomStreams(seed)
+    """Serve a new cluster, or a fork of `parent`. Its controllers run until the manager stops."""
+    store = parent.store.fork(with_indexes=True) if parent else Store()
+    streams = parent.streams.fork() if parent else RandomStreams(seed)
     plugins = admission.PLUGINS if ServiceAccountController in controllers else admission.without("ServiceAccount")
-    server = ApiServer(store, engine.clock.now, streams, plugins)
-    if not origin:
-        await bootstrap.populate(store, engine.clock.now(), streams["bootstrap"])
-    requests, injector = RequestLog(server.catalog), Injector(engine.clock)
+    server = ApiServer(store, manager.clock.now, streams, plugins)
+    if not parent:
+        await bootstrap.populate(store, manager.clock.now(), streams["bootstrap"])
+    requests, injector = RequestLog(server.catalog), Injector(manager.clock)
     handler, token = with_filters(server, requests, injector), server.tokens.admin
     http, client = HttpTransport(handler), InProcessApi(handler, {"Authorization": f"Bearer {token}"})
-    context = Context(server.api, StoreLister(store), engine.clock, streams, engine.pod_limit)
+    context = Context(server.api, StoreLister(store), manager.clock, streams, manager.pod_limit)
     async with serve(http.handle, host, port, certificates().server) as port:
         for index, factory in enumerate(controllers):
-            engine.start(factory(context), origin.unfinished[index] if origin else None)
+            manager.start(factory(context), parent.unfinished[index] if parent else None)
         yield Instance(server, context, Access(port, token), Faults(server, injector), requests, http, client)
 
 

@@ -1,4 +1,4 @@
-"""Runs controllers, and knows when they are at rest."""
+"""Runs controllers, and knows when they have no work left. As the `Manager` of controller-runtime."""
 
 import asyncio
 from collections.abc import Iterable
@@ -15,7 +15,7 @@ _QUIET_TURNS = 16
 
 
 class Manager:
-    """All the clusters of a fleet share one, and with it one clock and one `settle`."""
+    """All the clusters of a fleet share one manager, and so one clock and one `settle`."""
 
     def __init__(self, clock: Timeline) -> None:
         self.clock = clock
@@ -26,21 +26,21 @@ class Manager:
         self._advancing = asyncio.Lock()
 
     def branch(self) -> "Manager":
-        """An engine that settles together with this one, but whose `stop` ends only the controllers that it started."""
+        """A manager that settles together with this one, but whose `stop` ends only the controllers that it started."""
         branch = Manager(self.clock)
         branch._queues, branch._advancing, branch._is_branch = self._queues, self._advancing, True
         branch.pod_limit = self.pod_limit
         return branch
 
     def start(self, controller: Controller, unfinished: Iterable[Key] | None = None) -> WorkQueue:
-        """`unfinished` is what its counterpart meant to come back to, if the cluster is a settled one's fork."""
+        """Start a controller. In a fork, `unfinished` has the keys that the parent's controller had put off."""
         queue = WorkQueue(controller, unfinished)
         self._queues.append(queue)
         self._own.append(queue)
         return queue
 
     def unfinished(self) -> list[list[Key]]:
-        """For each controller that this engine started."""
+        """For each controller that this manager started, the keys that wait on a timer."""
         return [list(queue.timers) for queue in self._own]
 
     @property

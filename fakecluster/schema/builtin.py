@@ -136,7 +136,7 @@ class _Struct:
 
 
 def _plain_type(schema: Obj) -> type | None:
-    """The type of which any value is right as it is."""
+    """The Python type whose values need no check or conversion under this schema, if there is one."""
     return None if "format" in schema else {"string": str, "boolean": bool}.get(schema.get("type", ""))
 
 

@@ -1,4 +1,7 @@
-"""Checks a value against the OpenAPI keywords of a structural schema, with the API server's causes and texts."""
+"""Checks a value against the OpenAPI keywords of a structural schema, with the API server's causes and texts.
+
+As `k8s.io/kube-openapi/pkg/validation/validate`.
+"""
 
 import math
 from decimal import Decimal
@@ -11,7 +14,7 @@ from fakecluster.validation.field import Field, show
 from schedcore.model.objects import Obj
 
 NO_FIELD = "<nil>"
-"""What the API server blames when it blames the whole object."""
+"""The field that the API server names in an error about the whole object."""
 
 _TYPE_NAMES = {dict: "object", list: "array", str: "string", bool: "boolean", int: "integer", float: "number"}
 _GO_FORMATS = {int: "int64", float: "float64"}
@@ -19,7 +22,7 @@ _COMBINERS = frozenset(("allOf", "anyOf", "oneOf", "not"))
 
 
 def violations(value: Any, schema: Obj, old: Any = ABSENT, path: str = "") -> list[Cause]:
-    """Whatever is as it was in `old` passes, so that an object can still be changed after its schema got stricter."""
+    """The errors of a value. A part that is unchanged from `old` passes, which is validation ratcheting."""
     check = _Check(path)
     check.visit(value, schema, "", old)
     return check.causes

@@ -1,4 +1,7 @@
-"""Reads a custom object as its schema has it: pruned, and with its defaults."""
+"""Prunes a custom object to its schema, and applies the schema's defaults.
+
+As `pruning` and `defaulting` of `k8s.io/apiextensions-apiserver/pkg/apiserver/schema`.
+"""
 
 from typing import Any
 

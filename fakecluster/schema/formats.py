@@ -1,4 +1,7 @@
-"""The formats of text that Kubernetes checks in custom objects. It lets every other format pass."""
+"""The formats of text that Kubernetes checks in custom objects. It lets every other format pass.
+
+As `k8s.io/kube-openapi/pkg/validation/strfmt`.
+"""
 
 import ipaddress
 import re

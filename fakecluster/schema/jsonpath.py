@@ -14,7 +14,7 @@ from schedcore.model.objects import Obj
 
 _Step: TypeAlias = Callable[[Any], Iterable[Any]]
 
-_MOST_MATCHES = 10_000
+_MAX_MATCHES = 10_000
 _STEP = re.compile(
     r"""(?P<descent>\.\.(?=[^.]))(?P<below>\w*+)
       | \.(?P<field>(?:\\.|[^\s.,\[\]$@{}\\])*+)
@@ -47,7 +47,7 @@ class JsonPath:
         found = [value]
         try:
             for step in self._steps:
-                found = list(islice((item for each in found for item in step(each)), _MOST_MATCHES))
+                found = list(islice((item for each in found for item in step(each)), _MAX_MATCHES))
         except TypeError:
             return []
         return found

@@ -26,8 +26,8 @@ def compiled(pattern: str) -> Any:
     try:
         return re2.compile(pattern.encode(), options)
     except re2.error as error:
-        fault, _, part = error.args[0].decode(errors="replace").partition(": ")
-        raise ValueError(f"error parsing regexp: {_GO_WORDING.get(fault, fault)}: `{part}`") from None
+        problem, _, part = error.args[0].decode(errors="replace").partition(": ")
+        raise ValueError(f"error parsing regexp: {_GO_WORDING.get(problem, problem)}: `{part}`") from None
 
 
 def occurs(pattern: str, text: str) -> bool:

@@ -1,4 +1,4 @@
-"""How the parts of a custom object line up with its schema, and with the parts of its former self."""
+"""Correlates the parts of a custom object with its schema and with their old values."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -25,7 +25,7 @@ fingerprint = msgspec.json.Encoder(order="sorted").encode
 
 
 def is_same(value: Any, old: Any) -> bool:
-    """Python alone would take 1 for true."""
+    """JSON equality. Python's `==` would take 1 for true."""
     return bool(value == old) and fingerprint(value) == fingerprint(old)
 
 

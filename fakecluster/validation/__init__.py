@@ -1,1 +1,1 @@
-"""The vocabulary in which kinds state their rules, with the API server's wording."""
+"""The validators that the kinds share, with the API server's wording."""

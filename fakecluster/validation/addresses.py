@@ -23,7 +23,7 @@ _FUTURE = "will be considered invalid in a future Kubernetes release"
 
 
 def parse_ip(text: str) -> Address | None:
-    """The loose reading."""
+    """Parse as the older fields do, which allow leading zeros."""
     with suppress(ValueError):
         address = ip_address(_PADDING.sub("", text))
         if "%" not in text:
@@ -32,7 +32,7 @@ def parse_ip(text: str) -> Address | None:
 
 
 def parse_cidr(text: str) -> Block | None:
-    """The loose reading."""
+    """Parse as the older fields do, which allow leading zeros."""
     written, _, digits = text.partition("/")
     address = parse_ip(written)
     if address is None or not re.fullmatch("[0-9]{1,9}", digits):
@@ -137,7 +137,7 @@ def cidr_warnings(field: Field) -> Iterator[str]:
 
 def validate_port(port: Field) -> bool:
     """An absent port counts as 0."""
-    return port.holding(port.value or 0).between(1, 65535)
+    return port.with_value(port.value or 0).between(1, 65535)
 
 
 def validate_port_or_name(port: Field) -> bool:

@@ -1,4 +1,7 @@
-"""A place within an object under validation. Faults are reported to the place, which knows its path."""
+"""A field of an object under validation. It knows its path, and collects the errors reported on it.
+
+As `Path` and `ErrorList` of `k8s.io/apimachinery/pkg/util/validation/field`.
+"""
 
 import json
 from collections.abc import Callable, Collection, Iterable, Iterator
@@ -10,7 +13,7 @@ import msgspec
 from fakecluster.errors import Cause
 
 Grammar: TypeAlias = Callable[[str], Iterable[str]]
-"""Gives what is wrong with a text."""
+"""Takes a string and returns a message for each rule that it breaks. As `ValidateNameFunc`."""
 
 _OWN: Any = object()
 _LONGEST_KEPT = 256
@@ -49,7 +52,7 @@ class Field(msgspec.Struct, eq=False, gc=False):
 
     @property
     def is_set(self) -> bool:
-        """For a pointer in Go, where `{}`, 0 and false differ from absence."""
+        """Whether the field is present, even as `{}`, 0 or false. That is a non-nil pointer in Go."""
         return self.value is not None
 
     @property
@@ -64,8 +67,8 @@ class Field(msgspec.Struct, eq=False, gc=False):
     def entries(self) -> Iterator[tuple[str, "Field"]]:
         return ((key, self.key(key)) for key in self.value or ())
 
-    def holding(self, value: Any) -> "Field":
-        """This path with another value, for where Kubernetes blames a path that is not the value's own."""
+    def with_value(self, value: Any) -> "Field":
+        """This path with another value. Kubernetes reports some errors at a path that is not the value's own."""
         return Field(value, "", self)
 
     # Reports
@@ -122,16 +125,18 @@ class Field(msgspec.Struct, eq=False, gc=False):
     def matches(self, grammar: Grammar) -> bool:
         """An absent field is taken for empty text."""
         text = self.value or ""
-        faults = _faults(grammar, text) if type(text) is str and len(text) <= _LONGEST_KEPT else tuple(grammar(text))
-        for fault in faults:
-            self.invalid(fault, text)
-        return not faults
+        problems = (
+            _problems(grammar, text) if type(text) is str and len(text) <= _LONGEST_KEPT else tuple(grammar(text))
+        )
+        for problem in problems:
+            self.invalid(problem, text)
+        return not problems
 
     def matches_as_one(self, grammar: Grammar) -> bool:
-        """Reports all the faults in one cause, as the rules for a CustomResourceDefinition do."""
-        if faults := ",".join(grammar(self.value)):
-            self.invalid(faults)
-        return not faults
+        """Reports all the problems in one cause, as the rules for a CustomResourceDefinition do."""
+        if problems := ",".join(grammar(self.value)):
+            self.invalid(problems)
+        return not problems
 
     def at_least(self, minimum: int, detail: str = "") -> bool:
         """An absent field passes."""
@@ -173,8 +178,8 @@ class Field(msgspec.Struct, eq=False, gc=False):
 
 
 @lru_cache(maxsize=4096)
-def _faults(grammar: Grammar, text: str) -> tuple[str, ...]:
-    """The same label keys, resource names and the like come again and again."""
+def _problems(grammar: Grammar, text: str) -> tuple[str, ...]:
+    """Cached, because the same label keys and resource names are checked again and again."""
     return tuple(grammar(text))
 
 

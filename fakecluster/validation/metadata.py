@@ -1,4 +1,7 @@
-"""Rules for the types that all API groups share: metadata, labels and label selectors."""
+"""Rules for the types that all API groups share: metadata, labels and label selectors.
+
+As `k8s.io/apimachinery/pkg/api/validation`.
+"""
 
 from fakecluster.validation import names
 from fakecluster.validation.field import Field, Grammar
@@ -12,8 +15,8 @@ def validate_metadata(metadata: Field, name_rule: Grammar) -> None:
     if prefix := metadata["generateName"]:
         # A prefix may end in a dash, because letters will follow it.
         masked = prefix.value[:-2] + "a" if len(prefix.value) > 1 and prefix.value.endswith("-") else prefix.value
-        for fault in name_rule(masked):
-            prefix.invalid(fault)
+        for problem in name_rule(masked):
+            prefix.invalid(problem)
     if metadata["name"].require("name or generateName is required"):
         metadata["name"].matches(name_rule)
     validate_labels(metadata["labels"])
@@ -22,7 +25,7 @@ def validate_metadata(metadata: Field, name_rule: Grammar) -> None:
         _validate_owners(owners)
     if finalizers := metadata["finalizers"]:
         for finalizer in finalizers.value:
-            finalizers.holding(finalizer).matches(names.qualified_name)
+            finalizers.with_value(finalizer).matches(names.qualified_name)
         if {ORPHAN, FOREGROUND} <= set(finalizers.value):
             finalizers.invalid(f"finalizer {ORPHAN} and {FOREGROUND} cannot be both set")
 
@@ -40,22 +43,22 @@ def validate_metadata_update(metadata: Field, old: Obj) -> None:
 
 def validate_labels(labels: Field) -> None:
     for key, value in (labels.value or {}).items():
-        labels.holding(key).matches(names.qualified_name)
-        labels.holding(value).matches(names.label_value)
+        labels.with_value(key).matches(names.qualified_name)
+        labels.with_value(value).matches(names.label_value)
 
 
 def validate_annotations(annotations: Field) -> None:
     size = 0
     for key, value in (annotations.value or {}).items():
-        for fault in names.qualified_name(key.lower()):
-            annotations.invalid(fault, key)
+        for problem in names.qualified_name(key.lower()):
+            annotations.invalid(problem, key)
         size += len(key.encode()) + len(value.encode())
     if size > _MAX_ANNOTATION_BYTES:
         annotations.too_long(_MAX_ANNOTATION_BYTES)
 
 
 def validate_selector(selector: Field) -> bool:
-    """A LabelSelector. Returns whether it is sound."""
+    """Check a LabelSelector, and return whether it is valid."""
     before = len(selector.causes)
     validate_labels(selector["matchLabels"])
     for expression in selector["matchExpressions"]:
@@ -75,7 +78,7 @@ def validate_selector(selector: Field) -> bool:
 def _validate_owners(owners: Field) -> None:
     controllers = []
     for owner in owners.value:
-        reference = owners.holding(owner)
+        reference = owners.with_value(owner)
         if owner["apiVersion"].count("/") > 1 or not owner["apiVersion"].rpartition("/")[2]:
             reference["apiVersion"].invalid("version must not be empty")
         for name in ("kind", "name", "uid"):

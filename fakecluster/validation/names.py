@@ -1,4 +1,7 @@
-"""The grammars of names and labels. Each gives what is wrong with a text."""
+"""The grammars of names and labels. Each gives what is wrong with a text.
+
+As `k8s.io/apimachinery/pkg/util/validation`.
+"""
 
 import re
 from collections.abc import Iterator
@@ -16,13 +19,13 @@ def grammar(pattern: str, longest: int | None, rule: str, *examples: str, unit: 
     shown = " or ".join(f"'{example}', " for example in examples)
     complaint = f"{rule} (e.g. {shown}regex used for validation is '{pattern}')"
 
-    def faults(text: str) -> Iterator[str]:
+    def problems(text: str) -> Iterator[str]:
         if longest is not None and len(text.encode(errors="replace")) > longest:
             yield f"must be no more than {longest} {unit}"
         if not compiled.fullmatch(text):
             yield complaint
 
-    return faults
+    return problems
 
 
 _plain_label = grammar(
@@ -69,9 +72,9 @@ _config_key = grammar(
 
 def label(text: str) -> Iterator[str]:
     """A DNS label, as in RFC 1123."""
-    for fault in _plain_label(text):
-        has_only_dots_wrong = "RFC" in fault and not any("RFC" in each for each in subdomain(text))
-        yield "must not contain dots" if has_only_dots_wrong else fault
+    for problem in _plain_label(text):
+        has_only_dots_wrong = "RFC" in problem and not any("RFC" in each for each in subdomain(text))
+        yield "must not contain dots" if has_only_dots_wrong else problem
 
 
 def qualified_name(text: str) -> Iterator[str]:
@@ -79,13 +82,13 @@ def qualified_name(text: str) -> Iterator[str]:
     *prefixes, name = text.split("/")
     if len(prefixes) > 1:
         suffix = "with an optional DNS subdomain prefix and '/' (e.g. 'example.com/MyName')"
-        yield from (f"a qualified name {fault} {suffix}" for fault in _word("/"))
+        yield from (f"a qualified name {problem} {suffix}" for problem in _word("/"))
         return
     for prefix in prefixes:
-        yield from (f"prefix part {fault}" for fault in (subdomain(prefix) if prefix else ["must be non-empty"]))
+        yield from (f"prefix part {problem}" for problem in (subdomain(prefix) if prefix else ["must be non-empty"]))
     if not name:
         yield "name part must be non-empty"
-    yield from (f"name part {fault}" for fault in _word(name))
+    yield from (f"name part {problem}" for problem in _word(name))
 
 
 def path_segment(text: str) -> Iterator[str]:

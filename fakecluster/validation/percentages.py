@@ -17,8 +17,8 @@ def validate_amount(amount: Field) -> None:
         amount.at_least(0)
 
 
-def validate_share(amount: Field) -> None:
-    """The same, but a percentage may not exceed the whole."""
+def validate_bounded_amount(amount: Field) -> None:
+    """As `validate_amount`, but a percentage may not exceed 100%."""
     validate_amount(amount)
     if isinstance(amount.value, str) and number_in(amount.value) > 100:
         amount.invalid("must not be greater than 100%")

@@ -40,9 +40,9 @@ def may_overcommit(name: str) -> bool:
 def resource_name(text: str) -> Iterator[str]:
     if text in _STANDARD:
         return
-    faults = list(names.qualified_name(text))
-    yield from faults
-    if not faults and "/" not in text and not text.startswith((HUGE_PAGES, f"requests.{HUGE_PAGES}")):
+    problems = list(names.qualified_name(text))
+    yield from problems
+    if not problems and "/" not in text and not text.startswith((HUGE_PAGES, f"requests.{HUGE_PAGES}")):
         yield "must be a standard resource type or fully qualified"
 
 

@@ -1,4 +1,4 @@
-"""Runs the admission plugins that handle a request, in their order."""
+"""Runs the admission plugins that handle a request, in their order. As `k8s.io/apiserver/pkg/admission/chain.go`."""
 
 from collections.abc import Iterable, Iterator
 

@@ -7,13 +7,13 @@ from schedcore.model.objects import Obj
 from schedcore.model.quantity import parse
 
 
-def claim_faults(item: Obj, requests: Obj) -> Iterator[str]:
+def claim_problems(item: Obj, requests: Obj) -> Iterator[str]:
     """A claim's limits are not looked at: its request must lie within both bounds."""
     yield from _beyond(item, "min", {"request": requests})
     yield from _beyond(item, "max", {"request": requests})
 
 
-def compute_faults(item: Obj, resources: Obj) -> Iterator[str]:
+def compute_problems(item: Obj, resources: Obj) -> Iterator[str]:
     """For the `resources` of a container, or the sums of a pod."""
     requests, limits = resources.get("requests", {}), resources.get("limits", {})
     yield from _beyond(item, "min", {"request": requests, "limit": limits})

@@ -23,10 +23,10 @@ class LimitRanger(Plugin):
             plugins.apply_limit_range(attributes.obj, items)
 
     async def validate(self, attributes: Attributes) -> None:
-        spec, faults_of = attributes.obj["spec"], _pod_faults if attributes.resource == PODS else _claim_faults
+        spec, problems_of = attributes.obj["spec"], _pod_problems if attributes.resource == PODS else _claim_problems
         for items in _ranges(attributes):
-            if faults := list(dict.fromkeys(fault for item in items for fault in faults_of(spec, item))):
-                raise forbidden(attributes, faults[0] if len(faults) == 1 else f"[{', '.join(faults)}]")
+            if problems := list(dict.fromkeys(problem for item in items for problem in problems_of(spec, item))):
+                raise forbidden(attributes, problems[0] if len(problems) == 1 else f"[{', '.join(problems)}]")
 
 
 def _ranges(attributes: Attributes) -> list[list[Obj]]:
@@ -35,17 +35,17 @@ def _ranges(attributes: Attributes) -> list[list[Obj]]:
     return [each["spec"]["limits"] or [] for each in ranges if key_of(each).namespace == attributes.key.namespace]
 
 
-def _claim_faults(spec: Obj, item: Obj) -> Iterator[str]:
+def _claim_problems(spec: Obj, item: Obj) -> Iterator[str]:
     if item["type"] == CLAIMS.kind:
-        yield from limit_bounds.claim_faults(item, spec["resources"].get("requests", {}))
+        yield from limit_bounds.claim_problems(item, spec["resources"].get("requests", {}))
 
 
-def _pod_faults(spec: Obj, item: Obj) -> Iterator[str]:
+def _pod_problems(spec: Obj, item: Obj) -> Iterator[str]:
     if item["type"] == "Container":
         for container in (*spec["containers"], *spec.get("initContainers", ())):
-            yield from limit_bounds.compute_faults(item, container["resources"])
+            yield from limit_bounds.compute_problems(item, container["resources"])
     elif item["type"] == "Pod":
-        yield from limit_bounds.compute_faults(item, {side: _of_pod(spec, side) for side in ("requests", "limits")})
+        yield from limit_bounds.compute_problems(item, {side: _of_pod(spec, side) for side in ("requests", "limits")})
 
 
 def _of_pod(spec: Obj, side: str) -> Obj:

@@ -22,13 +22,13 @@ class Plugin(ABC):
 
     @abstractmethod
     def handles(self, resource: Resource, subresource: str, operation: Operation) -> bool:
-        """The answer is cached."""
+        """Whether the plugin wants such requests. The answer is cached, so it must not change."""
 
     async def mutate(self, attributes: Attributes) -> None:  # noqa: B027 (most plugins have one of the two)
         """Change `attributes.obj`. It is not validated yet, and a new one has no UID and no generated name."""
 
     async def validate(self, attributes: Attributes) -> None:  # noqa: B027
-        """Judge the valid object as it will be stored."""
+        """Accept or refuse the object. It has passed validation, and must not be changed."""
 
     def follow_ups(self, attributes: Attributes) -> Iterable[FollowUp]:
         """The requests to make once the object is stored."""

@@ -55,8 +55,8 @@ class ServiceAccount(Plugin):
 
 def _admit(pod: Obj, attributes: Attributes) -> None:
     spec = pod["spec"]
-    if podspec.MIRROR in annotations_of(pod):  # The kubelet could not run it as it was changed.
-        if why := _mirror_fault(spec):
+    if podspec.MIRROR in annotations_of(pod):  # A mirror pod only reflects what its kubelet runs, so it is not changed.
+        if why := _mirror_problem(spec):
             raise forbidden(attributes, f"a mirror pod may not {why}")
         return
     spec["serviceAccount"] = spec.setdefault("serviceAccountName", "default")
@@ -104,7 +104,7 @@ def _token_projection() -> Obj:
     return {"sources": sources, "defaultMode": FILE_MODE}
 
 
-def _mirror_fault(spec: Obj) -> str:
+def _mirror_problem(spec: Obj) -> str:
     volumes = spec.get("volumes", ())
     projections = [source for volume in volumes for source in dig(volume, "projected", "sources") or ()]
     if "serviceAccountName" in spec:
@@ -129,7 +129,7 @@ def _unlisted_secrets(spec: Obj, account: Obj) -> Iterator[str]:
 
 
 def _secret_uses(spec: Obj) -> Iterator[tuple[str, str]]:
-    """What uses a secret, and the secret's name."""
+    """For each use of a secret, a description of the user and the secret's name."""
     for volume in spec.get("volumes", ()):
         if "secret" in volume:
             yield "volume with", volume["secret"].get("secretName", "")

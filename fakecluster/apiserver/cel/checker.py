@@ -1,4 +1,7 @@
-"""Finds the type of each part of an expression, and refuses one whose types do not fit."""
+"""Finds the type of each part of an expression, and refuses one whose types do not fit.
+
+As `github.com/google/cel-go/checker`.
+"""
 
 from collections.abc import Mapping, Sequence
 from typing import TypeAlias

@@ -1,4 +1,7 @@
-"""How a rule sees a custom object: the type that a schema gives, and the value that its JSON gives."""
+"""How a rule sees a custom object: the type that a schema gives, and the value that its JSON gives.
+
+As `k8s.io/apiextensions-apiserver/pkg/apiserver/schema/cel/model`.
+"""
 
 import re
 from base64 import b64decode

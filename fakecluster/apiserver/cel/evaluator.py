@@ -1,4 +1,4 @@
-"""Runs a checked expression, within a budget."""
+"""Runs a checked expression, within a budget. As `github.com/google/cel-go/interpreter`."""
 
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
@@ -72,10 +72,10 @@ class Evaluator:
         return bool(found.value) if node.kind == "has" else found
 
     def _logic(self, node: Node, scope: Scope) -> bool:
-        return self._settle(node.name == "_||_", ((operand, scope) for operand in node.operands))
+        return self._short_circuit(node.name == "_||_", ((operand, scope) for operand in node.operands))
 
-    def _settle(self, decisive: bool, questions: Iterable[tuple[Node, Scope]]) -> bool:
-        """An error counts only if no other answer decides."""
+    def _short_circuit(self, decisive: bool, questions: Iterable[tuple[Node, Scope]]) -> bool:
+        """Evaluate `||`, `&&`, `all` or `exists`. An error counts only if no operand gives the decisive value."""
         failure = None
         for node, scope in questions:
             try:
@@ -99,23 +99,23 @@ class Evaluator:
         if node.name in ("or", "orValue") and _of_type(first[0], OPTIONAL).value:
             return first[0] if node.name == "or" else first[0].value[0]
         arguments = first + [self.run(operand, scope) for operand in node.operands[1:]]
-        self._pay(1 + functions.price(node.name, arguments))
+        self._pay(1 + functions.call_cost(node.name, arguments))
         return functions.invoke(node.name, node.kind == "method", arguments)
 
     def _loop(self, node: Node, scope: Scope) -> Any:
         target, *conditions, body = node.operands
         over = self.run(target, scope)
-        rounds = self._rounds(node, over, scope)
+        rounds = self._iterations(node, over, scope)
         if node.name in ("all", "exists"):
-            return self._settle(node.name == "exists", ((body, inner) for inner in rounds))
+            return self._short_circuit(node.name == "exists", ((body, inner) for inner in rounds))
         first = node.value[0]
         if node.name in ("filter", "exists_one"):
             kept = [inner[first] for inner in rounds if self._truth(body, inner)]
             return kept if node.name == "filter" else len(kept) == 1
         chosen = (inner for inner in rounds if all(map(partial(self._truth, scope=inner), conditions)))
-        return _gathered(node.name, [(inner[first], self._kept(self.run(body, inner))) for inner in chosen])
+        return _macro_result(node.name, [(inner[first], self._kept(self.run(body, inner))) for inner in chosen])
 
-    def _rounds(self, node: Node, over: Any, scope: Scope) -> Iterator[Scope]:
+    def _iterations(self, node: Node, over: Any, scope: Scope) -> Iterator[Scope]:
         has_two = len(node.value) == 2
         bindings: Iterable[tuple[Any, ...]]
         if node.name.startswith("opt"):
@@ -142,8 +142,8 @@ _RUNNERS: dict[str, Callable[[Evaluator, Node, Scope], Any]] = {
 }
 
 
-def _gathered(macro: str, results: list[tuple[Any, Any]]) -> Any:
-    """From each round's first variable and its result."""
+def _macro_result(macro: str, results: list[tuple[Any, Any]]) -> Any:
+    """The result of a macro, from the first variable and the result of each iteration."""
     values = [value for _, value in results]
     if macro == "optMap":
         return Tagged(OPTIONAL, tuple(values))

@@ -1,4 +1,4 @@
-"""From the text of an expression to its tree."""
+"""From the text of an expression to its tree. As `github.com/google/cel-go/parser`."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
@@ -87,8 +87,8 @@ class _Parser:
         if found.kind == END and kind == ")":
             raise CompileError(found.offset, f"Syntax error: missing {wanted} at '{END}'")
         is_alone = found.kind != END and self._left[-2].kind == kind
-        fault = "extraneous" if is_alone else "mismatched"
-        raise CompileError(found.offset, f"Syntax error: {fault} input '{found.text}' expecting {wanted}")
+        problem = "extraneous" if is_alone else "mismatched"
+        raise CompileError(found.offset, f"Syntax error: {problem} input '{found.text}' expecting {wanted}")
 
     def _accept(self, kind: str) -> Token | None:
         return self._left.pop() if self._left[-1].kind == kind else None

@@ -1,4 +1,4 @@
-"""Static types, and when one will do for another."""
+"""Static types, and when one is assignable to another."""
 
 import re
 from collections.abc import Sequence

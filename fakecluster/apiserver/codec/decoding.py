@@ -67,15 +67,15 @@ def parse_yaml(body: bytes) -> Any:
         raise errors.bad_request(str(error)) from None
 
 
-def document(message: Request, accepts_protobuf: bool = True) -> Obj:
+def document(request: Request, accepts_protobuf: bool = True) -> Obj:
     """The body, which must be one mapping."""
-    if message.media_type == JSON:
-        value = parse_json(message.body)
-    elif message.media_type == YAML:
-        value = parse_yaml(message.body)
-    elif message.media_type == PROTOBUF and accepts_protobuf:
+    if request.media_type == JSON:
+        value = parse_json(request.body)
+    elif request.media_type == YAML:
+        value = parse_yaml(request.body)
+    elif request.media_type == PROTOBUF and accepts_protobuf:
         try:
-            value = protobuf.decode(message.body)
+            value = protobuf.decode(request.body)
         except ValueError as error:
             raise errors.bad_request(f"the body is not valid protobuf: {error}") from None
         check_depth(value)
@@ -87,7 +87,7 @@ def document(message: Request, accepts_protobuf: bool = True) -> Obj:
 
 
 def resource_object(request: RoutedRequest, raw: Obj | None = None) -> Obj:
-    """The body, or the result `raw` of a patch, as an object of the request's resource and address."""
+    """Decode the body, or the patched object `raw`, as the request's resource, and check its name and namespace."""
     served = request.served
     if raw is None:
         raw = document(request.raw, accepts_protobuf=not served.is_custom)
@@ -96,14 +96,14 @@ def resource_object(request: RoutedRequest, raw: Obj | None = None) -> Obj:
             f"Object 'Kind' is missing in '{msgspec.json.encode(raw)[:200].decode(errors='ignore')}'"
         )
     obj = _conform(request, raw, served.resource.api_version, served.resource.kind)
-    check_address(request, obj["metadata"])
+    check_name_and_namespace(request, obj["metadata"])
     if dig(raw, "metadata", "managedFields") == []:  # The one empty list that means something: it clears them.
         obj["metadata"]["managedFields"] = []
     return obj
 
 
 def other_object(request: RoutedRequest, api_version: str, kind: str, raw: Obj | None = None) -> Obj:
-    """The same for a built-in type that is not the resource's own, such as a Scale."""
+    """Decode a built-in type that is not the resource's own, such as a Scale or a Binding."""
     return _conform(request, document(request.raw) if raw is None else raw, api_version, kind)
 
 
@@ -142,7 +142,7 @@ def _report(request: RoutedRequest, raw: Obj, unknown: list[Path]) -> None:
         return
     notes = [f'unknown field "{spell(path)}"' for path in unknown]
     body = request.raw.body
-    # Reading a key twice leaves one, and so fewer quotes.
+    # Decoding drops a duplicate key, so a body that has one holds more quotes than its re-encoding.
     if request.raw.media_type == JSON and body.count(b'"') > msgspec.json.encode(raw).count(b'"'):
         pairs = json.loads(body.decode(errors="replace"), object_pairs_hook=tuple, parse_int=float)
         notes += [f'duplicate field "{spell(path)}"' for path in _repeated_keys(pairs, ())]
@@ -152,7 +152,7 @@ def _report(request: RoutedRequest, raw: Obj, unknown: list[Path]) -> None:
 
 
 def _repeated_keys(value: Any, path: Path) -> Iterator[Path]:
-    """In a document whose mappings are tuples of pairs."""
+    """The paths of duplicate keys, in a document whose mappings are decoded as tuples of pairs."""
     if isinstance(value, tuple):
         yield from ((*path, key) for key, count in Counter(key for key, _ in value).items() if count > 1)
     for step, item in value if isinstance(value, tuple) else enumerate(value) if isinstance(value, list) else ():
@@ -160,7 +160,7 @@ def _repeated_keys(value: Any, path: Path) -> Iterator[Path]:
             yield from _repeated_keys(item, (*path, step))
 
 
-def check_address(request: RoutedRequest, metadata: Obj) -> None:
+def check_name_and_namespace(request: RoutedRequest, metadata: Obj) -> None:
     namespace, name = request.key
     given = metadata.get("name")
     if name and not given:

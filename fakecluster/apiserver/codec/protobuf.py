@@ -1,4 +1,7 @@
-"""Reads Kubernetes' protobuf encoding into what the same object would be as JSON."""
+"""Reads Kubernetes' protobuf encoding into what the same object would be as JSON.
+
+As `k8s.io/apimachinery/pkg/runtime/serializer/protobuf`.
+"""
 
 import struct
 from base64 import b64encode

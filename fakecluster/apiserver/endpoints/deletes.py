@@ -1,4 +1,7 @@
-"""Delete and delete-collection: grace periods, finalizers and propagation."""
+"""Delete and delete-collection: grace periods, finalizers and propagation.
+
+As `k8s.io/apiserver/pkg/endpoints/handlers/delete.go`.
+"""
 
 from dataclasses import replace
 
@@ -18,55 +21,57 @@ _LONGEST_GRACE = 2**32
 
 
 async def delete(registry: Registry, request: RoutedRequest) -> Response:
-    chosen = options.of_delete(request)
-    obj, is_gone = await delete_one(registry, request, chosen)
+    delete_options = options.of_delete(request)
+    obj, is_gone = await delete_one(registry, request, delete_options)
     if not is_gone:
-        return encoding.reply(request, 202 if chosen.get("orphanDependents") is False else 200, obj, registry.now)
+        return encoding.respond(
+            request, 202 if delete_options.get("orphanDependents") is False else 200, obj, registry.now
+        )
     if request.served.strategy.returns_deleted_object:
-        return encoding.reply(request, 200, obj, registry.now)
+        return encoding.respond(request, 200, obj, registry.now)
     return request.success(200, details=errors.details(request.served.resource, name_of(obj)) | {"uid": uid_of(obj)})
 
 
 async def delete_collection(registry: Registry, request: RoutedRequest) -> Response:
-    chosen = options.of_delete(request)
+    delete_options = options.of_delete(request)
     page = reads.page_of(registry.store, request)
     for record in page.records:
         try:
-            await delete_one(registry, replace(request, key=key_of(record.load())), chosen)
+            await delete_one(registry, replace(request, key=key_of(record.load())), delete_options)
         except ApiError as error:
             if error.code != 404:  # The removal of one object can take another with it.
                 raise
-    return encoding.list_reply(request, page.records, page.metadata, registry.now)
+    return encoding.respond_with_list(request, page.records, page.metadata, registry.now)
 
 
-async def delete_one(registry: Registry, request: RoutedRequest, chosen: Obj) -> tuple[Obj, bool]:
-    """The object, and whether it is gone. `chosen` is checked DeleteOptions."""
-    request = replace(request, is_dry_run="dryRun" in chosen)
+async def delete_one(registry: Registry, request: RoutedRequest, delete_options: Obj) -> tuple[Obj, bool]:
+    """The object, and whether it is gone. `delete_options` is checked DeleteOptions."""
+    request = replace(request, is_dry_run="dryRun" in delete_options)
 
     async def attempt() -> tuple[Obj, bool]:
         record = registry.get(request)
         old = request.served.load(record)
-        check_preconditions(request, old, chosen.get("preconditions", {}))
+        check_preconditions(request, old, delete_options.get("preconditions", {}))
         attributes = registry.attributes(request, "DELETE", {}, old)
         await registry.admission.admit(attributes)
-        return await delete_admitted(registry, request, request.served.load(record), old, chosen, attributes)
+        return await delete_admitted(registry, request, request.served.load(record), old, delete_options, attributes)
 
     return await until_committed(attempt)
 
 
 async def delete_admitted(
-    registry: Registry, request: RoutedRequest, obj: Obj, old: Obj, chosen: Obj, attributes: Attributes
+    registry: Registry, request: RoutedRequest, obj: Obj, old: Obj, delete_options: Obj, attributes: Attributes
 ) -> tuple[Obj, bool]:
     """`obj` is a copy of the stored object, and is changed. Raises Conflict."""
-    strategy, asked = request.served.strategy, chosen.get("gracePeriodSeconds")
+    strategy, asked = request.served.strategy, delete_options.get("gracePeriodSeconds")
     grace = strategy.begin_deletion(obj, 1 if (asked or 0) < 0 else asked, attributes)
-    if grace is not None and not _grant(obj, grace, asked is not None, registry.now()):
+    if grace is not None and not _set_deletion_timestamp(obj, grace, asked is not None, registry.now()):
         return old, False
-    _set_propagation(request, obj, chosen)
-    held = strategy.is_held(obj)
-    if held and not is_deleting(obj):
-        _grant(obj, 0, True, registry.now())
-    if held or obj["metadata"].get("deletionGracePeriodSeconds"):
+    _set_propagation(request, obj, delete_options)
+    has_finalizers = strategy.has_finalizers(obj)
+    if has_finalizers and not is_deleting(obj):
+        _set_deletion_timestamp(obj, 0, True, registry.now())
+    if has_finalizers or obj["metadata"].get("deletionGracePeriodSeconds"):
         return await registry.commit(request, obj, old, attributes), False
     if is_deleting(obj):  # Watchers see this state, even though the object goes at once.
         obj = registry.write(request, obj, old)
@@ -74,8 +79,11 @@ async def delete_admitted(
     return obj | {"metadata": obj["metadata"] | {"resourceVersion": str(revision)}}, True
 
 
-def _grant(obj: Obj, grace: int, was_asked_for: bool, now: float) -> bool:
-    """Set the time by which the object is to go. False if it keeps an earlier one, which only a shorter grace moves."""
+def _set_deletion_timestamp(obj: Obj, grace: int, was_asked_for: bool, now: float) -> bool:
+    """Set deletionTimestamp and the grace period. As `rest.BeforeDelete`.
+
+    Returns False if the object is already terminating and the request does not shorten its grace period.
+    """
     metadata = obj["metadata"]
     if is_deleting(obj):
         granted = metadata.get("deletionGracePeriodSeconds", 0)
@@ -95,16 +103,16 @@ def _grant(obj: Obj, grace: int, was_asked_for: bool, now: float) -> bool:
     return True
 
 
-def _set_propagation(request: RoutedRequest, obj: Obj, chosen: Obj) -> None:
+def _set_propagation(request: RoutedRequest, obj: Obj, delete_options: Obj) -> None:
     """The policy becomes a finalizer for the garbage collector. With no policy, a finalizer already there decides."""
     strategy, metadata = request.served.strategy, obj["metadata"]
     finalizers = metadata.get("finalizers", [])
     if strategy.default_propagation is None:
         return
-    if "orphanDependents" in chosen:
-        policy = "Orphan" if chosen["orphanDependents"] else "Background"
-    elif "propagationPolicy" in chosen:
-        policy = chosen["propagationPolicy"]
+    if "orphanDependents" in delete_options:
+        policy = "Orphan" if delete_options["orphanDependents"] else "Background"
+    elif "propagationPolicy" in delete_options:
+        policy = delete_options["propagationPolicy"]
     else:
         request.warnings.extend(strategy.default_propagation_warnings)
         present = (policy for policy, finalizer in _FINALIZER_OF.items() if finalizer in finalizers)

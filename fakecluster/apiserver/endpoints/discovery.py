@@ -1,4 +1,4 @@
-"""The documents that say what the server is and what it offers."""
+"""The documents that say what the server is and what it offers. As `k8s.io/apiserver/pkg/endpoints/discovery`."""
 
 from collections.abc import Iterable, Sequence
 
@@ -17,7 +17,7 @@ _AGGREGATED = {"g=apidiscovery.k8s.io", "v=v2", "as=APIGroupDiscoveryList"}
 
 
 def answer(catalog: Catalog, request: Request) -> Response | None:
-    """The reply to a GET, if the path is that of a document."""
+    """The response to a GET of a discovery, OpenAPI, version or health path. None for any other path."""
     match segments := request.segments:
         case ["healthz" | "livez" | "readyz"] | ["healthz" | "livez" | "readyz", "ping"]:
             return Response(200, b"ok", media_type="text/plain")

@@ -1,4 +1,7 @@
-"""Checks the options of a request, which its query carries, and for a delete its body too."""
+"""Checks the options of a request, which its query carries, and for a delete its body too.
+
+As `k8s.io/apimachinery/pkg/apis/meta/v1/validation`.
+"""
 
 from fakecluster import errors
 from fakecluster.apiserver.codec import decoding

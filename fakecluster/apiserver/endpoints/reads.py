@@ -1,4 +1,4 @@
-"""Get and list."""
+"""Get and list. As `k8s.io/apiserver/pkg/endpoints/handlers/get.go`."""
 
 from base64 import urlsafe_b64decode, urlsafe_b64encode
 from bisect import bisect_left, bisect_right
@@ -30,18 +30,18 @@ class Page(NamedTuple):
 
 async def get(registry: Registry, request: RoutedRequest) -> Response:
     asked_revision(registry.store, request)
-    return encoding.reply(request, 200, registry.get(request), registry.now)
+    return encoding.respond(request, 200, registry.get(request), registry.now)
 
 
 async def list_objects(registry: Registry, request: RoutedRequest) -> Response:
-    return encoding.list_reply(request, *page_of(registry.store, request), registry.now)
+    return encoding.respond_with_list(request, *page_of(registry.store, request), registry.now)
 
 
 def selected(store: Store, revision: int, selection: Selection, after: str = "") -> Iterator[tuple[Key, Record]]:
     """In the order of etcd's keys. Raises Compacted at once. The store must not change while it is read."""
     records, keys = store.ordered(selection.served.table, revision)
-    covered = filter(selection.covers, map(keys.__getitem__, _span(keys, selection.scope.namespace, after)))
-    return ((key, records[key]) for key in covered if selection.admits(records[key]))
+    in_scope = filter(selection.matches_key, map(keys.__getitem__, _span(keys, selection.scope.namespace, after)))
+    return ((key, records[key]) for key in in_scope if selection.matches(records[key]))
 
 
 def _span(keys: Sequence[Key], namespace: str, after: str) -> range:
@@ -80,7 +80,7 @@ def parse_revision(request: RoutedRequest) -> int:
 
 
 def asked_revision(store: Store, request: RoutedRequest) -> int:
-    """The same, refused if it lies ahead. A real server first waits three seconds for it."""
+    """As `parse_revision`, but a future revision is refused. A real server first waits three seconds for it."""
     asked = parse_revision(request)
     if asked > store.revision:
         cause = {"reason": "ResourceVersionTooLarge", "message": "Too large resource version"}

@@ -1,4 +1,4 @@
-"""The resources that are answered and not stored. There is one user, who may do everything."""
+"""Token and access reviews, which are answered and not stored. Authorization allows everything."""
 
 from fakecluster.apiserver.auth.tokens import Tokens
 from fakecluster.apiserver.codec import decoding
@@ -26,7 +26,7 @@ _EVERYTHING = {
 async def review(tokens: Tokens, registry: Registry, request: RoutedRequest) -> Response:
     options.check_write(request)
     obj = decoding.resource_object(request)
-    return request.reply(201, request.served.resource.typed(obj | {"status": _verdict(request, obj, tokens)}))
+    return request.respond(201, request.served.resource.typed(obj | {"status": _verdict(request, obj, tokens)}))
 
 
 def _verdict(request: RoutedRequest, obj: Obj, tokens: Tokens) -> Obj:

@@ -1,4 +1,7 @@
-"""A watch: the changes to the objects of a selection, as lines of JSON."""
+"""A watch: the changes to the objects of a selection, as lines of JSON.
+
+As `k8s.io/apiserver/pkg/endpoints/handlers/watch.go`.
+"""
 
 import asyncio
 from collections.abc import AsyncGenerator, Callable, Iterable
@@ -17,10 +20,10 @@ from schedcore.model.objects import Obj, name_of
 from schedcore.model.resources import CRDS
 
 MAX_BACKLOG, MAX_BACKLOG_BYTES = 20_000, 32 * 2**20
-"""A client that is not reading is cut off when this much has piled up for it. It can resume from where it got to."""
+"""A client that does not read is disconnected once this many events or bytes wait for it. It can then resume."""
 BOOKMARK_SECONDS = 60.0
 _LATE = 0.001
-"""A timer may fire a little before its time."""
+"""Added to each timer, because asyncio may fire one slightly early."""
 _END_OF_STATE = {"annotations": {"k8s.io/initial-events-end": "true"}}
 
 
@@ -44,13 +47,13 @@ class WatchStream:
         self.cut_off: Callable[[], None] = self.end
         """Drops the client's connection."""
         self.on_close: Callable[[], object] = lambda: None
-        self._is_plain = not encoding.negotiate(raw.accept).shape and not request.served.strategy.stored_as
+        self._is_plain = not encoding.negotiate(raw.accept).convert_to and not request.served.strategy.stored_as
         self._backlog: list[tuple[bytes, Record]] = []
         self._backlog_bytes = 0
         self._is_sending = False
         self._waiting = asyncio.Event()
         self._ended = False
-        self._has_headings = False
+        self._has_sent_headers = False
 
     def end(self) -> None:
         """Close the stream, once what is under way is sent."""
@@ -67,7 +70,7 @@ class WatchStream:
             yield _line(b"ERROR", msgspec.json.encode(error.to_status()))
             return
         stop_listening = self._store.listen(self.request.served.table, self._on_change)
-        stop_following = self._store.listen(CRDS.name, self._on_definition)
+        stop_following = self._store.listen(CRDS.name, self._on_crd)
         loop = asyncio.get_running_loop()
         clock = loop.time
         deadline, next_bookmark = clock() + self._seconds, clock() + BOOKMARK_SECONDS
@@ -105,7 +108,7 @@ class WatchStream:
             self.end()
             self.cut_off()
 
-    def _on_definition(self, change: Change, old: Obj | None, new: Obj | None) -> None:
+    def _on_crd(self, change: Change, old: Obj | None, new: Obj | None) -> None:
         """A custom resource's watches end with the schema that they were opened under."""
         if old and name_of(old) == self.request.served.table and (new is None or new["spec"] != old["spec"]):
             self.end()
@@ -122,31 +125,33 @@ class WatchStream:
     def _event(self, change: Change, old: Obj | None = None, new: Obj | None = None) -> tuple[bytes, Record] | None:
         """An object that enters or leaves the selection is added or deleted, as this client sees it."""
         selection = self._selection
-        if not selection.covers(change.key):
+        if not selection.matches_key(change.key):
             return None
-        before = change.old if change.old and selection.admits(change.old, old) else None
-        if change.new and selection.admits(change.new, new):
+        before = change.old if change.old and selection.matches(change.old, old) else None
+        if change.new and selection.matches(change.new, new):
             return b"MODIFIED" if before else b"ADDED", change.new
         return (b"DELETED", before.at(change.revision)) if before else None
 
     def _lines(self, events: Iterable[tuple[bytes, Record]]) -> bytes:
         typed = self.request.served.typed
-        return b"".join(_line(kind, typed(each.data) if self._is_plain else self._show(each)) for kind, each in events)
+        return b"".join(
+            _line(event_type, typed(each.data) if self._is_plain else self._show(each)) for event_type, each in events
+        )
 
     def _bookmark(self, metadata: Obj) -> bytes:
         if not self._wants_bookmarks:
             return b""
         served = self.request.served
         marker = {"metadata": {"resourceVersion": str(max(self._store.revision, self._after)), **metadata}}
-        if encoding.negotiate(self.request.raw.accept).shape == encoding.TABLE:
+        if encoding.negotiate(self.request.raw.accept).convert_to == encoding.TABLE:
             table: Obj = {"kind": "Table", "apiVersion": "meta.k8s.io/v1", "columnDefinitions": None, "rows": []}
             return _line(b"BOOKMARK", msgspec.json.encode(table | marker))
         return _line(b"BOOKMARK", self._show(marker if served.is_custom else served.conform(marker, [])))
 
     def _show(self, obj: Record | Obj) -> bytes:
-        with_headings, self._has_headings = not self._has_headings, True
-        return encoding.one(self.request, obj, self._now, with_headings)
+        with_headers, self._has_sent_headers = not self._has_sent_headers, True
+        return encoding.one(self.request, obj, self._now, with_headers)
 
 
-def _line(kind: bytes, obj: bytes) -> bytes:
-    return b'{"type":"%b","object":%b}\n' % (kind, obj)
+def _line(event_type: bytes, obj: bytes) -> bytes:
+    return b'{"type":"%b","object":%b}\n' % (event_type, obj)

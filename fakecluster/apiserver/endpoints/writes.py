@@ -1,4 +1,7 @@
-"""Create, update, patch and apply: from a body to the object that the registry is given."""
+"""Create, update, patch and apply: from a body to the object that the registry is given.
+
+As `create.go`, `update.go` and `patch.go` of `k8s.io/apiserver/pkg/endpoints/handlers`.
+"""
 
 from collections.abc import Callable
 
@@ -6,7 +9,7 @@ from fakecluster import errors
 from fakecluster.apiserver.codec import decoding, encoding
 from fakecluster.apiserver.endpoints import options
 from fakecluster.apiserver.fieldmanager.manager import FieldManager
-from fakecluster.apiserver.fieldmanager.shapes import Shape
+from fakecluster.apiserver.fieldmanager.merge_schema import MergeSchema
 from fakecluster.apiserver.patch import json
 from fakecluster.apiserver.registry.generic import Registry, until_committed
 from fakecluster.apiserver.registry.preparation import SET_BY_SERVER
@@ -22,7 +25,7 @@ async def create(registry: Registry, request: RoutedRequest) -> Response:
     options.check_write(request)
     obj = with_ownership(registry, request, _decoded(request), None)
     try:
-        return encoding.reply(request, 201, await registry.create(request, obj), registry.now)
+        return encoding.respond(request, 201, await registry.create(request, obj), registry.now)
     except Conflict as conflict:
         namesake = conflict.found.load() if conflict.found else obj
         raise errors.already_exists(request.served.resource, name_of(namesake), is_deleting(namesake)) from None
@@ -33,7 +36,7 @@ async def update(registry: Registry, request: RoutedRequest) -> Response:
 
     def replaced(old: Obj | None) -> Obj:
         obj = _decoded(request)
-        if old is None and (request.subresource or not request.served.strategy.creates_on_update):
+        if old is None and (request.subresource or not request.served.strategy.allows_create_on_update):
             raise errors.not_found(request.served.resource, request.key.name)
         return with_ownership(registry, request, obj, old)
 
@@ -42,10 +45,12 @@ async def update(registry: Registry, request: RoutedRequest) -> Response:
 
 async def patch(registry: Registry, request: RoutedRequest) -> Response:
     served = request.served
-    json.check_form(request)
+    json.check_patch_type(request)
     options.check_write(request)
     if request.raw.media_type == options.APPLY_PATCH:
-        configuration = applied_configuration(request, served.resource.api_version, served.resource.kind, served.shape)
+        configuration = applied_configuration(
+            request, served.resource.api_version, served.resource.kind, served.merge_schema
+        )
         return await _write(registry, request, lambda old: applied(registry, request, configuration, old))
 
     def patched(old: Obj | None) -> Obj:
@@ -65,9 +70,9 @@ async def _write(registry: Registry, request: RoutedRequest, change: Callable[[O
         old = request.served.load(record) if record else None
         obj = change(old)
         if old is not None:
-            return encoding.reply(request, 200, await registry.update(request, obj, old), registry.now)
+            return encoding.respond(request, 200, await registry.update(request, obj, old), registry.now)
         obj["metadata"].pop("resourceVersion", None)
-        return encoding.reply(request, 201, await registry.create(request, obj), registry.now)
+        return encoding.respond(request, 201, await registry.create(request, obj), registry.now)
 
     return await until_committed(attempt)
 
@@ -75,7 +80,7 @@ async def _write(registry: Registry, request: RoutedRequest, change: Callable[[O
 def with_ownership(
     registry: Registry, request: RoutedRequest, obj: Obj, old: Obj | None, takes_ownership: bool = True
 ) -> Obj:
-    """`obj`, in which the request's manager comes to own what it changed."""
+    """Record in the managedFields of `obj` that the request's manager owns what it changed, and return `obj`."""
     for name in SET_BY_SERVER if old is None else ():
         obj["metadata"].pop(name, None)
     _field_manager(registry, request, obj).update(old, obj, takes_ownership)
@@ -94,7 +99,7 @@ def applied(registry: Registry, request: RoutedRequest, configuration: Obj, old:
     return _decoded(request, resource.typed(manager.apply(old, configuration, request.raw.flag("force"))))
 
 
-def applied_configuration(request: RoutedRequest, api_version: str, kind: str, shape: Shape) -> Obj:
+def applied_configuration(request: RoutedRequest, api_version: str, kind: str, merge_schema: MergeSchema) -> Obj:
     """The body of a server-side apply."""
     configuration = decoding.parse_yaml(request.raw.body)
     if not isinstance(configuration, dict):
@@ -104,9 +109,9 @@ def applied_configuration(request: RoutedRequest, api_version: str, kind: str, s
         raise errors.bad_request(f"invalid object type: {_type_name(str(given_version), str(given_kind))}")
     if dig(configuration, "metadata", "managedFields") is not None:
         raise errors.bad_request("metadata.managedFields must be nil")
-    if faults := list(shape.faults(configuration)):
+    if problems := list(merge_schema.problems(configuration)):
         subject = f"{dig(configuration, 'metadata', 'namespace') or ''}/{name_of(configuration)}"
-        text = faults[0] if len(faults) == 1 else "\n  ".join(["errors:", *faults])
+        text = problems[0] if len(problems) == 1 else "\n  ".join(["errors:", *problems])
         # A real server calls this its own failure, and so do we.
         raise ApiError(
             500, "", f"failed to create typed patch object ({subject}; {_type_name(api_version, kind)}): {text}"
@@ -147,7 +152,7 @@ def _drop_repeated_owners(metadata: Obj, warnings: list[str]) -> None:
 def _field_manager(registry: Registry, request: RoutedRequest, obj: Obj) -> FieldManager:
     served = request.served
     return FieldManager(
-        served.shape,
+        served.merge_schema,
         options.manager_of(request),
         served.resource.api_version,
         request.subresource,

@@ -2,6 +2,8 @@
 
 A set is a tree of steps: `f:name` into a mapping, `k:{"name":"web"}` or `v:"x"` into a list. A step without children
 is a member, and one with children is a member if it has the child `.`. Sets share parts, so never change one.
+
+As `sigs.k8s.io/structured-merge-diff/fieldpath`.
 """
 
 from collections.abc import Callable, Iterable, Iterator
@@ -16,7 +18,7 @@ _SORTING = msgspec.json.Encoder(order="sorted")
 
 
 def node(children: FieldSet, is_member: bool) -> FieldSet | None:
-    """What to hang under a step. None if the step is to be left out."""
+    """The value to store under a step, or None if the step is to be left out."""
     if not children:
         return {} if is_member else None
     return {SELF: {}, **children} if is_member else children
@@ -37,21 +39,21 @@ def of_path(path: Iterable[str]) -> FieldSet:
 def union(a: FieldSet, b: FieldSet) -> FieldSet:
     if not (a and b):
         return a or b
-    return b | a | _where_they_meet(a, b, union, lambda in_a, in_b: in_a or in_b)
+    return b | a | _on_common_steps(a, b, union, lambda in_a, in_b: in_a or in_b)
 
 
 def intersection(a: FieldSet, b: FieldSet) -> FieldSet:
-    return _where_they_meet(a, b, intersection, lambda in_a, in_b: in_a and in_b)
+    return _on_common_steps(a, b, intersection, lambda in_a, in_b: in_a and in_b)
 
 
 def difference(a: FieldSet, b: FieldSet) -> FieldSet:
     if a.keys().isdisjoint(b):
         return a
     apart = {step: below for step, below in a.items() if step not in b}
-    return apart | _where_they_meet(a, b, difference, lambda in_a, in_b: in_a and not in_b)
+    return apart | _on_common_steps(a, b, difference, lambda in_a, in_b: in_a and not in_b)
 
 
-def _where_they_meet(
+def _on_common_steps(
     a: FieldSet, b: FieldSet, combine: Callable[[FieldSet, FieldSet], FieldSet], keeps: Callable[[bool, bool], bool]
 ) -> FieldSet:
     met = {}
@@ -102,7 +104,7 @@ def value_step(value: Any) -> str:
 
 
 def read(given: Any) -> FieldSet:
-    """A set that a client sent, in our spelling. Raises ValueError."""
+    """Parse a FieldsV1 that a client sent, and put its keys in canonical form. Raises ValueError."""
     if not isinstance(given, dict):
         raise ValueError("a set of fields is a mapping")
     return {_read_step(step): read(below) for step, below in given.items()}

@@ -9,7 +9,7 @@ from fakecluster.apiserver.fieldmanager.values import Changes
 from schedcore.model.objects import Obj
 
 APPLY, UPDATE = "Apply", "Update"
-_MOST_UPDATERS = 10
+_MAX_UPDATERS = 10
 
 
 class Owner(NamedTuple):
@@ -28,77 +28,75 @@ class Owner(NamedTuple):
         return f'"{self.manager}"{route}' + (f" using {self.api_version}" if self.operation == UPDATE else "")
 
 
-class Share(NamedTuple):
+class Entry(NamedTuple):
     owner: Owner
     fields: FieldSet
     time: str = ""
 
 
-class Ledger:
-    def __init__(self, entries: Iterable[Obj] = ()) -> None:
-        self.shares: dict[Owner, Share] = {}
-        for entry in entries:
-            owner = Owner(
-                entry.get("manager", ""), entry["operation"], entry["apiVersion"], entry.get("subresource", "")
-            )
-            self.shares[owner.identity] = Share(owner, entry.get("fieldsV1", {}), entry.get("time", ""))
+class ManagedFields:
+    def __init__(self, items: Iterable[Obj] = ()) -> None:
+        self.entries: dict[Owner, Entry] = {}
+        for item in items:
+            owner = Owner(item.get("manager", ""), item["operation"], item["apiVersion"], item.get("subresource", ""))
+            self.entries[owner.identity] = Entry(owner, item.get("fieldsV1", {}), item.get("time", ""))
 
     @classmethod
-    def from_client(cls, entries: list[Obj]) -> Self:
+    def from_client(cls, items: list[Obj]) -> Self:
         """Raises ValueError."""
-        for entry in entries:
-            is_complete = entry.get("apiVersion") and entry.get("fieldsType") == "FieldsV1"
-            if not is_complete or entry.get("operation") not in (APPLY, UPDATE):
+        for item in items:
+            is_complete = item.get("apiVersion") and item.get("fieldsType") == "FieldsV1"
+            if not is_complete or item.get("operation") not in (APPLY, UPDATE):
                 raise ValueError("the entry is incomplete")
-        return cls(entry | {"fieldsV1": fieldsets.read(entry.get("fieldsV1", {}))} for entry in entries)
+        return cls(item | {"fieldsV1": fieldsets.read(item.get("fieldsV1", {}))} for item in items)
 
-    def share_of(self, owner: Owner) -> Share:
-        return self.shares.get(owner.identity) or Share(owner, {})
+    def entry_of(self, owner: Owner) -> Entry:
+        return self.entries.get(owner.identity) or Entry(owner, {})
 
-    def give(self, share: Share) -> None:
-        self.shares[share.owner.identity] = share
+    def put(self, entry: Entry) -> None:
+        self.entries[entry.owner.identity] = entry
 
-    def take(self, changes: Changes) -> None:
-        """What was written or removed belongs to none of its earlier owners."""
-        for identity, share in self.shares.items():
-            fields = fieldsets.difference(fieldsets.difference(share.fields, changes.written), changes.removed)
-            self.shares[identity] = share._replace(fields=fields)
+    def disown(self, changes: Changes) -> None:
+        """Take the written and the removed fields away from their earlier owners."""
+        for identity, entry in self.entries.items():
+            fields = fieldsets.difference(fieldsets.difference(entry.fields, changes.written), changes.removed)
+            self.entries[identity] = entry._replace(fields=fields)
 
-    def entries(self) -> list[Obj]:
-        self.shares = {identity: share for identity, share in self.shares.items() if share.fields}
-        self._fold_oldest_updaters()
-        return [_entry(share) for share in sorted(self.shares.values(), key=_order)]
+    def to_list(self) -> list[Obj]:
+        self.entries = {identity: entry for identity, entry in self.entries.items() if entry.fields}
+        self._merge_oldest_updaters()
+        return [_to_object(entry) for entry in sorted(self.entries.values(), key=_order)]
 
-    def _fold_oldest_updaters(self) -> None:
-        """Past the limit, the oldest updaters of a version become one."""
-        if len(self.shares) <= _MOST_UPDATERS:
+    def _merge_oldest_updaters(self) -> None:
+        """Past the limit, merge the oldest Update entries of each version. As `capManagersManager`."""
+        if len(self.entries) <= _MAX_UPDATERS:
             return
-        updaters = sorted((share for share in self.shares.values() if share.owner.operation == UPDATE), key=_order)
-        excess, oldest = len(updaters) - _MOST_UPDATERS, dict[str, Share]()
-        for share in updaters:
-            version = share.owner.api_version
-            earlier = oldest.setdefault(version, share)
-            if excess > 0 and earlier is not share:
-                del self.shares[share.owner], self.shares[earlier.owner]
-                fields = fieldsets.union(earlier.fields, share.fields)
-                oldest[version] = Share(Owner("ancient-changes", UPDATE, version), fields, share.time)
-                self.give(oldest[version])
+        updaters = sorted((entry for entry in self.entries.values() if entry.owner.operation == UPDATE), key=_order)
+        excess, oldest = len(updaters) - _MAX_UPDATERS, dict[str, Entry]()
+        for entry in updaters:
+            version = entry.owner.api_version
+            earlier = oldest.setdefault(version, entry)
+            if excess > 0 and earlier is not entry:
+                del self.entries[entry.owner], self.entries[earlier.owner]
+                fields = fieldsets.union(earlier.fields, entry.fields)
+                oldest[version] = Entry(Owner("ancient-changes", UPDATE, version), fields, entry.time)
+                self.put(oldest[version])
                 excess -= 1
 
 
-def _order(share: Share) -> tuple[str, str, Owner]:
-    return share.owner.operation, share.time, share.owner
+def _order(entry: Entry) -> tuple[str, str, Owner]:
+    return entry.owner.operation, entry.time, entry.owner
 
 
-def _entry(share: Share) -> Obj:
-    manager, operation, api_version, subresource = share.owner
-    entry = {
+def _to_object(entry: Entry) -> Obj:
+    manager, operation, api_version, subresource = entry.owner
+    item = {
         "manager": manager,
         "operation": operation,
         "apiVersion": api_version,
-        "time": share.time,
+        "time": entry.time,
         "fieldsType": "FieldsV1",
-        "fieldsV1": share.fields,
+        "fieldsV1": entry.fields,
         "subresource": subresource,
     }
-    return {name: value for name, value in entry.items() if value}
+    return {name: value for name, value in item.items() if value}

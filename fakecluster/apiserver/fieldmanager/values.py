@@ -1,4 +1,7 @@
-"""Compares, merges and prunes objects part by part. No argument is changed."""
+"""Compares, merges and prunes objects part by part. No argument is changed.
+
+As `sigs.k8s.io/structured-merge-diff/typed`.
+"""
 
 from collections import deque
 from functools import lru_cache
@@ -7,7 +10,7 @@ from typing import Any, NamedTuple
 import msgspec
 
 from fakecluster.apiserver.fieldmanager.fieldsets import FieldSet, is_member, node
-from fakecluster.apiserver.fieldmanager.shapes import Shape
+from fakecluster.apiserver.fieldmanager.merge_schema import MergeSchema
 
 _CONTAINERS = (dict, list)
 _LONGEST_KEPT = 2**14
@@ -19,20 +22,20 @@ class Changes(NamedTuple):
     removed: FieldSet
 
 
-def changes(shape: Shape, old: Any, new: Any) -> Changes:
-    """What differs within two values that divide. Null counts as having no parts."""
-    if type(old) is dict and type(new) is dict and shape.divides_mappings:  # Most of their parts are the same.
+def changes(schema: MergeSchema, old: Any, new: Any) -> Changes:
+    """The fields that differ between two granular values. Null counts as having no parts."""
+    if type(old) is dict and type(new) is dict and schema.is_granular_map:  # Most of their parts are the same.
         same = {
             name for name, item in new.items() if name in old and old[name] == item and type(old[name]) is type(item)
         }
         old, new = ({name: item for name, item in each.items() if name not in same} for each in (old, new))
-    before, after = shape.parts(old) or {}, shape.parts(new) or {}
-    written, removed = {}, {step: _everything(*part) for step, part in before.items() if step not in after}
+    before, after = schema.parts(old) or {}, schema.parts(new) or {}
+    written, removed = {}, {step: _all_fields(*part) for step, part in before.items() if step not in after}
     for step, (inner, value) in after.items():
         if step not in before:
-            written[step] = _everything(inner, value)
+            written[step] = _all_fields(inner, value)
         elif (earlier := before[step][1]) != value or type(earlier) is not type(value):
-            within = (_recalled if step == "f:spec" else changes)(inner, earlier, value)
+            within = (_cached_changes if step == "f:spec" else changes)(inner, earlier, value)
             is_replaced = _is_whole(inner, earlier, value) or _is_whole(inner, value, earlier)
             if (below := node(within.written, is_replaced)) is not None:
                 written[step] = below
@@ -41,64 +44,64 @@ def changes(shape: Shape, old: Any, new: Any) -> Changes:
     return Changes(written, removed)
 
 
-def _recalled(shape: Shape, old: Any, new: Any) -> Changes:
-    """`changes`, for a part that many objects have alike, as replicas do their spec."""
+def _cached_changes(schema: MergeSchema, old: Any, new: Any) -> Changes:
+    """As `changes`, but cached. It is used for `spec`, which all the replicas of a workload share."""
     text = msgspec.json.encode((old, new))
-    return _changes_in(shape, text) if len(text) <= _LONGEST_KEPT else changes(shape, old, new)
+    return _changes_in(schema, text) if len(text) <= _LONGEST_KEPT else changes(schema, old, new)
 
 
 @lru_cache(maxsize=256)
-def _changes_in(shape: Shape, text: bytes) -> Changes:
-    return changes(shape, *msgspec.json.decode(text))
+def _changes_in(schema: MergeSchema, text: bytes) -> Changes:
+    return changes(schema, *msgspec.json.decode(text))
 
 
-def _is_whole(shape: Shape, value: Any, other: Any) -> bool:
-    """Whether a change from or to `value` is one of the field itself, and not only of parts."""
+def _is_whole(schema: MergeSchema, value: Any, other: Any) -> bool:
+    """Whether a change from or to `value` replaces the field itself, and not only some of its parts."""
     if value is None:
-        return not (other and _divides(shape, other))
-    return not _divides(shape, value)
+        return not (other and _is_granular(schema, other))
+    return not _is_granular(schema, value)
 
 
-def _divides(shape: Shape, value: Any) -> bool:
-    return shape.divides_mappings if type(value) is dict else type(value) is list and shape.divides_lists
+def _is_granular(schema: MergeSchema, value: Any) -> bool:
+    return schema.is_granular_map if type(value) is dict else type(value) is list and schema.is_granular_list
 
 
-def _everything(shape: Shape, value: Any) -> FieldSet:
+def _all_fields(schema: MergeSchema, value: Any) -> FieldSet:
     if type(value) is dict:
-        if not (value and shape.divides_mappings):
+        if not (value and schema.is_granular_map):
             return {}
         fields: FieldSet = {".": {}}
         for name, item in value.items():
-            fields["f:" + name] = _everything(shape.child(name), item) if type(item) in _CONTAINERS else {}
+            fields["f:" + name] = _all_fields(schema.child(name), item) if type(item) in _CONTAINERS else {}
         return fields
-    parts = shape.parts(value) if value and type(value) is list else None
-    return {".": {}, **{step: _everything(*part) for step, part in parts.items()}} if parts else {}
+    parts = schema.parts(value) if value and type(value) is list else None
+    return {".": {}, **{step: _all_fields(*part) for step, part in parts.items()}} if parts else {}
 
 
-def fields_in(shape: Shape, configuration: Any) -> FieldSet:
+def fields_in(schema: MergeSchema, configuration: Any) -> FieldSet:
     """What applying a configuration claims. A struct's field that only holds others is not claimed itself."""
     fields = {}
-    for step, (inner, value) in (shape.parts(configuration) or {}).items():
-        only_holds = step[0] == "f" and step[2:] in shape.named and value != {} and _divides(inner, value)
+    for step, (inner, value) in (schema.parts(configuration) or {}).items():
+        only_holds = step[0] == "f" and step[2:] in schema.properties and value != {} and _is_granular(inner, value)
         if (below := node(fields_in(inner, value), not only_holds)) is not None:
             fields[step] = below
     return fields
 
 
-def merge(shape: Shape, live: Any, configuration: Any) -> Any:
-    if configuration is None and live and _divides(shape, live):
+def merge(schema: MergeSchema, live: Any, configuration: Any) -> Any:
+    if configuration is None and live and _is_granular(schema, live):
         return live
-    if type(live) is not type(configuration) or not _divides(shape, live):
+    if type(live) is not type(configuration) or not _is_granular(schema, live):
         return configuration
     if type(live) is dict:
-        return live | {name: merge(shape.child(name), live.get(name), item) for name, item in configuration.items()}
-    return _merge_items(shape, live, configuration)
+        return live | {name: merge(schema.child(name), live.get(name), item) for name, item in configuration.items()}
+    return _merge_items(schema, live, configuration)
 
 
-def _merge_items(shape: Shape, live: list[Any], configuration: list[Any]) -> list[Any]:
+def _merge_items(schema: MergeSchema, live: list[Any], configuration: list[Any]) -> list[Any]:
     """Applied items take the configuration's order. The others keep their places among them as far as can be."""
-    applied = {shape.step_of(item): item for item in configuration}
-    waiting = deque((shape.step_of(item), item) for item in live)
+    applied = {schema.step_of(item): item for item in configuration}
+    waiting = deque((schema.step_of(item), item) for item in live)
     present = dict(waiting)
     shared = deque(step for step in applied if step in present)
     merged = []
@@ -107,7 +110,7 @@ def _merge_items(shape: Shape, live: list[Any], configuration: list[Any]) -> lis
             passed, other = waiting.popleft()
             if passed not in applied:
                 merged.append(other)
-        merged.append(merge(shape.item, present.get(step), item))
+        merged.append(merge(schema.item, present.get(step), item))
         if step in present:
             shared.popleft()
             if waiting:
@@ -115,15 +118,15 @@ def _merge_items(shape: Shape, live: list[Any], configuration: list[Any]) -> lis
     return merged + [item for step, item in waiting if step not in applied]
 
 
-def prune(shape: Shape, value: Any, given_up: FieldSet, owned: FieldSet) -> Any:
+def prune(schema: MergeSchema, value: Any, given_up: FieldSet, owned: FieldSet) -> Any:
     """`value` without the parts that an applier has given up and that nobody owns."""
-    if not (given_up and value and _divides(shape, value)):
+    if not (given_up and value and _is_granular(schema, value)):
         return value
     is_mapping = type(value) is dict
     kept = []
     for name, item in value.items() if is_mapping else ((None, item) for item in value):
-        step, inner = (f"f:{name}", shape.child(name)) if name is not None else (shape.step_of(item), shape.item)
-        if name in shape.named:
+        step, inner = (f"f:{name}", schema.child(name)) if name is not None else (schema.step_of(item), schema.item)
+        if name in schema.properties:
             goes = step in given_up and step not in owned
         else:
             goes = is_member(given_up.get(step)) and not is_member(owned.get(step))

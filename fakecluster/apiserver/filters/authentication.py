@@ -1,4 +1,4 @@
-"""Finds a request's user from its bearer token."""
+"""Finds a request's user from its bearer token. As `k8s.io/apiserver/pkg/endpoints/filters/authentication.go`."""
 
 import re
 
@@ -9,7 +9,7 @@ from fakecluster.apiserver.request import Request, Response
 from schedcore.kube.api import ApiError
 
 _PUBLIC = re.compile("/(healthz|livez|readyz|version/?)")
-"""What a real server tells anybody."""
+"""The paths that a real server answers without credentials."""
 
 
 def with_authentication(handler: Handler, tokens: Tokens) -> Handler:

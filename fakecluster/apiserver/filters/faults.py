@@ -19,7 +19,7 @@ class Fault:
     _effect: ApiError | float | Literal["drop", "lose reply"]
     _matcher: RequestMatcher
     _times: float
-    _spared: int
+    _to_skip: int
     hits: int = 0
     """How many requests it has hit."""
 
@@ -34,7 +34,7 @@ class Fault:
 
 
 class Injector:
-    """The server's side of the faults."""
+    """The faults that are in force, and the open watches. `cluster.faults` changes both."""
 
     def __init__(self, clock: Timeline) -> None:
         self.faults: list[Fault] = []
@@ -42,16 +42,16 @@ class Injector:
         self._clock = clock
 
     async def before(self, request: LoggedRequest) -> bool:
-        """Whether the reply is to be lost. Raises ApiError or Disconnect, for a request that must not be served.
+        """Whether the response is to be lost. Raises ApiError or Disconnect if the request must not be served.
 
         Delays add up. Of the other faults, the oldest that matches is the only one to hit.
         """
         self.faults = [fault for fault in self.faults if fault.hits < fault._times]
         for fault in list(self.faults):
-            if fault.hits >= fault._times or not fault._matcher.covers(request):
+            if fault.hits >= fault._times or not fault._matcher.matches(request):
                 continue
-            if fault._spared:
-                fault._spared -= 1
+            if fault._to_skip:
+                fault._to_skip -= 1
                 continue
             fault.hits += 1
             match fault._effect:
@@ -77,11 +77,11 @@ class Injector:
 def with_faults(handler: Handler, injector: Injector) -> Handler:
     async def inject(request: Request) -> Result:
         try:
-            loses_reply = bool(injector.faults) and await injector.before(LoggedRequest(request))
+            loses_response = bool(injector.faults) and await injector.before(LoggedRequest(request))
         except ApiError as error:
             return Response.of_error(error)
         result = await handler(request)
-        if loses_reply:
+        if loses_response:
             raise Disconnect
         if isinstance(result, WatchStream):
             injector.watches[result] = LoggedRequest(request)

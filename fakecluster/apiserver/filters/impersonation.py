@@ -1,4 +1,4 @@
-"""Tells a client that asks to act as another user that it does not."""
+"""Warns a client that sends `Impersonate-User` that impersonation is not modelled."""
 
 from fakecluster.apiserver.handler import Handler, Result
 from fakecluster.apiserver.kinds.strategy import not_modelled

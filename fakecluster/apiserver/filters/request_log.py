@@ -1,4 +1,4 @@
-"""What clients have asked of the server through its filters."""
+"""The log of clients' requests, which tests read as `cluster.requests`."""
 
 from collections import deque
 from collections.abc import Collection, Iterator, Sequence
@@ -75,7 +75,7 @@ class LoggedRequest:
             )
         return None
 
-    def _shed(self) -> None:
+    def _trim(self) -> None:
         """Let go of the credentials, and of a large body, once the request is answered."""
         self._request.headers = {}
         if len(self._request.body) > _LARGEST_KEPT_BODY:
@@ -87,7 +87,7 @@ class LoggedRequest:
 
 @dataclass(frozen=True)
 class RequestMatcher:
-    """Which requests are meant. What is None matches all."""
+    """Selects requests. A field that is None matches every request."""
 
     verbs: Collection[str] | None
     resource: str | None
@@ -115,7 +115,7 @@ class RequestMatcher:
             resource = f"{served.resource.name}{slash}{subresource}"
         return cls(verbs, resource, name, namespace)
 
-    def covers(self, request: LoggedRequest) -> bool:
+    def matches(self, request: LoggedRequest) -> bool:
         return (
             (self.verbs is None or request.verb in self.verbs)
             and self.resource in (None, request.resource)
@@ -140,7 +140,7 @@ class RequestLog(Sequence[LoggedRequest]):
         namespace: str | None = None,
     ) -> list[LoggedRequest]:
         """`resource` is spelt as for kubectl, and names its subresource if it means one: `po`, `pods/status`."""
-        return list(filter(RequestMatcher.of(self._catalog, verb, resource, name, namespace).covers, self))
+        return list(filter(RequestMatcher.of(self._catalog, verb, resource, name, namespace).matches, self))
 
     def clear(self) -> None:
         self._owner.check()
@@ -172,7 +172,7 @@ def with_request_log(handler: Handler, requests: RequestLog) -> Handler:
         try:
             result = await handler(request)
         finally:
-            logged._shed()
+            logged._trim()
         logged.code = result.code if isinstance(result, Response) else 200
         return result
 

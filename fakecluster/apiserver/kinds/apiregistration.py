@@ -1,4 +1,7 @@
-"""APIServices, which would hand a group version to another server."""
+"""APIServices, which would hand a group version to another server.
+
+As `k8s.io/kube-aggregator/pkg/registry/apiservice`.
+"""
 
 from fakecluster.apiserver.attributes import Attributes
 from fakecluster.apiserver.kinds.admissionregistration.webhooks import validate_service_port
@@ -12,7 +15,7 @@ _LOCAL = {"type": "Available", "status": "True", "reason": "Local", "message": "
 
 class APIService(Unmodelled):
     name_rule = staticmethod(names.path_segment)
-    updates_need_revision = True
+    requires_resource_version = True
 
     def default(self, obj: Obj) -> None:
         if "service" in obj["spec"]:

@@ -1,4 +1,7 @@
-"""Certificate signing requests. They can be approved and given a certificate, but nothing signs them."""
+"""Certificate signing requests. They can be approved and given a certificate, but nothing signs them.
+
+As `pkg/registry/certificates/certificates`.
+"""
 
 import re
 from base64 import b64decode
@@ -38,7 +41,7 @@ class CertificateSigningRequest(Unmodelled):
         if not attributes.subresource:
             return
         conditions, before = obj["status"].pop("conditions", []), old["status"].get("conditions", [])
-        if attributes.subresource == "status":  # Only `approval` decides.
+        if attributes.subresource == "status":  # Only `approval` may approve or deny.
             conditions = [each for each in conditions if each["type"] not in _DECISIONS]
             conditions += [each for each in before if each["type"] in _DECISIONS]
         since = {(each["type"], each["status"]): each["lastTransitionTime"] for each in before}

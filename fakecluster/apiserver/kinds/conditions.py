@@ -14,8 +14,8 @@ def merged(conditions: list[Obj] | None, now: str, *updates: Obj) -> list[Obj]:
     return result
 
 
-def set_condition(obj: Obj, kind: str, now: str, **fields: object) -> None:
+def set_condition(obj: Obj, condition_type: str, now: str, **fields: object) -> None:
     """The status is True unless given."""
     obj["status"]["conditions"] = merged(
-        obj["status"].get("conditions"), now, {"type": kind, "status": "True", **fields}
+        obj["status"].get("conditions"), now, {"type": condition_type, "status": "True", **fields}
     )

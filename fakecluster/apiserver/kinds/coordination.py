@@ -1,4 +1,4 @@
-"""Leases."""
+"""Leases. As `pkg/registry/coordination/lease`."""
 
 from fakecluster.apiserver.attributes import Attributes
 from fakecluster.apiserver.kinds.strategy import Strategy
@@ -7,8 +7,8 @@ from schedcore.model.objects import Obj
 
 
 class Lease(Strategy):
-    creates_on_update = True
-    updates_need_revision = True
+    allows_create_on_update = True
+    requires_resource_version = True
 
     def prepare_for_create(self, obj: Obj, attributes: Attributes) -> None:
         for name in ("strategy", "preferredHolder"):  # The gate CoordinatedLeaderElection is off.

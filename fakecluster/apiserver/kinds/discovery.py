@@ -1,4 +1,4 @@
-"""The API group discovery.k8s.io: EndpointSlice."""
+"""The API group discovery.k8s.io: EndpointSlice. As `pkg/registry/discovery/endpointslice`."""
 
 from collections.abc import Iterable
 from typing import Any
@@ -11,7 +11,7 @@ from fakecluster.validation import addresses, names
 from fakecluster.validation.field import Field
 from schedcore.model.objects import Obj, labels_of
 
-_MOST_ENDPOINTS, _MOST_ADDRESSES = 1000, 100
+_MAX_ENDPOINTS, _MAX_ADDRESSES = 1000, 100
 
 
 class EndpointSlice(Strategy):
@@ -32,8 +32,8 @@ class EndpointSlice(Strategy):
     def validate(self, obj: Field) -> None:
         if obj["addressType"].require():
             obj["addressType"].one_of(("FQDN", "IPv4", "IPv6"))
-        if len(obj["endpoints"].value or ()) > _MOST_ENDPOINTS:
-            obj["endpoints"].too_many(_MOST_ENDPOINTS)
+        if len(obj["endpoints"].value or ()) > _MAX_ENDPOINTS:
+            obj["endpoints"].too_many(_MAX_ENDPOINTS)
         for endpoint in obj["endpoints"]:
             _validate_endpoint(endpoint, obj["addressType"].value)
         seen: set[str] = set()
@@ -59,11 +59,11 @@ class EndpointSlice(Strategy):
 
 def _validate_endpoint(endpoint: Field, family: str) -> None:
     listed = endpoint["addresses"]
-    if listed.require("must contain at least 1 address") and len(listed.value) > _MOST_ADDRESSES:
-        listed.too_many(_MOST_ADDRESSES)
+    if listed.require("must contain at least 1 address") and len(listed.value) > _MAX_ADDRESSES:
+        listed.too_many(_MAX_ADDRESSES)
     for address in listed:
         if family == "FQDN":
-            validate_domain(address.holding(address.value.removesuffix(".")), segments=2)
+            validate_domain(address.with_value(address.value.removesuffix(".")), segments=2)
         elif family in ("IPv4", "IPv6") and address.matches(addresses.loose_ip):
             if addresses.family_of(address.value) != family:
                 listed.invalid(f"must be an {family} address", address.value)

@@ -18,14 +18,14 @@ _STORED_NAMES = {
 _NEWER_NAMES = {stored: newer for newer, stored in _STORED_NAMES.items()}
 _REPORTER = ("reportingComponent", "reportingInstance")
 _DEPRECATED = ("firstTimestamp", "lastTimestamp", "count", "source")
-_FIXED = (*_DEPRECATED, *MAX_LENGTHS, "involvedObject", "related", "type", "eventTime", "reportingController")
+_IMMUTABLE = (*_DEPRECATED, *MAX_LENGTHS, "involvedObject", "related", "type", "eventTime", "reportingController")
 
 
 class Event(Strategy):
-    """`events.k8s.io/v1`. Its faults name the fields as the server has them inside, which is mostly as `v1` does."""
+    """Errors name the fields as the server's internal type does, which is mostly as `v1` does."""
 
     selectable = selectable_fields("regarding", "reportingController")
-    creates_on_update = True
+    allows_create_on_update = True
     default_propagation = None
     stored_as = EVENTS
 
@@ -43,7 +43,7 @@ class Event(Strategy):
         return shown
 
     def validate(self, obj: Field) -> None:
-        event = obj.holding(_inner(obj.value))
+        event = obj.with_value(_internal(obj.value))
         validate_event(event, "reportingController")
         _validate_series(event["series"])
         event["eventTime"].require()
@@ -54,18 +54,18 @@ class Event(Strategy):
                 event[name].invalid("needs to be unset", "")
 
     def validate_update(self, obj: Field, old: Obj, subresource: str) -> None:
-        event, before = obj.holding(_inner(obj.value)), _inner(old)
+        event, before = obj.with_value(_internal(obj.value)), _internal(old)
         validate_event(event, "reportingController")
         if event["series"].value != before.get("series"):
             _validate_series(event["series"])
-        for name in _FIXED:
+        for name in _IMMUTABLE:
             if name.endswith(("Time", "Timestamp")) and event[name].value != before.get(name):
                 event[name].invalid("field is immutable")
             else:
                 event[name].immutable(before.get(name))
 
 
-def _inner(event: Obj) -> Obj:
+def _internal(event: Obj) -> Obj:
     renamed = {_STORED_NAMES.get(name, name): value for name, value in event.items()}
     return {"count": 0, "reportingController": event.get("reportingController")} | renamed
 

@@ -1,8 +1,8 @@
-"""Priority and fairness: flow schemas and priority levels."""
+"""Priority and fairness: flow schemas and priority levels. As `pkg/registry/flowcontrol`."""
 
 import math
 
-from fakecluster.apiserver.kinds.shared import CountsSpec, require_matching
+from fakecluster.apiserver.kinds.shared import SpecGeneration, require_matching
 from fakecluster.apiserver.kinds.unmodelled import Unmodelled
 from fakecluster.validation import names
 from fakecluster.validation.field import Field
@@ -13,7 +13,7 @@ _ENTROPY_BITS = 60
 _QUEUING = {"handSize": 8, "queues": 64, "queueLengthLimit": 50}
 
 
-class FlowSchema(Unmodelled, CountsSpec):
+class FlowSchema(Unmodelled, SpecGeneration):
     def default(self, obj: Obj) -> None:
         obj["spec"]["matchingPrecedence"] = obj["spec"]["matchingPrecedence"] or 1000
 
@@ -30,7 +30,7 @@ class FlowSchema(Unmodelled, CountsSpec):
             _validate_rule(rule)
 
 
-class PriorityLevelConfiguration(Unmodelled, CountsSpec):
+class PriorityLevelConfiguration(Unmodelled, SpecGeneration):
     def default(self, obj: Obj) -> None:
         for name, shares in (("exempt", 0), ("limited", 30)):
             if name in obj["spec"]:

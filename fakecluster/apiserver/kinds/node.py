@@ -1,10 +1,10 @@
-"""The API group node.k8s.io: RuntimeClass."""
+"""The API group node.k8s.io: RuntimeClass. As `pkg/registry/node/runtimeclass`."""
 
 from collections.abc import Iterable
 
 from fakecluster.apiserver.kinds.pods.validation.placement import validate_tolerations
 from fakecluster.apiserver.kinds.pods.validation.resources import validate_overhead
-from fakecluster.apiserver.kinds.pods.warnings import RETIRED_NODE_LABELS
+from fakecluster.apiserver.kinds.pods.warnings import DEPRECATED_NODE_LABELS
 from fakecluster.apiserver.kinds.strategy import Strategy
 from fakecluster.validation import names
 from fakecluster.validation.field import Field, show
@@ -13,16 +13,18 @@ from schedcore.model.objects import Obj, dig
 
 
 class RuntimeClass(Strategy):
-    creates_on_update = True
-    updates_need_revision = True
+    allows_create_on_update = True
+    requires_resource_version = True
 
     def validate(self, obj: Field) -> None:
         obj["handler"].matches(names.label)
-        validate_overhead(obj["overhead"].holding(obj["overhead"]["podFixed"].value))
+        validate_overhead(obj["overhead"].with_value(obj["overhead"]["podFixed"].value))
         scheduling = obj["scheduling"]
         validate_labels(scheduling["nodeSelector"])
         tolerated = scheduling["tolerations"]
-        validate_tolerations(tolerated["tolerations"].holding(tolerated.value))  # Kubernetes doubles the name.
+        validate_tolerations(
+            tolerated["tolerations"].with_value(tolerated.value)
+        )  # Kubernetes repeats the field's name.
         seen = set()
         for toleration in scheduling["tolerations"]:
             identity = show(toleration.value | {"tolerationSeconds": None})
@@ -36,5 +38,5 @@ class RuntimeClass(Strategy):
 
     def warnings(self, obj: Obj, old: Obj | None) -> Iterable[str]:
         for key in dig(obj, "scheduling", "nodeSelector") or ():
-            if key in RETIRED_NODE_LABELS:
-                yield f"scheduling.nodeSelector: {RETIRED_NODE_LABELS[key]}"
+            if key in DEPRECATED_NODE_LABELS:
+                yield f"scheduling.nodeSelector: {DEPRECATED_NODE_LABELS[key]}"

@@ -1,4 +1,4 @@
-"""PodDisruptionBudgets."""
+"""PodDisruptionBudgets. As `pkg/registry/policy/poddisruptionbudget`."""
 
 from typing import Any
 
@@ -8,20 +8,20 @@ from fakecluster.validation import names
 from fakecluster.validation.conditions import validate_conditions
 from fakecluster.validation.field import Field
 from fakecluster.validation.metadata import validate_selector
-from fakecluster.validation.percentages import validate_share
+from fakecluster.validation.percentages import validate_bounded_amount
 from schedcore.model.objects import Obj
 
 
 class PodDisruptionBudget(Strategy):
     name_rule = staticmethod(names.path_segment)
-    updates_need_revision = True
+    requires_resource_version = True
 
     def validate(self, obj: Field) -> None:
         spec = obj["spec"]
         if spec["minAvailable"].is_set and spec["maxUnavailable"].is_set:
             spec.invalid("minAvailable and maxUnavailable cannot be both set")
-        validate_share(spec["minAvailable"])
-        validate_share(spec["maxUnavailable"])
+        validate_bounded_amount(spec["minAvailable"])
+        validate_bounded_amount(spec["maxUnavailable"])
         validate_selector(spec["selector"])
         spec["unhealthyPodEvictionPolicy"].one_of(["AlwaysAllow", "IfHealthyBudget"])
 

@@ -1,4 +1,4 @@
-"""Roles and their bindings."""
+"""Roles and their bindings. As `pkg/registry/rbac`."""
 
 from fakecluster.apiserver.kinds.shared import require_matching
 from fakecluster.apiserver.kinds.strategy import fill
@@ -16,7 +16,7 @@ class Role(Unmodelled):
     """Also the strategy of ClusterRole."""
 
     name_rule = staticmethod(names.path_segment)
-    creates_on_update = True
+    allows_create_on_update = True
 
     def validate(self, obj: Field) -> None:
         for rule in obj["rules"]:
@@ -33,7 +33,7 @@ class RoleBinding(Unmodelled):
     """Also the strategy of ClusterRoleBinding."""
 
     name_rule = staticmethod(names.path_segment)
-    creates_on_update = True
+    allows_create_on_update = True
 
     def default(self, obj: Obj) -> None:
         fill(obj["roleRef"], apiGroup=_GROUP)

@@ -1,9 +1,9 @@
-"""Dynamic resource allocation: device classes, claims, their templates, and slices."""
+"""Dynamic resource allocation: device classes, claims, their templates, and slices. As `pkg/registry/resource`."""
 
 from collections.abc import Iterable, Iterator, Mapping
 
 from fakecluster.apiserver.attributes import Attributes
-from fakecluster.apiserver.kinds.shared import CountsSpec, require_matching, validate_driver_name, validate_length
+from fakecluster.apiserver.kinds.shared import SpecGeneration, require_matching, validate_driver_name, validate_length
 from fakecluster.apiserver.kinds.strategy import fill
 from fakecluster.apiserver.kinds.unmodelled import Unmodelled
 from fakecluster.validation import names
@@ -18,18 +18,18 @@ _NODE_CHOICES = ("nodeName", "nodeSelector", "allNodes")
 class _Allocation(Unmodelled):
     returns_deleted_object = True
 
-    def drop_gated(self, spec: Field) -> None:
+    def drop_disabled_fields(self, spec: Field) -> None:
         """Remove the fields of the features that are off by default."""
 
     def prepare_for_create(self, obj: Obj, attributes: Attributes) -> None:
-        self.drop_gated(Field(obj["spec"]))
+        self.drop_disabled_fields(Field(obj["spec"]))
 
     def prepare_for_update(self, obj: Obj, old: Obj, attributes: Attributes) -> None:
         self.prepare_for_create(obj, attributes)
 
 
-class DeviceClass(_Allocation, CountsSpec):
-    def drop_gated(self, spec: Field) -> None:
+class DeviceClass(_Allocation, SpecGeneration):
+    def drop_disabled_fields(self, spec: Field) -> None:
         _drop([spec], "extendedResourceName")
 
     def validate(self, obj: Field) -> None:
@@ -46,7 +46,7 @@ class ResourceClaim(_Allocation):
             if fill(request.value, allocationMode="ExactCount")["allocationMode"] == "ExactCount":
                 request.value.setdefault("count", 1)
 
-    def drop_gated(self, spec: Field) -> None:
+    def drop_disabled_fields(self, spec: Field) -> None:
         _drop(_concrete_requests(self.claim_of(spec)), "capacity")
         _drop(self.claim_of(spec)["constraints"], "distinctAttribute")
 
@@ -68,11 +68,11 @@ class ResourceClaimTemplate(ResourceClaim):
         validate_annotations(obj["spec"]["metadata"]["annotations"])
 
 
-class ResourceSlice(_Allocation, CountsSpec):
+class ResourceSlice(_Allocation, SpecGeneration):
     selectable: Mapping[str, str] = {"spec.nodeName": "", "spec.driver": ""}
     unselectable = "field label not supported for resource.k8s.io/v1, Kind=ResourceSlice: {}"
 
-    def drop_gated(self, spec: Field) -> None:
+    def drop_disabled_fields(self, spec: Field) -> None:
         _drop([spec], "sharedCounters", "perDeviceNodeSelection")
         binding = ("bindsToNode", "bindingConditions", "bindingFailureConditions")
         _drop(spec["devices"], *_NODE_CHOICES, *binding, "taints", "consumesCounters", "allowMultipleAllocations")
@@ -83,7 +83,7 @@ class ResourceSlice(_Allocation, CountsSpec):
         if pool["name"].require():
             validate_length(pool["name"], 253)
             for part in pool["name"].value.split("/"):
-                pool["name"].holding(part).matches(names.subdomain)
+                pool["name"].with_value(part).matches(names.subdomain)
         pool["resourceSliceCount"].at_least(1, "must be greater than zero")
         pool["generation"].at_least(0, "must be greater than or equal to zero")
         _validate_nodes(spec)

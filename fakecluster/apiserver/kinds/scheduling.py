@@ -1,4 +1,4 @@
-"""The API group scheduling.k8s.io: PriorityClass."""
+"""The API group scheduling.k8s.io: PriorityClass. As `pkg/registry/scheduling/priorityclass`."""
 
 from typing import Any
 
@@ -20,9 +20,9 @@ class PriorityClass(Strategy):
 
     def validate(self, obj: Field) -> None:
         if name_of(obj.value).startswith("system-"):
-            if fault := _system_fault(obj.value):
+            if problem := _system_problem(obj.value):
                 rule = "priority class names with 'system-' prefix are reserved for system use only"
-                obj["metadata"]["name"].forbidden(f"{rule}. error: {fault}")
+                obj["metadata"]["name"].forbidden(f"{rule}. error: {problem}")
         elif obj.value["value"] > _HIGHEST_FOR_USERS:
             obj["value"].forbidden(f"maximum allowed value of a user defined priority is {_HIGHEST_FOR_USERS}")
         validate_preemption_policy(obj["preemptionPolicy"])
@@ -42,7 +42,7 @@ class PriorityClass(Strategy):
         return None
 
 
-def _system_fault(obj: Obj) -> str:
+def _system_problem(obj: Obj) -> str:
     name = name_of(obj)
     if name not in SYSTEM_PRIORITIES:
         return f"{name} is not a known system priority class"

@@ -1,4 +1,4 @@
-"""What several of the kinds have in common."""
+"""Strategies and validators that several API groups share."""
 
 import re
 from typing import Any
@@ -9,7 +9,7 @@ from fakecluster.validation.field import Field, Grammar
 from schedcore.model.objects import Obj
 
 
-class CountsSpec(Strategy):
+class SpecGeneration(Strategy):
     """A kind whose generation counts the changes of its spec."""
 
     def generation_basis(self, obj: Obj) -> Any:
@@ -29,19 +29,19 @@ def validate_length(field: Field, limit: int) -> None:
 def validate_domain(field: Field, segments: int) -> None:
     """A name with at least two or three segments."""
     if field.require():
-        if faults := ",".join(names.subdomain(field.value)):
-            field.invalid(faults)
+        if problems := ",".join(names.subdomain(field.value)):
+            field.invalid(problems)
         elif field.value.count(".") < segments - 1:
             count = "two" if segments == 2 else "three"
             field.invalid(f"should be a domain with at least {count} segments separated by dots")
 
 
 def validate_driver_name(field: Field) -> None:
-    """Of a CSI or a device driver. Unlike other names it may have capitals."""
+    """Check the name of a CSI or a device driver. Unlike other names it may have capitals."""
     field.require()
     validate_length(field, 63)
-    for fault in names.subdomain(field.value.lower()):
-        field.invalid(fault)
+    for problem in names.subdomain(field.value.lower()):
+        field.invalid(problem)
 
 
 def validate_prefixed_path(field: Field) -> None:
@@ -51,7 +51,7 @@ def validate_prefixed_path(field: Field) -> None:
     if not domain or not path:
         field.invalid('must be a domain-prefixed path (such as "acme.io/foo")')
         return
-    field.holding(domain).matches(names.subdomain)
+    field.with_value(domain).matches(names.subdomain)
     allowed = r"[A-Za-z0-9/\-._~%!$&'()*+,;=:]+"
     if not re.fullmatch(allowed, path):
         field.invalid(f"Invalid path (regex used for validation is '{allowed}')", path)

@@ -14,11 +14,11 @@ from schedcore.model.resources import Resource
 _NAME_ALPHABET = "bcdfghjklmnpqrstvwxz2456789"
 
 
-class Scaling(NamedTuple):
+class ScalePaths(NamedTuple):
     """Where the `scale` subresource finds its three fields."""
 
-    wanted: tuple[str, ...] = ("spec", "replicas")
-    present: tuple[str, ...] = ("status", "replicas")
+    spec_replicas: tuple[str, ...] = ("spec", "replicas")
+    status_replicas: tuple[str, ...] = ("status", "replicas")
     selector: tuple[str, ...] = ("spec", "selector")
 
 
@@ -38,23 +38,23 @@ class Strategy:
     keeps_status_on_create = False
     returns_deleted_object = False
     """Whether a finished delete answers with the object, and not with a Status."""
-    creates_on_update = False
+    allows_create_on_update = False
     """Whether a PUT creates an object that is not there."""
-    updates_need_revision = False
+    requires_resource_version = False
     """Whether a PUT must carry a resourceVersion."""
     default_propagation: str | None = "Background"
     """None if the garbage collector ignores the kind."""
     default_propagation_warnings: Sequence[str] = ()
-    notices: Sequence[str] = ()
+    request_warnings: Sequence[str] = ()
     """Warnings for every request, such as that the kind is deprecated."""
     kept_by_status: Sequence[str] = ()
-    """The fields of the metadata that the `status` route leaves as they are."""
-    scaling = Scaling()
+    """The fields of the metadata that the `status` subresource leaves as they are."""
+    scale_paths = ScalePaths()
     stored_as: Resource | None = None
-    """Set if objects are stored in another shape. Only `to_storage` and `from_storage` ever see that shape."""
+    """The storage version, if it differs. Only `to_storage` and `from_storage` ever see objects in it."""
 
     def default(self, obj: Obj) -> None:
-        """Fill in what the decoder does. The client's field manager comes to own it."""
+        """Apply the API defaults, as a real server does while decoding. The client's field manager owns them."""
 
     def prepare_for_create(self, obj: Obj, attributes: Attributes) -> None:
         """Prepare a new object. Nobody owns what this sets."""
@@ -73,7 +73,7 @@ class Strategy:
         """Change the admitted object as a real server does when it reads it back from etcd."""
 
     def warnings(self, obj: Obj, old: Obj | None) -> Iterable[str]:
-        """The real server's, and what the fake stores but will not do. Not called for subresources."""
+        """Warnings for a write: the real server's, and any about what is not modelled. Not called for subresources."""
         return ()
 
     def status_warnings(self, obj: Obj) -> Iterable[str]:
@@ -87,19 +87,19 @@ class Strategy:
         return ()
 
     def generation_basis(self, obj: Obj) -> Any:
-        """What `metadata.generation` counts the changes of. None if the kind has no generation."""
+        """The part of the object whose changes increment `metadata.generation`. None if the kind has no generation."""
         return None
 
     def begin_deletion(self, obj: Obj, grace: int | None, attributes: Attributes) -> int | None:
-        """Note a request to delete. A kind that ends gracefully returns the seconds that the object is given."""
+        """Prepare an object for deletion. A kind with graceful deletion returns its grace period in seconds."""
         return None
 
-    def is_held(self, obj: Obj) -> bool:
-        """Whether something must happen before the object can go."""
+    def has_finalizers(self, obj: Obj) -> bool:
+        """Whether a finalizer keeps the object from being removed."""
         return bool(obj["metadata"].get("finalizers"))
 
     def reset_fields(self, subresource: str, has_status: bool, sections: Iterable[str]) -> list[tuple[str, ...]]:
-        """The paths that a route cannot write, given the top-level fields that the object has."""
+        """The paths that an endpoint cannot write, given the top-level fields that the object has."""
         if subresource not in ("status", "approval"):
             return [("status",)] if has_status else []
         others = [(name,) for name in sections if name not in ("metadata", "status")]

@@ -1,4 +1,4 @@
-"""What the kinds that make pods from a template have in common."""
+"""What the kinds that make pods from a template have in common. As `pkg/apis/apps/validation`."""
 
 from collections.abc import Iterable, Iterator
 from typing import Any
@@ -14,17 +14,17 @@ from schedcore.model.selectors import matches_labels
 
 
 class Workload(Strategy):
-    advises_on_name = True
+    warns_about_name = True
     """Whether a new object whose name is no DNS label draws a warning."""
 
     def prepare_for_create(self, obj: Obj, attributes: Attributes) -> None:
-        self.drop_gated(obj["spec"])
+        self.drop_disabled_fields(obj["spec"])
 
     def prepare_for_update(self, obj: Obj, old: Obj, attributes: Attributes) -> None:
         if not attributes.subresource:
-            self.drop_gated(obj["spec"])
+            self.drop_disabled_fields(obj["spec"])
 
-    def drop_gated(self, spec: Obj) -> None:
+    def drop_disabled_fields(self, spec: Obj) -> None:
         """Remove the fields of the features that are off by default."""
         if "template" in spec:
             prepare_template(spec["template"])
@@ -43,12 +43,12 @@ class Workload(Strategy):
         obj["spec"]["selector"].immutable(old["spec"].get("selector"))
 
     def validate_status(self, status: Field, old: Obj) -> None:
-        """The `status` route leaves the spec alone, so `old` has the present one."""
+        """The `status` subresource leaves the spec alone, so `old` has the present one."""
 
     def warnings(self, obj: Obj, old: Obj | None) -> Iterable[str]:
-        if old is None and self.advises_on_name and (faults := " ".join(names.label(name_of(obj)))):
+        if old is None and self.warns_about_name and (problems := " ".join(names.label(name_of(obj)))):
             risk = "this is used in Pod names and hostnames, which can result in surprising behavior"
-            yield f"metadata.name: {risk}; a DNS label is recommended: [{faults}]"
+            yield f"metadata.name: {risk}; a DNS label is recommended: [{problems}]"
         if old is None or obj["metadata"]["generation"] != old["metadata"]["generation"]:
             yield from self.spec_warnings(Field(obj)["spec"])
 
@@ -85,7 +85,7 @@ def validate_collision_count(status: Field, old: Obj) -> None:
 
 
 def validate_own_selector(selector: Field, noun: str) -> bool:
-    """A selector that has to pick some pods and not all. Returns whether it can be evaluated."""
+    """Check a selector that is required and may not be empty. Returns whether it can be evaluated."""
     if not selector.is_set:
         selector.missing()
     elif not selector:
@@ -99,13 +99,13 @@ def validate_selected(template: Field, selector: Obj | None) -> None:
         labels.invalid("`selector` does not match template `labels`")
 
 
-def validate_lasting_template(template: Field, kind: str) -> None:
+def validate_long_running_template(template: Field, kind: str) -> None:
     validate_template(template)
-    validate_lasting(template["spec"], kind)
+    validate_long_running(template["spec"], kind)
 
 
-def validate_lasting(pod_spec: Field, kind: str) -> None:
-    """Pods that are meant to run for good."""
+def validate_long_running(pod_spec: Field, kind: str) -> None:
+    """Check the pod spec of a workload whose pods are meant to run indefinitely."""
     pod_spec["restartPolicy"].one_of(["Always"])
     if pod_spec["activeDeadlineSeconds"].is_set:
         pod_spec["activeDeadlineSeconds"].forbidden(f"activeDeadlineSeconds in {kind} is not Supported")

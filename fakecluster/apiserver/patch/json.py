@@ -21,15 +21,15 @@ _MALFORMED = (TypeError, LookupError, ValueError, AttributeError, RecursionError
 _REJECTED = "the server rejected our request due to an error in our request"
 
 
-def forms_of(served: ServedResource) -> list[str]:
+def patch_types_of(served: ServedResource) -> list[str]:
     return [JSON_PATCH, MERGE_PATCH, *([] if served.is_custom else [STRATEGIC_PATCH]), APPLY_PATCH]
 
 
-def check_form(request: RoutedRequest) -> None:
-    if not request.served.is_custom and request.raw.media_type not in forms_of(request.served):
+def check_patch_type(request: RoutedRequest) -> None:
+    if not request.served.is_custom and request.raw.media_type not in patch_types_of(request.served):
         raise ApiError(415, "UnsupportedMediaType", "415: Unsupported Media Type", {})
-    if request.raw.media_type not in forms_of(request.served):
-        raise errors.unsupported_media_type(forms_of(request.served))
+    if request.raw.media_type not in patch_types_of(request.served):
+        raise errors.unsupported_media_type(patch_types_of(request.served))
 
 
 def patched(request: RoutedRequest, current: Obj, schema: Obj) -> Obj:

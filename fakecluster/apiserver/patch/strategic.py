@@ -1,6 +1,8 @@
 """Strategic merge patch: a merge patch whose lists merge as their schema says.
 
 A real server reports most malformed patches as its own failure, with code 500, and so do we.
+
+As `k8s.io/apimachinery/pkg/util/strategicpatch`.
 """
 
 from collections import deque

@@ -1,1 +1,1 @@
-"""What `kubectl get` shows of each kind."""
+"""What `kubectl get` shows of each kind. As `pkg/printers/internalversion`."""

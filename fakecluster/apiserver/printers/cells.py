@@ -1,4 +1,4 @@
-"""Makers of columns, and the spellings that cells share."""
+"""Helpers that build columns and format their cells."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
@@ -20,10 +20,10 @@ def items(obj: Any, path: str) -> list[Any]:
 
 def field(name: str, path: str, absent: Any = "", type: str = "string") -> Column:
     """Shows a field as it is, or `absent` if it is empty."""
-    return spelled(name, path, lambda value: value or absent, type)
+    return formatted(name, path, lambda value: value or absent, type)
 
 
-def spelled(name: str, path: str, spell: Callable[[Any], Any], type: str = "string") -> Column:
+def formatted(name: str, path: str, spell: Callable[[Any], Any], type: str = "string") -> Column:
     """`spell` is given the field, or None."""
     return computed(name, lambda obj: spell(at(obj, path)), type)
 

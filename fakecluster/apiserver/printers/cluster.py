@@ -1,4 +1,4 @@
-"""Nodes, namespaces, events, configuration, and what scheduling draws on."""
+"""The columns of nodes, namespaces, events, configuration, and the classes that scheduling uses."""
 
 from fakecluster.apiserver.printers.cells import (
     NONE,
@@ -7,9 +7,9 @@ from fakecluster.apiserver.printers.cells import (
     computed,
     counted,
     field,
+    formatted,
     items,
     joined,
-    spelled,
     wide,
 )
 from fakecluster.apiserver.printers.column import AGE, NAME, Column, Columns, since
@@ -100,9 +100,9 @@ COLUMNS: Columns = {
         Column("Last Seen", _last_seen),
         field("Type", "type"),
         field("Reason", "reason"),
-        spelled("Object", "involvedObject", _subject),
+        formatted("Object", "involvedObject", _subject),
         *wide(field("Subobject", "involvedObject.fieldPath"), computed("Source", _source)),
-        spelled("Message", "message", lambda message: (message or "").strip()),
+        formatted("Message", "message", lambda message: (message or "").strip()),
         *wide(Column("First Seen", _first_seen), computed("Count", _occurrences), NAME),
     ),
     "namespaces": (NAME, field("Status", "status.phase"), AGE),

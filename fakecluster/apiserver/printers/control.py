@@ -1,7 +1,7 @@
-"""What governs the API itself: access, admission, flow control and aggregation."""
+"""The columns of the kinds that configure the API server: RBAC, admission, flow control and aggregation."""
 
 from fakecluster.apiserver.printers import cells
-from fakecluster.apiserver.printers.cells import NONE, UNSET, at, computed, counted, field, items, spelled, wide
+from fakecluster.apiserver.printers.cells import NONE, UNSET, at, computed, counted, field, formatted, items, wide
 from fakecluster.apiserver.printers.column import AGE, NAME, Column, Columns, duration
 from schedcore.model.objects import Obj, condition_of
 
@@ -30,7 +30,7 @@ def _parameter(reference: Obj | None) -> str:
 
 
 def _limit(name: str, path: str) -> Column:
-    return spelled(name, f"spec.limited.{path}", lambda figure: NONE if figure is None else figure)
+    return formatted(name, f"spec.limited.{path}", lambda figure: NONE if figure is None else figure)
 
 
 def _backend(service: Obj | None) -> str:
@@ -45,7 +45,7 @@ def _availability(api_service: Obj) -> str:
 
 _BINDING = (
     NAME,
-    spelled("Role", "roleRef", "{0[kind]}/{0[name]}".format),
+    formatted("Role", "roleRef", "{0[kind]}/{0[name]}".format),
     AGE,
     *wide(_subjects("Users", "User"), _subjects("Groups", "Group"), _subjects("ServiceAccounts", "ServiceAccount")),
 )
@@ -60,7 +60,9 @@ COLUMNS: Columns = {
         AGE,
         field("SignerName", "spec.signerName", NONE),
         field("Requestor", "spec.username"),
-        spelled("RequestedDuration", "spec.expirationSeconds", lambda seconds: duration(seconds) if seconds else NONE),
+        formatted(
+            "RequestedDuration", "spec.expirationSeconds", lambda seconds: duration(seconds) if seconds else NONE
+        ),
         computed("Condition", _request_state),
     ),
     "mutatingwebhookconfigurations.admissionregistration.k8s.io": _WEBHOOKS,
@@ -68,13 +70,13 @@ COLUMNS: Columns = {
     "validatingadmissionpolicies.admissionregistration.k8s.io": (
         NAME,
         counted("Validations", "spec.validations", type="integer"),
-        spelled("ParamKind", "spec.paramKind", _parameter_kind),
+        formatted("ParamKind", "spec.paramKind", _parameter_kind),
         AGE,
     ),
     "validatingadmissionpolicybindings.admissionregistration.k8s.io": (
         NAME,
         field("PolicyName", "spec.policyName"),
-        spelled("ParamRef", "spec.paramRef", _parameter),
+        formatted("ParamRef", "spec.paramRef", _parameter),
         AGE,
     ),
     "flowschemas.flowcontrol.apiserver.k8s.io": (
@@ -96,7 +98,7 @@ COLUMNS: Columns = {
     ),
     "apiservices.apiregistration.k8s.io": (
         NAME,
-        spelled("Service", "spec.service", _backend),
+        formatted("Service", "spec.service", _backend),
         computed("Available", _availability),
         AGE,
     ),

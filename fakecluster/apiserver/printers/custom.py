@@ -1,4 +1,7 @@
-"""The columns that a CustomResourceDefinition asks for."""
+"""The columns that a CustomResourceDefinition asks for.
+
+As `k8s.io/apiextensions-apiserver/pkg/registry/customresource/tableconvertor`.
+"""
 
 from typing import Any
 
@@ -12,7 +15,7 @@ _AGE = {"name": "Age", "type": "date", "jsonPath": ".metadata.creationTimestamp"
 
 
 def columns_for(version: Obj) -> list[Column]:
-    """They end before the first whose path cannot be read, as on a real server."""
+    """As on a real server, the columns stop at the first one whose JSONPath does not parse."""
     columns = [NAME]
     for wanted in version.get("additionalPrinterColumns", [_AGE]):
         try:

@@ -1,4 +1,4 @@
-"""Services and all that routes to them."""
+"""The columns of Services, endpoints and the networking kinds."""
 
 from fakecluster.apiserver.printers import cells
 from fakecluster.apiserver.printers.cells import (
@@ -8,16 +8,16 @@ from fakecluster.apiserver.printers.cells import (
     at,
     computed,
     field,
+    formatted,
     items,
     joined,
-    spelled,
     wide,
 )
 from fakecluster.apiserver.printers.column import AGE, NAME, Columns
 from schedcore.model.objects import Obj
 
 
-def _balancers(obj: Obj) -> list[str]:
+def _load_balancers(obj: Obj) -> list[str]:
     points = items(obj, "status.loadBalancer.ingress")
     return sorted({point.get("ip") or point.get("hostname", "") for point in points} - {""})
 
@@ -26,7 +26,7 @@ def _external_addresses(service: Obj) -> str:
     kind, own = at(service, "spec.type"), items(service, "spec.externalIPs")
     if kind == "ExternalName":
         return at(service, "spec.externalName") or ""
-    return joined(_balancers(service) + own, "<pending>") if kind == "LoadBalancer" else joined(own)
+    return joined(_load_balancers(service) + own, "<pending>") if kind == "LoadBalancer" else joined(own)
 
 
 def _service_ports(ports: list[Obj] | None) -> str:
@@ -83,33 +83,33 @@ COLUMNS: Columns = {
         field("Type", "spec.type"),
         field("Cluster-IP", "spec.clusterIP", NONE),
         computed("External-IP", _external_addresses),
-        spelled("Port(s)", "spec.ports", _service_ports),
+        formatted("Port(s)", "spec.ports", _service_ports),
         AGE,
-        *wide(spelled("Selector", "spec.selector", cells.labels)),
+        *wide(formatted("Selector", "spec.selector", cells.labels)),
     ),
-    "endpoints": (NAME, spelled("Endpoints", "subsets", _endpoints), AGE),
+    "endpoints": (NAME, formatted("Endpoints", "subsets", _endpoints), AGE),
     "endpointslices.discovery.k8s.io": (
         NAME,
         field("AddressType", "addressType"),
-        spelled("Ports", "ports", _slice_ports),
-        spelled("Endpoints", "endpoints", _slice_addresses),
+        formatted("Ports", "ports", _slice_ports),
+        formatted("Endpoints", "endpoints", _slice_addresses),
         AGE,
     ),
     "ingresses.networking.k8s.io": (
         NAME,
         field("Class", "spec.ingressClassName", NONE),
-        spelled("Hosts", "spec.rules", _hosts),
-        computed("Address", lambda ingress: ",".join(_balancers(ingress))),
-        spelled("Ports", "spec.tls", lambda tls: "80, 443" if tls else "80"),
+        formatted("Hosts", "spec.rules", _hosts),
+        computed("Address", lambda ingress: ",".join(_load_balancers(ingress))),
+        formatted("Ports", "spec.tls", lambda tls: "80, 443" if tls else "80"),
         AGE,
     ),
     "ingressclasses.networking.k8s.io": (
         NAME,
         field("Controller", "spec.controller"),
-        spelled("Parameters", "spec.parameters", _parameters),
+        formatted("Parameters", "spec.parameters", _parameters),
         AGE,
     ),
-    "networkpolicies.networking.k8s.io": (NAME, spelled("Pod-Selector", "spec.podSelector", cells.selector), AGE),
-    "servicecidrs.networking.k8s.io": (NAME, spelled("CIDRs", "spec.cidrs", joined), AGE),
-    "ipaddresses.networking.k8s.io": (NAME, spelled("ParentRef", "spec.parentRef", _parent)),
+    "networkpolicies.networking.k8s.io": (NAME, formatted("Pod-Selector", "spec.podSelector", cells.selector), AGE),
+    "servicecidrs.networking.k8s.io": (NAME, formatted("CIDRs", "spec.cidrs", joined), AGE),
+    "ipaddresses.networking.k8s.io": (NAME, formatted("ParentRef", "spec.parentRef", _parent)),
 }

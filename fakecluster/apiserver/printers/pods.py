@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from fakecluster.apiserver.printers.cells import NONE, at, computed, containers, field, items, labels, spelled, wide
+from fakecluster.apiserver.printers.cells import NONE, at, computed, containers, field, formatted, items, labels, wide
 from fakecluster.apiserver.printers.column import AGE, NAME, Column, Columns, since
 from schedcore.model.objects import Obj, condition_of, has_condition, is_deleting
 
@@ -13,14 +13,14 @@ class _Progress(NamedTuple):
     """How far a pod has come through its init containers."""
 
     passed: list[Obj]
-    """The statuses of those that no longer hold it up."""
+    """The statuses of the init containers that no longer block the pod."""
     blocker: Obj | None
     is_past_init: bool
     """Also true of a pod that was initialized once, and whose sidecar has failed since."""
 
 
 def row_conditions(pod: Obj) -> list[Obj]:
-    """What marks the row of a finished pod."""
+    """The row conditions of a finished pod."""
     phase = at(pod, "status.phase")
     if phase not in _ENDINGS:
         return []
@@ -44,7 +44,7 @@ def _exit_code(status: Obj) -> int | None:
     return code
 
 
-def _trouble(status: Obj) -> str:
+def _reason_not_running(status: Obj) -> str:
     """Why a container is not running, if it says."""
     if waiting := at(status, "state.waiting.reason"):
         return str(waiting)
@@ -62,7 +62,9 @@ def _ending(status: Obj) -> str:
 
 def _serving(pod: Obj) -> int:
     statuses = items(pod, "status.containerStatuses")
-    return sum(each["ready"] and at(each, "state.running") is not None and not _trouble(each) for each in statuses)
+    return sum(
+        each["ready"] and at(each, "state.running") is not None and not _reason_not_running(each) for each in statuses
+    )
 
 
 def _ready(pod: Obj) -> str:
@@ -80,10 +82,10 @@ def _status(pod: Obj) -> str:
         return "Terminating"
     is_gated = at(condition_of(pod, "PodScheduled"), "reason") == "SchedulingGated"
     progress = _progress(pod)
-    troubles = map(_trouble, items(pod, "status.containerStatuses") if progress.is_past_init else ())
+    troubles = map(_reason_not_running, items(pod, "status.containerStatuses") if progress.is_past_init else ())
     status = next(filter(None, troubles), "") or _init_status(pod, progress) or ("SchedulingGated" if is_gated else "")
     status = status or reason or phase
-    return _beside_completed(pod) if status == "Completed" and progress.is_past_init else status
+    return _status_with_completed(pod) if status == "Completed" and progress.is_past_init else status
 
 
 def _init_status(pod: Obj, progress: _Progress) -> str:
@@ -94,8 +96,8 @@ def _init_status(pod: Obj, progress: _Progress) -> str:
     return f"Init:{_ending(progress.blocker) or (count if waiting in (None, 'PodInitializing') else waiting)}"
 
 
-def _beside_completed(pod: Obj) -> str:
-    """One container has completed, which says little if another runs on or has failed."""
+def _status_with_completed(pod: Obj) -> str:
+    """The status of a pod with a completed container, which depends on whether another runs or has failed."""
     if _serving(pod) and has_condition(pod, "Ready"):
         return "Running"
     statuses = items(pod, "status.containerStatuses")
@@ -132,5 +134,5 @@ COLUMNS: Columns = {
             computed("Readiness Gates", _readiness_gates),
         ),
     ),
-    "podtemplates": (NAME, *containers("template.spec"), spelled("Pod Labels", "template.metadata.labels", labels)),
+    "podtemplates": (NAME, *containers("template.spec"), formatted("Pod Labels", "template.metadata.labels", labels)),
 }

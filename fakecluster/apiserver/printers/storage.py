@@ -1,6 +1,6 @@
 """Volumes, claims, and the objects of CSI."""
 
-from fakecluster.apiserver.printers.cells import UNSET, at, computed, counted, field, joined, spelled, wide
+from fakecluster.apiserver.printers.cells import UNSET, at, computed, counted, field, formatted, joined, wide
 from fakecluster.apiserver.printers.column import AGE, NAME, Column, Columns
 from schedcore.model.objects import Obj, annotations_of, is_deleting, name_of
 from schedcore.model.volumes import DEFAULT_CLASS_MARKS
@@ -49,10 +49,10 @@ COLUMNS: Columns = {
     "persistentvolumes": (
         NAME,
         field("Capacity", "spec.capacity.storage", "0"),
-        spelled("Access Modes", "spec.accessModes", _modes),
+        formatted("Access Modes", "spec.accessModes", _modes),
         field("Reclaim Policy", "spec.persistentVolumeReclaimPolicy"),
         _STATUS,
-        spelled("Claim", "spec.claimRef", _claim),
+        formatted("Claim", "spec.claimRef", _claim),
         *_CLASSES,
         field("Reason", "status.reason"),
         AGE,
@@ -63,7 +63,7 @@ COLUMNS: Columns = {
         _STATUS,
         field("Volume", "spec.volumeName"),
         _once_bound(field("Capacity", "status.capacity.storage", "0")),
-        _once_bound(spelled("Access Modes", "status.accessModes", _modes)),
+        _once_bound(formatted("Access Modes", "status.accessModes", _modes)),
         *_CLASSES,
         AGE,
         *_VOLUME_MODE,
@@ -88,12 +88,12 @@ COLUMNS: Columns = {
     "csinodes.storage.k8s.io": (NAME, counted("Drivers", "spec.drivers", type="integer"), AGE),
     "csidrivers.storage.k8s.io": (
         NAME,
-        spelled("AttachRequired", "spec.attachRequired", lambda required: required is not False, "boolean"),
+        formatted("AttachRequired", "spec.attachRequired", lambda required: required is not False, "boolean"),
         _flag("PodInfoOnMount", "spec.podInfoOnMount"),
         _flag("StorageCapacity", "spec.storageCapacity"),
-        spelled("TokenRequests", "spec.tokenRequests", _audiences),
+        formatted("TokenRequests", "spec.tokenRequests", _audiences),
         _flag("RequiresRepublish", "spec.requiresRepublish"),
-        spelled("Modes", "spec.volumeLifecycleModes", joined),
+        formatted("Modes", "spec.volumeLifecycleModes", joined),
         AGE,
     ),
 }

@@ -1,4 +1,4 @@
-"""The kinds that run, scale and protect sets of pods."""
+"""The columns of workloads, autoscalers and disruption budgets."""
 
 from fakecluster.apiserver.printers import cells
 from fakecluster.apiserver.printers.cells import (
@@ -9,8 +9,8 @@ from fakecluster.apiserver.printers.cells import (
     containers,
     counted,
     field,
+    formatted,
     items,
-    spelled,
     wide,
 )
 from fakecluster.apiserver.printers.column import AGE, NAME, Column, Columns, duration, since
@@ -18,7 +18,7 @@ from schedcore.model.objects import Obj, controller_of, has_condition, is_deleti
 from schedcore.model.times import parse_timestamp
 
 _TEMPLATE = wide(*containers("spec.template.spec"))
-_SELECTED = (*_TEMPLATE, *wide(spelled("Selector", "spec.selector", cells.selector)))
+_SELECTED = (*_TEMPLATE, *wide(formatted("Selector", "spec.selector", cells.selector)))
 _SOURCES = {
     "Resource": "resource",
     "ContainerResource": "containerResource",
@@ -104,7 +104,7 @@ _REPLICAS = (
 
 COLUMNS: Columns = {
     "replicasets.apps": (*_REPLICAS, *_SELECTED),
-    "replicationcontrollers": (*_REPLICAS, *_TEMPLATE, *wide(spelled("Selector", "spec.selector", cells.labels))),
+    "replicationcontrollers": (*_REPLICAS, *_TEMPLATE, *wide(formatted("Selector", "spec.selector", cells.labels))),
     "deployments.apps": (
         NAME,
         computed("Ready", _ready),
@@ -121,7 +121,7 @@ COLUMNS: Columns = {
         _count("Ready", "status.numberReady"),
         _count("Up-to-date", "status.updatedNumberScheduled"),
         _count("Available", "status.numberAvailable"),
-        spelled("Node Selector", "spec.template.spec.nodeSelector", cells.labels),
+        formatted("Node Selector", "spec.template.spec.nodeSelector", cells.labels),
         AGE,
         *_SELECTED,
     ),
@@ -138,26 +138,26 @@ COLUMNS: Columns = {
         NAME,
         field("Schedule", "spec.schedule"),
         field("Timezone", "spec.timeZone", NONE),
-        spelled("Suspend", "spec.suspend", str, "boolean"),
+        formatted("Suspend", "spec.suspend", str, "boolean"),
         counted("Active", "status.active", type="integer"),
         Column("Last Schedule", _last_schedule),
         AGE,
         *wide(*containers("spec.jobTemplate.spec.template.spec")),
-        *wide(spelled("Selector", "spec.jobTemplate.spec.selector", cells.selector)),
+        *wide(formatted("Selector", "spec.jobTemplate.spec.selector", cells.selector)),
     ),
     "horizontalpodautoscalers.autoscaling": (
         NAME,
-        spelled("Reference", "spec.scaleTargetRef", "{0[kind]}/{0[name]}".format),
+        formatted("Reference", "spec.scaleTargetRef", "{0[kind]}/{0[name]}".format),
         computed("Targets", _targets),
-        spelled("MinPods", "spec.minReplicas", str),
+        formatted("MinPods", "spec.minReplicas", str),
         field("MaxPods", "spec.maxReplicas"),
         field("Replicas", "status.currentReplicas", 0),
         AGE,
     ),
     "poddisruptionbudgets.policy": (
         NAME,
-        spelled("Min Available", "spec.minAvailable", _amount),
-        spelled("Max Unavailable", "spec.maxUnavailable", _amount),
+        formatted("Min Available", "spec.minAvailable", _amount),
+        formatted("Max Unavailable", "spec.maxUnavailable", _amount),
         _count("Allowed Disruptions", "status.disruptionsAllowed"),
         AGE,
     ),

@@ -1,4 +1,4 @@
-"""The resources that one server offers: the built-in ones, and those of its definitions."""
+"""The resources that one server offers: the built-in ones, and those of its CustomResourceDefinitions."""
 
 from collections.abc import Iterator
 from functools import cache
@@ -19,8 +19,8 @@ class Catalog:
     def __init__(self, store: Store) -> None:
         self._custom: dict[str, list[ServedResource]] = {}
         self.versions = _built_in()
-        """Group version, then plural. Within a group, the preferred version comes first."""
-        StoreLister(store).subscribe(CRDS, self._on_definition)
+        """The resources by group version and then by plural. Within a group, the preferred version comes first."""
+        StoreLister(store).subscribe(CRDS, self._on_crd)
 
     def __iter__(self) -> Iterator[ServedResource]:
         return (served for resources in self.versions.values() for served in resources.values())
@@ -32,7 +32,7 @@ class Catalog:
         """The resource that kubectl would take `name` for: a kind, a plural or a short name, in any case."""
         return next((each for each in self if is_called(name, each.resource, each.entries[""])), None)
 
-    def _on_definition(self, old: Obj | None, new: Obj | None) -> None:
+    def _on_crd(self, old: Obj | None, new: Obj | None) -> None:
         self._custom[name_of(new or old or {})] = list(defined_by(new)) if new else []
         versions = {version: dict(resources) for version, resources in _built_in().items()}
         defined = [served for each in self._custom.values() for served in each]
@@ -42,7 +42,7 @@ class Catalog:
 
 
 def is_called(name: str, resource: Resource, entry: Obj) -> bool:
-    """`entry` is the resource's, from discovery."""
+    """Whether kubectl would take `name` for the resource, whose discovery entry is `entry`."""
     word, _, group = name.lower().partition(".")
     spellings = (entry["kind"].lower(), entry["name"], entry["singularName"], *entry.get("shortNames", ()))
     return word in spellings and group in ("", resource.group)
@@ -73,5 +73,12 @@ def _serve(api_version: str, entries: dict[str, Obj]) -> ServedResource:
     strategy = strategy_of(resource)
     columns = columns_of((strategy.stored_as or resource).name)
     return ServedResource(
-        resource, strategy, entries, schema, conform, columns, f"{resource.kind}List", warnings=strategy.notices
+        resource,
+        strategy,
+        entries,
+        schema,
+        conform,
+        columns,
+        f"{resource.kind}List",
+        warnings=strategy.request_warnings,
     )

@@ -1,4 +1,7 @@
-"""The resources that a CustomResourceDefinition adds to a server."""
+"""The resources that a CustomResourceDefinition adds to a server.
+
+As `k8s.io/apiextensions-apiserver/pkg/apiserver/customresource_handler.go`.
+"""
 
 import re
 from collections.abc import Iterator

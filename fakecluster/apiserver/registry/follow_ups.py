@@ -16,7 +16,11 @@ class FollowUps:
         self._detached: set[asyncio.Task[None]] = set()
 
     async def run(self, plan: Callable[[], Iterable[FollowUp]]) -> None:
-        """`plan` gives what is still to do. The write is stored, so a client that leaves now must not cut it short."""
+        """Send the requests that `plan` yields.
+
+        The write is already stored, so if the client disconnects they go on in a task of their own. That task calls
+        `plan` again, which yields what is still to do.
+        """
         try:
             await self._send(plan())
         except asyncio.CancelledError:

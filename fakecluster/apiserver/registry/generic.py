@@ -23,7 +23,7 @@ from schedcore.model.objects import Obj, is_deleting, key_of, revision_of
 from schedcore.model.times import timestamp
 
 _REQUEST_SECONDS = 34
-"""How long a real server goes on with a write."""
+"""The time-out that a real server gives a write."""
 _COMPONENT_USERS = frozenset(COMPONENTS.values())
 _Result = TypeVar("_Result")
 
@@ -103,7 +103,11 @@ class Registry:
     async def update(
         self, request: RoutedRequest, obj: Obj, old: Obj, as_admitted: Callable[[Obj], Obj] | None = None
     ) -> Obj:
-        """A subresource with a kind of its own has passed mutating admission, and `as_admitted` converts to it."""
+        """Update an object.
+
+        A subresource with a kind of its own, such as `scale`, runs mutating admission itself. It passes `as_admitted`,
+        which converts the object to that kind for validating admission.
+        """
         strategy, attributes = request.served.strategy, self.attributes(request, "UPDATE", obj, old)
         if as_admitted is None:
             await self.admission.mutate(attributes)
@@ -114,7 +118,7 @@ class Registry:
             )
             strategy.default_on_read(obj, old)
             metadata = obj["metadata"]
-            if is_deleting(obj) and not metadata.get("deletionGracePeriodSeconds") and not strategy.is_held(obj):
+            if is_deleting(obj) and not metadata.get("deletionGracePeriodSeconds") and not strategy.has_finalizers(obj):
                 await self.remove(request, old, attributes)
                 return obj
             return await self.commit(request, obj, old, attributes)

@@ -88,7 +88,7 @@ def _check_identity(request: RoutedRequest, obj: Obj, old: Obj) -> None:
     if request.verb == "update" and uid_of(obj):
         check_preconditions(request, old, {"uid": uid_of(obj)})
     revision = obj["metadata"].get("resourceVersion", "0")
-    if revision == "0" and request.served.strategy.updates_need_revision:
+    if revision == "0" and request.served.strategy.requires_resource_version:
         field = Field(0, "metadata.resourceVersion")
         field.invalid("must be specified for an update")
         raise errors.invalid_kind(resource.plural, name, field.causes, resource.group)
@@ -97,7 +97,7 @@ def _check_identity(request: RoutedRequest, obj: Obj, old: Obj) -> None:
 
 
 def _reset_fields(request: RoutedRequest, obj: Obj, old: Obj) -> None:
-    """Put the old values back wherever this route may not write."""
+    """Restore the old values of the fields that this endpoint may not write. As `GetResetFields`."""
     served = request.served
     for *parents, name in served.strategy.reset_fields(request.subresource, served.has_status, obj | old):
         target, source = obj, old

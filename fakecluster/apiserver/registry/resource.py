@@ -1,4 +1,4 @@
-"""One resource as the server offers it."""
+"""One version of one resource as the server offers it: its strategy, schema, discovery entries and columns."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -6,7 +6,7 @@ from functools import cached_property
 
 import msgspec
 
-from fakecluster.apiserver.fieldmanager.shapes import Shape
+from fakecluster.apiserver.fieldmanager.merge_schema import MergeSchema
 from fakecluster.apiserver.kinds.strategy import Strategy
 from fakecluster.apiserver.printers.column import Column
 from fakecluster.apiserver.storage.records import Record
@@ -29,7 +29,7 @@ class ServedResource:
     list_kind: str
     is_custom: bool = False
     warnings: Sequence[str] = ()
-    """For every request, such as that the version is deprecated."""
+    """Warnings to send with every response, such as that the version is deprecated."""
 
     @cached_property
     def table(self) -> str:
@@ -40,12 +40,12 @@ class ServedResource:
         return "status" in self.entries
 
     @cached_property
-    def shape(self) -> Shape:
-        return Shape.of_resource(self.schema)
+    def merge_schema(self) -> MergeSchema:
+        return MergeSchema.of_resource(self.schema)
 
     @cached_property
     def blank(self) -> Obj:
-        """The object of which nothing is set. Never change it."""
+        """An object with no field set. It is shared, so never change it."""
         return {"metadata": {}} if self.is_custom else self.conform({}, [])
 
     def load(self, record: Record) -> Obj:
@@ -53,11 +53,11 @@ class ServedResource:
         return self.strategy.from_storage(record.load())
 
     def show(self, record: Record) -> bytes:
-        """The same as JSON. Unless it must be converted, nothing is decoded."""
+        """As `load`, but as JSON. The record is decoded only if it must be converted."""
         return msgspec.json.encode(self.load(record)) if self.strategy.stored_as else record.data
 
     def typed(self, shown: bytes) -> bytes:
-        """Objects are stored without kind and apiVersion, so that every version can read them."""
+        """Add kind and apiVersion to an object's JSON. It is stored without them, so that every version can read it."""
         return self._head + shown[1:]
 
     @cached_property

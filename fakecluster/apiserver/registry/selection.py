@@ -1,4 +1,7 @@
-"""The objects that a list, a watch or a delete-collection is about."""
+"""The objects that a list, a watch or a delete-collection is about.
+
+As `k8s.io/apiserver/pkg/storage/selection_predicate.go`.
+"""
 
 from dataclasses import dataclass
 
@@ -37,11 +40,11 @@ class Selection:
         """False when the key alone decides, so that nothing has to be decoded."""
         return bool(self.labels or self.fields)
 
-    def covers(self, key: Key) -> bool:
+    def matches_key(self, key: Key) -> bool:
         return self.scope.namespace in ("", key.namespace) and self.scope.name in ("", key.name)
 
-    def admits(self, record: Record, decoded: Obj | None = None) -> bool:
-        """For a record whose key is covered. `decoded` spares decoding it."""
+    def matches(self, record: Record, decoded: Obj | None = None) -> bool:
+        """Whether the selectors match a record that passed `matches_key`. Pass `decoded` to save decoding it."""
         if not (self.labels or self.fields):
             return True
         obj = self.served.load(record) if decoded is None or self.served.strategy.stored_as else decoded

@@ -1,4 +1,7 @@
-"""The query syntax of label and field selectors. Faults are ValueErrors, in the API server's words."""
+"""The query syntax of label and field selectors. Problems are ValueErrors, in the API server's words.
+
+As `k8s.io/apimachinery/pkg/labels` and `k8s.io/apimachinery/pkg/fields`.
+"""
 
 import re
 from collections import deque
@@ -37,8 +40,8 @@ def parse_labels(text: str) -> list[Requirement]:
 def _requirement(tokens: deque[str]) -> Requirement:
     is_negated = tokens[0] == "!" and bool(tokens.popleft())
     key = _identifier(tokens)
-    if faults := "; ".join(names.qualified_name(key)):
-        raise ValueError(f"<nil>: Invalid value: {show(key)}: {faults}")
+    if problems := "; ".join(names.qualified_name(key)):
+        raise ValueError(f"<nil>: Invalid value: {show(key)}: {problems}")
     if is_negated or tokens[0] in ("", ","):
         return Requirement(key, "DoesNotExist" if is_negated else "Exists")
     symbol = tokens.popleft()
@@ -52,8 +55,8 @@ def _requirement(tokens: deque[str]) -> Requirement:
     for value in listed:
         if symbol in ("<", ">") and not re.fullmatch("[-+]?[0-9]{1,18}", value.value):
             value.invalid("for 'Gt', 'Lt' operators, the value must be an integer")
-        if faults := "; ".join(names.label_value(value.value)):
-            Field(value.value, f"[{key}]", value).invalid(faults)
+        if problems := "; ".join(names.label_value(value.value)):
+            Field(value.value, f"[{key}]", value).invalid(problems)
     if listed.causes:
         raise ValueError(errors.join(listed.causes))
     return Requirement(key, _OPERATORS[symbol], tuple(values))

@@ -1,1 +1,1 @@
-"""Objects, revisions and the event log. It knows no kind and no HTTP."""
+"""Objects, revisions and the event log. It knows no kind and no HTTP. As `k8s.io/apiserver/pkg/storage`."""

@@ -11,7 +11,7 @@ from schedcore.model.resources import Resource
 
 
 class StoreLister:
-    """A `Lister` that is never behind."""
+    """A `Lister` that reads the store directly, so unlike an informer's it is never stale."""
 
     def __init__(self, store: Store) -> None:
         self._store = store

@@ -30,7 +30,7 @@ class Record(NamedTuple):
 
 @lru_cache(maxsize=1)
 def _restamped(record: Record, revision: int) -> Record:
-    """All the watches of a table ask for the same one in turn."""
+    """Cached, because every watch of a table asks for the same record in turn."""
     return Record.stamp(record.load(), revision)
 
 

@@ -112,12 +112,12 @@ class Store:
         self._publish(Change(self.revision + 1, table, key, self._tables[table].pop(key), None), None)
 
     def listen(self, table: str, listener: Listener) -> Callable[[], None]:
-        """Returns the function that ends the listening."""
+        """Returns a function that removes the listener."""
         self._listeners[table].append(listener)
         return lambda: self._listeners[table].remove(listener)
 
     def listen_all(self, listener: Listener) -> None:
-        """Listen to every table, those that are yet to be made among them."""
+        """Listen to every table, including those that do not exist yet."""
         self._listeners_to_all.append(listener)
 
     def tables(self) -> list[str]:
@@ -161,5 +161,5 @@ class Store:
 
 
 def _size(change: Change) -> int:
-    """What the log alone keeps alive."""
+    """The bytes that only the event log keeps in memory."""
     return len(change.old.data) if change.old else 0

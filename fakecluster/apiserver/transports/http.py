@@ -13,7 +13,7 @@ from schedcore.kube.api import JSON
 from schedcore.process.serving import read_body
 
 _MAX_WARNINGS, _MAX_WARNING_LENGTH = 64, 1024
-"""Python's own HTTP client gives up on a reply with over 100 headers."""
+"""Python's own HTTP client gives up on a response with over 100 headers."""
 
 
 class HttpTransport:
@@ -69,6 +69,6 @@ def _response(response: Response) -> web.Response:
 
 
 def _warning_headers(warnings: Iterable[str]) -> list[tuple[str, str]]:
-    """Warnings quote the client's text. JSON's escapes keep it within the header."""
+    """A warning may quote the client's text, so it is escaped as a JSON string to keep it within the header."""
     texts = list(dict.fromkeys(warnings))[:_MAX_WARNINGS]
     return [("Warning", f"299 - {json.dumps(text[:_MAX_WARNING_LENGTH])}") for text in texts]

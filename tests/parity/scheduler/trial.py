@@ -48,16 +48,16 @@ async def on_real(world):
 
 async def on_fake(world):
     async with _extender(world) as (source, answers):
-        config, engine = SchedulerConfig.read(Located.of(source, "the profiles")), Manager(Timeline())
-        async with run_instance(engine, components.select("scheduler", config)) as instance:
+        config, manager = SchedulerConfig.read(Located.of(source, "the profiles")), Manager(Timeline())
+        async with run_instance(manager, components.select("scheduler", config)) as instance:
             await _populate(instance.server.api, world)
             for probe in world.probes:
                 answer = answers[name_of(probe)]
-                async with _tried(instance.server.api, probe, answer, engine.raise_failure):
+                async with _tried(instance.server.api, probe, answer, manager.raise_failure):
                     if answer["chosen"]:
                         nodes = (await explain(instance.context, config, key_of(probe))).nodes
                         answer["scores"] = {name: node.scores for name, node in nodes.items() if node.scores}
-            await engine.stop()
+            await manager.stop()
     return answers
 
 

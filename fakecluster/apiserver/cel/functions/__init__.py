@@ -67,7 +67,7 @@ def invoke(name: str, is_method: bool, arguments: list[Any]) -> Any:
     return in_range(kind, result) if kind in _PLAIN else Tagged(kind, in_range(kind, result))
 
 
-def price(name: str, arguments: list[Any]) -> int:
+def call_cost(name: str, arguments: list[Any]) -> int:
     """No less than the work that a call does, and than the size of its result."""
     if name in _FREE or (name == "@in" and isinstance(arguments[1], dict)):
         return 0

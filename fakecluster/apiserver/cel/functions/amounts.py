@@ -1,4 +1,4 @@
-"""Kubernetes' quantities and semantic versions."""
+"""Kubernetes' quantities and semantic versions. As `k8s.io/apiserver/pkg/cel/library`."""
 
 import operator
 import re

@@ -1,4 +1,4 @@
-"""Kubernetes' URLs, addresses and CIDRs, and its named formats."""
+"""Kubernetes' URLs, addresses and CIDRs, and its named formats. As `k8s.io/apiserver/pkg/cel/library`."""
 
 import ipaddress
 import re
@@ -97,9 +97,9 @@ _GRAMMARS: dict[str, Grammar] = {
 }
 
 
-def _faults(name: str, text: str) -> tuple[list[str], ...]:
-    faults = list(_GRAMMARS[name](text))
-    return (faults,) if faults else ()
+def _problems(name: str, text: str) -> tuple[list[str], ...]:
+    problems = list(_GRAMMARS[name](text))
+    return (problems,) if problems else ()
 
 
 TABLE: dict[str, Callable[..., Any]] = {
@@ -133,5 +133,5 @@ TABLE: dict[str, Callable[..., Any]] = {
     f"{_CIDR}:prefixLength() -> int": lambda prefix: prefix.bits,
     **{f"format.{name}() -> {_FORMAT}": partial(str, name) for name in _GRAMMARS},
     f"format.named(string) -> optional({_FORMAT})": lambda name: (Tagged(_FORMAT, name),) * (name in _GRAMMARS),
-    f"{_FORMAT}:validate(string) -> optional(list(string))": _faults,
+    f"{_FORMAT}:validate(string) -> optional(list(string))": _problems,
 }

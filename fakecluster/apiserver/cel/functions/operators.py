@@ -18,7 +18,7 @@ _TRUTHS |= dict.fromkeys(("0", "f", "F", "false", "False", "FALSE"), False)
 
 
 def succeeds(read: Callable[..., Any]) -> Callable[..., bool]:
-    """Makes `isThing` of the function that reads a thing."""
+    """Turn a parser into a predicate, as `isURL` is to `url`."""
 
     def test(*arguments: Any) -> bool:
         try:

@@ -22,7 +22,7 @@ def spell(value: Any) -> str:
     """As `string()` and `%s` do."""
     match value:
         case Tagged(kind, held):
-            return {DURATION: times.spell_duration, TIMESTAMP: times.spell_timestamp}.get(kind, str)(held)
+            return {DURATION: times.format_duration, TIMESTAMP: times.format_timestamp}.get(kind, str)(held)
         case None | bool():
             return "null" if value is None else str(value).lower()
         case float():

@@ -37,11 +37,11 @@ def parse_timestamp(text: str) -> int:
     return seconds * SECOND + int((parts[2] or "")[:9].ljust(9, "0"))
 
 
-def spell_timestamp(moment: int) -> str:
+def format_timestamp(moment: int) -> str:
     return f"{(_EPOCH + timedelta(seconds=moment // SECOND)).isoformat()[:19]}{_fraction(moment)}Z"
 
 
-def spell_duration(length: int) -> str:
+def format_duration(length: int) -> str:
     return f"{'-' * (length < 0)}{abs(length) // SECOND}{_fraction(abs(length))}s"
 
 
@@ -77,8 +77,8 @@ TABLE: dict[str, Callable[..., Any]] = {
     "duration(duration) -> duration": int,
     "int(timestamp) -> int": lambda moment: moment // SECOND,
     "int(duration) -> int": int,
-    "string(timestamp) -> string": spell_timestamp,
-    "string(duration) -> string": spell_duration,
+    "string(timestamp) -> string": format_timestamp,
+    "string(duration) -> string": format_duration,
     "_+_(duration, duration) -> duration": operator.add,
     "_+_(timestamp, duration) -> timestamp": operator.add,
     "_+_(duration, timestamp) -> timestamp": operator.add,

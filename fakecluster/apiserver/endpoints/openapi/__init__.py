@@ -1,1 +1,1 @@
-"""The OpenAPI documents, made from the schema tables and the definitions. Built-in types have no descriptions."""
+"""The OpenAPI documents, made from the schema tables and the CRDs. Built-in types have no descriptions."""

@@ -41,7 +41,7 @@ def _downgraded(schema: Obj) -> Obj:
         kept["$ref"] = f"#/definitions/{kept['$ref']}"
     if "properties" in kept and kept.get("x-kubernetes-embedded-resource"):
         kept["properties"] = {"apiVersion": {}, "kind": {}, "metadata": {}} | kept["properties"]
-    if "required" in kept:  # What has lost its type was nullable, or may as well have been.
+    if "required" in kept:  # A field with no type may have been nullable, so it cannot be required.
         fields = kept.get("properties", {})
         kept["required"] = [name for name in kept["required"] if fields.get(name, {}).keys() & {"type", "$ref"}]
     return kept

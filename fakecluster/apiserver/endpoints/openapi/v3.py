@@ -38,13 +38,13 @@ def _operation(operation: contents.Operation) -> Obj:
     def content(name: str, *media_types: str) -> Obj:
         return {"content": {media_type: {"schema": _linked({"$ref": name})} for media_type in media_types}}
 
-    reply = f"{tables.META}Status" if operation.method == "delete" else operation.schema_name
-    described = {"responses": {"200": {"description": "OK", **content(reply, JSON)}}, **operation.extensions}
+    response_schema = f"{tables.META}Status" if operation.method == "delete" else operation.schema_name
+    described = {"responses": {"200": {"description": "OK", **content(response_schema, JSON)}}, **operation.extensions}
     if operation.writes:
         names = contents.WRITE_PARAMETERS
         described["parameters"] = [{"name": name, "in": "query", "schema": {"type": "string"}} for name in names]
         if operation.method == "patch":
-            described["requestBody"] = content(f"{tables.META}Patch", *json.forms_of(operation.served))
+            described["requestBody"] = content(f"{tables.META}Patch", *json.patch_types_of(operation.served))
         else:
             described["requestBody"] = content(operation.schema_name, "*/*")
     return described

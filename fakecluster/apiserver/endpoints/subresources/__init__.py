@@ -1,1 +1,1 @@
-"""Routes whose body or reply is not the object itself."""
+"""The subresources whose request or response body is not the object itself."""

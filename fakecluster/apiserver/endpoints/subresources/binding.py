@@ -1,4 +1,4 @@
-"""Binding a pod to a node, by `pods/binding` or by the older `bindings`."""
+"""Binding a pod to a node, by `pods/binding` or by the older `bindings`. As `pkg/registry/core/pod/storage`."""
 
 from dataclasses import replace
 

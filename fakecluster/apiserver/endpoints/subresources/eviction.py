@@ -1,4 +1,7 @@
-"""The `eviction` subresource: a delete that asks the pod's disruption budget first."""
+"""The `eviction` subresource: a delete that asks the pod's disruption budget first.
+
+As `pkg/registry/core/pod/storage/eviction.go`.
+"""
 
 from dataclasses import replace
 
@@ -16,7 +19,7 @@ from schedcore.model.objects import Obj, has_condition, is_deleting, key_of, lab
 from schedcore.model.resources import BUDGETS
 
 _VIOLATION = "Cannot evict pod as it would violate the pod's disruption budget."
-_MOST_DISRUPTED = 2000
+_MAX_DISRUPTED = 2000
 
 
 async def evict(registry: Registry, request: RoutedRequest) -> Response:
@@ -30,11 +33,13 @@ async def evict(registry: Registry, request: RoutedRequest) -> Response:
     eviction = attributes.obj
     if name_of(eviction) != request.key.name:
         raise errors.bad_request("name in URL does not match name in Eviction object")
-    chosen = eviction.get("deleteOptions", {}) | ({"dryRun": ["All"]} if "dryRun" in request.query else {})
-    options.check_delete(chosen)
+    delete_options = eviction.get("deleteOptions", {}) | ({"dryRun": ["All"]} if "dryRun" in request.query else {})
+    options.check_delete(delete_options)
     await registry.admission.validate(attributes)
-    request = replace(request, subresource="", is_dry_run="dryRun" in chosen)
-    uid = await until_committed(lambda: _ask_budget(registry, request, chosen.get("preconditions", {}), attributes))
+    request = replace(request, subresource="", is_dry_run="dryRun" in delete_options)
+    uid = await until_committed(
+        lambda: _check_and_decrement(registry, request, delete_options.get("preconditions", {}), attributes)
+    )
     # The pod may have changed while the budget was written. Nothing waits from here on.
     record = registry.get(request)
     pod = record.load()
@@ -43,21 +48,23 @@ async def evict(registry: Registry, request: RoutedRequest) -> Response:
     set_condition(pod, "DisruptionTarget", attributes.now, lastProbeTime=None, **why)
     registry.write(request, pod, record.load())
     record = registry.get(request)
-    await deletes.delete_admitted(registry, request, record.load(), record.load(), chosen, attributes)
+    await deletes.delete_admitted(registry, request, record.load(), record.load(), delete_options, attributes)
     return request.success(201, code=201)
 
 
-async def _ask_budget(registry: Registry, request: RoutedRequest, preconditions: Obj, attributes: Attributes) -> str:
+async def _check_and_decrement(
+    registry: Registry, request: RoutedRequest, preconditions: Obj, attributes: Attributes
+) -> str:
     """Take a disruption from the pod's budget, if it needs one. Returns the UID of the pod that may go."""
     pod = registry.get(request).load()
     deletes.check_preconditions(request, pod, preconditions)
-    if (budget := _budget_to_charge(registry, pod)) and not request.is_dry_run:
-        await _charge(registry, budget, pod, attributes.now)
+    if (budget := _budget_to_decrement(registry, pod)) and not request.is_dry_run:
+        await _decrement(registry, budget, pod, attributes.now)
     return uid_of(pod)
 
 
-def _budget_to_charge(registry: Registry, pod: Obj) -> Obj | None:
-    """None if the pod may go for free. Raises ApiError if it may not go."""
+def _budget_to_decrement(registry: Registry, pod: Obj) -> Obj | None:
+    """The budget that the eviction counts against, or None if it counts against none. Raises ApiError to refuse."""
     if is_deleting(pod) or pod["status"].get("phase") in ("Pending", "Succeeded", "Failed"):
         return None
     budgets = [
@@ -80,7 +87,7 @@ def _budget_to_charge(registry: Registry, pod: Obj) -> Obj | None:
         return None
     if status.get("observedGeneration", 0) < budget["metadata"]["generation"]:
         raise _violation(f"The disruption budget {name} is still being processed by the server.", retryAfterSeconds=10)
-    if len(status.get("disruptedPods", ())) > _MOST_DISRUPTED:
+    if len(status.get("disruptedPods", ())) > _MAX_DISRUPTED:
         raise errors.forbidden(
             BUDGETS, name, "DisruptedPods map too big - too many evictions not confirmed by PDB controller"
         )
@@ -96,7 +103,7 @@ def _violation(why: str, **details: int) -> ApiError:
     )
 
 
-async def _charge(registry: Registry, budget: Obj, pod: Obj, now: str) -> None:
+async def _decrement(registry: Registry, budget: Obj, pod: Obj, now: str) -> None:
     status = budget["status"]
     status["disruptionsAllowed"] -= 1
     status.setdefault("disruptedPods", {})[name_of(pod)] = now

@@ -1,1 +1,4 @@
-"""The API group admissionregistration.k8s.io: webhook configurations and policies."""
+"""The API group admissionregistration.k8s.io: webhook configurations and policies.
+
+As `pkg/registry/admissionregistration`.
+"""

@@ -40,7 +40,7 @@ def validate_match_conditions(conditions: Field) -> None:
 
 
 def require_expression(expression: Field, detail: str = "") -> None:
-    expression.holding(expression.value.strip()).require(detail)
+    expression.with_value(expression.value.strip()).require(detail)
 
 
 def _validate_rule(rule: Field) -> None:

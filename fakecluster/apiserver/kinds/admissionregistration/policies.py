@@ -1,7 +1,7 @@
 """Validating admission policies and their bindings. Their expressions are not compiled."""
 
 from fakecluster.apiserver.kinds.admissionregistration import matching
-from fakecluster.apiserver.kinds.shared import CountsSpec, require_matching
+from fakecluster.apiserver.kinds.shared import SpecGeneration, require_matching
 from fakecluster.apiserver.kinds.unmodelled import Unmodelled
 from fakecluster.validation import names
 from fakecluster.validation.conditions import validate_conditions
@@ -10,8 +10,8 @@ from fakecluster.validation.metadata import validate_selector
 from schedcore.model.objects import Obj
 
 
-class ValidatingAdmissionPolicy(Unmodelled, CountsSpec):
-    updates_need_revision = True
+class ValidatingAdmissionPolicy(Unmodelled, SpecGeneration):
+    requires_resource_version = True
 
     def default(self, obj: Obj) -> None:
         obj["spec"].setdefault("failurePolicy", "Fail")
@@ -39,8 +39,8 @@ class ValidatingAdmissionPolicy(Unmodelled, CountsSpec):
         validate_conditions(obj["status"]["conditions"])
 
 
-class ValidatingAdmissionPolicyBinding(Unmodelled, CountsSpec):
-    updates_need_revision = True
+class ValidatingAdmissionPolicyBinding(Unmodelled, SpecGeneration):
+    requires_resource_version = True
 
     def default(self, obj: Obj) -> None:
         if "matchResources" in obj["spec"]:

@@ -16,7 +16,7 @@ _URL_FORM = "; desired format: https://host[/path]"
 
 
 class ValidatingWebhookConfiguration(Unmodelled):
-    updates_need_revision = True
+    requires_resource_version = True
 
     def default(self, obj: Obj) -> None:
         for hook in obj.get("webhooks", ()):
@@ -77,8 +77,8 @@ def validate_client(client: Field) -> None:
     elif url.is_set:
         _validate_url(url)
     else:
-        for name, blamed in (("name", "namespace"), ("namespace", "name")):  # Kubernetes has the two crossed.
-            service[blamed].holding(service.value[name]).require()
+        for name, blamed in (("name", "namespace"), ("namespace", "name")):  # Kubernetes swaps the two paths.
+            service[blamed].with_value(service.value[name]).require()
         validate_service_port(service["port"])
         if service["path"]:
             service["path"].matches(_service_path)
@@ -90,12 +90,12 @@ def validate_service_port(port: Field) -> None:
 
 
 def _service_path(text: str) -> list[str]:
-    faults = [] if text.startswith("/") else ["must start with a '/'"]
+    problems = [] if text.startswith("/") else ["must start with a '/'"]
     for i, step in enumerate(text[1:].removesuffix("/").split("/") if text != "/" else ()):
-        faults += (
+        problems += (
             [f"segment[{i}]: {each}" for each in names.subdomain(step)] if step else [f"segment[{i}] may not be empty"]
         )
-    return faults
+    return problems
 
 
 def _validate_url(url: Field) -> None:

@@ -1,1 +1,1 @@
-"""CustomResourceDefinitions, and the resources that they define."""
+"""The API group apiextensions.k8s.io: CustomResourceDefinitions (CRDs), and the resources that they define."""

@@ -1,4 +1,4 @@
-"""The CEL rules of a schema, as its definition is checked."""
+"""Compiles the CEL rules of a schema and estimates their cost, when its CRD is validated."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -19,14 +19,14 @@ _ADVICE = (
 )
 
 
-class _Site(NamedTuple):
+class _RuleLocation(NamedTuple):
     """A part of the schema that has rules."""
 
     schema: Field
     values: int
     """How many values of one object it can describe."""
     unkeyed_list: str
-    """The path of the outermost list around it whose items cannot be matched with their former selves."""
+    """The path of the outermost list around it whose items cannot be correlated with their old values."""
 
 
 def as_root(schema: Obj) -> Obj:
@@ -42,9 +42,9 @@ def compile_rule(rule: Obj, schema: Obj, expression: str = "rule") -> Program:
     return compile_program(rule[expression], self_type, bool(rule.get("optionalOldSelf")))
 
 
-def lacking(schema: Obj) -> Iterator[str]:
-    """What the rules of an accepted schema need, and we do not have."""
-    for site in _sites(Field(as_root(schema))):
+def unsupported_features(schema: Obj) -> Iterator[str]:
+    """The CEL features that the rules of an accepted schema use, and that are not implemented here."""
+    for site in _rule_locations(Field(as_root(schema))):
         for rule in site.schema.value[RULES]:
             for expression in rule.keys() & {"rule", "messageExpression"}:
                 try:
@@ -53,7 +53,7 @@ def lacking(schema: Obj) -> Iterator[str]:
                     yield str(error)
 
 
-def validate_wording(schema: Field) -> None:
+def validate_rule_fields(schema: Field) -> None:
     for rule in schema[RULES]:
         source, message = rule.value["rule"].strip(), rule.value.get("message", "").strip()
         if not source:
@@ -73,7 +73,7 @@ def validate_wording(schema: Field) -> None:
 
 def validate_programs(root: Field) -> None:
     costs: list[tuple[int, Field]] = []
-    for site in _sites(root.holding(as_root(root.value))):
+    for site in _rule_locations(root.with_value(as_root(root.value))):
         for rule in site.schema[RULES]:
             if program := _compiled(rule, "rule", site):
                 costs.append((program.cost * site.values, rule["rule"]))
@@ -93,11 +93,11 @@ def validate_programs(root: Field) -> None:
         )
 
 
-def _sites(schema: Field, values: int | None = 1, unkeyed_list: str = "") -> Iterator[_Site]:
+def _rule_locations(schema: Field, values: int | None = 1, unkeyed_list: str = "") -> Iterator[_RuleLocation]:
     """`values` is None where no limit in the schema bounds it."""
     if schema[RULES]:
         most = data.MAX_REQUEST_BYTES // (data.shortest_json(schema.value) + 1)
-        yield _Site(schema, most if values is None else values, unkeyed_list)
+        yield _RuleLocation(schema, most if values is None else values, unkeyed_list)
     is_list = schema["type"].value == "array"
     if is_list or schema["additionalProperties"].is_set:
         limit = schema["maxItems" if is_list else "maxProperties"].value
@@ -105,30 +105,30 @@ def _sites(schema: Field, values: int | None = 1, unkeyed_list: str = "") -> Ite
     if is_list and schema[LIST_TYPE].value != "map":
         unkeyed_list = unkeyed_list or schema.path
     for inner in inner_fields(schema):
-        yield from _sites(inner, values, unkeyed_list)
+        yield from _rule_locations(inner, values, unkeyed_list)
 
 
-def _compiled(rule: Field, expression: str, site: _Site) -> Program | None:
+def _compiled(rule: Field, expression: str, site: _RuleLocation) -> Program | None:
     is_rule = expression == "rule"
     try:
         program = compile_rule(rule.value, site.schema.value, expression)
     except Unsupported:
         return None
     except CompileError as error:
-        fault = f"{'' if is_rule else 'messageExpression '}compilation failed: {error.within(rule.value[expression])}"
+        problem = f"{'' if is_rule else 'messageExpression '}compilation failed: {error.within(rule.value[expression])}"
     else:
         if program.result == ("bool" if is_rule else "string"):
             if is_rule:
                 _validate_old_self(rule, program.reads_old, site)
             return program
-        fault = "cel expression must evaluate to a bool" if is_rule else "messageExpression must evaluate to a string"
-    rule[expression].invalid(fault, rule.value)
+        problem = "cel expression must evaluate to a bool" if is_rule else "messageExpression must evaluate to a string"
+    rule[expression].invalid(problem, rule.value)
     if is_rule:
         _validate_old_self(rule, False, site)
     return None
 
 
-def _validate_old_self(rule: Field, reads_old: bool, site: _Site) -> None:
+def _validate_old_self(rule: Field, reads_old: bool, site: _RuleLocation) -> None:
     if reads_old and site.unkeyed_list:
         rule["rule"].invalid(
             f"oldSelf cannot be used on the uncorrelatable portion of the schema within {site.unkeyed_list}"

@@ -1,4 +1,7 @@
-"""Holds a custom object to the CEL rules of its schema."""
+"""Validates a custom object against the CEL rules of its schema.
+
+As `k8s.io/apiextensions-apiserver/pkg/apiserver/schema/cel`.
+"""
 
 from contextlib import suppress
 from typing import Any, NamedTuple
@@ -68,7 +71,7 @@ def _apply(rule: _Rule, place: Field, schema: Obj, old: Any, budget: Budget) -> 
     if rule.test.reads_old and old is ABSENT and not is_optional:
         return
     if not rule.test.reads_old and old is not ABSENT and is_same(place.value, old):
-        return  # What an older, laxer schema let in may stay.
+        return  # Validation ratcheting: a value that has not changed may stay.
     blamed, kind = place if place.path else Field(place.value, NO_FIELD, place), schema.get("type", "")
     try:
         variables = {"self": data.value_of(place.value, schema)}

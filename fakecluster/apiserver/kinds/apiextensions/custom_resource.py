@@ -1,4 +1,7 @@
-"""One version of a resource that a definition adds."""
+"""The strategy of one version of a custom resource.
+
+As `k8s.io/apiextensions-apiserver/pkg/registry/customresource`.
+"""
 
 from collections.abc import Iterable
 from functools import cached_property
@@ -10,7 +13,7 @@ from fakecluster.apiserver.kinds.apiextensions import lifecycle
 from fakecluster.apiserver.kinds.apiextensions.cel_compilation import as_root
 from fakecluster.apiserver.kinds.apiextensions.cel_validation import RuleSet
 from fakecluster.apiserver.kinds.apiextensions.versions import schema_of
-from fakecluster.apiserver.kinds.strategy import Scaling, Strategy
+from fakecluster.apiserver.kinds.strategy import ScalePaths, Strategy
 from fakecluster.schema import custom
 from fakecluster.schema.constraints import NO_FIELD, violations
 from fakecluster.schema.structure import ABSENT, EMBEDDED, LIST_TYPE, fingerprint, is_same, item_key, parts, step_to
@@ -26,12 +29,12 @@ _BLOCKING = (
     "FieldValueTooMany",
     "FieldValueTypeInvalid",
 )
-"""After these, rules could not rely on their types and their costs."""
+"""After an error of one of these types, CEL rules are skipped: they could not rely on types and size limits."""
 _SCALE_PATHS = ("specReplicasPath", "statusReplicasPath", "labelSelectorPath")
 
 
 class CustomResource(Strategy):
-    updates_need_revision = True
+    requires_resource_version = True
     kept_by_status = ("labels", "annotations", "finalizers", "ownerReferences")
 
     def __init__(self, definition: Obj, version: Obj) -> None:
@@ -42,8 +45,8 @@ class CustomResource(Strategy):
         self._uncounted = ("metadata", "status") if "status" in version.get("subresources", ()) else ("metadata",)
         self.selectable = {field["jsonPath"][1:]: "" for field in version.get("selectableFields", ())}
         scale = dig(version, "subresources", "scale") or {}
-        self.scaling = Scaling(*(tuple(scale.get(name, "").split(".")[1:]) for name in _SCALE_PATHS))
-        # While one schema is all that there ever was, objects are served as they are stored.
+        self.scale_paths = ScalePaths(*(tuple(scale.get(name, "").split(".")[1:]) for name in _SCALE_PATHS))
+        # If the CRD has only ever had one schema, objects are served as they are stored.
         if definition["metadata"]["generation"] > 1 or any(schema_of(each) != self._schema for each in versions):
             self.stored_as = self._resource
 
@@ -95,7 +98,7 @@ class CustomResource(Strategy):
         elif obj["status"].is_set and (schema := dig(self._schema, "properties", "status")):
             obj.causes.extend(violations(obj.value["status"], schema, old.get("status", ABSENT), "status"))
         _check_structure(obj, self._schema, old)
-        for path in filter(None, self.scaling[:2]):
+        for path in filter(None, self.scale_paths[:2]):
             replicas = Field(dig(obj.value, *path), f"..{'.'.join(path)}", obj)
             if type(replicas.value) is int:
                 replicas.at_least(0, "should be a non-negative integer")
@@ -109,7 +112,7 @@ class CustomResource(Strategy):
 
 
 def _check_structure(place: Field, schema: Obj, old: Any) -> None:
-    """What Kubernetes' extensions ask for: lists with no repeats, and embedded resources with a sound head."""
+    """Check the `x-kubernetes-*` extensions: unique items in sets and map lists, and embedded resources."""
     if old is not ABSENT and is_same(place.value, old):
         return
     if type(place.value) is list and schema.get(LIST_TYPE) in ("set", "map"):

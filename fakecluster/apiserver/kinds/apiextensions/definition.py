@@ -1,4 +1,4 @@
-"""CustomResourceDefinitions."""
+"""CustomResourceDefinitions. As `k8s.io/apiextensions-apiserver/pkg/registry/customresourcedefinition`."""
 
 from collections.abc import Iterable, Iterator
 from typing import Any
@@ -16,7 +16,7 @@ _APPROVAL_GUIDE = "see https://github.com/kubernetes/enhancements/pull/1111"
 
 
 class CustomResourceDefinition(Strategy):
-    updates_need_revision = True
+    requires_resource_version = True
 
     def default(self, obj: Obj) -> None:
         spec = fill(obj["spec"], conversion={"strategy": "None"})
@@ -67,7 +67,7 @@ class CustomResourceDefinition(Strategy):
     def warnings(self, obj: Obj, old: Obj | None) -> Iterable[str]:
         for version in obj["spec"]["versions"]:
             yield from versions.format_warnings(version)
-            for feature in cel_compilation.lacking(versions.schema_of(version)):
+            for feature in cel_compilation.unsupported_features(versions.schema_of(version)):
                 yield not_modelled(feature, "the rules that need it are not evaluated")
         if obj["spec"]["conversion"]["strategy"] != "None":
             yield not_modelled("conversion webhooks", "only apiVersion is converted")
@@ -91,8 +91,8 @@ def _storage_versions(definition: Obj) -> list[str]:
 
 
 def _kind_name(text: str) -> Iterator[str]:
-    if faults := ",".join(names.letter_label(text.lower())):
-        yield f"may have mixed case, but should otherwise match: {faults}"
+    if problems := ",".join(names.letter_label(text.lower())):
+        yield f"may have mixed case, but should otherwise match: {problems}"
 
 
 def _validate_names(given: Field) -> None:
@@ -107,8 +107,8 @@ def _validate_names(given: Field) -> None:
 
 def _validate_conversion(conversion: Field) -> None:
     """The paths are those of the server's internal type, in which `webhook` is spread out."""
-    client = conversion["webhookClientConfig"].holding(conversion["webhook"]["clientConfig"].value)
-    reviews = conversion["conversionReviewVersions"].holding(conversion["webhook"]["conversionReviewVersions"].value)
+    client = conversion["webhookClientConfig"].with_value(conversion["webhook"]["clientConfig"].value)
+    reviews = conversion["conversionReviewVersions"].with_value(conversion["webhook"]["conversionReviewVersions"].value)
     if conversion["strategy"].require():
         conversion["strategy"].one_of(("None", "Webhook"))
     if conversion["strategy"].value != "Webhook":

@@ -1,4 +1,7 @@
-"""What the API server's inner controllers do for a definition: accept its names, establish it, and clear it away."""
+"""Accepts a CRD's names, establishes it, and deletes its objects when it is deleted.
+
+As the controllers in `k8s.io/apiextensions-apiserver/pkg/controller`.
+"""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -50,11 +53,11 @@ def mark_terminating(definition: Obj, now: str) -> None:
 
 
 def reconcile(changed: Obj, attributes: Attributes) -> Iterator[FollowUp]:
-    """Names that one definition gives up may be those that another of its group waits for."""
+    """Reconcile every CRD of the group, because a name that one gives up may be what another waits for."""
     group = changed["spec"]["group"]
     for name in [name_of(each) for each in attributes.cluster.all(CRDS) if each["spec"]["group"] == group]:
         if definition := attributes.cluster.get(CRDS, Key("", name)):
-            yield from (_clear_away if is_deleting(definition) else _establish)(definition, attributes)
+            yield from (_finalize if is_deleting(definition) else _establish)(definition, attributes)
 
 
 def release_if_empty(name: str, attributes: Attributes) -> Iterator[FollowUp]:
@@ -72,7 +75,7 @@ def release_if_empty(name: str, attributes: Attributes) -> Iterator[FollowUp]:
         yield FollowUp("PATCH", f"{path_of(CRDS, '', name)}/status", patch)
 
 
-def _clear_away(definition: Obj, attributes: Attributes) -> Iterator[FollowUp]:
+def _finalize(definition: Obj, attributes: Attributes) -> Iterator[FollowUp]:
     resource = stored_resource(definition)
     for obj in attributes.cluster.all(resource):
         if not is_deleting(obj):

@@ -1,4 +1,7 @@
-"""Which OpenAPI schemas a definition may have."""
+"""Which OpenAPI schemas a definition may have.
+
+As `k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/validation`.
+"""
 
 from collections.abc import Iterator
 
@@ -12,7 +15,7 @@ from fakecluster.validation.field import Field
 
 _TYPES = ("array", "boolean", "integer", "number", "object", "string")
 _UNSUPPORTED = ("id", "$ref", "additionalItems", "patternProperties", "definitions", "dependencies")
-_BESIDE_STATUS = (
+_ALLOWED_WITH_STATUS = (
     *("description", "type", "format", "title", "maximum", "exclusiveMaximum", "minimum", "exclusiveMinimum"),
     *("maxLength", "minLength", "pattern", "maxItems", "minItems", "uniqueItems", "multipleOf", "required", "items"),
     *("properties", "externalDocs", "example", PRESERVE, RULES),
@@ -22,17 +25,17 @@ _GO_NAMES = {PRESERVE: "XPreserveUnknownFields", RULES: "XValidations"}
 
 
 def validate_schema(root: Field, has_status: bool) -> None:
-    """Defaults are checked only in a structural schema, and rules only in one that has no other fault."""
+    """Defaults are checked only in a structural schema, and rules only in one that has no other problem."""
     before = len(root.causes)
     if root["nullable"]:
         root["nullable"].forbidden("nullable cannot be true at the root")
     if has_status:
-        _validate_beside_status(root)
+        _validate_root_with_status(root)
     schemas = list(_walk(root))
     for schema in schemas:
         _validate_keywords(schema)
         _validate_merging(schema)
-        cel_compilation.validate_wording(schema)
+        cel_compilation.validate_rule_fields(schema)
     if not any(_is_unreadable(schema.value) for schema in schemas):
         so_far = len(root.causes)
         validate_structure(root)
@@ -54,12 +57,12 @@ def _is_unreadable(schema: dict[str, object]) -> bool:
     return has_odd_keyword or type(schema.get("items")) is list or schema.get(PRESERVE) is False
 
 
-def _validate_beside_status(root: Field) -> None:
+def _validate_root_with_status(root: Field) -> None:
     condition = "at the root of the schema if the status subresource is enabled"
     if root["type"] and root["type"].value != "object":
         root["type"].invalid(f'only "object" is allowed as the type {condition}')
-    elif root.value.keys() - set(_BESIDE_STATUS):
-        allowed = " ".join(_GO_NAMES.get(name, name[0].upper() + name[1:]) for name in _BESIDE_STATUS)
+    elif root.value.keys() - set(_ALLOWED_WITH_STATUS):
+        allowed = " ".join(_GO_NAMES.get(name, name[0].upper() + name[1:]) for name in _ALLOWED_WITH_STATUS)
         root.invalid(f"only [{allowed}] fields are allowed {condition}")
 
 

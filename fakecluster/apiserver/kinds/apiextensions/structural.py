@@ -1,4 +1,7 @@
-"""A schema is structural if its types and fields can be read without looking into allOf, anyOf, oneOf or not."""
+"""A schema is structural if its types and fields can be read without looking into allOf, anyOf, oneOf or not.
+
+As `k8s.io/apiextensions-apiserver/pkg/apiserver/schema`.
+"""
 
 from collections.abc import Iterator
 
@@ -97,7 +100,7 @@ def _validate_branch(branch: Field) -> None:
 
 
 def _validate_completeness(branch: Field, schema: Field) -> None:
-    """What a branch speaks of must also be specified outside it."""
+    """A field that a branch of allOf, anyOf, oneOf or not names must also be specified outside it."""
     if not schema.is_set:
         schema.missing(f"because it is defined in {branch.path}")
         return

@@ -12,7 +12,7 @@ from schedcore.model.objects import Obj, dig
 
 _COLUMN_TYPES = ("boolean", "date", "integer", "number", "string")
 _COLUMN_FORMATS = ("byte", "date", "date-time", "double", "float", "int32", "int64", "password")
-_MOST_SELECTABLE = 8
+_MAX_SELECTABLE = 8
 
 
 def schema_of(version: Obj) -> Obj:
@@ -28,7 +28,7 @@ def validate_versions(spec: Field) -> None:
         if not version["schema"]["openAPIV3Schema"].is_set:
             version["schema"]["openAPIV3Schema"].missing()
     if listed and listed[0]["name"]:
-        spec["version"].holding(listed[0]["name"]).matches_as_one(names.letter_label)
+        spec["version"].with_value(listed[0]["name"]).matches_as_one(names.letter_label)
     if len({version["name"] for version in listed}) < len(listed):
         versions.invalid("must contain unique version names")
     if sum(version["storage"] for version in listed) != 1:
@@ -55,10 +55,13 @@ def format_warnings(version: Obj) -> Iterator[str]:
 
 
 def _places(spec: Field, part: str, shared_name: str = "") -> list[tuple[Field, Obj]]:
-    """A part of each version. If all have the same, the server holds it once, in `spec`, and blames it there."""
+    """One part of each version, with the path at which its errors are reported.
+
+    If all versions have the same, the server's internal type holds it once, in `spec`.
+    """
     places = [(version[part], version.value) for version in spec["versions"]]
     if places and all(place.value == places[0][0].value for place, _ in places):
-        return [(spec[shared_name or part].holding(places[0][0].value), places[0][1])]
+        return [(spec[shared_name or part].with_value(places[0][0].value), places[0][1])]
     return places
 
 
@@ -99,7 +102,7 @@ def _validate_column(column: Field) -> None:
         column["type"].invalid(types)
     if column["format"] and column["format"].value not in _COLUMN_FORMATS:
         column["format"].invalid(f"must be one of {','.join(_COLUMN_FORMATS)}")
-    path = column["JSONPath"].holding(column["jsonPath"].value)
+    path = column["JSONPath"].with_value(column["jsonPath"].value)
     if path.require():
         _validate_simple_path(path)
 
@@ -125,5 +128,5 @@ def _validate_selectable(fields: Field, schema: Obj | None) -> None:
             allowed = "Enum string fields and strings with formats are allowed."
             path.invalid(f"must point to a field of type string, boolean or integer. {allowed}")
         path.unique_in(seen)
-    if len(seen) > _MOST_SELECTABLE:
-        fields.too_many(_MOST_SELECTABLE)
+    if len(seen) > _MAX_SELECTABLE:
+        fields.too_many(_MAX_SELECTABLE)

@@ -1,4 +1,4 @@
-"""ControllerRevisions: the past templates of StatefulSets and DaemonSets."""
+"""ControllerRevisions: the past templates of StatefulSets and DaemonSets. As `pkg/registry/apps/controllerrevision`."""
 
 from fakecluster.apiserver.kinds.strategy import Strategy
 from fakecluster.validation.field import Field

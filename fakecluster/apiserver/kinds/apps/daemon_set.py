@@ -1,4 +1,4 @@
-"""DaemonSets."""
+"""DaemonSets. As `pkg/registry/apps/daemonset`."""
 
 import re
 
@@ -10,7 +10,7 @@ from fakecluster.apiserver.kinds.strategy import fill
 from fakecluster.apiserver.kinds.workload import Workload
 from fakecluster.validation.field import Field, show
 from fakecluster.validation.metadata import validate_selector
-from fakecluster.validation.percentages import number_in, validate_share
+from fakecluster.validation.percentages import number_in, validate_bounded_amount
 from schedcore.model.objects import Obj, annotations_of
 from schedcore.model.workloads import TEMPLATE_GENERATION
 
@@ -28,7 +28,7 @@ _COUNTS = (
 
 
 class DaemonSet(Workload):
-    advises_on_name = False
+    warns_about_name = False
 
     def default(self, obj: Obj) -> None:
         spec = fill(obj["spec"], revisionHistoryLimit=10)
@@ -55,7 +55,7 @@ class DaemonSet(Workload):
             workload.validate_selected(spec["template"], selector.value)
         if selector.is_set and not selector:
             selector.invalid("empty selector is invalid for daemonset")
-        workload.validate_lasting_template(spec["template"], "DaemonSet")
+        workload.validate_long_running_template(spec["template"], "DaemonSet")
         workload.validate_counts(spec, "minReadySeconds", "revisionHistoryLimit")
         _validate_strategy(spec["updateStrategy"])
 
@@ -79,8 +79,8 @@ def _set_template_generation(obj: Obj, generation: int) -> None:
 def _validate_strategy(strategy: Field) -> None:
     if strategy["type"].value == "RollingUpdate":
         unavailable, surge = strategy["rollingUpdate"]["maxUnavailable"], strategy["rollingUpdate"]["maxSurge"]
-        validate_share(unavailable)
-        validate_share(surge)
+        validate_bounded_amount(unavailable)
+        validate_bounded_amount(surge)
         if number_in(unavailable.value) and number_in(surge.value):
             surge.invalid("may not be set when maxUnavailable is non-zero")
         elif not number_in(unavailable.value) and not number_in(surge.value):

@@ -1,4 +1,4 @@
-"""Deployments."""
+"""Deployments. As `pkg/registry/apps/deployment`."""
 
 from typing import Any
 
@@ -6,7 +6,7 @@ from fakecluster.apiserver.kinds import workload
 from fakecluster.apiserver.kinds.apps.replica_set import ReplicaSet
 from fakecluster.apiserver.kinds.strategy import fill
 from fakecluster.validation.field import Field
-from fakecluster.validation.percentages import number_in, validate_amount, validate_share
+from fakecluster.validation.percentages import number_in, validate_amount, validate_bounded_amount
 from schedcore.model.objects import Obj, annotations_of
 
 
@@ -42,7 +42,7 @@ def _validate_strategy(strategy: Field) -> None:
     rolling = strategy["rollingUpdate"]
     if strategy["type"].value == "RollingUpdate":
         unavailable, surge = rolling["maxUnavailable"], rolling["maxSurge"]
-        validate_share(unavailable)
+        validate_bounded_amount(unavailable)
         validate_amount(surge)
         if number_in(unavailable.value) == number_in(surge.value) == 0:
             unavailable.invalid("may not be 0 when `maxSurge` is 0")

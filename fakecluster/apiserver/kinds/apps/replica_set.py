@@ -1,4 +1,4 @@
-"""ReplicaSets."""
+"""ReplicaSets. As `pkg/registry/apps/replicaset`."""
 
 from fakecluster.apiserver.attributes import Attributes
 from fakecluster.apiserver.kinds import workload
@@ -20,9 +20,9 @@ class ReplicaSet(Workload):
     def validate(self, obj: Field) -> None:
         spec = obj["spec"]
         workload.validate_counts(spec, "replicas", "minReadySeconds")
-        if workload.validate_own_selector(spec["selector"], "deployment"):  # A ReplicaSet is called so too.
+        if workload.validate_own_selector(spec["selector"], "deployment"):  # Kubernetes' message says "deployment".
             workload.validate_selected(spec["template"], spec["selector"].value)
-            workload.validate_lasting_template(spec["template"], "ReplicaSet")
+            workload.validate_long_running_template(spec["template"], "ReplicaSet")
         else:
             spec["selector"].invalid("invalid label selector")
 

@@ -1,4 +1,4 @@
-"""StatefulSets."""
+"""StatefulSets. As `pkg/registry/apps/statefulset`."""
 
 from collections.abc import Iterator
 
@@ -31,7 +31,7 @@ class StatefulSet(Workload):
         default_template(spec["template"])
         fill(spec.setdefault("persistentVolumeClaimRetentionPolicy", {}), whenDeleted="Retain", whenScaled="Retain")
         strategy = spec["updateStrategy"]
-        if "type" not in strategy:  # Who names the type gets no `rollingUpdate`.
+        if "type" not in strategy:  # `rollingUpdate` is defaulted only together with the type.
             fill(strategy, type="RollingUpdate", rollingUpdate={})
         if "rollingUpdate" in strategy:
             fill(strategy["rollingUpdate"], partition=0)
@@ -40,8 +40,8 @@ class StatefulSet(Workload):
             default_claim_spec(claim["spec"])
             fill(claim["status"], phase="Pending")
 
-    def drop_gated(self, spec: Obj) -> None:
-        super().drop_gated(spec)
+    def drop_disabled_fields(self, spec: Obj) -> None:
+        super().drop_disabled_fields(spec)
         spec["updateStrategy"].get("rollingUpdate", {}).pop("maxUnavailable", None)
 
     def validate(self, obj: Field) -> None:
@@ -72,7 +72,7 @@ class StatefulSet(Workload):
         yield from super().spec_warnings(spec)
         for claim in spec["volumeClaimTemplates"]:
             for side in ("requests", "limits"):
-                yield from of_bytes(claim.holding(claim.value["spec"])["resources"][side].key("storage"))
+                yield from of_bytes(claim.with_value(claim.value["spec"])["resources"][side].key("storage"))
         if spec["revisionHistoryLimit"].value < 0:
             advice = "a negative value retains all historical revisions; a value >= 0 is recommended"
             yield f"spec.revisionHistoryLimit: {advice}"
@@ -88,10 +88,10 @@ def _validate_spec(spec: Field) -> None:
     spec["ordinals"]["start"].at_least(0)
     if workload.validate_own_selector(spec["selector"], "statefulset"):
         workload.validate_selected(spec["template"], spec["selector"].value)
-        validate_template(spec["template"].holding(_with_claimed_volumes(spec.value)))
+        validate_template(spec["template"].with_value(_with_claimed_volumes(spec.value)))
     else:
         spec["selector"].invalid("")
-    workload.validate_lasting(spec["template"]["spec"], "StatefulSet")
+    workload.validate_long_running(spec["template"]["spec"], "StatefulSet")
 
 
 def _validate_strategy(strategy: Field) -> None:

@@ -1,1 +1,1 @@
-"""HorizontalPodAutoscalers, in both versions."""
+"""The API group autoscaling: HorizontalPodAutoscalers, in v1 and v2."""

@@ -1,4 +1,7 @@
-"""The two versions of a HorizontalPodAutoscaler. Both are stored, and validated, as v2."""
+"""The two versions of a HorizontalPodAutoscaler. Both are stored, and validated, as v2.
+
+As `pkg/registry/autoscaling/horizontalpodautoscaler`.
+"""
 
 from collections.abc import Iterable
 
@@ -14,13 +17,13 @@ from schedcore.model.resources import Resource
 
 class HorizontalPodAutoscaler(Strategy):
     def default(self, obj: Obj) -> None:
-        conversion.drop_carriers(obj)
+        conversion.drop_round_trip_annotations(obj)
         spec = fill(obj["spec"], minReplicas=1, metrics=[conversion.cpu_metric()])
         if "behavior" in spec:
             _default_behavior(spec["behavior"])
 
     def validate(self, obj: Field) -> None:
-        validate_autoscaler_spec(obj["spec"].holding(self.to_storage(obj.value)["spec"]))
+        validate_autoscaler_spec(obj["spec"].with_value(self.to_storage(obj.value)["spec"]))
 
     def validate_update(self, obj: Field, old: Obj, subresource: str) -> None:
         if subresource == "status":
@@ -43,7 +46,7 @@ class HorizontalPodAutoscalerV1(HorizontalPodAutoscaler):
         obj |= conversion.to_v1(conversion.to_v2(obj) | {"status": {"desiredReplicas": 0}})
 
     def prepare_for_update(self, obj: Obj, old: Obj, attributes: Attributes) -> None:
-        """Annotations carry parts of both spec and status, and the route may write only one of the two."""
+        """Annotations carry parts of both spec and status, and the endpoint may write only one of the two."""
         kept = "spec" if attributes.subresource == "status" else "status"
         obj |= conversion.to_v1(conversion.to_v2(obj) | {kept: conversion.to_v2(old)[kept]})
 

@@ -1,4 +1,7 @@
-"""Between autoscaling/v2 and v1. What v1 has no field for, it carries as JSON in annotations."""
+"""Between autoscaling/v2 and v1. What v1 has no field for, it carries as JSON in annotations.
+
+As `pkg/apis/autoscaling/v1`.
+"""
 
 import json
 from collections.abc import Callable, Mapping
@@ -8,7 +11,7 @@ from fakecluster.schema import builtin, tables
 from fakecluster.schema.paths import Mismatch
 from schedcore.model.objects import Obj, annotations_of, dig
 
-_CARRIERS = _METRICS, _BEHAVIOR, _CURRENT_METRICS, _CONDITIONS = tuple(
+_ROUND_TRIP_ANNOTATIONS = _METRICS, _BEHAVIOR, _CURRENT_METRICS, _CONDITIONS = tuple(
     f"autoscaling.alpha.kubernetes.io/{name}" for name in ("metrics", "behavior", "current-metrics", "conditions")
 )
 _Layout: TypeAlias = Mapping[str, Mapping[str, str]]
@@ -42,7 +45,7 @@ _TARGETS: _Layout = {
         "targetAverageValue": "target.averageValue",
     },
 }
-_READINGS: _Layout = {
+_METRIC_STATUSES: _Layout = {
     "object": {
         "target": "describedObject",
         "metricName": _NAME,
@@ -84,7 +87,7 @@ def cpu_metric(utilization: int = 80) -> Obj:
     return {"type": "Resource", "resource": {"name": "cpu", "target": target}}
 
 
-def drop_carriers(obj: Obj) -> None:
+def drop_round_trip_annotations(obj: Obj) -> None:
     _annotate(obj, {})
 
 
@@ -97,8 +100,8 @@ def to_v1(stored: Obj) -> Obj:
         status["currentCPUUtilizationPercentage"] = current[-1]
     carried = {
         _METRICS: [_flatten(each, _TARGETS) for each in metrics if not _cpu_utilizations([each], "target")],
-        _BEHAVIOR: _spell_behavior(spec.pop("behavior")) if "behavior" in spec else None,
-        _CURRENT_METRICS: [_flatten(each, _READINGS) for each in readings],
+        _BEHAVIOR: _internal_behavior(spec.pop("behavior")) if "behavior" in spec else None,
+        _CURRENT_METRICS: [_flatten(each, _METRIC_STATUSES) for each in readings],
         _CONDITIONS: _ordered("conditions", status.pop("conditions", [])),
     }
     obj = stored | {"spec": spec, "status": {"currentReplicas": 0} | status}
@@ -111,35 +114,43 @@ def to_v1(stored: Obj) -> Obj:
 
 def to_v2(shown: Obj) -> Obj:
     spec, status = dict(shown["spec"]), dict(shown["status"])
-    metrics = _carried(shown, _METRICS, "spec", "metrics", lambda items: [_nest_target(each) for each in items]) or []
+    metrics = (
+        _from_annotation(shown, _METRICS, "spec", "metrics", lambda items: [_nest_target(each) for each in items]) or []
+    )
     if "targetCPUUtilizationPercentage" in spec:
         metrics.append(cpu_metric(spec.pop("targetCPUUtilizationPercentage")))
     spec["metrics"] = metrics or [cpu_metric()]
-    if behavior := _carried(shown, _BEHAVIOR, "spec", "behavior", _lower_initials):
+    if behavior := _from_annotation(shown, _BEHAVIOR, "spec", "behavior", _lower_initials):
         spec["behavior"] = behavior
-    readings = _carried(
-        shown, _CURRENT_METRICS, "status", "currentMetrics", lambda items: [_nest(each, _READINGS) for each in items]
+    readings = _from_annotation(
+        shown,
+        _CURRENT_METRICS,
+        "status",
+        "currentMetrics",
+        lambda items: [_nest(each, _METRIC_STATUSES) for each in items],
     )
     if (utilization := status.pop("currentCPUUtilizationPercentage", None)) is not None and not readings:
         readings = [{"type": "Resource", "resource": {"name": "cpu", "current": {"averageUtilization": utilization}}}]
     status["currentMetrics"] = readings
-    if conditions := _carried(shown, _CONDITIONS, "status", "conditions", list):
+    if conditions := _from_annotation(shown, _CONDITIONS, "status", "conditions", list):
         status["conditions"] = conditions
     if not status.get("currentReplicas"):
         status.pop("currentReplicas", None)
     obj = shown | {"spec": spec, "status": status}
-    drop_carriers(obj)
+    drop_round_trip_annotations(obj)
     return obj
 
 
 def _annotate(obj: Obj, carried: dict[str, str]) -> None:
-    """Gives `obj` new metadata, in which these are the only carriers."""
-    annotations = {key: text for key, text in annotations_of(obj).items() if key not in _CARRIERS} | carried
+    """Replace the conversion annotations of `obj` with these, in a copy of its metadata."""
+    annotations = {
+        key: text for key, text in annotations_of(obj).items() if key not in _ROUND_TRIP_ANNOTATIONS
+    } | carried
     metadata = {name: value for name, value in obj["metadata"].items() if name != "annotations"}
     obj["metadata"] = metadata | ({"annotations": annotations} if annotations else {})
 
 
-def _carried(shown: Obj, key: str, section: str, name: str, reshape: Callable[[Any], Any]) -> Any:
+def _from_annotation(shown: Obj, key: str, section: str, name: str, reshape: Callable[[Any], Any]) -> Any:
     """The field of v2 that an annotation holds. The real server too ignores one that it cannot read."""
     text, schema = annotations_of(shown).get(key), tables.schema_of("autoscaling/v2", "HorizontalPodAutoscaler")
     if not text or not schema:
@@ -200,18 +211,18 @@ def _ordered(name: str, value: Any) -> Any:
     return value
 
 
-def _spell_behavior(behavior: Obj) -> Obj:
+def _internal_behavior(behavior: Obj) -> Obj:
     """It is carried in Go's internal form: capitalised, and with every absent field as null."""
 
     def spell(fields: Obj | None, *names: str) -> Obj | None:
         return None if fields is None else {name[0].upper() + name[1:]: fields.get(name) for name in names}
 
-    def spell_rules(rules: Obj | None) -> Obj | None:
+    def convert_rules(rules: Obj | None) -> Obj | None:
         if rules and "policies" in rules:
             rules = rules | {"policies": [spell(each, "type", "value", "periodSeconds") for each in rules["policies"]]}
         return spell(rules, "stabilizationWindowSeconds", "selectPolicy", "policies", "tolerance")
 
-    return {"ScaleUp": spell_rules(behavior.get("scaleUp")), "ScaleDown": spell_rules(behavior.get("scaleDown"))}
+    return {"ScaleUp": convert_rules(behavior.get("scaleUp")), "ScaleDown": convert_rules(behavior.get("scaleDown"))}
 
 
 def _lower_initials(value: Any) -> Any:

@@ -1,4 +1,4 @@
-"""The rules for the spec of a HorizontalPodAutoscaler, in the shape of v2."""
+"""Validation of the v2 spec of a HorizontalPodAutoscaler. As `pkg/apis/autoscaling/validation`."""
 
 from fakecluster.validation import names
 from fakecluster.validation.field import Field

@@ -1,1 +1,1 @@
-"""Jobs and CronJobs."""
+"""The API group batch: Jobs and CronJobs."""

@@ -1,4 +1,4 @@
-"""CronJobs."""
+"""CronJobs. As `pkg/registry/batch/cronjob`."""
 
 import re
 from collections.abc import Iterator
@@ -21,8 +21,8 @@ class CronJob(Workload):
         fill(spec, concurrencyPolicy="Allow", suspend=False, successfulJobsHistoryLimit=3, failedJobsHistoryLimit=1)
         default_job_spec(spec["jobTemplate"]["spec"])
 
-    def drop_gated(self, spec: Obj) -> None:
-        super().drop_gated(spec["jobTemplate"]["spec"])
+    def drop_disabled_fields(self, spec: Obj) -> None:
+        super().drop_disabled_fields(spec["jobTemplate"]["spec"])
 
     def validate(self, obj: Field) -> None:
         _validate_spec(obj["spec"])

@@ -1,4 +1,7 @@
-"""Jobs: their defaults, the selector that the server makes for them, and what may change."""
+"""Jobs: their defaults, the selector that the server makes for them, and what may change.
+
+As `pkg/registry/batch/job`.
+"""
 
 from collections.abc import Iterator, Mapping
 from typing import Any
@@ -38,7 +41,7 @@ class Job(Workload):
         spec.setdefault("backoffLimit", _NO_LIMIT if "backoffLimitPerIndex" in spec else 6)
         spec.setdefault("podReplacementPolicy", "Failed" if "podFailurePolicy" in spec else "TerminatingOrFailed")
         default_job_spec(spec)
-        _borrow_labels(obj)
+        _default_labels(obj)
 
     def prepare_for_create(self, obj: Obj, attributes: Attributes) -> None:
         super().prepare_for_create(obj, attributes)
@@ -50,7 +53,7 @@ class Job(Workload):
         spec.setdefault("selector", {}).setdefault("matchLabels", {}).setdefault(_UID_LABEL, uid_of(obj))
 
     def default_on_read(self, obj: Obj, old: Obj | None) -> None:
-        _borrow_labels(obj)  # The real server applies its defaults again to what it reads back from storage.
+        _default_labels(obj)  # The real server applies its defaults again to what it reads back from storage.
 
     def validate(self, obj: Field, old: Obj | None = None) -> None:
         spec = obj["spec"]
@@ -63,7 +66,7 @@ class Job(Workload):
         if selector.is_set and not spec["manualSelector"]:
             _validate_generated(obj, is_sound, old)
         if is_indexed(spec.value) and (spec["completions"].value or 0) > 0:
-            name = obj["metadata"]["name"].holding(name_of(obj.value))
+            name = obj["metadata"]["name"].with_value(name_of(obj.value))
             hostname = f"{name.value}-{spec['completions'].value - 1}"
             if not names.allows(names.label, hostname):
                 name.invalid(f"will not able to create pod with invalid DNS label: {hostname}")
@@ -76,7 +79,7 @@ class Job(Workload):
                 spec[name].invalid("field is immutable")
         _validate_completions_change(spec, before)
         is_held_back = before["suspend"] and "startTime" not in old["status"]
-        if not is_held_back or _fixed_part(spec["template"].value) != _fixed_part(before["template"]):
+        if not is_held_back or _immutable_part(spec["template"].value) != _immutable_part(before["template"]):
             spec["template"].immutable(before["template"])
 
     def validate_status(self, status: Field, old: Obj) -> None:
@@ -89,8 +92,8 @@ class Job(Workload):
         return super().field_value(obj, "status.succeeded" if field == "status.successful" else field)
 
 
-def _borrow_labels(job: Obj) -> None:
-    """A Job without labels shares its template's very map, as in Go, and so gets the generated ones too."""
+def _default_labels(job: Obj) -> None:
+    """A Job without labels shares its template's label map, as in Go, and so gets the generated labels too."""
     if labels := labels_of(job["spec"]["template"]):
         job["metadata"].setdefault("labels", labels)
 
@@ -123,8 +126,8 @@ def _validate_completions_change(spec: Field, before: Obj) -> None:
         completions.invalid("can only be modified in tandem with spec.parallelism")
 
 
-def _fixed_part(template: Obj) -> tuple[Obj, Obj, Obj]:
-    """What must stay even in a Job that has never started. The rest lets a queue decide where its pods go."""
+def _immutable_part(template: Obj) -> tuple[Obj, Obj, Obj]:
+    """The part of the template that is immutable even in a suspended Job. The scheduling directives are not."""
     return (
         _without(template["metadata"], "labels", "annotations"),
         _without(template["spec"], "affinity", *_SCHEDULING_DIRECTIVES),

@@ -6,7 +6,7 @@ from fakecluster.apiserver.kinds.batch import indexes
 from fakecluster.validation import names
 from fakecluster.validation.field import Field, show
 
-_MOST_RULES, _MOST_PATTERNS, _MOST_EXIT_CODES, _LONGEST_INDEXES = 20, 20, 255, 64 * 2**10
+_MAX_RULES, _MAX_PATTERNS, _MAX_EXIT_CODES, _LONGEST_INDEXES = 20, 20, 255, 64 * 2**10
 
 
 def default_failure_policy(spec: Field) -> None:
@@ -17,7 +17,7 @@ def default_failure_policy(spec: Field) -> None:
 
 def validate_failure_policy(spec: Field) -> None:
     rules = spec["podFailurePolicy"]["rules"]
-    _limit(rules, _MOST_RULES)
+    _limit(rules, _MAX_RULES)
     pod_spec = spec["template"]["spec"]
     containers = {each["name"].value for group in ("containers", "initContainers") for each in pod_spec[group]}
     for rule in rules:
@@ -27,7 +27,7 @@ def validate_failure_policy(spec: Field) -> None:
             action.invalid("requires the backoffLimitPerIndex to be set")
         if codes.is_set:
             _validate_exit_codes(codes, containers)
-        _limit(patterns, _MOST_PATTERNS)
+        _limit(patterns, _MAX_PATTERNS)
         for pattern in patterns:
             pattern["type"].matches(names.qualified_name)
             _choose(pattern["status"], "False", "True", "Unknown")
@@ -40,7 +40,7 @@ def validate_failure_policy(spec: Field) -> None:
 def validate_success_policy(spec: Field) -> None:
     rules = spec["successPolicy"]["rules"]
     rules.require("at least one rules must be specified when the successPolicy is specified")
-    _limit(rules, _MOST_RULES)
+    _limit(rules, _MAX_RULES)
     completions = spec["completions"].value or 0
     for rule in rules:
         count, listed = rule["succeededCount"], rule["succeededIndexes"]
@@ -76,7 +76,7 @@ def _validate_exit_codes(requirement: Field, containers: set[str]) -> None:
         container.invalid("must be one of the container or initContainer names in the pod template")
     if not codes:
         codes.invalid("at least one value is required", [])
-    _limit(codes, _MOST_EXIT_CODES)
+    _limit(codes, _MAX_EXIT_CODES)
     seen: set[int] = set()
     for code in codes:
         if operator.value == "In" and code.value == 0:

@@ -65,8 +65,10 @@ def _check_descriptor(descriptor: str) -> None:
         try:
             parse_go_duration(period)
         except ValueError:
-            fault = "missing unit in" if period.isdigit() else "invalid"
-            raise ValueError(f"failed to parse duration {descriptor}: time: {fault} duration {show(period)}") from None
+            problem = "missing unit in" if period.isdigit() else "invalid"
+            raise ValueError(
+                f"failed to parse duration {descriptor}: time: {problem} duration {show(period)}"
+            ) from None
     elif descriptor not in _DESCRIPTORS:
         raise ValueError(f"unrecognized descriptor: {descriptor}")
 
@@ -84,14 +86,14 @@ def _check_range(expression: str, unit: _Unit) -> None:
     if len(steps) > 1:
         raise ValueError(f"too many slashes: {expression}")
     step = _number(steps[0]) if steps else 1
-    for is_wrong, fault in (
+    for is_wrong, problem in (
         (first < unit.lowest, f"beginning of range ({first}) below minimum ({unit.lowest})"),
         (last > unit.highest, f"end of range ({last}) above maximum ({unit.highest})"),
         (first > last, f"beginning of range ({first}) beyond end of range ({last})"),
         (step == 0, "step of range should be a positive number"),
     ):
         if is_wrong:
-            raise ValueError(f"{fault}: {expression}")
+            raise ValueError(f"{problem}: {expression}")
 
 
 def _value(text: str, unit: _Unit) -> int:

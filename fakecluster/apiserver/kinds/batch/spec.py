@@ -1,4 +1,4 @@
-"""A JobSpec but for its selector, as Jobs and the templates of CronJobs have it."""
+"""A JobSpec but for its selector, as Jobs and the templates of CronJobs have it. As `pkg/apis/batch/validation`."""
 
 from collections.abc import Iterator
 
@@ -18,8 +18,8 @@ _COUNTS = (
     "backoffLimitPerIndex",
     "maxFailedIndexes",
 )
-_MANY, _MOST_IF_MANY = 100_000, 10_000
-"""The status lists indexes one by one, so a Job with many of them may run and fail only so many."""
+_MANY, _MAX_IF_MANY = 100_000, 10_000
+"""The status lists each index, so a Job with more completions than the first number has the second as limit."""
 _LONGEST_MANAGER = 63
 
 
@@ -51,7 +51,7 @@ def validate_job_spec(spec: Field) -> None:
 
 
 def job_spec_warnings(spec: Field) -> Iterator[str]:
-    is_large = (spec["completions"].value or 0) > _MANY and (spec["parallelism"].value or 0) > _MOST_IF_MANY
+    is_large = (spec["completions"].value or 0) > _MANY and (spec["parallelism"].value or 0) > _MAX_IF_MANY
     if is_large and is_indexed(spec.value):
         yield (
             f"{spec.path}: In Indexed Jobs with a number of completions higher than 10^5 and a parallelism higher than "
@@ -76,8 +76,8 @@ def _validate_indexed(spec: Field) -> None:
         when = f" when completions are above {_MANY} and used with backoff limit per index"
         if not most_failed.is_set:
             most_failed.missing(f"must be specified when completions is above {_MANY}")
-        parallelism.at_most(_MOST_IF_MANY, when)
-        most_failed.at_most(_MOST_IF_MANY, when)
+        parallelism.at_most(_MAX_IF_MANY, when)
+        most_failed.at_most(_MAX_IF_MANY, when)
     if spec["successPolicy"].is_set:
         policies.validate_success_policy(spec)
 

@@ -1,6 +1,8 @@
 """What a controller may report of a Job.
 
 Most rules bind only a write that changes something they look at, so that an older, unsound status can be mended.
+
+As `pkg/apis/batch/validation`.
 """
 
 from collections.abc import Callable
@@ -21,7 +23,7 @@ class _Rule(NamedTuple):
     complaint: str
     watched: tuple[str, ...]
     is_broken: Callable[[Obj], Any]
-    """Takes the facts of a status."""
+    """Takes what `_facts` returns for a status."""
 
 
 _RULES = (
@@ -108,9 +110,9 @@ def validate_job_status(status: Field, old: Obj) -> None:
 
 def _facts(status: Obj) -> Obj:
     """The fields of a status, whether each decisive condition holds, and whether the Job is finished."""
-    holding = {each["type"] for each in status.get("conditions", ()) if each["status"] == "True"}
-    conditions = {name: name in holding for name in (_COMPLETE, _FAILED, _FAILING, _SUCCEEDING)}
-    return status | conditions | {"finished": _COMPLETE in holding or _FAILED in holding}
+    with_value = {each["type"] for each in status.get("conditions", ()) if each["status"] == "True"}
+    conditions = {name: name in with_value for name in (_COMPLETE, _FAILED, _FAILING, _SUCCEEDING)}
+    return status | conditions | {"finished": _COMPLETE in with_value or _FAILED in with_value}
 
 
 def _validate_uncounted(pods: Field) -> None:

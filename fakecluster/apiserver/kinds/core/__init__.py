@@ -1,1 +1,1 @@
-"""The core API group, apart from pods."""
+"""The core API group. Pods and PodTemplates are in `kinds.pods`."""

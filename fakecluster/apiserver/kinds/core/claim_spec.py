@@ -21,7 +21,7 @@ def validate_claim_spec(spec: Field) -> None:
     spec["accessModes"].require("at least 1 access mode is required")
     validate_access_modes(spec["accessModes"])
     validate_selector(spec["selector"])
-    size = spec["resources"].key("storage").holding(spec["resources"]["requests"]["storage"].value)
+    size = spec["resources"].key("storage").with_value(spec["resources"]["requests"]["storage"].value)
     if size.require():
         validate_size(size)
     for name in ("storageClassName", "volumeAttributesClassName"):
@@ -33,7 +33,7 @@ def validate_claim_spec(spec: Field) -> None:
 
 def validate_access_modes(modes: Field) -> None:
     asked = modes.value or ()
-    known = {mode for mode in asked if modes.holding(mode).one_of(_ACCESS_MODES)}
+    known = {mode for mode in asked if modes.with_value(mode).one_of(_ACCESS_MODES)}
     if _ONE_POD in known and len(known) > 1:
         modes.forbidden(f"may not use {_ONE_POD} with other access modes")
 

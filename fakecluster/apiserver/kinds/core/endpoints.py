@@ -1,4 +1,4 @@
-"""Endpoints."""
+"""Endpoints. As `pkg/registry/core/endpoint`."""
 
 from collections.abc import Iterable, Iterator
 
@@ -10,8 +10,8 @@ from schedcore.model.objects import Obj
 
 
 class Endpoints(Strategy):
-    creates_on_update = True
-    notices = ("v1 Endpoints is deprecated in v1.33+; use discovery.k8s.io/v1 EndpointSlice",)
+    allows_create_on_update = True
+    request_warnings = ("v1 Endpoints is deprecated in v1.33+; use discovery.k8s.io/v1 EndpointSlice",)
 
     def default(self, obj: Obj) -> None:
         for subset in obj.get("subsets", ()):

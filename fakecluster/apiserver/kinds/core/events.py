@@ -1,4 +1,4 @@
-"""Events of the core group, whose storage and basic rules events.k8s.io shares."""
+"""Events of the core group, whose storage and basic rules events.k8s.io shares. As `pkg/registry/core/event`."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -19,7 +19,7 @@ def selectable_fields(reference: str, *others: str) -> Mapping[str, str]:
 class Event(Strategy):
     name_rule = staticmethod(names.path_segment)
     selectable = selectable_fields("involvedObject", "reportingComponent", "source")
-    creates_on_update = True
+    allows_create_on_update = True
     default_propagation = None
 
     def validate(self, obj: Field) -> None:
@@ -32,7 +32,7 @@ class Event(Strategy):
 
 
 def validate_event(event: Field, reporter: str) -> None:
-    """An event with an `eventTime` is of the newer sort, and must say more."""
+    """An event that has an `eventTime` counts as one of events.k8s.io, and has more required fields."""
     home, about = event["metadata"]["namespace"].value, event["involvedObject"]["namespace"]
     is_newer = bool(event["eventTime"])
     homes = [about.value or "default", *(["kube-system"] if is_newer else ())]

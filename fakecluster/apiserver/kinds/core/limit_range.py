@@ -1,4 +1,4 @@
-"""The LimitRange kind."""
+"""The LimitRange kind. As `pkg/registry/core/limitrange`."""
 
 from decimal import Decimal
 from fractions import Fraction
@@ -25,7 +25,7 @@ _ORDER = (
 
 
 class LimitRange(Strategy):
-    creates_on_update = True
+    allows_create_on_update = True
 
     def default(self, obj: Obj) -> None:
         for item in obj["spec"]["limits"] or ():
@@ -58,7 +58,7 @@ def _validate_item(item: Field) -> None:
             item[listed].forbidden("may not be specified when `type` is 'Pod'")
             continue
         for name, amount in item[listed].entries():
-            amount.holding(name).matches(rule)
+            amount.with_value(name).matches(rule)
             by_resource.setdefault(name, {})[listed] = amount.value
     if kind == "PersistentVolumeClaim" and not by_resource.get("storage", {}).keys() & {"min", "max"}:
         item["limits"].missing("either minimum or maximum storage value is required, but neither was provided")
@@ -72,11 +72,11 @@ def _validate_order(item: Field, name: str, amounts: dict[str, str]) -> None:
     values = {listed: quantity.parse(text) for listed, text in amounts.items()}
     for small, small_title, large, large_title, blamed, quoted in _ORDER:
         if small in values and large in values and values[small] > values[large]:
-            fault = f"{small_title} value {amounts[small]} is greater than {large_title} value {amounts[large]}"
-            item[blamed].key(name).invalid(fault, amounts[quoted])
+            problem = f"{small_title} value {amounts[small]} is greater than {large_title} value {amounts[large]}"
+            item[blamed].key(name).invalid(problem, amounts[quoted])
     if not resource_lists.may_overcommit(name) and len({values[each] for each in _DEFAULTS if each in values}) > 1:
-        fault = f"default value {amounts['default']} must equal to defaultRequest value {amounts['defaultRequest']}"
-        item["defaultRequest"].key(name).invalid(f"{fault} in {name}")
+        problem = f"default value {amounts['default']} must equal to defaultRequest value {amounts['defaultRequest']}"
+        item["defaultRequest"].key(name).invalid(f"{problem} in {name}")
 
 
 def _validate_ratio(ratio: Field, amounts: dict[str, str]) -> None:

@@ -1,4 +1,4 @@
-"""Namespaces."""
+"""Namespaces. As `pkg/registry/core/namespace`."""
 
 from collections.abc import Iterable, Mapping
 
@@ -35,7 +35,7 @@ class Namespace(Strategy):
     def validate(self, obj: Field) -> None:
         finalizers = obj["spec"]["finalizers"]
         for name in finalizers.value or ():
-            finalizers.holding(name).matches(_finalizer_name)
+            finalizers.with_value(name).matches(_finalizer_name)
 
     def validate_update(self, obj: Field, old: Obj, subresource: str) -> None:
         if subresource == "finalize":
@@ -51,8 +51,8 @@ class Namespace(Strategy):
         obj["metadata"].setdefault("deletionTimestamp", attributes.now)
         return None
 
-    def is_held(self, obj: Obj) -> bool:
-        return super().is_held(obj) or bool(obj["spec"].get("finalizers"))
+    def has_finalizers(self, obj: Obj) -> bool:
+        return super().has_finalizers(obj) or bool(obj["spec"].get("finalizers"))
 
 
 def _label_with_name(obj: Obj) -> None:

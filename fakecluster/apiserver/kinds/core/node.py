@@ -1,4 +1,4 @@
-"""Nodes."""
+"""Nodes. As `pkg/registry/core/node`."""
 
 from collections.abc import Iterable, Mapping
 
@@ -34,9 +34,9 @@ class Node(Strategy):
         _drop_dynamic_config(obj)
 
     def validate(self, obj: Field) -> None:
-        # Kubernetes blames the metadata, where taints once were.
-        _validate_taints(obj["metadata"]["taints"].holding(obj["spec"]["taints"].value))
-        _validate_pod_ranges(obj["spec"]["podCIDRs"])
+        # Kubernetes reports these errors under `metadata`, where taints once were.
+        _validate_taints(obj["metadata"]["taints"].with_value(obj["spec"]["taints"].value))
+        _validate_pod_cidrs(obj["spec"]["podCIDRs"])
         status = obj["status"]
         for amounts in (status["capacity"], status["allocatable"]):
             for name in amounts.value or ():
@@ -74,8 +74,8 @@ def _validate_taints(taints: Field) -> None:
     seen = set()
     for taint in taints:
         taint["key"].matches(names.qualified_name)
-        if faults := ";".join(names.label_value(taint["value"].value or "")):
-            taint["value"].invalid(faults)
+        if problems := ";".join(names.label_value(taint["value"].value or "")):
+            taint["value"].invalid(problems)
         if taint["effect"].require():
             taint["effect"].one_of(_EFFECTS)
         identity = taint["key"].value, taint["effect"].value
@@ -85,14 +85,14 @@ def _validate_taints(taints: Field) -> None:
         seen.add(identity)
 
 
-def _validate_pod_ranges(ranges: Field) -> None:
+def _validate_pod_cidrs(ranges: Field) -> None:
     for cidr in ranges:
         cidr.matches(addresses.loose_cidr)
     if len(ranges.value or ()) > 1:
         for i, text in enumerate(ranges.value):
             if addresses.parse_cidr(text) is None:
-                fault = f"invalid CIDR[{i}]: <nil> (invalid CIDR address: {text})"
-                ranges.internal(f"invalid PodCIDRs. failed to check with dual stack with error:{fault}")
+                problem = f"invalid CIDR[{i}]: <nil> (invalid CIDR address: {text})"
+                ranges.internal(f"invalid PodCIDRs. failed to check with dual stack with error:{problem}")
                 break
         if not addresses.is_dual_stack(ranges.value):
             ranges.invalid("may specify no more than one CIDR for each IP family")

@@ -1,4 +1,4 @@
-"""Persistent volumes."""
+"""Persistent volumes. As `pkg/registry/core/persistentvolume`."""
 
 from collections.abc import Iterable
 
@@ -8,7 +8,7 @@ from fakecluster.apiserver.kinds.core.persistent_volume_claim import class_warni
 from fakecluster.apiserver.kinds.pods.defaults import default_source
 from fakecluster.apiserver.kinds.pods.validation.common import Rules, no_backsteps
 from fakecluster.apiserver.kinds.pods.validation.volumes import validate_one_source
-from fakecluster.apiserver.kinds.pods.volume_warnings import of_retired_sources
+from fakecluster.apiserver.kinds.pods.volume_warnings import of_deprecated_sources
 from fakecluster.apiserver.kinds.shared import require_matching, validate_driver_name
 from fakecluster.apiserver.kinds.strategy import Strategy, fill
 from fakecluster.validation import names
@@ -78,7 +78,7 @@ class PersistentVolume(Strategy):
         spec, before = obj["spec"], old["spec"]
         if _source_of(spec.value, before) != _source_of(before, before):
             spec["persistentvolumesource"].forbidden("spec.persistentvolumesource is immutable after creation")
-        obj["volumeMode"].holding(spec.value["volumeMode"]).immutable(before["volumeMode"])
+        obj["volumeMode"].with_value(spec.value["volumeMode"]).immutable(before["volumeMode"])
         if "nodeAffinity" in before and spec["nodeAffinity"].value != before["nodeAffinity"]:
             obj["nodeAffinity"].invalid(
                 "field is immutable, except for updating from beta label to GA", spec["nodeAffinity"].value
@@ -92,7 +92,7 @@ class PersistentVolume(Strategy):
         if spec["persistentVolumeReclaimPolicy"].value == "Recycle":
             advice = "Instead, the recommended approach is to use dynamic provisioning."
             yield f"spec.persistentVolumeReclaimPolicy: The Recycle reclaim policy is deprecated. {advice}"
-        yield from of_retired_sources(spec)
+        yield from of_deprecated_sources(spec)
 
 
 def _source_of(spec: Obj, before: Obj) -> Obj:

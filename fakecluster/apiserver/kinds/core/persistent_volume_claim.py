@@ -1,4 +1,4 @@
-"""Persistent volume claims."""
+"""Persistent volume claims. As `pkg/registry/core/persistentvolumeclaim`."""
 
 from collections.abc import Iterable
 
@@ -42,7 +42,7 @@ class PersistentVolumeClaim(Strategy):
             _validate_status(obj["status"])
             return
         self.validate(obj)
-        _validate_fixed_fields(obj, old)
+        _validate_immutable_fields(obj, old)
         size = volumes.requested_bytes(obj.value)
         if size < volumes.requested_bytes(old) and size <= quantity.units(
             dig(old, "status", "capacity", "storage") or 0
@@ -81,7 +81,7 @@ def _mirror_sources(spec: Obj, before: Obj) -> None:
         spec["dataSource"] = {name: reference[name] for name in ("apiGroup", "kind", "name")}
 
 
-def _validate_fixed_fields(claim: Field, old: Obj) -> None:
+def _validate_immutable_fields(claim: Field, old: Obj) -> None:
     spec, before = claim["spec"].value, old["spec"]
     annotated, was_annotated = annotations_of(claim.value).get(BETA_CLASS), annotations_of(old).get(BETA_CLASS)
     gains_class = "storageClassName" not in before and was_annotated in (None, spec.get("storageClassName"))
@@ -89,13 +89,13 @@ def _validate_fixed_fields(claim: Field, old: Obj) -> None:
         claim["metadata"]["annotations"][BETA_CLASS].invalid("field is immutable", annotated or "")
     settable = {"volumeName"} - before.keys() | ({"storageClassName"} if gains_class else set())
     is_bound = old["status"]["phase"] == "Bound"
-    if _fixed_part(spec, settable, is_bound) != _fixed_part(before, settable, is_bound):
+    if _immutable_part(spec, settable, is_bound) != _immutable_part(before, settable, is_bound):
         exception = "except resources.requests and volumeAttributesClassName for bound claims"
         claim["spec"].forbidden(f"spec is immutable after creation {exception}")
-    claim["volumeMode"].holding(spec["volumeMode"]).immutable(before["volumeMode"])
+    claim["volumeMode"].with_value(spec["volumeMode"]).immutable(before["volumeMode"])
 
 
-def _fixed_part(spec: Obj, settable: set[str], is_bound: bool) -> Obj:
+def _immutable_part(spec: Obj, settable: set[str], is_bound: bool) -> Obj:
     fixed = {name: value for name, value in spec.items() if name not in settable}
     fixed["resources"] = {
         (section, name): quantity.parse(amount)

@@ -1,4 +1,4 @@
-"""ReplicationControllers."""
+"""ReplicationControllers. As `pkg/registry/core/replicationcontroller`."""
 
 from collections.abc import Iterator, Mapping
 
@@ -28,7 +28,7 @@ class ReplicationController(Workload):
         spec["selector"].require()
         if spec["template"].require():
             workload.validate_selected(spec["template"], {"matchLabels": spec["selector"].value})
-            workload.validate_lasting_template(spec["template"], "ReplicationController")
+            workload.validate_long_running_template(spec["template"], "ReplicationController")
 
     def validate_change(self, obj: Field, old: Obj) -> None:
         self.validate(obj)

@@ -1,4 +1,4 @@
-"""Resource quotas."""
+"""Resource quotas. As `pkg/registry/core/resourcequota`."""
 
 from collections.abc import Iterable, Iterator
 
@@ -68,7 +68,7 @@ def _resource_name(text: str) -> Iterator[str]:
 
 def _validate_amounts(amounts: Field) -> None:
     for name, amount in amounts.entries():
-        amount.holding(name).matches(_resource_name)
+        amount.with_value(name).matches(_resource_name)
         resource_lists.validate_amount(name, amount)
 
 
@@ -87,7 +87,7 @@ def _validate_scope_selector(expressions: Field, limited: list[str]) -> None:
         expressions, [each["scopeName"] for each in expressions.value if each["scopeName"] in _SCOPES], limited
     )
     for each in expressions.value:
-        expression = expressions.holding(each)
+        expression = expressions.with_value(each)
         if each["scopeName"] not in _SCOPES:
             expression["scopeName"].invalid("unsupported scope")
         scope, operator, values = each["scopeName"], expression["operator"], expression["values"]

@@ -1,4 +1,4 @@
-"""Secrets."""
+"""Secrets. As `pkg/registry/core/secret`."""
 
 import json
 import re
@@ -35,27 +35,27 @@ class Secret(Strategy):
         self.validate(obj)
 
     def warnings(self, obj: Obj, old: Obj | None) -> Iterable[str]:
-        if obj["type"] == _TLS and (fault := _key_pair_fault(obj["data"])):
-            yield f"tls: {fault}"
+        if obj["type"] == _TLS and (problem := _key_pair_problem(obj["data"])):
+            yield f"tls: {problem}"
         if obj["type"] == _ACCOUNT_TOKEN:
             yield not_modelled("service account tokens", "no token is added to the Secret")
 
 
 def _validate_type(secret: Field) -> None:
-    kind, data = secret["type"].value, secret["data"]
-    if kind == _ACCOUNT_TOKEN:
+    secret_type, data = secret["type"].value, secret["data"]
+    if secret_type == _ACCOUNT_TOKEN:
         secret["metadata"]["annotations"].key("kubernetes.io/service-account.name").require()
-    elif kind == _TLS:
+    elif secret_type == _TLS:
         _require_keys(data, "tls.crt", "tls.key")
-    elif kind == "kubernetes.io/ssh-auth":
+    elif secret_type == "kubernetes.io/ssh-auth":
         data.key("ssh-privatekey").require()
-    elif kind == "kubernetes.io/basic-auth" and not (data.key("username").is_set or data.key("password").is_set):
+    elif secret_type == "kubernetes.io/basic-auth" and not (data.key("username").is_set or data.key("password").is_set):
         _require_keys(data, "username", "password")
-    elif kind in _JSON_KEYS:
-        _require_keys(data, _JSON_KEYS[kind])
-        entry = data.key(_JSON_KEYS[kind])
-        if entry.is_set and (fault := _json_fault(b64decode(entry.value).decode(errors="replace"))):
-            entry.invalid(fault, "<secret contents redacted>")
+    elif secret_type in _JSON_KEYS:
+        _require_keys(data, _JSON_KEYS[secret_type])
+        entry = data.key(_JSON_KEYS[secret_type])
+        if entry.is_set and (problem := _json_problem(b64decode(entry.value).decode(errors="replace"))):
+            entry.invalid(problem, "<secret contents redacted>")
 
 
 def _require_keys(data: Field, *keys: str) -> None:
@@ -64,7 +64,7 @@ def _require_keys(data: Field, *keys: str) -> None:
             data.key(key).missing()
 
 
-def _json_fault(text: str) -> str:
+def _json_problem(text: str) -> str:
     """Why `text` is no JSON object, in Go's words for the usual mistakes."""
     try:
         value = json.loads(text)
@@ -80,7 +80,7 @@ def _json_fault(text: str) -> str:
     return f"json: cannot unmarshal {found} into Go value of type map[string]interface {{}}" if found else ""
 
 
-def _key_pair_fault(data: Obj) -> str:
+def _key_pair_problem(data: Obj) -> str:
     """Looks at the PEM framing only."""
     certificates, keys = (_PEM_TYPE.findall(b64decode(data[name])) for name in ("tls.crt", "tls.key"))
     if not certificates:

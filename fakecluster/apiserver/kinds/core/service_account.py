@@ -1,4 +1,4 @@
-"""Service accounts."""
+"""Service accounts. As `pkg/registry/core/serviceaccount`."""
 
 from collections.abc import Iterable
 

@@ -1,10 +1,13 @@
-"""Ingresses and their classes. As in a bare cluster, no controller acts on them."""
+"""Ingresses and their classes. As in a bare cluster, no controller acts on them.
+
+As `pkg/registry/networking/ingress`.
+"""
 
 from collections.abc import Iterable
 
-from fakecluster.apiserver.kinds.core.services.validation import validate_entry_point
+from fakecluster.apiserver.kinds.core.services.validation import validate_load_balancer_ingress
 from fakecluster.apiserver.kinds.shared import (
-    CountsSpec,
+    SpecGeneration,
     require_matching,
     validate_length,
     validate_prefixed_path,
@@ -24,7 +27,7 @@ _wildcard = names.grammar(
 )
 
 
-class Ingress(CountsSpec):
+class Ingress(SpecGeneration):
     def validate(self, obj: Field) -> None:
         _validate_spec(obj["spec"])
         annotated, named = annotations_of(obj.value).get(CLASS_ANNOTATION), obj["spec"]["ingressClassName"].value
@@ -36,14 +39,14 @@ class Ingress(CountsSpec):
         if not subresource:
             _validate_spec(obj["spec"])
         for point in obj["status"]["loadBalancer"]["ingress"]:
-            validate_entry_point(point)
+            validate_load_balancer_ingress(point)
 
     def warnings(self, obj: Obj, old: Obj | None) -> Iterable[str]:
         if not old and CLASS_ANNOTATION in annotations_of(obj) and "ingressClassName" not in obj["spec"]:
             yield f"annotation \"{CLASS_ANNOTATION}\" is deprecated, please use 'spec.ingressClassName' instead"
 
 
-class IngressClass(CountsSpec):
+class IngressClass(SpecGeneration):
     def default(self, obj: Obj) -> None:
         if "parameters" in obj["spec"]:
             obj["spec"]["parameters"].setdefault("scope", "Cluster")

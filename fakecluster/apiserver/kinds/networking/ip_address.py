@@ -1,4 +1,4 @@
-"""IPAddresses: one for each cluster IP that is in use."""
+"""IPAddresses: one for each cluster IP that is in use. As `pkg/registry/networking/ipaddress`."""
 
 from fakecluster.apiserver.kinds.shared import require_matching
 from fakecluster.apiserver.kinds.strategy import Strategy

@@ -1,8 +1,11 @@
-"""Network policies. As in a cluster whose network plugin knows none, nothing enforces them."""
+"""Network policies. As in a cluster whose network plugin knows none, nothing enforces them.
+
+As `pkg/registry/networking/networkpolicy`.
+"""
 
 from collections.abc import Iterable, Iterator
 
-from fakecluster.apiserver.kinds.shared import CountsSpec
+from fakecluster.apiserver.kinds.shared import SpecGeneration
 from fakecluster.validation import addresses
 from fakecluster.validation.field import Field
 from fakecluster.validation.metadata import validate_selector
@@ -11,7 +14,7 @@ from schedcore.model.objects import Obj
 _DIRECTIONS = ("Ingress", "Egress")
 
 
-class NetworkPolicy(CountsSpec):
+class NetworkPolicy(SpecGeneration):
     def default(self, obj: Obj) -> None:
         spec = obj["spec"]
         spec.setdefault("policyTypes", list(_DIRECTIONS) if "egress" in spec else ["Ingress"])

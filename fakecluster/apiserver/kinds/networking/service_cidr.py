@@ -1,4 +1,4 @@
-"""ServiceCIDRs: the ranges that cluster IPs come from."""
+"""ServiceCIDRs: the ranges that cluster IPs come from. As `pkg/registry/networking/servicecidr`."""
 
 from fakecluster.apiserver.kinds.strategy import Strategy
 from fakecluster.validation import addresses

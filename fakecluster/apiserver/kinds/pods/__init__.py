@@ -1,1 +1,1 @@
-"""Pods, pod templates, and the kinds that take part in a pod's admission."""
+"""Pods and pod templates. They belong to the core group, but every workload uses them."""

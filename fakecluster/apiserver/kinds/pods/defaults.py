@@ -1,4 +1,4 @@
-"""What the decoder fills in, for a template and for a Pod."""
+"""The API defaults of a pod template and of a Pod. As `pkg/apis/core/v1/defaults.go`."""
 
 from fakecluster.apiserver.kinds.core.claim_spec import default_claim_spec
 from fakecluster.apiserver.kinds.pods import images, podspec
@@ -16,7 +16,7 @@ _SOURCE_DEFAULTS: dict[str, Obj] = {
     "rbd": {"pool": "rbd", "user": "admin", "keyring": "/etc/ceph/keyring"},
     "scaleIO": {"storageMode": "ThinProvisioned", "fsType": "xfs"},
 }
-_RETIRED_ANNOTATIONS = [
+_DEPRECATED_ANNOTATIONS = [
     f"pod.{stage}.kubernetes.io/{name}"
     for stage in ("alpha", "beta")
     for name in ("init-containers", "init-container-statuses")
@@ -24,7 +24,7 @@ _RETIRED_ANNOTATIONS = [
 
 
 def default_template(template: Obj) -> None:
-    """Also serves a Pod, which has the same two parts."""
+    """Also takes a Pod, which has `metadata` and `spec` as a template does."""
     spec = fill(
         template["spec"],
         restartPolicy="Always",
@@ -42,7 +42,7 @@ def default_template(template: Obj) -> None:
     round_up(spec.get("overhead"))
     _round_resources(spec)
     if annotations := template["metadata"].get("annotations"):
-        for key in _RETIRED_ANNOTATIONS:
+        for key in _DEPRECATED_ANNOTATIONS:
             annotations.pop(key, None)
         if not annotations:
             del template["metadata"]["annotations"]

@@ -1,4 +1,4 @@
-"""Drops the fields whose feature gate is off by default. A real server does so without a word."""
+"""Silently drops the fields whose feature gate is off by default. As `DropDisabledPodFields` of `pkg/api/pod`."""
 
 from fakecluster.apiserver.kinds.pods import podspec
 from schedcore.model.objects import Obj, dig

@@ -1,4 +1,4 @@
-"""The Pod kind."""
+"""The Pod kind. As `pkg/registry/core/pod`."""
 
 from collections.abc import Iterable, Mapping
 from typing import Any
@@ -25,7 +25,7 @@ _GATED = {
     "reason": "SchedulingGated",
     "message": "Scheduling is blocked due to non-empty scheduling gates",
 }
-_KEPT_BY_SPEC_ROUTES = ("labels", "annotations", "finalizers", "ownerReferences", "deletionTimestamp")
+_RESET_BY_SPEC_SUBRESOURCES = ("labels", "annotations", "finalizers", "ownerReferences", "deletionTimestamp")
 
 
 class Pod(Strategy):
@@ -97,9 +97,9 @@ class Pod(Strategy):
     def warnings(self, obj: Obj, old: Obj | None) -> Iterable[str]:
         if old is not None:
             return
-        if faults := " ".join(names.label(name_of(obj))):
+        if problems := " ".join(names.label(name_of(obj))):
             risk = "this is used in the Pod's hostname, which can result in surprising behavior"
-            yield f"metadata.name: {risk}; a DNS label is recommended: [{faults}]"
+            yield f"metadata.name: {risk}; a DNS label is recommended: [{problems}]"
         yield from template_warnings(Field(obj))
 
     def generation_basis(self, obj: Obj) -> Any:
@@ -113,7 +113,7 @@ class Pod(Strategy):
 
     def reset_fields(self, subresource: str, has_status: bool, sections: Iterable[str]) -> list[tuple[str, ...]]:
         if subresource in ("resize", "ephemeralcontainers"):
-            return [("status",), *(("metadata", name) for name in _KEPT_BY_SPEC_ROUTES)]
+            return [("status",), *(("metadata", name) for name in _RESET_BY_SPEC_SUBRESOURCES)]
         return super().reset_fields(subresource, has_status, sections)
 
     def field_value(self, obj: Obj, field: str) -> Any:

@@ -8,13 +8,13 @@ from schedcore.model.objects import Obj
 from schedcore.model.pods import CONTAINER_GROUPS
 
 MIRROR = "kubernetes.io/config.mirror"
-"""The annotation of a pod that stands for a static one."""
+"""The annotation that marks the mirror pod of a static pod."""
 PROBES = ("livenessProbe", "readinessProbe", "startupProbe")
 STATUS_GROUPS = ("containerStatuses", "initContainerStatuses", "ephemeralContainerStatuses")
 
 
 def containers(spec: Obj) -> list[Obj]:
-    """Those that have resources: all but the ephemeral ones."""
+    """The containers that have resources, which is all but the ephemeral ones."""
     return [*spec.get("initContainers", ()), *(spec["containers"] or ())]
 
 

@@ -13,7 +13,7 @@ _TYPES = {"unconfined": "Unconfined", "runtime/default": "RuntimeDefault", "dock
 
 
 def profile_of(annotation: str) -> Obj:
-    """The field that says the same. Empty if the text is malformed."""
+    """The profile field that is equivalent to an annotation. Empty if the annotation is malformed."""
     if annotation.startswith("localhost/"):
         return {"type": "Localhost", "localhostProfile": annotation.removeprefix("localhost/")}
     return {"type": _TYPES[annotation]} if annotation in _TYPES else {}

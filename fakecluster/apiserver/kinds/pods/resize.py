@@ -1,7 +1,7 @@
-"""The `resize` route, which changes the CPU and memory of a pod's containers."""
+"""The `resize` subresource, which changes the CPU and memory of a pod's containers."""
 
 from fakecluster.apiserver.kinds.pods import podspec, qos
-from fakecluster.apiserver.kinds.pods.updates import RESIZABLE, refuse_outright
+from fakecluster.apiserver.kinds.pods.updates import RESIZABLE, refuse_alone
 from fakecluster.validation.field import Field
 from schedcore.admission import totals
 from schedcore.model.objects import Obj, annotations_of
@@ -12,7 +12,7 @@ _TAKEN = ("name", "resources", "resizePolicy")
 
 
 def resized_spec(asked: Obj, old: Obj) -> Obj:
-    """The old spec, with what this route takes from the request. Changed names stay, for validation to refuse."""
+    """The old spec, with what this endpoint takes from the request. Changed names stay, for validation to refuse."""
     spec = dict(old)
     for group in RESIZABLE:
         new, before = asked.get(group) or [], old.get(group, [])
@@ -29,8 +29,8 @@ def resized_spec(asked: Obj, old: Obj) -> Obj:
 
 def validate_resize(pod: Field, old: Obj) -> None:
     spec = pod["spec"]
-    if why := _why_never(old):
-        refuse_outright(pod, why)
+    if why := _why_not_resizable(old):
+        refuse_alone(pod, why)
         return
     if qos.qos_class(spec.value) != old["status"]["qosClass"]:
         spec.invalid("Pod QOS Class may not change as a result of resizing", old["status"]["qosClass"])
@@ -45,7 +45,7 @@ def validate_resize(pod: Field, old: Obj) -> None:
             _validate_container(container, before, spec, is_init=group == "initContainers")
 
 
-def _why_never(pod: Obj) -> str:
+def _why_not_resizable(pod: Obj) -> str:
     if "resources" in pod["spec"]:
         return "pods with pod-level resources cannot be resized"
     if podspec.MIRROR in annotations_of(pod):

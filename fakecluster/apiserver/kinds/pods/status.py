@@ -1,4 +1,4 @@
-"""The `status` route of a pod."""
+"""The `status` subresource of a pod."""
 
 from collections.abc import Iterator
 
@@ -29,7 +29,7 @@ def prepare_status(status: Obj, old: Obj) -> None:
 def validate_status(status: Field, old_pod: Obj) -> None:
     spec, old = old_pod["spec"], old_pod["status"]
     for condition in status["conditions"]:
-        condition["Type"].holding(condition.value["type"]).matches(names.qualified_name)
+        condition["Type"].with_value(condition.value["type"]).matches(names.qualified_name)
         condition["observedGeneration"].at_least(0, _NOT_NEGATIVE)
     if nominated := status["nominatedNodeName"]:
         nominated.matches(names.subdomain)
@@ -61,7 +61,7 @@ def _validate_transitions(statuses: Field, old: list[Obj], spec: Obj, group: str
     if group == "initContainerStatuses":
         may_restart = {each["name"] for each in spec.get("initContainers", ()) if is_sidecar(each)}
     alive = {each["name"] for each in statuses.value if "terminated" not in each["state"]} - may_restart
-    for before in statuses.holding(old):
+    for before in statuses.with_value(old):
         end = before.value["state"].get("terminated")
         if end and before.value["name"] in alive and (policy == "Never" or not end["exitCode"]):
             before["state"].forbidden("may not be transitioned to non-terminated state")
@@ -86,12 +86,12 @@ def _validate_claims(statuses: Field, spec: Obj) -> None:
             name.invalid("must match the name of an entry in `spec.resourceClaims`")
         name.unique_in(seen)
         if "resourceClaimName" in status.value:
-            name.holding(status.value["resourceClaimName"]).matches(names.subdomain)
+            name.with_value(status.value["resourceClaimName"]).matches(names.subdomain)
 
 
 def _validate_addresses(entries: Field) -> None:
     texts = [entry["ip"] for entry in entries.value or ()]
-    for text in entries.holding(texts):
+    for text in entries.with_value(texts):
         text.matches(addresses.loose_ip)
     broken = [(i, text) for i, text in enumerate(texts) if addresses.parse_ip(text) is None]
     if broken and len(texts) > 1:

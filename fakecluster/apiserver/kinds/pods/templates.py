@@ -23,7 +23,7 @@ def prepare_template(template: Obj) -> None:
 
 def validate_template(template: Field) -> None:
     spec = template["spec"]
-    metadata = template.holding(template.value["metadata"])  # Kubernetes leaves `metadata` out of these paths.
+    metadata = template.with_value(template.value["metadata"])  # Kubernetes leaves `metadata` out of these paths.
     validate_labels(metadata["labels"])
     if noted := metadata["annotations"]:
         validate_annotations(noted)

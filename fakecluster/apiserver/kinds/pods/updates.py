@@ -1,4 +1,4 @@
-"""What an update of a pod may change, by the main route and by `ephemeralcontainers`."""
+"""What an update of a pod may change, by the main endpoint and by `ephemeralcontainers`."""
 
 from fakecluster.apiserver.kinds.pods.podspec import MIRROR
 from fakecluster.apiserver.kinds.pods.validation.common import MAX_INT32
@@ -31,7 +31,7 @@ def validate_spec_change(spec: Field, old: Obj) -> None:
             gate["name"].forbidden(f"only deletion is allowed, but found new scheduling gate '{name}'")
     if gates:
         _validate_narrowing(spec, old)
-    new_part, old_part = _fixed_part(spec.value, bool(gates)), _fixed_part(old, bool(gates))
+    new_part, old_part = _immutable_part(spec.value, bool(gates)), _immutable_part(old, bool(gates))
     if changed := sorted(name for name in new_part | old_part if new_part.get(name) != old_part.get(name)):
         # A real server goes on with a diff of its Go structures.
         spec.forbidden(f"{_ONLY_THESE}\nchanged: {', '.join(changed)}")
@@ -39,7 +39,7 @@ def validate_spec_change(spec: Field, old: Obj) -> None:
 
 def validate_ephemeral_change(pod: Field, old: Obj) -> None:
     if MIRROR in annotations_of(old):
-        refuse_outright(pod, "static pods do not support ephemeral containers")
+        refuse_alone(pod, "static pods do not support ephemeral containers")
         return
     containers = pod["spec"]["ephemeralContainers"]
     by_name = {container["name"]: container for container in containers.value or ()}
@@ -50,8 +50,8 @@ def validate_ephemeral_change(pod: Field, old: Obj) -> None:
             containers.forbidden(f"existing ephemeral containers {show(name)} may not be {fate}\n")
 
 
-def refuse_outright(pod: Field, why: str) -> None:
-    """Make this the only fault. Kubernetes prints its empty path as `[]`."""
+def refuse_alone(pod: Field, why: str) -> None:
+    """Report this error and no other. Kubernetes prints its empty path as `[]`."""
     pod.causes.clear()
     pod.key("").forbidden(why)
 
@@ -68,7 +68,7 @@ def _container_by_value(container: Obj) -> Obj:
 
 
 def _validate_deadline(deadline: Field, old: int | None) -> bool:
-    """False if Kubernetes would look no further."""
+    """Returns False if Kubernetes would stop validating here."""
     if not deadline.between(0, MAX_INT32):
         return False
     if old is not None and not deadline.is_set:
@@ -106,7 +106,7 @@ def _validate_narrowing(spec: Field, old: Obj) -> None:
             term.invalid("only additions are allowed (no mutations or deletions)")
 
 
-def _fixed_part(spec: Obj, is_gated: bool) -> Obj:
+def _immutable_part(spec: Obj, is_gated: bool) -> Obj:
     fixed: Obj = by_value(spec) | dict.fromkeys(("activeDeadlineSeconds", "tolerations", "schedulingGates"))
     for group in RESIZABLE:
         fixed[group] = [container | {"image": ""} for container in fixed[group]]

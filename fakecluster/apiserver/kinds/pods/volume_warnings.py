@@ -1,4 +1,4 @@
-"""Warnings about a pod's volumes: retired plugins, and files that would overwrite each other."""
+"""Warnings about a pod's volumes: deprecated plugins, and files that would overwrite each other."""
 
 from collections.abc import Iterable, Iterator
 from itertools import islice
@@ -7,7 +7,7 @@ from fakecluster.validation.field import Field, show
 from schedcore.model import quantity
 from schedcore.model.objects import Obj
 
-_RETIRED = {
+_DEPRECATED = {
     "photonPersistentDisk": "deprecated in v1.11, non-functional in v1.16+",
     "gitRepo": "deprecated in v1.11, and disabled by default in v1.33+",
     "scaleIO": "deprecated in v1.16, non-functional in v1.22+",
@@ -24,14 +24,14 @@ _TITLES = {
     "downwardAPI": "DownwardAPI",
     "serviceAccountToken": "ServiceAccountToken",
 }
-_MOST_FILES = 1000
+_MAX_FILES = 1000
 """Only so many files of a volume are compared, because each is compared with every other."""
 
 
 def of_volumes(volumes: Field) -> Iterator[str]:
     for volume in volumes:
         name = show(volume.value["name"])
-        yield from of_retired_sources(volume)
+        yield from of_deprecated_sources(volume)
         for kind, source in volume.value.items():
             if kind in _TITLES:
                 overlaps = _overlaps((path, "") for path in _paths(source))
@@ -44,8 +44,8 @@ def of_volumes(volumes: Field) -> Iterator[str]:
                     yield from of_bytes(template["spec"]["resources"][side].key("storage"))
 
 
-def of_retired_sources(holder: Field) -> Iterator[str]:
-    return (f"{holder[kind].path}: {_RETIRED[kind]}" for kind in holder.value if kind in _RETIRED)
+def of_deprecated_sources(holder: Field) -> Iterator[str]:
+    return (f"{holder[kind].path}: {_DEPRECATED[kind]}" for kind in holder.value if kind in _DEPRECATED)
 
 
 def of_bytes(amount: Field) -> Iterator[str]:
@@ -78,7 +78,7 @@ def _paths(source: Obj) -> list[str]:
 def _overlaps(files: Iterable[tuple[str, str]]) -> Iterator[str]:
     """Each file is a path, and a note on where it comes from."""
     earlier: list[tuple[str, str]] = []
-    for path, note in islice(files, _MOST_FILES):
+    for path, note in islice(files, _MAX_FILES):
         folder, shown = f"{path.rstrip('/')}/", show(path.rstrip("/")) + note
         for other_folder, other in earlier:
             if folder.startswith(other_folder) or other_folder.startswith(folder):

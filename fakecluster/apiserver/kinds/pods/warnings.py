@@ -1,4 +1,4 @@
-"""What a real server accepts in a pod spec, but warns of."""
+"""What a real server accepts in a pod spec, but warns of. As `pkg/api/pod/warnings.go`."""
 
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
@@ -11,7 +11,7 @@ from schedcore.model.affinity import PREFERRED, REQUIRED
 from schedcore.model.objects import Obj, dig
 from schedcore.model.pods import containers_in
 
-RETIRED_NODE_LABELS = {
+DEPRECATED_NODE_LABELS = {
     "beta.kubernetes.io/arch": 'deprecated since v1.14; use "kubernetes.io/arch" instead',
     "beta.kubernetes.io/os": 'deprecated since v1.14; use "kubernetes.io/os" instead',
     "beta.kubernetes.io/instance-type": 'deprecated since v1.17; use "node.kubernetes.io/instance-type" instead',
@@ -19,7 +19,7 @@ RETIRED_NODE_LABELS = {
     "failure-domain.beta.kubernetes.io/zone": 'deprecated since v1.17; use "topology.kubernetes.io/zone" instead',
     "node-role.kubernetes.io/master": 'use "node-role.kubernetes.io/control-plane" instead',
 }
-_RETIRED_ANNOTATIONS = {
+_DEPRECATED_ANNOTATIONS = {
     "scheduler.alpha.kubernetes.io/critical-pod": 'non-functional in v1.16+; use the "priorityClassName" field instead',
     "security.alpha.kubernetes.io/sysctls": 'non-functional in v1.11+; use the "sysctls" field instead',
     "security.alpha.kubernetes.io/unsafe-sysctls": 'non-functional in v1.11+; use the "sysctls" field instead',
@@ -29,7 +29,7 @@ _MOST = 256
 
 
 def template_warnings(template: Field) -> Iterable[str]:
-    """Also serves a Pod."""
+    """Also takes a Pod."""
     spec = template["spec"]
     containers = list(podspec.container_fields(spec))
     found = chain(
@@ -45,16 +45,16 @@ def template_warnings(template: Field) -> Iterable[str]:
 
 def _of_placement(spec: Field) -> Iterator[str]:
     for label, entry in spec["nodeSelector"].entries():
-        if label in RETIRED_NODE_LABELS:
-            yield f"{entry.path}: {RETIRED_NODE_LABELS[label]}"
+        if label in DEPRECATED_NODE_LABELS:
+            yield f"{entry.path}: {DEPRECATED_NODE_LABELS[label]}"
     if "affinity" not in spec.value and "topologySpreadConstraints" not in spec.value:
         return
     of_nodes, constraints = spec["affinity"]["nodeAffinity"], spec["topologySpreadConstraints"]
     terms = [*of_nodes[REQUIRED]["nodeSelectorTerms"], *(weighted["preference"] for weighted in of_nodes[PREFERRED])]
     keys = [expression["key"] for term in terms for expression in term["matchExpressions"]]
     for key in (*keys, *(constraint["topologyKey"] for constraint in constraints)):
-        if key.value in RETIRED_NODE_LABELS:
-            yield f"{key.path}: {key.value} is {RETIRED_NODE_LABELS[key.value]}"
+        if key.value in DEPRECATED_NODE_LABELS:
+            yield f"{key.path}: {key.value} is {DEPRECATED_NODE_LABELS[key.value]}"
     for term in (*constraints, *podspec.affinity_terms(spec)):
         if not term["labelSelector"].is_set:
             yield f"{term['labelSelector'].path}: a null labelSelector results in matching no pod"
@@ -63,7 +63,7 @@ def _of_placement(spec: Field) -> Iterator[str]:
 def _of_annotations(annotations: Field, spec: Obj) -> Iterator[str]:
     if not annotations:
         return
-    advice = dict(_RETIRED_ANNOTATIONS)
+    advice = dict(_DEPRECATED_ANNOTATIONS)
     containers = containers_in(spec)
     for key, holder in ((SECCOMP_OF_POD, spec), *((SECCOMP + each["name"], each) for each in containers)):
         if not dig(holder, "securityContext", "seccompProfile"):

@@ -5,7 +5,7 @@ from fakecluster.validation import names
 from fakecluster.validation.field import Field
 from schedcore.model.objects import Obj
 
-_MOST_PARAMETERS, _MAX_PARAMETER_BYTES = 512, 256 * 2**10
+_MAX_PARAMETERS, _MAX_PARAMETER_BYTES = 512, 256 * 2**10
 
 
 class StorageClass(Strategy):
@@ -50,13 +50,13 @@ def _forbid_updates(obj: Field, old: Obj, *fields: str) -> None:
 
 def _validate_provisioner(name: Field) -> None:
     if name.require():
-        name.holding(name.value.lower()).matches(names.qualified_name)
+        name.with_value(name.value.lower()).matches(names.qualified_name)
 
 
 def _validate_parameters(parameters: Field) -> None:
     given = parameters.value or {}
-    if len(given) > _MOST_PARAMETERS:
-        parameters.too_long(_MOST_PARAMETERS)
+    if len(given) > _MAX_PARAMETERS:
+        parameters.too_long(_MAX_PARAMETERS)
     elif sum(len((key + value).encode(errors="replace")) for key, value in given.items()) > _MAX_PARAMETER_BYTES:
         parameters.too_long(_MAX_PARAMETER_BYTES)
     if "" in given:

@@ -18,7 +18,7 @@ _DRIVER_DEFAULTS = {
 
 class CSIDriver(Strategy):
     returns_deleted_object = True
-    updates_need_revision = True
+    requires_resource_version = True
 
     def default(self, obj: Obj) -> None:
         obj["spec"] = _DRIVER_DEFAULTS | {"volumeLifecycleModes": ["Persistent"]} | obj["spec"]
@@ -31,7 +31,7 @@ class CSIDriver(Strategy):
         spec = obj["spec"]
         spec["fsGroupPolicy"].one_of(("File", "None", "ReadWriteOnceWithFSType"))
         for mode in spec["volumeLifecycleModes"].value:
-            spec["volumeLifecycleModes"].holding(mode).one_of(("Persistent", "Ephemeral"))
+            spec["volumeLifecycleModes"].with_value(mode).one_of(("Persistent", "Ephemeral"))
         spec["nodeAllocatableUpdatePeriodSeconds"].at_least(10, "must be greater than or equal to 10 seconds")
         audiences: set[str] = set()
         for request in spec["tokenRequests"]:
@@ -41,13 +41,13 @@ class CSIDriver(Strategy):
     def validate_update(self, obj: Field, old: Obj, subresource: str) -> None:
         self.validate(obj)
         spec, before = obj["spec"], old["spec"]
-        spec["attachedRequired"].holding(spec["attachRequired"].value).immutable(before["attachRequired"])  # Sic.
+        spec["attachedRequired"].with_value(spec["attachRequired"].value).immutable(before["attachRequired"])  # Sic.
         spec["volumeLifecycleModes"].immutable(before["volumeLifecycleModes"])
 
 
 class CSINode(Strategy):
     returns_deleted_object = True
-    updates_need_revision = True
+    requires_resource_version = True
 
     def validate(self, obj: Field) -> None:
         seen = set()
@@ -61,9 +61,9 @@ class CSINode(Strategy):
             driver["allocatable"]["count"].at_least(0)
             keys: set[str] = set()
             for key in driver["topologyKeys"].value or ():
-                driver.holding(key).require()
-                driver.holding(key).unique_in(keys)
-                driver.holding(key).matches(names.qualified_name)
+                driver.with_value(key).require()
+                driver.with_value(key).unique_in(keys)
+                driver.with_value(key).matches(names.qualified_name)
 
     def validate_update(self, obj: Field, old: Obj, subresource: str) -> None:
         self.validate(obj)
@@ -74,7 +74,7 @@ class CSINode(Strategy):
 
 
 class CSIStorageCapacity(Strategy):
-    updates_need_revision = True
+    requires_resource_version = True
 
     def validate(self, obj: Field) -> None:
         validate_selector(obj["nodeTopology"])
@@ -89,7 +89,7 @@ class CSIStorageCapacity(Strategy):
 
 class VolumeAttachment(Strategy):
     returns_deleted_object = True
-    updates_need_revision = True
+    requires_resource_version = True
     kept_by_status = ("labels", "annotations", "finalizers", "ownerReferences")
 
     def validate(self, obj: Field) -> None:

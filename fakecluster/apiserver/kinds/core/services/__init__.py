@@ -1,1 +1,1 @@
-"""Services: their life, their rules, and the addresses and ports that they are given."""
+"""Services: their strategy, their validation, and the allocation of cluster IPs and node ports."""

@@ -1,4 +1,7 @@
-"""Cluster IPs. They come from the ServiceCIDR objects, and each one in use has an IPAddress object."""
+"""Cluster IPs. They come from the ServiceCIDR objects, and each one in use has an IPAddress object.
+
+As `pkg/registry/core/service/ipallocator`.
+"""
 
 from collections.abc import Iterator
 from ipaddress import IPv4Network
@@ -15,7 +18,7 @@ from schedcore.model.resources import SERVICES, Resource
 
 DEFAULT_RANGE = IPv4Network("198.51.100.0/24")
 IP_ADDRESSES = Resource("networking.k8s.io/v1", "ipaddresses", "IPAddress", namespaced=False)
-SERVICE_RANGES = Resource("networking.k8s.io/v1", "servicecidrs", "ServiceCIDR", namespaced=False)
+SERVICE_CIDRS = Resource("networking.k8s.io/v1", "servicecidrs", "ServiceCIDR", namespaced=False)
 _LABELS = {
     "ipaddress.kubernetes.io/ip-family": "IPv4",
     "ipaddress.kubernetes.io/managed-by": "ipallocator.k8s.io",
@@ -45,7 +48,7 @@ def allocate(spec: Field, attributes: Attributes) -> None:
 
 
 def record(service: Obj | None, old: Obj | None, attributes: Attributes) -> Iterator[FollowUp]:
-    """Make the IPAddress objects follow a change of a Service."""
+    """Create and delete IPAddress objects to match a change of a Service."""
     held, before = _held_by(service), _held_by(old)
     for name in before:
         if name not in held and attributes.cluster.get(IP_ADDRESSES, Key("", name)):
@@ -67,7 +70,7 @@ def _ranges(attributes: Attributes) -> list[IPv4Network]:
     """A range with no condition counts as ready, so that it works without controllers."""
     ready = (
         each
-        for each in attributes.cluster.all(SERVICE_RANGES)
+        for each in attributes.cluster.all(SERVICE_CIDRS)
         if not is_deleting(each) and not has_condition(each, "Ready", "False")
     )
     listed = [IPv4Network(cidr) for each in ready for cidr in each["spec"]["cidrs"] if ":" not in cidr]
@@ -98,7 +101,7 @@ def _free_address(attributes: Attributes) -> str:
 
 
 def search_order(pool: range, attributes: Attributes) -> Iterator[int]:
-    """Every value, from a random start. The lowest come last: Kubernetes leaves them to those who ask by number."""
+    """Every value, from a random start. The lowest come last, because Kubernetes keeps them for static requests."""
     spared = min(max(len(pool) // 32, 16), 256) if len(pool) > 16 else 0
     low, high = pool[:spared], pool[spared:]
     start = attributes.rng.randrange(len(high) or 1)

@@ -9,7 +9,7 @@ _FAMILIES = _OURS, _OTHER = "IPv4", "IPv6"
 _POLICIES = _PREFER_BOTH, _BOTH, _SINGLE = "PreferDualStack", "RequireDualStack", "SingleStack"
 
 
-def settle(spec: Field, before: Obj) -> None:
+def init_ip_families(spec: Field, before: Obj) -> None:
     """Fill in the policy and the families, or report why they cannot be had."""
     # With no address and no selector, a Service is only a name in DNS, and that can have any family.
     is_only_a_name = spec["clusterIP"].value == "None" and not spec["selector"]

@@ -1,4 +1,4 @@
-"""Node ports, the health check's among them."""
+"""Allocates node ports, including the health check's. As `pkg/registry/core/service/portallocator`."""
 
 from fakecluster.apiserver.attributes import Attributes
 from fakecluster.apiserver.kinds.core.services import traits
@@ -28,7 +28,7 @@ class _Pool:
         self._taken: set[int] = set()
 
     def take(self, number: int) -> str:
-        """Returns what is in the way, if anything."""
+        """Allocate a port. Returns why it is not available, or an empty string."""
         if number not in _RANGE and not self._attributes.is_dry_run:
             return f"provided port is not in the valid range. The range of valid ports is {_RANGE[0]}-{_RANGE[-1]}"
         reservations, text = self._attributes.reservations, str(number)
@@ -48,13 +48,13 @@ class _Pool:
 
 
 def allocate_node_ports(spec: Field, before: Obj | None, attributes: Attributes) -> None:
-    """Choose the ports that are left open, and check the others up to the first that cannot be had."""
+    """Allocate the ports that are unset, and claim those that are set. Stops at the first that is not available."""
     pool = _Pool(attributes)
     if before is None:
         _allocate_first(spec, pool)
     else:
         _allocate_added(spec, traits.node_ports(before) if traits.may_have_node_ports(before) else set(), pool)
-    if spec.causes or not traits.has_health_check(spec.value) or (before and traits.has_health_check(before)):
+    if spec.causes or not traits.needs_health_check(spec.value) or (before and traits.needs_health_check(before)):
         return
     asked = spec["healthCheckNodePort"].value
     if asked is None:
@@ -70,7 +70,7 @@ def _allocate_first(spec: Field, pool: _Pool) -> None:
     given: dict[int, int] = {}
     for entry in spec["ports"]:
         port = entry.value["port"]
-        if not entry["nodePort"] and not traits.is_given_node_ports(spec.value):
+        if not entry["nodePort"] and not traits.allocates_node_ports(spec.value):
             continue
         number = entry["nodePort"].value or given.get(port) or asked.get(port)
         if number is None:
@@ -86,7 +86,7 @@ def _allocate_added(spec: Field, held: set[int], pool: _Pool) -> None:
     named = traits.node_ports(spec.value)
     for entry in spec["ports"]:
         number = entry["nodePort"]
-        if not number and traits.is_given_node_ports(spec.value):
+        if not number and traits.allocates_node_ports(spec.value):
             entry.value["nodePort"] = pool.take_any(named)
         elif number and number.value not in held and (obstacle := pool.take(number.value)):
             number.invalid(obstacle)

@@ -1,4 +1,7 @@
-"""The life of a Service. The server allocates before it validates, so a fault of allocation is reported alone."""
+"""The strategy of a Service. As `pkg/registry/core/service`.
+
+The server allocates before it validates, so an allocation error is reported alone.
+"""
 
 from collections.abc import Iterable, Mapping
 
@@ -19,7 +22,7 @@ class Service(Strategy):
     name_rule = staticmethod(names.letter_label)
     selectable: Mapping[str, str] = {"spec.clusterIP": "", "spec.type": ""}
     returns_deleted_object = True
-    creates_on_update = True
+    allows_create_on_update = True
 
     def default(self, obj: Obj) -> None:
         spec = fill(obj["spec"], type="ClusterIP", sessionAffinity="None")
@@ -30,11 +33,11 @@ class Service(Strategy):
             config.setdefault("timeoutSeconds", _AFFINITY_SECONDS)
         for port in spec.get("ports", ()):
             port["targetPort"] = port["targetPort"] or port["port"]
-        if traits.is_reachable_from_outside(spec):
+        if traits.is_externally_accessible(spec):
             fill(spec, externalTrafficPolicy="Cluster")
         if traits.has_cluster_ip(spec):
             spec.setdefault("internalTrafficPolicy", "Cluster")
-        if traits.is_balanced(spec):
+        if traits.is_load_balancer(spec):
             spec.setdefault("allocateLoadBalancerNodePorts", True)
             for ingress in obj["status"]["loadBalancer"].get("ingress", ()):
                 if "ip" in ingress:
@@ -50,8 +53,8 @@ class Service(Strategy):
             return
         updates.keep_allocations(obj["spec"], old["spec"])
         _allocate(obj, old["spec"], attributes)
-        updates.drop_leftovers(obj["spec"], old["spec"])
-        if not traits.is_balanced(obj["spec"]):
+        updates.drop_type_dependent_fields(obj["spec"], old["spec"])
+        if not traits.is_load_balancer(obj["spec"]):
             obj["status"] = obj["status"] | {"loadBalancer": {}}
 
     def validate(self, obj: Field) -> None:
@@ -77,7 +80,7 @@ class Service(Strategy):
         for cidr in spec["loadBalancerSourceRanges"]:
             yield from addresses.cidr_warnings(cidr)
         yield from _ignored_fields(spec.value)
-        if traits.is_balanced(spec.value):
+        if traits.is_load_balancer(spec.value):
             yield not_modelled("load balancers", "the Service gets no address in its status")
 
     def follow_ups(self, obj: Obj | None, old: Obj | None, attributes: Attributes) -> Iterable[FollowUp]:
@@ -87,7 +90,7 @@ class Service(Strategy):
 def _allocate(obj: Obj, before: Obj | None, attributes: Attributes) -> None:
     spec = Field(obj)["spec"]
     if traits.has_cluster_ip(spec.value):
-        families.settle(spec, before or {})
+        families.init_ip_families(spec, before or {})
         if not spec.causes and not (before and traits.has_cluster_ip(before)):
             cluster_ips.allocate(spec, attributes)
     if not spec.causes and traits.may_have_node_ports(spec.value):

@@ -4,7 +4,7 @@ from schedcore.model.objects import Obj
 
 
 def has_cluster_ip(spec: Obj) -> bool:
-    """True for a headless one too, whose address is `None`."""
+    """Also true for a headless Service, whose cluster IP is `None`."""
     return bool(spec["type"] != "ExternalName")
 
 
@@ -12,7 +12,7 @@ def is_headless(spec: Obj) -> bool:
     return spec.get("clusterIPs") == ["None"]
 
 
-def is_balanced(spec: Obj) -> bool:
+def is_load_balancer(spec: Obj) -> bool:
     return bool(spec["type"] == "LoadBalancer")
 
 
@@ -20,15 +20,15 @@ def may_have_node_ports(spec: Obj) -> bool:
     return spec["type"] in ("NodePort", "LoadBalancer")
 
 
-def is_given_node_ports(spec: Obj) -> bool:
-    return bool(spec["type"] == "NodePort" or (is_balanced(spec) and spec["allocateLoadBalancerNodePorts"]))
+def allocates_node_ports(spec: Obj) -> bool:
+    return bool(spec["type"] == "NodePort" or (is_load_balancer(spec) and spec["allocateLoadBalancerNodePorts"]))
 
 
-def has_health_check(spec: Obj) -> bool:
-    return is_balanced(spec) and spec.get("externalTrafficPolicy") == "Local"
+def needs_health_check(spec: Obj) -> bool:
+    return is_load_balancer(spec) and spec.get("externalTrafficPolicy") == "Local"
 
 
-def is_reachable_from_outside(spec: Obj) -> bool:
+def is_externally_accessible(spec: Obj) -> bool:
     return may_have_node_ports(spec) or (spec["type"] == "ClusterIP" and "externalIPs" in spec)
 
 

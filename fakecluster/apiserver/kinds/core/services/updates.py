@@ -8,22 +8,22 @@ _DEPENDENT_FIELDS = (
     (traits.has_cluster_ip, ("clusterIP", "clusterIPs")),
     (traits.has_cluster_ip, ("ipFamilies",)),
     (traits.has_cluster_ip, ("ipFamilyPolicy",)),
-    (traits.has_health_check, ("healthCheckNodePort",)),
-    (traits.is_balanced, ("allocateLoadBalancerNodePorts",)),
-    (traits.is_balanced, ("loadBalancerClass",)),
-    (traits.is_reachable_from_outside, ("externalTrafficPolicy",)),
+    (traits.needs_health_check, ("healthCheckNodePort",)),
+    (traits.is_load_balancer, ("allocateLoadBalancerNodePorts",)),
+    (traits.is_load_balancer, ("loadBalancerClass",)),
+    (traits.is_externally_accessible, ("externalTrafficPolicy",)),
 )
 
 
 def keep_allocations(spec: Obj, before: Obj) -> None:
-    """A client may send its manifest again, without what the server chose."""
+    """Copy what the server allocated from the old spec, since a client may send its manifest again without it."""
     for applies, fields in (
         (traits.has_cluster_ip, ("clusterIP", "clusterIPs")),
-        (traits.has_health_check, ("healthCheckNodePort",)),
+        (traits.needs_health_check, ("healthCheckNodePort",)),
     ):
         if applies(spec) and applies(before):
             spec |= {name: before[name] for name in fields if name in before and name not in spec}
-    if traits.is_given_node_ports(spec) and traits.is_given_node_ports(before):
+    if traits.allocates_node_ports(spec) and traits.allocates_node_ports(before):
         asked = traits.node_ports(spec)
         given = {port.get("name"): port.get("nodePort") for port in before.get("ports", ())}
         for port in spec.get("ports", ()):
@@ -43,8 +43,8 @@ def _follow_single_ip(spec: Obj, before: Obj) -> None:
             spec["clusterIPs"] = [spec["clusterIP"]]
 
 
-def drop_leftovers(spec: Obj, before: Obj) -> None:
-    """What only the old type may have goes with it, unless the client changed it too."""
+def drop_type_dependent_fields(spec: Obj, before: Obj) -> None:
+    """Drop the fields that only the old type allows, unless the client changed them too."""
     for applies, fields in _DEPENDENT_FIELDS:
         if applies(before) and not applies(spec) and all(spec.get(name) == before.get(name) for name in fields):
             for name in fields:
@@ -62,8 +62,12 @@ def validate_change(spec: Field, before: Obj) -> None:
             if address.value != old:
                 address.invalid("may not change once set", after["clusterIPs"])
     balancer, health_port = spec["loadBalancerClass"], spec["healthCheckNodePort"]
-    if traits.is_balanced(after) and traits.is_balanced(before) and balancer.value != before.get("loadBalancerClass"):
+    if (
+        traits.is_load_balancer(after)
+        and traits.is_load_balancer(before)
+        and balancer.value != before.get("loadBalancerClass")
+    ):
         balancer.invalid("may not change once set")
-    keeps_check = traits.has_health_check(after) and traits.has_health_check(before)
+    keeps_check = traits.needs_health_check(after) and traits.needs_health_check(before)
     if keeps_check and health_port.value != before["healthCheckNodePort"]:
         health_port.forbidden("field is immutable")

@@ -30,18 +30,18 @@ def validate_service(service: Field) -> None:
 
 def validate_status(service: Field) -> None:
     points = service["status"]["loadBalancer"]["ingress"]
-    if points and not traits.is_balanced(service["spec"].value):
+    if points and not traits.is_load_balancer(service["spec"].value):
         points.forbidden("may only be used when `spec.type` is 'LoadBalancer'")
         return
     for point in points:
-        validate_entry_point(point)
+        validate_load_balancer_ingress(point)
         if point["ipMode"].is_set and not point["ip"]:
             point["ipMode"].forbidden("may not be specified when `ip` is not set")
         else:
             point["ipMode"].one_of(("Proxy", "VIP"))
 
 
-def validate_entry_point(point: Field) -> None:
+def validate_load_balancer_ingress(point: Field) -> None:
     """Where a load balancer can be reached, as the status of a Service or an Ingress gives it."""
     if point["ip"]:
         point["ip"].matches(addresses.loose_ip)
@@ -67,7 +67,7 @@ def _validate_type(spec: Field) -> None:
         for name in ("clusterIPs", "ipFamilies", "ipFamilyPolicy"):
             if spec[name].is_set:
                 spec[name].forbidden("may not be set for ExternalName services")
-        target = spec["externalName"].holding((spec["externalName"].value or "").removesuffix("."))
+        target = spec["externalName"].with_value((spec["externalName"].value or "").removesuffix("."))
         if target.require():
             target.matches(names.subdomain)
     elif not traits.is_headless(spec.value):
@@ -101,11 +101,11 @@ def _validate_traffic(spec: Field) -> None:
     timeout = spec["sessionAffinityConfig"]["clientIP"]["timeoutSeconds"]
     if spec["sessionAffinity"].value == "ClientIP" and not 0 < timeout.value <= _LONGEST_AFFINITY:
         timeout.invalid(f"must be greater than 0 and less than {_LONGEST_AFFINITY}")
-    if traits.is_reachable_from_outside(spec.value):
+    if traits.is_externally_accessible(spec.value):
         spec["externalTrafficPolicy"].one_of(_TRAFFIC_POLICIES)
     elif spec["externalTrafficPolicy"]:
         spec["externalTrafficPolicy"].invalid("may only be set for externally-accessible services")
-    if spec["healthCheckNodePort"] and not traits.has_health_check(spec.value):
+    if spec["healthCheckNodePort"] and not traits.needs_health_check(spec.value):
         condition = "`type` is 'LoadBalancer' and `externalTrafficPolicy` is 'Local'"
         spec["healthCheckNodePort"].invalid(f"may only be set when {condition}")
     elif spec["healthCheckNodePort"]:
@@ -115,14 +115,16 @@ def _validate_traffic(spec: Field) -> None:
 
 
 def _validate_balancer(spec: Field, annotation: Field) -> None:
-    ranges = spec["LoadBalancerSourceRanges"].holding(spec["loadBalancerSourceRanges"].value)  # Kubernetes' spelling.
+    ranges = spec["LoadBalancerSourceRanges"].with_value(
+        spec["loadBalancerSourceRanges"].value
+    )  # Kubernetes' spelling.
     cidrs = list(ranges)
     if not ranges and annotation.is_set:
         ranges = annotation
-        cidrs = [annotation.holding(text) for text in annotation.value.split(",") if annotation.value.strip()]
+        cidrs = [annotation.with_value(text) for text in annotation.value.split(",") if annotation.value.strip()]
     for cidr in cidrs:
-        cidr.holding(cidr.value.strip()).matches(addresses.loose_cidr)
-    if not traits.is_balanced(spec.value):
+        cidr.with_value(cidr.value.strip()).matches(addresses.loose_cidr)
+    if not traits.is_load_balancer(spec.value):
         for field in (ranges, spec["allocateLoadBalancerNodePorts"], spec["loadBalancerClass"]):
             if field.is_set:
                 field.forbidden(_ONLY_BALANCED)

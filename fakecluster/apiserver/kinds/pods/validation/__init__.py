@@ -1,1 +1,1 @@
-"""Validation of a pod spec, a subject a file. `spec` puts them together."""
+"""Validation of a pod spec, one subject in each file. `spec` puts them together. As `pkg/apis/core/validation`."""

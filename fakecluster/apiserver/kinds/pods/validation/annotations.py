@@ -54,7 +54,7 @@ def validate_profiles_agree(annotations: Obj, spec: Field) -> None:
         if not podspec.is_windows(spec.value):
             profile = context["appArmorProfile"].value or spec["securityContext"]["appArmorProfile"].value
             _validate_agreement(
-                annotations.get(APPARMOR + name), context["appArmorProfile"].holding(profile), "apparmor"
+                annotations.get(APPARMOR + name), context["appArmorProfile"].with_value(profile), "apparmor"
             )
 
 
@@ -77,7 +77,7 @@ def _validate_seccomp(entry: Field) -> None:
     if not profile:
         entry.invalid("must be a valid seccomp profile")
     elif "localhostProfile" in profile:
-        entry.holding(profile["localhostProfile"]).matches(descending_path)
+        entry.with_value(profile["localhostProfile"]).matches(descending_path)
 
 
 def _validate_tolerations(annotations: Field) -> None:
@@ -87,4 +87,4 @@ def _validate_tolerations(annotations: Field) -> None:
     except (Mismatch, ValueError, RecursionError) as error:
         annotations.invalid(str(error), _TOLERATIONS)
     else:
-        placement.validate_tolerations(annotations[_TOLERATIONS].holding(tolerations))
+        placement.validate_tolerations(annotations[_TOLERATIONS].with_value(tolerations))

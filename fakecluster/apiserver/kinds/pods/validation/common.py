@@ -55,7 +55,7 @@ def require_label(field: Field) -> bool:
 
 
 def validate_id(field: Field) -> None:
-    """A user or a group."""
+    """Check a user ID or a group ID."""
     field.between(0, MAX_INT32)
 
 

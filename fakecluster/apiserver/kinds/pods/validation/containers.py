@@ -1,4 +1,4 @@
-"""Containers of all four sorts: ordinary, init, sidecar and ephemeral."""
+"""Regular, init, sidecar and ephemeral containers."""
 
 from collections.abc import Collection, Iterable, Mapping
 from typing import NamedTuple
@@ -11,19 +11,19 @@ from fakecluster.validation.field import Field
 from schedcore.model.objects import Obj
 from schedcore.model.pods import is_sidecar
 
-_NEED_LONG_LIFE = ("lifecycle", *podspec.PROBES)
-_NOT_EPHEMERAL = ("ports", "resizePolicy", "restartPolicy", *_NEED_LONG_LIFE)
+_PROBES_AND_HOOKS = ("lifecycle", *podspec.PROBES)
+_NOT_EPHEMERAL = ("ports", "resizePolicy", "restartPolicy", *_PROBES_AND_HOOKS)
 
 
-class Surroundings(NamedTuple):
-    """What a container may refer to."""
+class PodContext(NamedTuple):
+    """The parts of its pod that a container may refer to."""
 
     spec: Obj
     volumes: Mapping[str, Obj]
     claims: Collection[str]
 
 
-def validate_containers(spec: Field, pod: Surroundings) -> None:
+def validate_containers(spec: Field, pod: PodContext) -> None:
     seen: set[str] = set()
     grace = pod.spec["terminationGracePeriodSeconds"]
     containers = spec["containers"]
@@ -35,8 +35,8 @@ def validate_containers(spec: Field, pod: Surroundings) -> None:
     for container in spec["initContainers"]:
         _validate_container(container, pod, seen)
         _validate_init_container(container, grace)
-        # They run one at a time, so each is checked alone, and Kubernetes then blames the first.
-        _validate_host_ports(spec["initContainers"].holding([container.value]))
+        # They run one at a time, so each is checked alone, and Kubernetes reports it at index 0.
+        _validate_host_ports(spec["initContainers"].with_value([container.value]))
     targets = set(seen)
     for container in spec["ephemeralContainers"]:
         _validate_container(container, pod, seen)
@@ -70,7 +70,7 @@ _RULES: Rules = {
 }
 
 
-def _validate_container(container: Field, pod: Surroundings, seen: set[str]) -> None:
+def _validate_container(container: Field, pod: PodContext, seen: set[str]) -> None:
     present, name = container.value, container["name"]
     require_label(name)
     container["image"].require()
@@ -92,7 +92,7 @@ def _validate_init_container(container: Field, grace_seconds: int) -> None:
     if is_sidecar(container.value):
         probes.validate_probes_and_hooks(container, grace_seconds)
         return
-    for name in _NEED_LONG_LIFE:
+    for name in _PROBES_AND_HOOKS:
         if name in container.value:
             container[name].forbidden("may not be set for init containers without restartPolicy=Always")
 
@@ -116,6 +116,6 @@ def _validate_host_ports(containers: Field) -> None:
     for container in containers:
         for port in container["ports"]:
             if number := port["hostPort"]:
-                number.holding(f"{port.value['protocol']}/{port.value.get('hostIP', '')}/{number.value}").unique_in(
+                number.with_value(f"{port.value['protocol']}/{port.value.get('hostIP', '')}/{number.value}").unique_in(
                     seen
                 )

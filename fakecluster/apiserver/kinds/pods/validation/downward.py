@@ -31,13 +31,13 @@ def validate_field_reference(reference: Field, allowed: tuple[str, ...]) -> None
         path.invalid(f"error converting fieldPath: unsupported pod version: {version}")
     elif subscripted and subscripted[1] in _MAPS:
         key = subscripted[2].lower() if subscripted[1] == "metadata.annotations" else subscripted[2]
-        reference.holding(key).matches(names.qualified_name)
+        reference.with_value(key).matches(names.qualified_name)
     elif subscripted:
         path.invalid(f"error converting fieldPath: field label does not support subscript: {name}")
     elif name not in _KNOWN:
         path.invalid(f"error converting fieldPath: field label not supported: {name}")
     else:
-        path.holding(name).one_of(allowed)
+        path.with_value(name).one_of(allowed)
 
 
 def validate_resource_reference(reference: Field, needs_container: bool = False) -> None:

@@ -33,7 +33,7 @@ def validate_csi(source: Field) -> None:
     validate_driver_name(source["driver"])
     secret = source["nodePublishSecretRef"]
     if secret.is_set and secret["name"].require():
-        source["name"].holding(secret.value["name"]).matches(names.subdomain)
+        source["name"].with_value(secret.value["name"]).matches(names.subdomain)
 
 
 def validate_iscsi(source: Field) -> None:
@@ -44,7 +44,7 @@ def validate_iscsi(source: Field) -> None:
     if (source["chapAuthDiscovery"] or source["chapAuthSession"]) and not source["secretRef"].is_set:
         source["secretRef"].missing()
     if source["initiatorName"].is_set:
-        _validate_iscsi_name(source["initiatorname"].holding(source.value["initiatorName"]))
+        _validate_iscsi_name(source["initiatorname"].with_value(source.value["initiatorName"]))
 
 
 def _validate_iscsi_name(name: Field) -> None:

@@ -40,8 +40,8 @@ def _variable_name(text: str) -> Iterator[str]:
 def _validate_as_prefix(name: Field) -> None:
     """Kubernetes checks these names as it does a `generateName`, and so lets a last dash pass."""
     text = name.value
-    for fault in names.subdomain(text[:-2] + "a" if len(text) > 1 and text.endswith("-") else text):
-        name.invalid(fault)
+    for problem in names.subdomain(text[:-2] + "a" if len(text) > 1 and text.endswith("-") else text):
+        name.invalid(problem)
 
 
 def _validate_key_reference(reference: Field) -> None:

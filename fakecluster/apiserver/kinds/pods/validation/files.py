@@ -21,7 +21,7 @@ def validate_keyed(source: Field, name_field: str) -> None:
 def validate_downward(source: Field) -> None:
     _validate_mode(source["defaultMode"])
     for item in source["items"].value or ():
-        file = source.holding(item)  # Kubernetes leaves `items[i]` out of the path.
+        file = source.with_value(item)  # Kubernetes leaves `items[i]` out of the path.
         _validate_file(file)
         if "fieldRef" in item:
             downward.validate_field_reference(file["fieldRef"], downward.FOR_FILES)
@@ -60,7 +60,7 @@ def _validate_token(token: Field, volume: Field) -> None:
     lifetime.at_least(600, "may not specify a duration less than 10 minutes")
     if lifetime.value > 2**32:
         lifetime.invalid("may not specify a duration larger than 2^32 seconds")
-    path = volume["path"].holding(token.value["path"])
+    path = volume["path"].with_value(token.value["path"])
     if path.require():
         path.matches(_file_path)
 

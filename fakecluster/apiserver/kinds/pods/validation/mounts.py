@@ -27,7 +27,7 @@ def validate_mounts(container: Field, volumes: Mapping[str, Obj]) -> None:
         if "subPath" in mount.value and "subPathExpr" in mount.value:
             mount["subPathExpr"].invalid("subPathExpr and subPath are mutually exclusive")
         # Kubernetes leaves the index out of the paths of these.
-        _validate_options(mounts.holding(mount.value), bool(dig(container.value, "securityContext", "privileged")))
+        _validate_options(mounts.with_value(mount.value), bool(dig(container.value, "securityContext", "privileged")))
 
 
 def validate_devices(container: Field, volumes: Mapping[str, Obj]) -> None:

@@ -65,4 +65,4 @@ def _validate_searches(searches: Field) -> None:
         searches.invalid("must not have more than 2048 characters (including spaces) in the search list")
     for search in searches:
         if search.value != ".":
-            search.holding(search.value.removesuffix(".")).matches(_search_domain)
+            search.with_value(search.value.removesuffix(".")).matches(_search_domain)

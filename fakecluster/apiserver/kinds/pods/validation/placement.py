@@ -57,8 +57,8 @@ def validate_tolerations(tolerations: Field) -> None:
         if operator.one_of(("Equal", "Exists")) and (value := toleration.value.get("value")):
             if operator.value == "Exists":
                 operator.invalid("value must be empty when `operator` is 'Exists'", value)
-            elif faults := ";".join(names.label_value(value)):
-                operator.invalid(faults, value)
+            elif problems := ";".join(names.label_value(value)):
+                operator.invalid(problems, value)
         effect.one_of(("NoSchedule", "PreferNoSchedule", "NoExecute"))
 
 
@@ -71,7 +71,7 @@ def _validate_pod_term(term: Field) -> None:
     validate_selector(term["labelSelector"])
     validate_selector(term["namespaceSelector"])
     for namespace in term["namespaces"].value or ():
-        term["namespace"].holding(namespace).matches(names.label)
+        term["namespace"].with_value(namespace).matches(names.label)
     _validate_label_keys(term)
     term["topologyKey"].require("can not be empty")
     term["topologyKey"].matches(names.qualified_name)
@@ -85,7 +85,7 @@ def _validate_label_keys(term: Field) -> None:
             continue
         for key in keys:
             key.matches(names.qualified_name)
-    # Each key of a pod has been merged into the selector once by now, so only a second mention is a fault.
+    # Each key of a pod has been merged into the selector once by now, so only a second mention is a problem.
     places = {key: place for place, key in enumerate(matching.value or ())}
     mentioned = set(selector["matchLabels"].value or ())
     for key in (expression["key"] for expression in selector["matchExpressions"].value or ()):

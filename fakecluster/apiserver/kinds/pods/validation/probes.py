@@ -33,7 +33,7 @@ def _validate_http(action: Field) -> None:
     _validate_port(action)
     action["scheme"].one_of(("HTTP", "HTTPS"))
     for header in action["httpHeaders"].value or ():
-        action["httpHeaders"].holding(header["name"]).matches(_header_name)
+        action["httpHeaders"].with_value(header["name"]).matches(_header_name)
 
 
 def _validate_sleep(sleep: Field, grace_seconds: int) -> None:

@@ -28,7 +28,7 @@ def validate_resources(
     named = set()
     for name, amount in (*limits.entries(), *requests.entries()):
         named.add(name)
-        name_rule(amount.holding(name))
+        name_rule(amount.with_value(name))
         resource_lists.validate_amount(name, amount)
         if name.startswith(HUGE_PAGES) and not _is_whole_pages(name, amount.value):
             amount.invalid(f"{amount.value} is not positive integer multiple of {name}")
@@ -41,7 +41,7 @@ def validate_resources(
 
 
 def validate_overhead(overhead: Field) -> None:
-    validate_resources(overhead.holding({"limits": overhead.value}))
+    validate_resources(overhead.with_value({"limits": overhead.value}))
 
 
 def validate_pod_resources(spec: Field, claims: Collection[str]) -> None:
@@ -58,7 +58,7 @@ def validate_pod_resources(spec: Field, claims: Collection[str]) -> None:
             if own and (side == "requests" or name.startswith(HUGE_PAGES)) and _exceeds(total, own.value):
                 own.invalid(f"must be greater than or equal to aggregate container {side} of {total}")
     ceilings = resources.value.get("limits", {})
-    for container in resources["containers"].holding(spec.value["containers"]):
+    for container in resources["containers"].with_value(spec.value["containers"]):
         for name, limit in container.value["resources"].get("limits", {}).items():
             if name in ceilings and _exceeds(limit, ceilings[name]):
                 place = container.key(name)["limits"]  # Kubernetes has the last two steps this way round.
@@ -72,8 +72,8 @@ def validate_resize_policy(policies: Field, pod_restart_policy: str) -> None:
         if name in seen:
             policy.duplicate(name)
         seen.add(name)
-        require_choice(policies.holding(name), totals.COMPUTE)
-        require_choice(policies.holding(restart), ("NotRequired", "RestartContainer"))
+        require_choice(policies.with_value(name), totals.COMPUTE)
+        require_choice(policies.with_value(restart), ("NotRequired", "RestartContainer"))
         if pod_restart_policy == "Never" and restart != "NotRequired":
             policies.invalid("must be 'NotRequired' when `restartPolicy` is 'Never'", restart)
 

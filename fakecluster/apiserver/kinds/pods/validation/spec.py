@@ -26,7 +26,7 @@ def validate_preemption_policy(policy: Field) -> None:
 def _validate_scheduling_gates(gates: Field) -> None:
     seen: set[str] = set()
     for gate in gates:
-        name = gate.holding(gate.value["name"])
+        name = gate.with_value(gate.value["name"])
         name.matches(names.qualified_name)
         name.unique_in(seen)
 
@@ -60,7 +60,7 @@ def validate_spec(spec: Field, pod_metadata: Obj) -> None:
     claims = {claim["name"] for claim in present.get("resourceClaims", ())}
     if claims:
         resources.validate_pod_claims(spec["resourceClaims"], podspec.MIRROR in pod_metadata.get("annotations", ()))
-    containers.validate_containers(spec, containers.Surroundings(present, volumes, claims - {""}))
+    containers.validate_containers(spec, containers.PodContext(present, volumes, claims - {""}))
     if "resources" in present:
         resources.validate_pod_resources(spec, claims - {""})
     if "hostNetwork" in present:

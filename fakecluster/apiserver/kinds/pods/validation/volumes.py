@@ -21,7 +21,7 @@ _LONGEST_ISCSI_NAME = 64
 
 
 def validate_volumes(volumes: Field, pod_name: str) -> dict[str, Obj]:
-    """Returns the sound ones by name. A mount of any other is reported as not found."""
+    """Returns the valid volumes by name. A mount of an invalid one is reported as not found."""
     sound: dict[str, Obj] = {}
     generated = {f"{pod_name}-{volume['name']}" for volume in volumes.value if pod_name and "ephemeral" in volume}
     for volume in volumes:
@@ -41,7 +41,7 @@ def validate_one_source(holder: Field, order: Iterable[str], own_rules: Rules) -
     """Checks the first source that is set, which it returns, and refuses the others."""
     first, *others = [source for source in order if source in holder.value] or [""]
     if first:
-        (own_rules.get(first) or _SOURCES[first])(holder[_CHECKED_AS.get(first, first)].holding(holder.value[first]))
+        (own_rules.get(first) or _SOURCES[first])(holder[_CHECKED_AS.get(first, first)].with_value(holder.value[first]))
     for source in others:
         holder[_REFUSED_AS.get(source, source)].forbidden("may not specify more than 1 volume type")
     return first
@@ -52,8 +52,8 @@ def _validate_source(volume: Field, pod_name: str) -> None:
     name = volume["name"]
     if first == "ephemeral" and pod_name and name:
         claim = f"{pod_name}-{name.value}"
-        for fault in names.subdomain(claim):
-            name.invalid(f"PVC name {show(claim)}: {fault}")
+        for problem in names.subdomain(claim):
+            name.invalid(f"PVC name {show(claim)}: {problem}")
     iscsi = volume.value.get("iscsi", {})
     if "initiatorName" in iscsi and len(f"{name.value}:{iscsi['targetPortal']}") > _LONGEST_ISCSI_NAME:
         rule = f"must be under {_LONGEST_ISCSI_NAME} characters if iscsi.initiatorName is specified."
