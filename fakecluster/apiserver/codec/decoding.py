@@ -1,7 +1,6 @@
 """Turns the body of a request into a checked object."""
 
 import json
-import re
 from collections import Counter
 from collections.abc import Iterator
 from typing import Any
@@ -15,6 +14,7 @@ from fakecluster.schema import builtin, tables
 from fakecluster.schema.paths import Mismatch, Path, spell
 from fakecluster.validation.field import Field
 from schedcore.errors import InputError
+from schedcore.files.json_text import without_lone_surrogates
 from schedcore.files.reader import read_body
 from schedcore.kube.api import JSON, ApiError
 from schedcore.model.objects import Obj, dig
@@ -22,7 +22,6 @@ from schedcore.model.objects import Obj, dig
 YAML, PROTOBUF = "application/yaml", "application/vnd.kubernetes.protobuf"
 MAX_DEPTH = 100
 _TOO_DEEP = f"the body is nested more than {MAX_DEPTH} levels deep"
-_LONE_SURROGATE = re.compile(rb"\\u[dD][89abAB]..\\u[dD][c-fC-F]..|(\\u[dD][89a-fA-F]..)|\\.")
 
 
 def parse_json(body: bytes) -> Any:
@@ -40,9 +39,9 @@ def parse_json(body: bytes) -> Any:
     return value
 
 
-def _with_replacement_characters(body: bytes) -> bytes:
+def _with_replacement_characters(body: bytes) -> str:
     """Go reads broken UTF-8 and half a surrogate pair as U+FFFD."""
-    return _LONE_SURROGATE.sub(lambda m: rb"\ufffd" if m[1] else m[0], body.decode(errors="replace").encode())
+    return without_lone_surrogates(body.decode(errors="replace"))
 
 
 def check_depth(value: Any) -> None:
