@@ -162,6 +162,13 @@ def _owner_lookup(case: Case) -> Block | None:
     return None
 
 
+def _daemon(case: Case) -> Disposition | None:
+    """kubectl evicts the pod of a DaemonSet of another API group, and cluster-autoscaler never lets it block."""
+    if case.owner_resource == resources.DAEMON_SETS or case.annotation("daemonset-pod") == "true":
+        return Disposition.DAEMON
+    return Disposition.MOVED if case.is_daemon else None
+
+
 def _finished(case: Case) -> Disposition | None:
     restarts = dig(case.pod, "spec", "restartPolicy") not in ("Never", "OnFailure")
     phase = dig(case.pod, "status", "phase")
@@ -215,7 +222,7 @@ RULES: dict[str, Rule] = {
     "mirror": lambda case: Disposition.LEFT_OUT if case.is_mirror else None,
     "overdue": lambda case: Disposition.LEFT_OUT if case.is_overdue else None,
     "owner": _owner_lookup,
-    "daemon": lambda case: Disposition.DAEMON if case.is_daemon else None,
+    "daemon": _daemon,
     "safe": lambda case: Disposition.MOVED if case.annotation("safe-to-evict") == "true" else None,
     "finished": _finished,
     "on-completion": _on_completion,

@@ -1,18 +1,24 @@
 """Drain plans in the cases that no scenario can set up, and beside the eviction API's own answers."""
 
+import re
+import subprocess
+
 import msgspec
 import pytest
 
+from fakecluster import FakeCluster
 from schedcore.drain.plan import plan_drain
 from schedcore.drain.rules import Options
 from schedcore.inspection import text
 from schedcore.inspection.explain import usual_rules
 from schedcore.snapshot import Snapshot
 from tests.schedcore.inspection.clusters import REQUIRED, ZONE, budget, selecting, workload
+from tests.support.binaries import require_real
 from tests.support.objects import (
     IP,
     NETWORK,
     claim,
+    deployment,
     host,
     manifest,
     namespace,
@@ -171,6 +177,28 @@ def test_a_pod_that_tolerates_the_cordon_comes_back():
     move = {"pod": "default/web-1", "fits": False, "to": "", "reasons": {"Insufficient cpu": 1}, "returns": True}
     assert msgspec.to_builtins(result.move) == [move]
     assert next(text.of_plan(result)) == "a can be drained, but 1 of its pods would come back."
+
+
+@pytest.mark.real
+def test_the_pods_of_daemon_sets_move_if_kubectl_evicts_them(tmp_path):
+    def daemon(name, api_version):
+        references = [
+            {"apiVersion": api_version, "kind": "DaemonSet", "name": "agent", "uid": name, "controller": True}
+        ]
+        logs = [{"name": "logs", "hostPath": {"path": "/var/log"}}]
+        return pod(name, metadata={"ownerReferences": references}, nodeName="a", volumes=logs)
+
+    agent = deployment("agent") | {"kind": "DaemonSet"}
+    del agent["spec"]["replicas"]
+    daemons = daemon("own", "apps/v1"), daemon("other", "apps.example.com/v1")
+    with FakeCluster(controllers="none") as cluster:
+        cluster.apply([node("a"), agent, *daemons])
+        kubectl = require_real()["kubectl"], "--kubeconfig", cluster.kubeconfig, "--cache-dir", tmp_path
+        flags = "--ignore-daemonsets", "--force", "--dry-run=client"
+        drained = subprocess.run([*kubectl, "drain", "a", *flags], capture_output=True, text=True, check=True)
+    result = plan(node("a"), node("b"), agent, *daemons, detailed=True)
+    assert [move.pod for move in result.move] == re.findall(r"evicting pod (\S+)", drained.stdout) == ["default/other"]
+    assert result.daemon_set_pods == ["default/own"]
 
 
 def test_a_member_waits_for_the_one_before_it():
