@@ -1,4 +1,6 @@
-"""Faults in what a descheduler remembers, each with the scenario that must catch it."""
+"""Faults in the descheduler and the estimator, each with the scenario or the test that must catch it."""
+
+import asyncio
 
 import pytest
 
@@ -6,6 +8,12 @@ from conformance.runner.failures import ScenarioFailure
 from conformance.scenario.selection import select
 from schedcore.descheduler import sweep
 from schedcore.descheduler.removals import Removal
+from schedcore.estimator.service import EstimatorService
+from tests.conformance.test_quirks import mutate
+from tests.schedcore import test_descheduler_service as descheduler
+from tests.schedcore import test_estimator_service as estimator
+from tests.schedcore.test_descheduler_service import fleet  # noqa: F401 (a fixture)
+from tests.schedcore.test_estimator_service import member  # noqa: F401 (a fixture)
 
 
 def forgets_when_fewer_are_stuck(self, share, still_unschedulable):
@@ -31,3 +39,29 @@ def test_a_mutant_is_caught(session, monkeypatch, name, holder, attribute, fault
     monkeypatch.setattr(holder, attribute, fault)
     with pytest.raises(ScenarioFailure):
         session.run(scenario)
+
+
+STALE = {
+    "answers without its API server": (
+        estimator.test_it_gives_no_room_from_what_it_knew_before_an_outage,
+        (EstimatorService._check_current, "self._informers.unready()", "None"),
+    ),
+    "trusts a silent watch": (
+        estimator.test_a_watch_that_has_just_gone_silent_gives_no_wrong_count,
+        (EstimatorService.unschedulable_replicas, "return sum(", "return len(stuck) or sum("),
+    ),
+}
+
+
+@pytest.mark.parametrize(("test", "mutation"), STALE.values(), ids=STALE)
+def test_a_stale_estimator_is_caught(request, monkeypatch, test, mutation):
+    mutate(monkeypatch, *mutation)
+    with pytest.raises((AssertionError, pytest.fail.Exception), match=r"DID NOT RAISE|3 == 1"):
+        asyncio.run(test(request.getfixturevalue("member")))
+
+
+@pytest.mark.slow
+def test_a_descheduler_that_does_without_its_lease_is_caught(request):
+    fault = "from schedcore.descheduler import service; service.Elector = lambda api, election: None"
+    with pytest.raises(AssertionError, match="without its Lease"):
+        descheduler.check_it_waits_for_its_lease(request.getfixturevalue("fleet"), fault)

@@ -76,6 +76,10 @@ def test_a_follower_does_not_sweep(fleet):
 
 
 def test_without_its_lease_it_does_not_act_and_says_why(fleet):
+    check_it_waits_for_its_lease(fleet, prelude="")
+
+
+def check_it_waits_for_its_lease(fleet, prelude):
     flags = (
         f"--estimator=east={fleet.estimators['east'].address}",
         "--leader-elect-resource-namespace=absent",
@@ -83,13 +87,15 @@ def test_without_its_lease_it_does_not_act_and_says_why(fleet):
         "--health-probe-bind-address=127.0.0.1:0",
         "--metrics-bind-address=0",
     )
-    with running(*descheduler(fleet, *flags)) as process, urllib3.PoolManager() as http:
+    with running(*descheduler(fleet, *flags), prelude=prelude) as process, urllib3.PoolManager() as http:
         url = "http://" + read_until(process, r"health on ([\d.:]+)")[1] + "/readyz"
-        eventually(lambda: len(fleet.hub.requests.matching("create", "leases")) > 5)
+        eventually(
+            lambda: len(fleet.hub.requests.matching("create", "leases")) > 5 or fleet.replicas("web")["east"] < 8
+        )
+        assert fleet.replicas("web") == {"east": 8}, "it has acted without its Lease"
         reply = http.request("GET", url)
         assert reply.status == 503
         assert b'Lease absent/karmada-descheduler: namespaces "absent" not found' in reply.data
-        assert fleet.replicas("web") == {"east": 8}
         fleet.hub.apply(manifest("v1", "Namespace", "absent"))
         eventually(lambda: fleet.replicas("web") == {"east": 5})
         assert http.request("GET", url).status == 200

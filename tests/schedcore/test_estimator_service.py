@@ -47,6 +47,17 @@ def test_without_its_api_server_it_fails_its_calls_and_readyz(member):
             assert asyncio.run(estimators.ask(QUESTION)) == 3
 
 
+async def test_it_gives_no_room_from_what_it_knew_before_an_outage(member):
+    async with connect(member) as api, Informers(api, FOLLOWED) as informers:
+        await informers.synced()
+        service = EstimatorService(api, informers, "east")
+        assert service.available_replicas(Demand("east", {})) > 0
+        member.faults.outage()
+        await asyncio.to_thread(eventually, informers.unready)
+        with pytest.raises(Unavailable, match="not ready"):
+            service.available_replicas(Demand("east", {}))
+
+
 async def test_a_watch_that_has_just_gone_silent_gives_no_wrong_count(member):
     async def silent(*arguments, **query):
         await asyncio.Event().wait()
