@@ -14,6 +14,7 @@ from schedcore.model.quantity import MIB
 
 _POOL = "schedcore.dev/pool"
 _NAMES = {HOSTNAME, "metadata.name"}
+_HOST_WORDS = {"host", "hostname", "hostid", "node", "nodename", "nodeid"}
 _PLATFORM = ("kubernetes.io/os", "kubernetes.io/arch", "kubernetes.io/instance-type")
 _MOST_ARRANGEMENTS = 2000
 
@@ -29,9 +30,13 @@ def host_labels(volume: Obj) -> list[str]:
         rules = [*term.get("matchExpressions", ()), *term.get("matchFields", ())]
         pairs = {(rule["key"], value) for rule in rules if rule["operator"] == "In" for value in rule["values"]}
         ties |= {pair for pair in pairs if pair[0] in _NAMES} or {pair for pair in pairs if _is_narrow(pair[0])}
-    on_one_host = len(ties) == 1 and all(key in _NAMES for key, _ in ties)
+    on_one_host = len(ties) == 1 and all(key in _NAMES or _last_word(key) in _HOST_WORDS for key, _ in ties)
     is_local = storage_class == Settings.storage_class if storage_class else is_folder or on_one_host
     return [f"{key}={value}" for key, value in ties] if is_local else []
+
+
+def _last_word(key: str) -> str:
+    return "".join(filter(str.isalnum, key.replace("/", ".").rpartition(".")[2].lower()))
 
 
 def _is_narrow(key: str) -> bool:

@@ -58,7 +58,7 @@ class ClaimBinder(Controller):
                 named if named and (volumes.is_reserved_for(named, claim) or volumes.can_serve(named, claim)) else None
             )
         for volume in self.lister.find(_VOLUMES_BY_CLAIMANT, str(key_of(claim))):
-            if volumes.is_reserved_for(volume, claim):
+            if volumes.awaits(volume, claim):
                 return volume
         if delayed:  # The scheduler chooses.
             return None

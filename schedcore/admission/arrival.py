@@ -3,6 +3,8 @@
 An object with a resourceVersion comes from a cluster, and is left as it is.
 """
 
+from collections import defaultdict
+
 from schedcore.admission.manifests import Objects, ephemeral_claim
 from schedcore.model import nodes, resources, volumes
 from schedcore.model.objects import (
@@ -64,21 +66,28 @@ def _register(node: Obj) -> None:
 
 def _bind(claims: list[Obj], all_volumes: dict[Key, Obj], classes: dict[Key, Obj]) -> None:
     """A claim takes the volume that it names or that names it. Then those that do not wait take the smallest."""
-    reserved = {volumes.claimant_of(volume): volume for volume in all_volumes.values()}
+    reserved = defaultdict(list)
+    for each in all_volumes.values():
+        reserved[volumes.claimant_of(each)].append(each)
     unmatched = []
     for claim in claims:
-        name, key = volumes.volume_name_of(claim), key_of(claim)
-        volume = all_volumes.get(Key("", name)) if name else reserved.get(key)
-        is_said_bound = volumes.is_bound(claim) or dig(claim, "status", "phase") == "Bound"
-        if volume and (is_said_bound or volumes.is_reserved_for(volume, claim) or volumes.can_serve(volume, claim)):
+        if name := volumes.volume_name_of(claim):
+            if (named := all_volumes.get(Key("", name))) and _accepts(named, claim):
+                _pair(claim, named)
+        elif volume := next((each for each in reserved[key_of(claim)] if volumes.awaits(each, claim)), None):
             _pair(claim, volume)
-        elif not (name or volumes.waits_for_consumer(classes.get(Key("", volumes.class_of(claim) or "")))):
+        elif not volumes.waits_for_consumer(classes.get(Key("", volumes.class_of(claim) or ""))):
             unmatched.append(claim)
     free = sorted((each for each in all_volumes.values() if not volumes.claimant_of(each)), key=volumes.capacity_bytes)
     for claim in unmatched:
         place = next((place for place, volume in enumerate(free) if volumes.can_serve(volume, claim)), None)
         if place is not None and not is_deleting(claim):
             _pair(claim, free.pop(place))
+
+
+def _accepts(named: Obj, claim: Obj) -> bool:
+    is_said_bound = volumes.is_bound(claim) or dig(claim, "status", "phase") == "Bound"
+    return is_said_bound or volumes.is_reserved_for(named, claim) or volumes.can_serve(named, claim)
 
 
 def _pair(claim: Obj, volume: Obj) -> None:

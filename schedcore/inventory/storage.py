@@ -109,12 +109,12 @@ class StorageBook:
         return not claims.isdisjoint(self._claims_by_mark.find(node))
 
     def volume_of(self, claim: Obj) -> Obj | None:
-        """The volume that the claim names, or one that is reserved for it and not bound yet."""
+        """The volume that the claim names, or one that is reserved for it and can hold it."""
         if name := volumes.volume_name_of(claim):
             return self.volumes.get(Key("", name))
         reserved = (self.volumes[key] for key in self._volumes_by_claimant.find(str(key_of(claim))))
         mine = (volume for volume in reserved if volumes.is_reserved_for(volume, claim))
-        return max(mine, key=volumes.capacity_bytes, default=None)
+        return next((volume for volume in mine if volumes.can_hold(volume, claim)), None)
 
     def room(self, node: NodeInfo, host: Host, besides: Container[Key] = ()) -> Room:
         """The host's pools, the volumes on it, and the claims other than these that are marked for it."""
@@ -180,13 +180,7 @@ class StorageBook:
 
     def _lacks_local_volume(self, claim: Obj) -> bool:
         """A claim that stays without a class counts as local. One with the empty name does not."""
-        if self._class_of(claim) not in (None, self._local_class):
-            return False
-        volume = self.volume_of(claim)
-        # Kubernetes passes over a reserved volume that is too small, and has a new one made.
-        return volume is None or (
-            not volumes.volume_name_of(claim) and volumes.capacity_bytes(volume) < volumes.requested_bytes(claim)
-        )
+        return self._class_of(claim) in (None, self._local_class) and not self.volume_of(claim)
 
     def _is_due(self, claim: Obj) -> bool:
         """Whether a volume is on its way for a marked claim. The mark stays on a claim that has lost its volume."""

@@ -8,6 +8,8 @@ from schedcore.model.nodes import HOSTNAME
 from schedcore.model.objects import Obj
 
 _NAMING_KEYS = (HOSTNAME, "metadata.name")
+_NAMES_A_HOST = re.compile(r"(^|[/.])(host|node)[-_]?(name|id)?$|^metadata\.name$", re.IGNORECASE)
+"""A CSI driver labels each node with a key of its own, such as `topology.topolvm.io/node`."""
 _WIDER_THAN_A_HOST = re.compile(r"(zone|region)[^/]*$|kubernetes\.io/(os|arch|instance-type)$", re.IGNORECASE)
 _NETWORK_SOURCES = frozenset(
     ("awsElasticBlockStore", "azureDisk", "azureFile", "cephfs", "cinder", "fc", "gcePersistentDisk", "glusterfs")
@@ -43,7 +45,7 @@ def is_on_a_host(volume: Obj, local_class: str) -> bool:
     if storage_class := volumes.class_of(volume):
         return storage_class == local_class
     # An API server stores the empty class of a volume as no class, so only its source and its affinity can tell.
-    names_one_host = all(pin.key in _NAMING_KEYS for pin in pins) and len(set(pins_of_volume(volume))) == 1
+    names_one_host = all(_NAMES_A_HOST.search(pin.key) for pin in pins) and len(set(pins_of_volume(volume))) == 1
     return names_one_host or bool(sources & {"local", "hostPath"})
 
 

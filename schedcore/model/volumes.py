@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping
 
 from schedcore.model import quantity, selectors
-from schedcore.model.objects import Key, Obj, annotations_of, dig, key_of, name_of, uid_of
+from schedcore.model.objects import Key, Obj, annotations_of, dig, is_deleting, key_of, labels_of, name_of, uid_of
 
 SELECTED_NODE = "volume.kubernetes.io/selected-node"
 """kube-scheduler puts this annotation on a claim to ask for a volume on that node."""
@@ -89,20 +89,34 @@ def is_reachable(volume: Obj, node: str, labels: Mapping[str, str]) -> bool:
     return affinity is None or selectors.matches_node(affinity, node, labels)
 
 
+def can_hold(volume: Obj, claim: Obj) -> bool:
+    """What Kubernetes asks of any volume that it finds for a claim, even of one that is reserved for it."""
+
+    def kind_of(obj: Obj) -> tuple[str, str]:
+        return dig(obj, "spec", "volumeMode") or "Filesystem", dig(obj, "spec", "volumeAttributesClassName") or ""
+
+    is_large_enough = capacity_bytes(volume) >= requested_bytes(claim)
+    return is_large_enough and kind_of(volume) == kind_of(claim) and not is_deleting(volume)
+
+
+def awaits(volume: Obj, claim: Obj) -> bool:
+    """Whether the volume is reserved for a claim that names none, and the volume controller will bind the two."""
+    return is_reserved_for(volume, claim) and can_hold(volume, claim) and _has_access_modes(volume, claim)
+
+
 def can_serve(volume: Obj, claim: Obj) -> bool:
     """Whether a free volume has the class, size, modes and labels that the claim asks for."""
-    wanted, offered = claim["spec"], volume["spec"]
-    metadata = volume["metadata"]
     return (
-        "claimRef" not in offered
-        and "deletionTimestamp" not in metadata
+        "claimRef" not in volume["spec"]
         and (class_of(volume) or "") == (class_of(claim) or "")
-        and capacity_bytes(volume) >= requested_bytes(claim)
-        and offered.get("volumeMode", "Filesystem") == wanted.get("volumeMode", "Filesystem")
-        and (offered.get("volumeAttributesClassName") or "") == (wanted.get("volumeAttributesClassName") or "")
-        and set(wanted.get("accessModes", ())) <= set(offered.get("accessModes", ()))
-        and selectors.matches_labels(wanted.get("selector", {}), metadata.get("labels", {}))
+        and can_hold(volume, claim)
+        and _has_access_modes(volume, claim)
+        and selectors.matches_labels(claim["spec"].get("selector", {}), labels_of(volume))
     )
+
+
+def _has_access_modes(volume: Obj, claim: Obj) -> bool:
+    return set(claim["spec"].get("accessModes", ())) <= set(volume["spec"].get("accessModes", ()))
 
 
 def is_reclaimable(volume: Obj) -> bool:
@@ -116,3 +130,11 @@ def is_reclaimable(volume: Obj) -> bool:
 
 def waits_for_consumer(storage_class: Obj | None) -> bool:
     return (storage_class or {}).get("volumeBindingMode") == "WaitForFirstConsumer"
+
+
+def allows_topology(storage_class: Obj, labels: Mapping[str, str]) -> bool:
+    """Whether the class may make a volume on a node with these labels."""
+    terms = [term.get("matchLabelExpressions") for term in storage_class.get("allowedTopologies") or ()]
+    return not terms or any(
+        rules and all(labels.get(rule["key"]) in rule.get("values", ()) for rule in rules) for rules in terms
+    )

@@ -86,11 +86,7 @@ class _UnboundClaim:
         self._with_room = _topologies_with_room(claim, self._class, state)
 
     def why_not_provisioned(self, node: NodeInfo) -> str | None:
-        topologies = [term.get("matchLabelExpressions") for term in self._class.get("allowedTopologies") or ()]
-        allowed = not topologies or any(
-            rules and all(node.labels.get(rule["key"]) in rule.get("values", ()) for rule in rules)
-            for rules in topologies
-        )
+        allowed = volumes.allows_topology(self._class, node.labels)
         if not allowed or self._class.get("provisioner") == volumes.NO_PROVISIONER:
             return _NO_VOLUME
         if self._with_room is not None and not any(
@@ -119,8 +115,7 @@ def _plan(waiting: Sequence[_UnboundClaim], node: NodeInfo) -> Plan | str:
 
 def _matching_volumes(claim: Obj, state: ClusterState) -> list[Obj]:
     """The volume that is reserved for the claim, or else the free ones that would serve, smallest first."""
-    reserved = state.storage.volume_of(claim)
-    if reserved and not is_deleting(reserved) and volumes.capacity_bytes(reserved) >= volumes.requested_bytes(claim):
+    if reserved := state.storage.volume_of(claim):
         return [reserved]
     available = (volume for volume in state.storage.volumes.values() if dig(volume, "status", "phase") == "Available")
     return sorted((volume for volume in available if volumes.can_serve(volume, claim)), key=volumes.capacity_bytes)

@@ -23,8 +23,8 @@ QUIRKS = {
         "pvc-sizing/dangling-volume",
         (
             StorageBook._lacks_local_volume,
-            "volume is None or",
-            "(volume is None and not volumes.volume_name_of(claim)) or",
+            "self.volume_of(claim)",
+            "(self.volume_of(claim) or volumes.volume_name_of(claim))",
         ),
     ),
     "a missing claim switches the check off": (

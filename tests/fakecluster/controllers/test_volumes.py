@@ -19,6 +19,38 @@ def test_a_claim_takes_the_smallest_volume_that_fits(kube):
     assert reaches(kube, volume("medium"), "Released")
 
 
+@pytest.mark.parametrize(
+    "flaw", [{"capacity": {"storage": "1Gi"}}, {"volumeMode": "Block"}, {"accessModes": ["ReadOnlyMany"]}], ids=str
+)
+def test_a_reserved_volume_that_does_not_suit_is_passed_over(kube, flaw):
+    reserved = volume("reserved", "2Gi", "manual", claimRef={"namespace": "default", "name": "data"})
+    reserved["spec"] |= flaw
+    assert all(reaches(kube, kube.create(each), "Available") for each in (reserved, volume("free", "3Gi", "manual")))
+    assert reaches(kube, kube.create(claim(size="2Gi", storage_class="manual")), "Bound")
+    assert kube.get(claim())["spec"]["volumeName"] == "free"
+
+
+def test_a_new_volume_has_the_attributes_class_of_its_claim(kube):
+    kube.create(storage_class(mode="Immediate"))
+    assert reaches(kube, kube.create(claim(volumeAttributesClassName="fast")), "Bound")
+
+
+def test_an_immediate_local_volume_lies_on_a_host_that_has_room(kube):
+    def host_of(obj):
+        assert reaches(kube, obj, "Bound")
+        affinity = kube.get(volume(kube.get(obj)["spec"]["volumeName"]))["spec"]["nodeAffinity"]
+        return affinity["required"]["nodeSelectorTerms"][0]["matchExpressions"][0]["values"]
+
+    allowed = [{"matchLabelExpressions": [{"key": "kubernetes.io/hostname", "values": ["b", "c"]}]}]
+    kube.create(storage_class(mode="Immediate", allowedTopologies=allowed), *(host(name, "10Gi") for name in "abc"))
+    kube.add_nodes(*map(node, "abc"))
+    assert [host_of(kube.create(claim(name, "6Gi"))) for name in ("first", "second")] == [["b"], ["c"]]
+    third = kube.create(claim("third", "6Gi"))
+    eventually(lambda: kube.list(manifest("v1", "Event", ""), fieldSelector="reason=ProvisioningFailed"))
+    kube.delete(claim("second"))
+    assert host_of(third) == ["c"]
+
+
 def test_the_default_class_provisions_at_once(kube):
     default = storage_class("standard", "Immediate")
     default["metadata"]["annotations"] = {"storageclass.kubernetes.io/is-default-class": "true"}

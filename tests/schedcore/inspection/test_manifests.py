@@ -9,7 +9,7 @@ from schedcore.model import pods, resources
 from schedcore.model.objects import Key
 from schedcore.snapshot import Snapshot
 from tests.schedcore.inspection.clusters import budget, selecting
-from tests.support.objects import claim, container, manifest, node, pod, storage_class
+from tests.support.objects import claim, container, manifest, node, pod, storage_class, volume
 from tests.support.rest import eventually
 from tests.support.scheduling import priority_class
 
@@ -92,3 +92,9 @@ def test_pods_with_only_a_prefix_for_a_name_all_count():
     nameless = pod(requests={"cpu": 2}, nodeName="a") | {"metadata": {"generateName": "web-"}}
     verdict = schedcore.judge(pod(requests={"cpu": 1}), [node("a", cpu=4), nameless, nameless], ["resources"])["a"]
     assert verdict.reason == "Insufficient cpu"
+
+
+@pytest.mark.parametrize(("size", "bound_to"), [("2Gi", "disk"), ("1Gi", None)])
+def test_a_claim_is_bound_to_a_reserved_volume_only_if_that_can_hold_it(size, bound_to):
+    snapshot = Snapshot([claim(size="2Gi"), volume(size=size, claimRef={"namespace": "default", "name": "data"})])
+    assert snapshot.all(resources.CLAIMS)[0]["spec"].get("volumeName") == bound_to

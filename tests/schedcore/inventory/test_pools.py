@@ -89,7 +89,7 @@ def test_a_host_with_many_volumes_can_be_filled_up(seed):
         pytest.param([60, 60], [], [60], 60, id="strict in each pool"),
         pytest.param([60, 60], [60], [59], None, id="a pool may be full of earlier volumes"),
         pytest.param([70, 70], [], [40, 40, 40], 70, id="each would fit alone"),
-        pytest.param([-10, 30, 30], [], [29, 20], None, id="an overfull pool takes nothing"),
+        pytest.param([-10, 30, 30], [], [29, 20], None, id="an overfull pool holds nothing"),
         pytest.param([60, 60], [100], [19], None, id="a volume that fits nowhere runs over"),
         pytest.param([60, 60, 60], [100], [70], 60, id="and joins no pools"),
         pytest.param([100] * 8, [], [1] * 792, None, id="many claims"),
