@@ -184,7 +184,9 @@ async def _provision(manager: RemoteManager, api: HttpApi) -> None:
 
 async def _pending_work(api: HttpApi) -> str | None:
     """A pod that has been placed must run, which also shows that its volumes can be mounted."""
+    if work := await pending_work(api, is_systems):  # First, or a pod that is placed between the lists would be missed.
+        return work
     for pod in await api.list(PODS):
         if pods.node_of(pod) and pods.is_active(pod) and not is_systems(pod) and not has_condition(pod, "Ready"):
             return f"pod {key_of(pod)} is not running yet"
-    return await pending_work(api, is_systems)
+    return None
