@@ -16,8 +16,8 @@ WANTS = {NETWORK: "net"}
 
 
 @asynccontextmanager
-async def extender(cluster, synced=True, **options):
-    async with connect(cluster) as api, aiohttp.ClientSession() as session:
+async def extender(cluster, synced=True, client=None, **options):
+    async with client or connect(cluster) as api, aiohttp.ClientSession() as session:
         running = Extender(api, **options)
         async with serve(running.handle) as port, running:
 

@@ -1,14 +1,24 @@
 """An extender that is not ready acts on nothing, and says why in the places that kube-scheduler reads."""
 
+import asyncio
 import json
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+from yarl import URL
 
 from fakecluster import FakeCluster
 from schedcore.inventory import crds
+from schedcore.kube.client import Timeouts
+from schedcore.kube.endpoint import Endpoint
 from schedcore.kube.leader_election import LeaderElectionConfig
 from schedcore.model.objects import Key
 from schedcore.model.resources import HOSTS
 from tests.schedcore.extender.harness import WANTS, addresses, extender, retried, until
+from tests.schedcore.kube.loopback import Relay
 from tests.support.objects import host, namespace, pod
+from tests.support.services import MeddlingApi
 
 
 async def assert_not_ready(running, cause):
@@ -54,6 +64,22 @@ async def test_while_the_api_server_is_lost(cluster):
             await assert_not_ready(running, "no answer from")
         await running.catch_up()
         assert (await running.offer("web"))["NodeNames"] == ["a", "b"]
+
+
+@pytest.mark.slow
+async def test_after_its_watches_have_gone_silent(cluster):
+    cluster.apply(pod(annotations=WANTS))
+    endpoint = Endpoint.from_kubeconfig(Path(cluster.kubeconfig))
+    async with Relay(URL(endpoint.url).port) as relay:
+        relayed = replace(endpoint, url=str(URL(endpoint.url).with_port(relay.port)))
+        api = MeddlingApi(relayed, timeouts=Timeouts(silence=2))
+        async with extender(cluster, client=api, election=None) as running:
+            await until(lambda: cluster.requests.matching("watch", "pods"))
+            api.meddle = lambda *request: asyncio.Event().wait()  # A new list would make it ready again.
+            relay.swallow()
+            await until(lambda: "timed out" in (running.unready() or ""))
+            await assert_not_ready(running, "timed out")
+    assert addresses(cluster) == []
 
 
 async def test_a_bind_is_given_up_if_a_watch_is_lost_while_it_reads_the_pod(cluster):
