@@ -13,7 +13,7 @@ from fakecluster import builders
 from fakecluster.apiserver.registry.selector_syntax import parse_labels
 from fakecluster.cluster.clients import Destination
 from fakecluster.cluster.diff import difference
-from fakecluster.cluster.environment import ROUTERS, redirected
+from fakecluster.cluster.environment import OWN_PORTS, ROUTERS, redirected
 from fakecluster.cluster.inputs import documents_of
 from fakecluster.cluster.kubelet import Kubelet
 from fakecluster.runtime import loop
@@ -181,6 +181,7 @@ class Cluster(ABC):
                 self._off_loop.callback(folder.remove)
                 kubeconfig, authority = folder.path / "kubeconfig", folder.path / "ca.crt"
                 access.write_kubeconfig(kubeconfig)
+                OWN_PORTS.add(access.port)
                 authority.write_bytes(certificates().authority_pem)
                 self._written = Destination(access.url, access.token, str(kubeconfig), str(authority))
             return self._written

@@ -19,6 +19,8 @@ _MANAGED = (*_OTHER_WAYS, *_NO_PROXY, "KUBECONFIG", "KUBECACHEDIR")
 
 ROUTERS: dict[int, Callable[[Any], AbstractContextManager[None]]] = {}
 """By process id, what the pytest plugin does in the place of a plain `Cluster.as_default`."""
+OWN_PORTS: set[int] = set()
+"""Of the clusters that this process has given out a kubeconfig or a client for."""
 
 
 def environment(kubeconfig: str, base: Mapping[str, str]) -> dict[str, str]:

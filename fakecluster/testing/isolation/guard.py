@@ -11,7 +11,8 @@ from typing import Any, TypeAlias
 
 from yarl import URL
 
-from fakecluster.cluster.clients import DEFAULT_KUBECONFIG, GENERATED
+from fakecluster.cluster.clients import DEFAULT_KUBECONFIG, GENERATED, LOOPBACK
+from fakecluster.cluster.environment import OWN_PORTS
 from fakecluster.cluster.imports import ImportWatcher
 from fakecluster.runtime.credentials import certificates
 from schedcore.errors import InputError
@@ -33,16 +34,26 @@ _SENDERS: dict[str, tuple[str, tuple[str, ...], Callable[[Any], Any]]] = {
     "lightkube.core.generic_client": ("GenericClient", ("prepare_request",), lambda it: it.config.cluster.server),
 }
 """By module: a client's class, the methods that all its requests pass, and where it keeps its server's URL."""
+_MADE_IN_ISOLATION = "_fakecluster_made_in_isolation"
+"""The attribute that marks a client whose server an isolated test or fixture has chosen, such as a mock."""
 
 
 def install(stable_url: str, usual_variables: Callable[[], Mapping[str, str] | None]) -> None:
-    """Whenever `usual_variables` gives the user's variables, a request to a cluster that they lead to raises."""
+    """`usual_variables` gives the user's variables while a test is isolated, and otherwise None."""
+
+    def marking(initialize: Callable[..., None]) -> Callable[..., None]:
+        @wraps(initialize)
+        def marked(client: Any, *arguments: Any, **options: Any) -> None:
+            setattr(client, _MADE_IN_ISOLATION, usual_variables() is not None)
+            initialize(client, *arguments, **options)
+
+        return marked
 
     def guarded(send: Callable[..., Any], url_of: Callable[[Any], Any]) -> Callable[..., Any]:
         @wraps(send)
         def checked(client: Any, *arguments: Any, **options: Any) -> Any:
             if (variables := usual_variables()) is not None and (url := str(url_of(client))) != stable_url:
-                _check(url, variables)
+                _check(url, variables, getattr(client, _MADE_IN_ISOLATION, False))
             return send(client, *arguments, **options)
 
         return checked
@@ -50,18 +61,23 @@ def install(stable_url: str, usual_variables: Callable[[], Mapping[str, str] | N
     def guard(module: ModuleType) -> None:
         name, methods, url_of = _SENDERS[module.__name__]
         owner = getattr(module, name)
+        owner.__init__ = marking(owner.__init__)
         for method in vars(owner).keys() & methods:
             setattr(owner, method, guarded(getattr(owner, method), url_of))
 
     ImportWatcher(_SENDERS, guard).start()
 
 
-def _check(url: str, variables: Mapping[str, str]) -> None:
-    if (server := _server(url)) and server in _users_servers(variables):
+def _check(url: str, variables: Mapping[str, str], is_made_in_isolation: bool) -> None:
+    if not (server := _server(url)) or (server[0] == LOOPBACK and server[1] in OWN_PORTS):
+        return
+    is_users = server in _users_servers(variables)
+    if is_users or not is_made_in_isolation:
         raise RuntimeError(
-            f"fakecluster stopped a request to {url}, which is your own cluster, from a test that uses its fixtures. "
-            "The client was made during an earlier test, or from a kubeconfig that it names by path. Make it from the "
-            "default kubeconfig, at the top of a module or in this test, or use cluster.api_client()."
+            f"fakecluster stopped a request to {url}, which is {'your own' if is_users else 'not a test'} cluster, "
+            "from a test that uses its fixtures. The client was made in an earlier test or in a hook of pytest, "
+            "or from a kubeconfig that it names by path. Make it from the default kubeconfig, in this test or in a "
+            "module that conftest.py imports, or use cluster.api_client()."
         )
 
 

@@ -96,9 +96,15 @@ class IsolationHooks:
                     self._shared[node].update(_fixture_names(item))
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
-    def pytest_runtest_protocol(self, item: pytest.Item) -> Generator[None, object, object]:
-        with switch.current().in_mode(Mode.ISOLATED if _is_isolated(item) else Mode.USER):
+    def pytest_runtestloop(self) -> Generator[None, object, object]:
+        current = switch.current()
+        with current.in_mode(current.mode):  # This ends the mode of the last test.
             return (yield)
+
+    @pytest.hookimpl(wrapper=True, tryfirst=True)
+    def pytest_runtest_protocol(self, item: pytest.Item) -> Generator[None, object, object]:
+        switch.current().begin_test(Mode.ISOLATED if _is_isolated(item) else Mode.USER)
+        return (yield)
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_fixture_setup(

@@ -51,6 +51,13 @@ class Switch:
         finally:
             self._set_mode(before)
 
+    def begin_test(self, mode: Mode) -> None:
+        """The mode lasts until the next test begins, because the threads of a shared fixture run between tests too."""
+        if mode is self.mode is Mode.ISOLATED:
+            self.enforce()
+        else:
+            self._set_mode(mode)
+
     def isolate(self) -> None:
         """For the rest of a test that asks for one of our fixtures by `getfixturevalue`, which nothing foretells."""
         self._set_mode(Mode.ISOLATED)

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import textwrap
 
 import pytest
 
@@ -196,3 +197,68 @@ def test_no_discovery_cache_outlasts_its_test(developer):
             assert HELD.whoami()
     """
     developer(text, "2 passed")
+
+
+def test_a_client_of_import_time_with_a_kubeconfig_of_its_own(developer, decoy):
+    text = """
+        import kr8s, lightkube, pytest
+        from kubernetes import client, config
+        from lightkube.resources.core_v1 import Namespace
+        from fakecluster import FakeCluster
+
+        def official():
+            return client.CoreV1Api(config.new_client_from_config("prod"))
+
+        OFFICIAL, KR8S = official(), kr8s.api(kubeconfig="prod")
+        LIGHTKUBE = lightkube.Client(lightkube.KubeConfig.from_file("prod"))
+        OURS = client.CoreV1Api(FakeCluster().api_client())
+
+        def test_they_are_stopped(fake_cluster):
+            for send in (OFFICIAL.list_node, KR8S.version, lambda: LIGHTKUBE.delete(Namespace, "staging")):
+                with pytest.raises(RuntimeError, match="which is not a test cluster"):
+                    send()
+            assert OURS.list_namespace().items
+
+        def test_a_test_may_choose_a_server_itself(fake_cluster):
+            official().read_namespaced_config_map("mock", "default")
+    """
+    developer(text, "2 passed", KUBECONFIG=None)
+    assert [each for each in decoy.requests if "/version" not in each] == [
+        "GET /api/v1/namespaces/default/configmaps/mock"
+    ]
+
+
+def test_isolation_has_no_gap_between_two_tests(developer, tmp_path):
+    """The threads of a shared fixture keep running there. The hook stands in for one that runs at that moment."""
+    conftest = """
+        import os, pytest
+
+        SEEN = []
+
+        class Between:
+            @pytest.hookimpl(wrapper=True, tryfirst=True)
+            def pytest_runtest_protocol(self):
+                yield
+                SEEN.append(os.path.basename(os.environ["KUBECONFIG"]))
+                return True
+
+        def pytest_sessionstart(session):
+            session.config.pluginmanager.register(Between())
+
+        def pytest_terminal_summary(terminalreporter):
+            terminalreporter.write_line(" ".join([*SEEN, os.path.basename(os.environ["KUBECONFIG"])]))
+    """
+    (tmp_path / "conftest.py").write_text(textwrap.dedent(conftest))
+    text = """
+        import os
+
+        def test_first(fake_cluster_factory):
+            os.environ["KUBECONFIG"] = "changed"
+
+        def test_second(fake_cluster_factory): pass
+
+        def test_own_cluster(): pass
+
+        def test_last(fake_cluster_factory): pass
+    """
+    assert "changed kubeconfig prod kubeconfig prod" in developer(text, "4 passed")
