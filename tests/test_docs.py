@@ -97,7 +97,7 @@ def test_every_switch_and_rule_is_documented():
 def test_the_architecture_page_shows_the_import_contracts():
     contracts = tomllib.loads((ROOT / "pyproject.toml").read_text())["tool"]["importlinter"]["contracts"]
     text = (ROOT / "docs/architecture.md").read_text()
-    for contract in (each for each in contracts if "containers" in each):
+    for contract in (each for each in contracts if each.get("exhaustive")):
         table = text.partition(f"| `{contract['containers'][0]}` | |\n|---|---|\n")[2].partition("\n\n")[0]
         rows = [" | ".join(re.findall("`(.*?)`", row.split("|")[1])) for row in table.splitlines()]
         assert rows == contract["layers"]
