@@ -69,6 +69,8 @@ class Restorer:
     def _from_snapshot(self, item: Item) -> tuple[str, Obj]:
         manifest = item.manifest
         if item.table:
+            if any(each.table == item.table and not each.is_custom for each in self._server.catalog):
+                raise manifest.error(f"orphans holds only custom objects, and {item.table} are built in")
             return item.table, _with_clean_metadata(manifest.value)
         if (served := served_as(self._server, manifest)) and not served.is_custom:
             obj = self._conformed(served, manifest, [])

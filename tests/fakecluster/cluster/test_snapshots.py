@@ -90,12 +90,14 @@ def test_an_empty_file_is_reported(fake_cluster, tmp_path, caplog):
 
 
 STORED = {"uid": "1"}
+EMPTY = {"kind": "FakeClusterSnapshot", "version": 1, "time": "2026-01-01T00:00:00Z", "items": []}
 
 
 @pytest.mark.parametrize(
     ("last", "message"),
     [
         ({"kind": "FakeClusterSnapshot", "version": 2, "time": "", "items": []}, "reads snapshots of version 1"),
+        (EMPTY | {"orphans": {"pods": [{"metadata": {"name": "web"}}]}}, "pods are built in"),
         (manifest("example.com/v1", "Widget", "w", STORED), "load its definition too"),
         (pod(requests={"memory": "1GB"}, metadata=STORED), "1GB"),
         (pod(containers=[], metadata=STORED), "spec.containers: Required value"),
