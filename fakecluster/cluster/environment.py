@@ -17,6 +17,8 @@ _OTHER_WAYS = ("KUBERNETES_SERVICE_", "KUBERNETES_MASTER", "HELM_KUBE")
 _NO_PROXY = ("no_proxy", "NO_PROXY")
 _MANAGED = (*_OTHER_WAYS, *_NO_PROXY, "KUBECONFIG", "KUBECACHEDIR")
 
+PROCESS_VARIABLES = os.environ
+"""Programs inherit these, even after a test has bound `os.environ` to a plain copy."""
 ROUTERS: dict[int, Callable[[Any], AbstractContextManager[None]]] = {}
 """By process id, what the pytest plugin does in the place of a plain `Cluster.as_default`."""
 OWN_PORTS: set[int] = set()
@@ -92,6 +94,7 @@ def _managed(variables: Mapping[str, str]) -> dict[str, str]:
 
 
 def _set_variables(values: Mapping[str, str]) -> None:
-    for name in _managed(os.environ).keys() - values.keys():
-        del os.environ[name]
-    os.environ.update(values)
+    for variables in (PROCESS_VARIABLES, os.environ):
+        for name in _managed(variables).keys() - values.keys():
+            del variables[name]
+        variables.update(values)

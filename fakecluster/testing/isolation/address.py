@@ -50,6 +50,7 @@ class StableAddress:
                 return None
             edited = path.with_name(f"edited-{secrets.token_hex(4)}")
             edited.write_bytes(content)
+        path.parent.mkdir(0o700, parents=True, exist_ok=True)  # pyfakefs hides the real one.
         draft = path.with_name("draft")
         draft.touch(0o600)  # helm warns of any wider mode.
         draft.write_bytes(self._kubeconfig)

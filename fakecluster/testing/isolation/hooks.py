@@ -1,6 +1,5 @@
 """Tells the switch what pytest is doing: importing, or running a test or fixture that is isolated or not."""
 
-import os
 from collections import defaultdict
 from collections.abc import Generator, Iterator
 from contextlib import ExitStack, contextmanager
@@ -8,6 +7,7 @@ from typing import Any
 
 import pytest
 
+from fakecluster.cluster.environment import PROCESS_VARIABLES
 from fakecluster.testing.isolation import OPT_OUT, OPTION, switch
 from fakecluster.testing.isolation.switch import Mode
 
@@ -43,7 +43,7 @@ def _deferring_kubeconfig(current: switch.Switch) -> Iterator[None]:
     `setdefault` and dotenv ask first whether it is set. Were they told of ours, they would leave theirs out, and the
     tests that meant a scratch cluster would run on the one in ~/.kube/config.
     """
-    ours, variables, plain = current.address.destination.kubeconfig, os.environ, type(os.environ)
+    ours, variables, plain = current.address.destination.kubeconfig, PROCESS_VARIABLES, type(PROCESS_VARIABLES)
 
     class Deferring(plain):  # type: ignore[valid-type,misc]
         def __contains__(self, name: object) -> bool:

@@ -262,3 +262,27 @@ def test_isolation_has_no_gap_between_two_tests(developer, tmp_path):
         def test_last(fake_cluster_factory): pass
     """
     assert "changed kubeconfig prod kubeconfig prod" in developer(text, "4 passed")
+
+
+def test_fixtures_and_tests_that_swap_the_variables_or_the_files(developer):
+    text = """
+        import os, shutil, subprocess, pytest
+        from pathlib import Path
+
+        def inherited():
+            return Path(subprocess.check_output(["printenv", "KUBECONFIG"], text=True).strip())
+
+        @pytest.fixture
+        def no_files():
+            shutil.rmtree(inherited().parent)
+
+        def test_restores_from_a_copy():
+            os.environ = os.environ.copy()
+
+        def test_isolated(no_files, fake_cluster_factory):
+            assert "fakecluster" in inherited().read_text()
+
+        def test_own_cluster():
+            assert inherited().name == "prod"
+    """
+    developer(text, "3 passed")
