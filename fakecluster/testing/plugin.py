@@ -65,6 +65,7 @@ def fake_cluster_factory(pytestconfig: pytest.Config) -> Iterator["ClusterFactor
     """Makes clusters for fixtures of any scope. It takes the keywords of the fake_cluster marker."""
     from fakecluster.testing.factory import ClusterFactory
 
+    switch.current().isolate()
     factory = ClusterFactory(pytestconfig.getoption("cluster_target"))
     yield factory
     factory.close()

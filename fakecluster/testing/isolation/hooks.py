@@ -110,6 +110,16 @@ class IsolationHooks:
     def pytest_fixture_setup(
         self, fixturedef: pytest.FixtureDef[Any], request: pytest.FixtureRequest
     ) -> Generator[None, object, object]:
+        current = switch.current()
+        before = current.isolate_calls
+        value = yield from self._set_up(fixturedef, request)
+        if fixturedef.scope != "function" and current.isolate_calls != before:
+            _isolate_users(fixturedef, request)
+        return value
+
+    def _set_up(
+        self, fixturedef: pytest.FixtureDef[Any], request: pytest.FixtureRequest
+    ) -> Generator[None, object, object]:
         """A fixture that any isolated test will use is isolated, even if another test is the first to ask for it."""
         current, name, is_shared = switch.current(), fixturedef.argname, fixturedef.scope != "function"
         if self._dependents.intersection(fixturedef.argnames):
@@ -117,9 +127,9 @@ class IsolationHooks:
         if current.mode is not Mode.ISOLATED and name not in self._shared.get(request.node, ()):
             if not is_shared:
                 return (yield)
-            with _torn_down_in(Mode.USER, request):
+            with _torn_down_alike(current, request):
                 return (yield)
-        with current.in_mode(Mode.ISOLATED), _torn_down_in(Mode.ISOLATED, request), ExitStack() as stack:
+        with current.in_mode(Mode.ISOLATED), _torn_down_alike(current, request), ExitStack() as stack:
             if is_shared:
                 stack.enter_context(_adopting(current, request))
             elif name not in self._dependents:
@@ -127,14 +137,33 @@ class IsolationHooks:
             return (yield)
 
 
+def _isolate_users(fixturedef: pytest.FixtureDef[Any], request: pytest.FixtureRequest) -> None:
+    """Until its teardown, a shared fixture that has used ours isolates each test that gets its value.
+
+    With `getfixturevalue` on the way, a test's `fixturenames` do not show this, and no hook runs for a cached value.
+    """
+    execute = fixturedef.execute
+
+    def isolating(request: Any) -> Any:
+        value = execute(request)
+        if fixturedef.execute is isolating:  # Otherwise it has just been set up anew, for another parameter.
+            switch.current().isolate()
+        return value
+
+    fixturedef.execute = isolating  # type: ignore[method-assign]
+    request.addfinalizer(lambda: delattr(fixturedef, "execute"))
+    switch.current().isolate()
+
+
 @contextmanager
-def _torn_down_in(mode: Mode, request: pytest.FixtureRequest) -> Iterator[None]:
-    """Around a fixture's set-up. Its teardown may come during any test, or after the last."""
+def _torn_down_alike(current: switch.Switch, request: pytest.FixtureRequest) -> Iterator[None]:
+    """Around a fixture's set-up. Its teardown may come during any test, and gets the mode that the set-up ended in."""
     stack = ExitStack()  # Finalizers run in reverse order, so these two enclose the fixture's own.
     request.addfinalizer(stack.close)
     try:
         yield
     finally:
+        mode = current.mode
         request.addfinalizer(lambda: stack.enter_context(switch.current().in_mode(mode)))
 
 

@@ -27,6 +27,7 @@ class Mode(Enum):
 class Switch:
     def __init__(self) -> None:
         self.mode = Mode.USER
+        self.isolate_calls = 0
         self._owner = Owner()
         self._defaults: list[Cluster] = []
         self._fallbacks: list[Cluster] = []
@@ -60,6 +61,7 @@ class Switch:
 
     def isolate(self) -> None:
         """For the rest of a test that asks for one of our fixtures by `getfixturevalue`, which nothing foretells."""
+        self.isolate_calls += 1
         self._set_mode(Mode.ISOLATED)
 
     def _set_mode(self, mode: Mode) -> None:

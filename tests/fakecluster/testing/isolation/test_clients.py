@@ -286,3 +286,36 @@ def test_fixtures_and_tests_that_swap_the_variables_or_the_files(developer):
             assert inherited().name == "prod"
     """
     developer(text, "3 passed")
+
+
+def test_a_shared_cluster_that_is_asked_for_by_name_isolates_each_of_its_users(developer, decoy):
+    text = """
+        import clients, pytest
+
+        @pytest.fixture(scope="module", params=["fake", "own"])
+        def chosen(request):
+            if request.param == "own":
+                yield None
+                return
+            with request.getfixturevalue("fake_cluster_factory")() as cluster:
+                yield cluster
+                clients.check(cluster, [clients.lightkube()], "teardown")
+
+        @pytest.mark.parametrize("name", ["first", "second"])
+        def test_through_a_fixture(chosen, name):
+            if chosen:
+                clients.check(chosen, [clients.lightkube()], name)
+            else:
+                clients.lightkube()(name)
+
+        @pytest.fixture(scope="module")
+        def shared(fake_cluster_factory):
+            with fake_cluster_factory() as cluster:
+                yield cluster
+
+        @pytest.mark.parametrize("name", ["first", "second"])
+        def test_itself(request, name):
+            clients.check(request.getfixturevalue("shared"), [clients.lightkube()], name)
+    """
+    developer(text, "6 passed")
+    assert decoy.requests == ["POST /api/v1/namespaces/default/configmaps"] * 2
