@@ -107,6 +107,16 @@ class IsolationHooks:
         return (yield)
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
+    def pytest_runtest_call(self) -> Generator[None, object, object]:
+        """A test that removes or changes KUBECONFIG does not send its fixtures' teardown elsewhere."""
+        current, before = switch.current(), PROCESS_VARIABLES.get("KUBECONFIG")
+        try:
+            return (yield)
+        finally:
+            if current.mode is Mode.ISOLATED and PROCESS_VARIABLES.get("KUBECONFIG") != before:
+                current.enforce()
+
+    @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_fixture_setup(
         self, fixturedef: pytest.FixtureDef[Any], request: pytest.FixtureRequest
     ) -> Generator[None, object, object]:

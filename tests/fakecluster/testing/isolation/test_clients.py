@@ -252,8 +252,8 @@ def test_isolation_has_no_gap_between_two_tests(developer, tmp_path):
     text = """
         import os
 
-        def test_first(fake_cluster_factory):
-            os.environ["KUBECONFIG"] = "changed"
+        def test_first(fake_cluster_factory, request):
+            request.addfinalizer(lambda: os.environ.update(KUBECONFIG="changed"))
 
         def test_second(fake_cluster_factory): pass
 
@@ -319,3 +319,20 @@ def test_a_shared_cluster_that_is_asked_for_by_name_isolates_each_of_its_users(d
     """
     developer(text, "6 passed")
     assert decoy.requests == ["POST /api/v1/namespaces/default/configmaps"] * 2
+
+
+def test_teardown_after_a_test_that_removed_the_variable(developer, decoy, tmp_path):
+    decoy.write_kubeconfig(tmp_path / ".kube/config")
+    text = """
+        import clients, pytest
+
+        @pytest.fixture
+        def cleanup(fake_cluster):
+            yield
+            clients.check(fake_cluster, [clients.lightkube()], "teardown")
+
+        def test_it(monkeypatch, cleanup):
+            monkeypatch.delenv("KUBECONFIG")
+    """
+    developer(text, "1 passed in")
+    assert decoy.connections == 0
