@@ -3,11 +3,14 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 from tests.parity.api.harness.cases import edited
 from tests.parity.api.harness.widgets import definition, record, version, widget
 from tests.support.objects import config_map
 from tests.support.rest import eventually
 
+pytestmark = pytest.mark.slow
 OPERATOR = Path(__file__).parent / "widget_operator.py"
 ANYTHING = {"type": "object", "x-kubernetes-preserve-unknown-fields": True}
 

@@ -5,6 +5,8 @@ import pytest
 
 from tests.support.commands import ROOT
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.mark.parametrize("library", ["official", "dynamic", "kubernetes_asyncio", "kr8s", "lightkube"])
 def test_a_python_client(served, library):

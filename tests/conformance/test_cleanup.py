@@ -12,6 +12,7 @@ from fakecluster.real import binaries
 from tests.support.commands import read_until, run, running
 from tests.support.rest import Rest, eventually
 
+pytestmark = pytest.mark.slow
 FAIL = "from schedcore.predicates import registry; registry.PREDICATES['network'] = registry.PREDICATES['cordon']"
 
 

@@ -8,6 +8,8 @@ import pytest
 from conformance.scenario.selection import GOLDEN
 from tests.support.commands import run
 
+pytestmark = pytest.mark.slow
+
 BREAK_NETWORK_RULE = """
 from schedcore.inventory.networks import Network
 Network.answers_to = lambda network, wanted: wanted == network.id

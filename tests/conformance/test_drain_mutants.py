@@ -51,5 +51,6 @@ MUTANTS = [
 @pytest.mark.parametrize(
     ("name", "holder", "attribute", "fault"), MUTANTS, ids=[f"{each[0]}-{each[2]}" for each in MUTANTS]
 )
+@pytest.mark.slow
 def test_a_mutant_is_caught(session, monkeypatch, name, holder, attribute, fault):
     test_mutants.test_a_mutant_is_caught(session, monkeypatch, f"drain/{name}", holder, attribute, fault)

@@ -33,6 +33,7 @@ MUTANTS = {
 
 
 @pytest.mark.parametrize(("name", "holder", "attribute", "fault"), MUTANTS.values(), ids=MUTANTS)
+@pytest.mark.slow
 def test_a_mutant_is_caught(session, monkeypatch, name, holder, attribute, fault):
     (scenario,) = select([f"replica-eviction/{name}"])
     session.run(scenario)

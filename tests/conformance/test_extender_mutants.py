@@ -63,6 +63,7 @@ MUTANTS = {
 
 
 @pytest.mark.parametrize("mutant", MUTANTS)
+@pytest.mark.slow
 def test_a_mutant_is_caught(request, monkeypatch, mutant):
     test, mutation = MUTANTS[mutant]
     fixtures = {name: request.getfixturevalue(name) for name in inspect.signature(test).parameters}

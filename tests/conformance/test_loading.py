@@ -113,6 +113,7 @@ def test_selecting(write_scenario, tmp_path):
         names(tmp_path)
 
 
+@pytest.mark.slow
 def test_every_family_has_enough_scenarios_for_every_target():
     assert len(select([])) == len(list(GOLDEN.glob("*/*.yaml")))
     for target in TARGETS.values():

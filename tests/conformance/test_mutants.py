@@ -102,6 +102,7 @@ MUTANTS = [
 
 
 @pytest.mark.parametrize(("name", "holder", "attribute", "fault"), MUTANTS, ids=[mutant[0] for mutant in MUTANTS])
+@pytest.mark.slow
 def test_a_mutant_is_caught(session, monkeypatch, name, holder, attribute, fault):
     (scenario,) = select([name])
     session.run(scenario)

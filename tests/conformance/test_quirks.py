@@ -18,6 +18,7 @@ from schedcore.predicates import host_ports, host_status, local_volume, resource
 from schedcore.predicates.network import Wish
 from schedcore.state import ClusterState
 
+pytestmark = pytest.mark.slow
 QUIRKS = {
     "a claim that names a volume costs nothing": (
         "pvc-sizing/dangling-volume",

@@ -49,6 +49,7 @@ def edited(tmp_path, name, old, new):
         (EVICT + "stuck-replicas", "source: karmada", "source: other", "source other-descheduler", "0, among: Normal"),
     ],
 )
+@pytest.mark.slow
 def test_a_wrong_expectation_fails(session, tmp_path, name, old, new, expected, found):
     with pytest.raises(ScenarioFailure) as raised:
         session.run(edited(tmp_path, name, old, new))

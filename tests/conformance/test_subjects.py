@@ -23,6 +23,7 @@ from tests.support.objects import manifest
 from tests.support.rest import eventually
 from tests.support.services import connect
 
+pytestmark = pytest.mark.slow
 UNRULY = sys.executable, str(Path(__file__).with_name("unruly.py"))
 PLAIN = shlex.join([sys.executable, str(ROOT / "examples/extender/plain_extender.py"), "{kubeconfig}", "{port}"])
 OURS = command("schedcore", "extender", "--kubeconfig={kubeconfig}", "--listen=127.0.0.1:{port}")
@@ -62,7 +63,9 @@ def statuses(report):
 
 def test_the_original_behaviour_passes_core(tmp_path):
     found = report(tmp_path, "--extender-command", PLAIN, "--profile=core", "--timeout=30")
-    assert found["verdicts"] == [{"target": "fake", "subject": PLAIN, "core": "passed", "hardened": "untested"}]
+    (verdict,) = found["verdicts"]
+    assert (verdict["target"], verdict["subject"]) == ("fake", PLAIN)
+    assert (verdict["core"], verdict["hardened"]) == ("passed", "untested")
     assert set(statuses(found)) == {each.name for each in select([], "core") if not each.members}
 
 

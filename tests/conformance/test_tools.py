@@ -98,6 +98,7 @@ def test_doctor_refuses_an_option_of_another_target(invoke):
 
 @pytest.mark.parametrize("arguments", [["--target=kind"], ["--extender-image=mine"]])
 @pytest.mark.parametrize("client", [None, "echo Cannot connect to the Docker daemon >&2; exit 1"])
+@pytest.mark.slow
 def test_without_docker_a_run_exits_2(bare, invoke, arguments, client):
     if client:
         install("docker", client)

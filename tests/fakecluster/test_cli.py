@@ -12,6 +12,8 @@ from tests.support.commands import read_until, run, running
 from tests.support.objects import config_map, deployment, pod
 from tests.support.rest import Rest
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def served(tmp_path):

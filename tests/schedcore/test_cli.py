@@ -57,6 +57,7 @@ def test_the_descheduler_asks_an_estimator(fake_cluster):
         (["drain", "node-1", "--utilization-threshold=nan"], "'nan' is not a number"),
     ],
 )
+@pytest.mark.slow
 def test_bad_input(fake_cluster, tmp_path, arguments, message):
     (tmp_path / "odd").write_text("kind: Config")
     with socket.create_server(("127.0.0.1", 0)) as taken:

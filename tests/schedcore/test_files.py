@@ -66,6 +66,7 @@ def test_encodings(data):
         min_size=1,
     )
 )
+@pytest.mark.slow
 def test_json_is_read_as_json(value):
     assert values(json.dumps(value)) == values(json.dumps(value, ensure_ascii=False, indent="\t")) == [value]
 

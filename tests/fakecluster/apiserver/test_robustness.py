@@ -28,6 +28,7 @@ from tests.parity.api.test_cel import FIELDS, VALUES
 from tests.support.noise import any_json, damaged, disturbed
 from tests.support.rest import APPLY, JSON_PATCH, MERGE, PROTOBUF, STRATEGIC, TABLE, collection, url
 
+pytestmark = pytest.mark.slow
 ROUNDS = int(os.environ.get("FAKECLUSTER_FUZZ_ROUNDS", 25))
 AS_A_REAL_SERVER = re.compile(
     rb"failed to create typed patch|failed to allocate|resourceVersion should not|target\.|Too large resource"

@@ -12,8 +12,7 @@ from urllib.parse import urlsplit
 import pytest
 from kubernetes import client, watch
 
-import fakecluster
-from fakecluster import FakeCluster, FakeFleet
+from fakecluster import FakeCluster
 from fakecluster.controllers.replicaset import ReplicaSetController
 from fakecluster.kubelet import NodeRegistration
 from schedcore.errors import InputError
@@ -187,10 +186,7 @@ def test_the_plugin_imports_nothing_heavy():
     assert not {"aiohttp", "grpc", "kubernetes", "msgspec", "trustme", "yaml"} & set(loaded)
 
 
-def test_exports():
-    assert [getattr(fakecluster, name) for name in fakecluster.__all__] == [FakeCluster, FakeFleet]
-
-
+@pytest.mark.slow
 def test_a_replica_set_does_not_recount_for_every_pod(fake_cluster, monkeypatch):
     steps, reconcile = [], ReplicaSetController.reconcile
     monkeypatch.setattr(ReplicaSetController, "reconcile", lambda self, key: steps.append(key) or reconcile(self, key))

@@ -26,6 +26,7 @@ async def events_of(api, revision, count, **query):
         return [(await anext(events))[1] for _ in range(count)]
 
 
+@pytest.mark.slow
 async def test_50_writers_lose_no_update_and_100_watchers_see_each_once_in_order():
     writers, increments, counters, conflicts = 50, 3, 10, []
 
@@ -76,6 +77,7 @@ async def test_a_watcher_that_stops_reading_is_cut_off_and_holds_nobody_up():
     assert len(seen) < writes
 
 
+@pytest.mark.slow
 async def test_memory_stays_flat_under_writes_to_the_same_objects(monkeypatch):
     async def blocks_after(rounds):
         for number in rounds:

@@ -175,6 +175,7 @@ def test_mistakes(fake_fleet):
     strategy=st.sampled_from(["dynamic", "aggregated"]),
     down=st.lists(st.sets(st.integers(0, 3)), max_size=2),
 )
+@pytest.mark.slow
 def test_sweeps_reach_a_fixed_point_with_no_stuck_pod(nodes, replicas, strategy, down):
     """A member runs one replica on each node, which no estimate knows."""
     with FakeFleet(frozen_clock=True) as fleet:

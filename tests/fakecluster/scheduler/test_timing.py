@@ -118,6 +118,7 @@ with FakeCluster(frozen_clock=True, scheduler_config={"profiles": world.profiles
 """
 
 
+@pytest.mark.slow
 def test_a_run_does_not_depend_on_the_order_of_sets():
     first, second = (
         subprocess.check_output([sys.executable, "-c", _A_RUN], env=os.environ | {"PYTHONHASHSEED": seed}, cwd=ROOT)

@@ -41,6 +41,7 @@ def test_markers_outweigh_the_ini_file_and_forks_share_nothing(project, tmp_path
     assert "gone.yaml: cannot read it" in output
 
 
+@pytest.mark.slow
 def test_the_report_of_a_failure(project):
     output = project("""
         from kubernetes.client import CoreV1Api
@@ -86,6 +87,7 @@ def test_a_run_without_our_fixtures_imports_nothing_heavy(project):
     """)
 
 
+@pytest.mark.slow
 def test_a_thousand_clusters_leave_nothing_behind(project):
     output = project("""
         import gc, threading, psutil, pytest

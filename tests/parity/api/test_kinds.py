@@ -2,6 +2,8 @@
 
 import re
 
+import pytest
+
 from tests.parity.api.harness.cases import cases, edited
 from tests.parity.api.harness.sweeps import SAMPLES, stored, variants
 from tests.support.rest import TABLE, collection, url
@@ -58,11 +60,13 @@ def test_as_stored_and_as_a_table(api, sample):
 
 
 @every_sample
+@pytest.mark.slow
 def test_every_change_on_create(api, sample):
     sweep(api, "POST", collection(sample), {name: part for name, part in sample.items() if name != "status"})
 
 
 @every_sample
+@pytest.mark.slow
 def test_every_change_on_update(api, sample):
     obj = edited(stored(api, sample), {"metadata.managedFields": []})
     for section in sorted(obj.keys() & sample.keys() - {"status", "metadata"}):

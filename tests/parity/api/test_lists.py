@@ -226,6 +226,7 @@ def test_a_write_that_changes_nothing_is_no_event(api):
         assert summary(events, 1) == [("ADDED", "b")]
 
 
+@pytest.mark.slow
 def test_a_bookmark_comes_before_the_time_out(api):
     start = revision(api.create(config_map()))
     with (

@@ -82,6 +82,7 @@ def a_change(rng):
 
 
 @pytest.mark.parametrize("seed", range(6))
+@pytest.mark.slow
 def test_equivalence_classes_and_memos_change_no_answer(seed, monkeypatch):
     rng, kept, objects = random.Random(seed), ClusterState(), {}
     rules = [PREDICATES[name] for name in ("host-status", "network", "local-volume")]
