@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from fakecluster.apiserver.admission import limit_bounds
 from fakecluster.apiserver.admission.plugin import Plugin, forbidden
 from fakecluster.apiserver.attributes import Attributes, Operation
+from fakecluster.runtime.lookups import in_namespace
 from schedcore.admission import plugins, totals
-from schedcore.model.objects import Obj, is_deleting, key_of
+from schedcore.model.objects import Obj, is_deleting
 from schedcore.model.resources import CLAIMS, LIMIT_RANGES, PODS, Resource
 
 
@@ -31,8 +32,12 @@ class LimitRanger(Plugin):
 
 def _ranges(attributes: Attributes) -> list[list[Obj]]:
     """The items of each LimitRange that applies. None applies to an object that is being deleted."""
-    ranges = [] if attributes.old and is_deleting(attributes.old) else attributes.cluster.all(LIMIT_RANGES)
-    return [each["spec"]["limits"] or [] for each in ranges if key_of(each).namespace == attributes.key.namespace]
+    if attributes.old and is_deleting(attributes.old):
+        return []
+    return [
+        each["spec"]["limits"] or []
+        for each in in_namespace(attributes.cluster, LIMIT_RANGES, attributes.key.namespace)
+    ]
 
 
 def _claim_problems(spec: Obj, item: Obj) -> Iterator[str]:

@@ -3,8 +3,13 @@
 from fakecluster.apiserver.admission.plugin import Plugin, forbidden
 from fakecluster.apiserver.attributes import Attributes, Operation
 from schedcore.admission import plugins
+from schedcore.model.indexes import Index
 from schedcore.model.objects import name_of
 from schedcore.model.resources import PODS, PRIORITY_CLASSES, Resource
+
+_AS_DEFAULT = ""
+_CLASSES = Index(PRIORITY_CLASSES, lambda each: [name_of(each), *([_AS_DEFAULT] if each.get("globalDefault") else ())])
+"""By the `priorityClassName` of the pods that get the class."""
 
 
 class Priority(Plugin):
@@ -18,8 +23,9 @@ class Priority(Plugin):
             return
         spec, old = attributes.obj["spec"], attributes.old
         if old is None:
+            classes = attributes.cluster.find(_CLASSES, spec.get("priorityClassName", _AS_DEFAULT))
             try:
-                plugins.apply_priority(spec, attributes.cluster.all(PRIORITY_CLASSES))
+                plugins.apply_priority(spec, classes)
             except plugins.Refused as refusal:
                 raise forbidden(attributes, str(refusal)) from None
             return
@@ -29,7 +35,7 @@ class Priority(Plugin):
 
     async def validate(self, attributes: Attributes) -> None:
         obj = attributes.obj
-        rivals = attributes.cluster.all(PRIORITY_CLASSES) if obj.get("globalDefault") else ()
+        rivals = attributes.cluster.find(_CLASSES, _AS_DEFAULT) if obj.get("globalDefault") else ()
         present = plugins.default_priority_class(rivals)
         if present and (attributes.old is None or name_of(present) != name_of(obj)):
             why = f"PriorityClass {name_of(present)} is already marked as default. Only one default can exist"

@@ -3,8 +3,9 @@
 from fractions import Fraction
 
 from fakecluster.apiserver.kinds.pods import podspec
-from schedcore.admission.totals import COMPUTE, values
+from schedcore.admission.totals import COMPUTE
 from schedcore.model.objects import Obj
+from schedcore.model.quantity import parse
 
 
 def qos_class(spec: Obj) -> str:
@@ -16,5 +17,6 @@ def qos_class(spec: Obj) -> str:
 
 
 def _compute(holder: Obj, side: str) -> dict[str, Fraction]:
-    amounts = values(holder["resources"].get(side, {}))
-    return {name: amounts[name] for name in COMPUTE if amounts.get(name, 0) > 0}
+    given = holder["resources"].get(side, {})
+    amounts = {name: parse(given[name]) for name in COMPUTE if name in given}
+    return {name: amount for name, amount in amounts.items() if amount.numerator > 0}

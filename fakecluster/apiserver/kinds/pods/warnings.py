@@ -78,7 +78,7 @@ def _of_annotations(annotations: Field, spec: Obj) -> Iterator[str]:
 def _of_spec(spec: Field) -> Iterator[str]:
     for listed, name in (("hostAliases", "ip"), ("imagePullSecrets", "name")):
         seen = set()
-        for field in (item[name] for item in spec[listed]):
+        for field in (item[name] for item in spec[listed]) if listed in spec.value else ():
             if field.value in seen:
                 yield f"{field.path}: duplicate {name} {show(field.value or '')}"
             if not field:
@@ -86,8 +86,9 @@ def _of_spec(spec: Field) -> Iterator[str]:
             seen.add(field.value)
     if (grace := spec["terminationGracePeriodSeconds"]).value < 0:
         yield f"{grace.path}: must be >= 0; negative values are invalid and will be treated as 1"
-    for address in (*spec["dnsConfig"]["nameservers"], *(alias["ip"] for alias in spec["hostAliases"])):
-        yield from addresses.ip_warnings(address)
+    if "dnsConfig" in spec.value or "hostAliases" in spec.value:
+        for address in (*spec["dnsConfig"]["nameservers"], *(alias["ip"] for alias in spec["hostAliases"])):
+            yield from addresses.ip_warnings(address)
 
 
 def _of_container(container: Field) -> Iterator[str]:
