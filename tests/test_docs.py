@@ -46,11 +46,13 @@ def test_a_command_prints_what_the_docs_show(block):
     assert run(*line.split()[1:], cwd=ROOT).stdout == output
 
 
+@pytest.mark.slow
 def test_the_example_scenario():
     assert "1 passed" in run("conformance", "run", EXAMPLES / "scenarios").stdout
 
 
 @pytest.mark.parametrize("target", ["fake", pytest.param("real", marks=pytest.mark.real)])
+@pytest.mark.slow
 def test_the_extender_command_under_the_example_configuration(target):
     with ExitStack() as stack, socket.socket() as reservation:
         reservation.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)

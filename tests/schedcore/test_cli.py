@@ -12,6 +12,7 @@ from tests.support.rest import eventually
 LISTENING = r"listening on (127\.0\.0\.1:\d+)"
 
 
+@pytest.mark.slow
 def test_the_extender_serves_a_cluster_until_it_is_stopped(fake_cluster):
     fake_cluster.apply([run("schedcore", "crds").stdout, host("a", networks=["net"]), host("b"), network()])
     arguments = "--kubeconfig", fake_cluster.kubeconfig, "--listen", "127.0.0.1:0", "--network-annotation", "x/net"
@@ -24,6 +25,7 @@ def test_the_extender_serves_a_cluster_until_it_is_stopped(fake_cluster):
         assert process.wait(60) == 0
 
 
+@pytest.mark.slow
 def test_the_descheduler_asks_an_estimator(fake_cluster):
     with FakeCluster(frozen_clock=True) as member:  # Its time stands long before the estimator's.
         member.add_nodes(1, cpu=5)

@@ -67,6 +67,7 @@ async def test_the_record_is_made_in_the_same_write_and_goes_with_the_pods(east)
 
 @pytest.mark.parametrize("reports", [False, True])
 @pytest.mark.parametrize("count", [1, 3, 4])
+@pytest.mark.slow
 async def test_new_stuck_pods_are_taken_though_no_sweep_saw_the_old_ones_go(east, reports, count):
     await east.report(**{"updatedReplicas": 10} if reports else {})
     assert await east.sweep() == 7

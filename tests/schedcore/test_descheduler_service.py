@@ -50,6 +50,7 @@ def descheduler(fleet, *flags):
     return "schedcore", "descheduler", "--kubeconfig", fleet.hub.kubeconfig, PATIENT, *flags
 
 
+@pytest.mark.slow
 def test_it_finds_the_estimator_leads_and_tries_a_failed_update_again(fleet):
     fleet.hub.apply(service(fleet.estimators["east"].address))
     fault = fleet.hub.faults.fail(500, verb="update", resource="resourcebindings", times=3)
@@ -63,6 +64,7 @@ def test_it_finds_the_estimator_leads_and_tries_a_failed_update_again(fleet):
     assert (fleet.replicas("web"), fault.hits) == ({"east": 5}, 3)
 
 
+@pytest.mark.slow
 def test_a_follower_does_not_sweep(fleet):
     holder = {"holderIdentity": "another", "leaseDurationSeconds": 3600}
     lease = manifest("coordination.k8s.io/v1", "Lease", "karmada-descheduler", {"namespace": "karmada-system"})
@@ -75,6 +77,7 @@ def test_a_follower_does_not_sweep(fleet):
         eventually(lambda: fleet.replicas("web") == {"east": 5})
 
 
+@pytest.mark.slow
 def test_without_its_lease_it_does_not_act_and_says_why(fleet):
     check_it_waits_for_its_lease(fleet, prelude="")
 
@@ -101,6 +104,7 @@ def check_it_waits_for_its_lease(fleet, prelude):
         assert http.request("GET", url).status == 200
 
 
+@pytest.mark.slow
 def test_a_port_that_is_taken_is_an_error(fleet):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         flags = "--health-probe-bind-address=0", f"--metrics-bind-address=:{taken.getsockname()[1]}"
@@ -116,6 +120,7 @@ def test_a_dry_run_writes_nothing(fleet):
     assert {request.verb for request in fleet.hub.requests} <= {"get", "list", "watch"}
 
 
+@pytest.mark.slow
 def test_mutual_tls(fleet, tmp_path):
     authority = trustme.CA()
     authority.cert_pem.write_to_path(tmp_path / "ca")
@@ -142,6 +147,7 @@ def test_mutual_tls(fleet, tmp_path):
         ("--metrics-bind-address=nowhere", "is not HOST:PORT"),
     ],
 )
+@pytest.mark.slow
 def test_bad_flags(flag, message):
     result = run("schedcore", "descheduler", flag)
     assert (result.returncode, message in result.stderr) == (2, True)

@@ -22,6 +22,7 @@ from tests.support.scheduling import extended
 from tests.support.workloads import job, workload
 
 
+@pytest.mark.slow
 def test_the_official_client(fake_cluster):
     core = client.CoreV1Api(fake_cluster.api_client())
     fake_cluster.add_nodes(1)

@@ -54,6 +54,7 @@ async def test_50_writers_lose_no_update_and_100_watchers_see_each_once_in_order
     assert set(conflicts) == {409}
 
 
+@pytest.mark.slow
 async def test_a_watcher_that_stops_reading_is_cut_off_and_holds_nobody_up():
     writes, padding = 150, "x" * 400_000
     with FakeCluster(controllers="none") as cluster:

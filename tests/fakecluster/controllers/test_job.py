@@ -95,6 +95,7 @@ def test_restarts_count_against_the_limit(cluster):
     assert ends(cluster, "Failed", "BackoffLimitExceeded", failed=1)
 
 
+@pytest.mark.slow
 def test_the_active_deadline(cluster):
     cluster.create(job(RUNS_ON, activeDeadlineSeconds=3))
     assert ends(cluster, "Failed", "DeadlineExceeded", succeeded=0) == "Job was active longer than specified deadline"

@@ -87,6 +87,7 @@ def test_the_scores_of_a_node_that_is_listed_twice_add_up(cluster, extender, twi
     assert node_of(cluster, cluster.create(extended(BY_NODES))) == twice
 
 
+@pytest.mark.slow
 def test_an_extender_binds(cluster, extender):
     def bind(request):
         cluster.ok("POST", url(pod(), "binding"), {"metadata": {"name": "web"}, "target": {"name": request["Node"]}})

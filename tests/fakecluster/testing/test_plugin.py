@@ -8,6 +8,7 @@ from tests.support.commands import ROOT
 from tests.support.objects import config_map, pod
 
 
+@pytest.mark.slow
 def test_markers_outweigh_the_ini_file_and_forks_share_nothing(project, tmp_path):
     (tmp_path / "pytest.ini").write_text(
         "[pytest]\nfake_cluster_nodes = 2\nfake_cluster_manifests = web.yaml\nfake_cluster_seed = 7"

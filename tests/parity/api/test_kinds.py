@@ -74,6 +74,7 @@ def test_every_change_on_update(api, sample):
 
 
 @cases("sample", {name: sample for name, sample in SAMPLES.items() if "status" in sample})
+@pytest.mark.slow
 def test_every_change_of_status(api, sample):
     obj = stored(api, sample)
     sweep(api, "PUT", url(obj, "status"), obj, ("status",))

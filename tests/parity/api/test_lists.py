@@ -109,6 +109,7 @@ def test_objects_enter_and_leave_a_selector(api):
         assert summary(events, 3) == [("ADDED", "a"), ("DELETED", "a"), ("ADDED", "a")]
 
 
+@pytest.mark.slow
 def test_a_watch_ends_at_its_time_out(api):
     with api.watch(MAPS, resourceVersion=revision(api.create(config_map())), timeoutSeconds=1) as events:
         assert list(events) == []

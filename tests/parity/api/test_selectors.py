@@ -66,6 +66,7 @@ def selects(api, path, obj, selector):
 
 
 @cases("sample", RICHEST)
+@pytest.mark.slow
 def test_every_field(api, sample):
     with api.uncompared():
         obj = stored(api, sample)

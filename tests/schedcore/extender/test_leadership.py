@@ -1,6 +1,8 @@
 import asyncio
 from contextlib import AsyncExitStack, suppress
 
+import pytest
+
 from schedcore.kube.api import ApiError
 from schedcore.kube.leader_election import Elector, LeaderElectionConfig
 from schedcore.model.objects import Key
@@ -43,6 +45,7 @@ async def test_a_leader_that_stops_hands_over_at_once(cluster):
             assert not first.is_leader
 
 
+@pytest.mark.slow
 async def test_a_leader_that_cannot_renew_gives_up_before_another_takes_over(cluster):
     async with connect(cluster) as api, connect(cluster) as other, Elector(api, HASTY) as first:
         await first.elected()
@@ -85,6 +88,7 @@ async def test_the_lease_moves_to_the_replica_that_the_scheduler_calls(cluster):
             assert await bind_as_leader(busy, "web") == ""
 
 
+@pytest.mark.slow
 async def test_a_bind_of_a_former_leader_cannot_land(cluster):
     """It is stopped at the worst moment: after its last look at the Lease, and before its write."""
     cluster.apply([pod("first", annotations=WANTS), pod("second", annotations=WANTS)])

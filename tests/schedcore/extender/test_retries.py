@@ -23,6 +23,7 @@ async def test_only_the_pods_that_now_fit_are_retried(cluster):
     assert retried(cluster) == ["web"]
 
 
+@pytest.mark.slow
 async def test_a_retry_that_fails_is_made_again(cluster):
     cluster.apply(pod(annotations=WANTS))
     async with extender(cluster) as running:

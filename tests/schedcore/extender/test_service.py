@@ -57,11 +57,13 @@ def test_tls_admits_only_clients_of_the_authority(cluster, tmp_path):
         (["--leader-elect-renew-deadline=1m"], "renew deadline < lease duration"),
     ],
 )
+@pytest.mark.slow
 def test_bad_flags(cluster, flags, message):
     result = run("schedcore", "extender", "--kubeconfig", cluster.kubeconfig, *flags)
     assert (result.returncode, message in result.stderr, "Traceback" in result.stderr) == (2, True, False)
 
 
+@pytest.mark.slow
 def test_logs_metrics_and_a_stop_that_frees_the_lease(cluster):
     cluster.apply(pod(annotations=WANTS))
     flags = "--log-format=json", "--health-listen=127.0.0.1:0"

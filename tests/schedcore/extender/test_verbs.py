@@ -44,6 +44,7 @@ async def test_names_in_either_spelling(cluster, spell):
         ({"Pod": pod(volumes=["x"]), "NodeNames": ["a"]}, "the pod or a node is malformed"),
     ],
 )
+@pytest.mark.slow
 async def test_bad_requests(cluster, body, error):
     async with extender(cluster) as running:
         reply = await running.post("predicates", body)

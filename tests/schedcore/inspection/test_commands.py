@@ -50,6 +50,7 @@ def test_the_detailed_form_looks_the_owner_up():
 
 
 @pytest.mark.parametrize("form", ["yaml", "json"])
+@pytest.mark.slow
 def test_a_dump_by_kubectl_reads_like_the_live_cluster(kube, tmp_path, form):
     kubectl = require_real()["kubectl"]
     kube.add_nodes(node("a", cpu=4))
@@ -89,6 +90,7 @@ def test_a_failed_list_does_not_pass_for_a_missing_owner(fake_cluster):
         (["explain", "db-0", "--kubeconfig", "too"], ("", ""), "either --kubeconfig or --from"),
     ],
 )
+@pytest.mark.slow
 def test_bad_input(tmp_path, arguments, change, message):
     (tmp_path / "dump.yaml").write_text(DUMP.read_text().replace(*change))
     result = run("schedcore", *arguments, "--from", "dump.yaml", cwd=tmp_path)
