@@ -1,33 +1,57 @@
-"""The users that every cluster knows."""
+"""Users, and the ones that every cluster knows. As `k8s.io/apiserver/pkg/authentication/user`."""
 
-from typing import NamedTuple
+from collections.abc import Iterable, Mapping
+from typing import NamedTuple, TypeAlias
 
-from schedcore.model.objects import Obj
+from fakecluster.validation import names
+from schedcore.model.objects import Key, Obj
 
-AUTHENTICATED = "system:authenticated"
+AUTHENTICATED, UNAUTHENTICATED, MASTERS = "system:authenticated", "system:unauthenticated", "system:masters"
+CREDENTIAL_ID = "authentication.kubernetes.io/credential-id"
+_ACCOUNT_PREFIX = "system:serviceaccount:"
+
+Extra: TypeAlias = tuple[tuple[str, tuple[str, ...]], ...]
 
 
 class UserInfo(NamedTuple):
     username: str
     groups: tuple[str, ...]
     uid: str = ""
+    extra: Extra = ()
 
     def to_object(self) -> Obj:
         """As reviews and certificate requests show it."""
-        return {"username": self.username, **({"uid": self.uid} if self.uid else {}), "groups": list(self.groups)}
+        extra = {key: list(values) for key, values in self.extra}
+        fields = {"username": self.username, "uid": self.uid, "groups": list(self.groups), "extra": extra}
+        return {name: value for name, value in fields.items() if value}
+
+    def authenticated(self) -> "UserInfo":
+        """The user in the group `system:authenticated`, unless it is anonymous."""
+        if self.username == ANONYMOUS.username or {AUTHENTICATED, UNAUTHENTICATED}.intersection(self.groups):
+            return self
+        return self._replace(groups=(*self.groups, AUTHENTICATED))
 
 
-ADMIN = UserInfo("admin", ("system:masters", AUTHENTICATED), uid="admin")
+ADMIN = UserInfo("admin", (MASTERS, AUTHENTICATED), uid="admin")
 """The user of the cluster's own kubeconfig, and of its Python methods."""
-ANONYMOUS = UserInfo("system:anonymous", ("system:unauthenticated",))
-API_SERVER = UserInfo("system:apiserver", ("system:masters", AUTHENTICATED))
+ANONYMOUS = UserInfo("system:anonymous", (UNAUTHENTICATED,))
 
-COMPONENTS = {
-    "kube-apiserver": API_SERVER,
-    "kube-controller-manager": UserInfo("system:kube-controller-manager", (AUTHENTICATED,)),
-    "kube-scheduler": UserInfo("system:kube-scheduler", (AUTHENTICATED,)),
-    "kubelet": UserInfo("system:node:fakecluster", ("system:nodes", AUTHENTICATED)),
-    "karmada-controller-manager": UserInfo("system:karmada:karmada-controller-manager", (AUTHENTICATED,)),
-    "karmada-scheduler": UserInfo("system:karmada:karmada-scheduler", (AUTHENTICATED,)),
-}
-"""The user of each program that runs inside the cluster. One simulated kubelet serves all nodes."""
+
+def extra_of(values: Mapping[str, Iterable[str]]) -> Extra:
+    return tuple((key, tuple(values[key])) for key in sorted(values))
+
+
+def account_user(account: Key, uid: str = "", extra: Extra = ()) -> UserInfo:
+    groups = "system:serviceaccounts", f"system:serviceaccounts:{account.namespace}", AUTHENTICATED
+    return UserInfo(account_username(account), groups, uid, extra)
+
+
+def account_username(account: Key) -> str:
+    return f"{_ACCOUNT_PREFIX}{account.namespace}:{account.name}"
+
+
+def account_of(username: str) -> Key | None:
+    """The service account that a username stands for, if any."""
+    namespace, _, name = username.removeprefix(_ACCOUNT_PREFIX).partition(":")
+    is_valid = names.allows(names.label, namespace) and names.allows(names.subdomain, name)
+    return Key(namespace, name) if is_valid and username.startswith(_ACCOUNT_PREFIX) else None

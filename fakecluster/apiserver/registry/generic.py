@@ -9,7 +9,7 @@ from typing import TypeVar
 from fakecluster import errors
 from fakecluster.apiserver.admission.chain import Chain
 from fakecluster.apiserver.attributes import Attributes, Operation, Reservations
-from fakecluster.apiserver.auth.users import COMPONENTS
+from fakecluster.apiserver.auth.components import COMPONENT_USERS, acting_on
 from fakecluster.apiserver.fieldmanager.manager import differ_only_in_times
 from fakecluster.apiserver.registry.follow_ups import FollowUps
 from fakecluster.apiserver.registry.preparation import before_create, before_update
@@ -24,7 +24,6 @@ from schedcore.model.times import timestamp
 
 _REQUEST_SECONDS = 34
 """The time-out that a real server gives a write."""
-_COMPONENT_USERS = frozenset(COMPONENTS.values())
 _Result = TypeVar("_Result")
 
 
@@ -66,7 +65,7 @@ class Registry:
             request.served.resource,
             request.subresource,
             request.key,
-            request.raw.user,
+            acting_on(request.raw.user, old or obj),
             obj,
             old,
             request.is_dry_run,
@@ -174,4 +173,4 @@ def _stream_of(request: RoutedRequest) -> str:
     if request.is_dry_run:
         return "dry run"
     user = request.raw.user
-    return f"{request.raw.agent if user in _COMPONENT_USERS else user.username}/{request.served.table}"
+    return f"{request.raw.agent if user in COMPONENT_USERS else user.username}/{request.served.table}"

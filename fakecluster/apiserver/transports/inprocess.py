@@ -6,7 +6,8 @@ from dataclasses import dataclass, field, replace
 
 import msgspec
 
-from fakecluster.apiserver.auth.users import ANONYMOUS, COMPONENTS, UserInfo
+from fakecluster.apiserver.auth.components import user_of
+from fakecluster.apiserver.auth.users import ANONYMOUS, UserInfo
 from fakecluster.apiserver.endpoints.watches import WatchStream
 from fakecluster.apiserver.handler import Disconnect, Handler, Result
 from fakecluster.apiserver.request import Request, Response
@@ -29,7 +30,7 @@ class InProcessApi(WatchingApi):
     agent: str = "fakecluster"
 
     def named(self, program: str) -> "InProcessApi":
-        return replace(self, agent=program, user=COMPONENTS.get(program.partition("/")[0], self.user))
+        return replace(self, agent=program, user=user_of(program) or self.user)
 
     async def exchange(self, request: Request) -> Result:
         """Raises ApiError with code 0 where an HTTP client would lose its connection."""
