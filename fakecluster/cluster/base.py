@@ -1,20 +1,24 @@
 """What a test can do with any cluster, fake or real."""
 
 import itertools
+import math
 import os
 import threading
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Callable, Container, Mapping, Sequence
 from contextlib import AbstractContextManager, AsyncExitStack, ExitStack
+from datetime import timedelta
+from functools import partial
 from typing import TYPE_CHECKING, Any, Self, TypeAlias, TypeVar
 
 from fakecluster import builders
 from fakecluster.apiserver.registry.selector_syntax import parse_labels
+from fakecluster.cluster import verbs
 from fakecluster.cluster.clients import Destination
-from fakecluster.cluster.diff import difference
+from fakecluster.cluster.diff import difference, unmet_condition
 from fakecluster.cluster.environment import OWN_PORTS, ROUTERS, redirected
-from fakecluster.cluster.inputs import documents_of
+from fakecluster.cluster.inputs import documents_of, patch_of
 from fakecluster.cluster.kubelet import Kubelet
 from fakecluster.runtime import loop
 from fakecluster.runtime.credentials import Access, certificates
@@ -27,11 +31,13 @@ from schedcore.kube.api import Api
 from schedcore.model.objects import Key, Obj
 from schedcore.model.quantity import Quantity
 from schedcore.model.resources import Resource
+from schedcore.model.times import seconds_of
 
 if TYPE_CHECKING:
     from kubernetes.client import ApiClient
 
 _Objects: TypeAlias = list[Obj]
+_Duration: TypeAlias = str | float | timedelta
 _Result = TypeVar("_Result")
 _FIRST_PAUSE, _LONGEST_PAUSE = 0.001, 0.05
 
@@ -109,23 +115,25 @@ class Cluster(ABC):
 
         return self._request(add)
 
-    def apply(self, source: Any) -> _Objects:
+    def apply(self, source: Any, namespace: str | None = None) -> _Objects:
         """Create objects, or merge them into those that exist, and return them as stored.
 
         `source` is a file, a folder, YAML text, a dict, a model of the official client, or a list of those.
+        With `namespace`, the objects go there, as with `kubectl -n`.
         If any object is refused, InputError names its place and nothing is written.
         """
         manifests = objects_in(documents_of(source))
         checker = ManifestChecker()
         for manifest in manifests:
             checker.check(manifest)
+        if namespace:
+            manifests = [verbs.in_namespace(manifest, namespace, self._resource) for manifest in manifests]
         return self._request(lambda api: self._write(manifests))
 
     def get(self, kind: str, name: str, namespace: str = "default") -> Obj:
         """One object. `kind` is spelt as for kubectl: `Pod`, `pods`, `po`. Raises LookupError."""
-        resource = self._known(kind)
-        key = Key(namespace if resource.namespaced else "", name)
-        obj = self._request(lambda api: api.find(resource, key))
+        resource, key = self._locate(kind, name, namespace)
+        obj = self._find(resource, key)
         if obj is None:
             raise LookupError(f"{resource.kind} {key} not found")
         return obj
@@ -135,32 +143,78 @@ class Cluster(ABC):
         resource = self._known(kind)
         return self._request(lambda api: api.list(resource, namespace or "", labelSelector=labels))
 
+    def patch(self, kind: str, name: str, changes: Any, namespace: str = "default") -> Obj:
+        """Change one object, its status too, and return it. Raises LookupError, or InputError for a refusal.
+
+        A mapping is merged into the object, and None removes a field. A list is a JSON patch.
+        """
+        (resource, key), body = self._locate(kind, name, namespace), patch_of(changes)
+        return self._request(lambda api: verbs.patch(api, resource, key, body))
+
+    def delete(
+        self,
+        kind: str,
+        name: str,
+        namespace: str = "default",
+        *,
+        cascade: str = "background",
+        grace_period: _Duration | None = None,
+    ) -> None:
+        """Ask for one object to be deleted, as `kubectl delete --wait=false` does. Raises LookupError or InputError."""
+        resource, key = self._locate(kind, name, namespace)
+        seconds = None if grace_period is None else math.ceil(seconds_of(grace_period))
+        self._request(lambda api: verbs.delete(api, resource, key, cascade, seconds))
+
     def wait_for(
-        self, kind: str, name: str, fields: Obj | None = None, *, namespace: str = "default", timeout: float = 30
+        self,
+        kind: str,
+        name: str,
+        fields: Obj | None = None,
+        *,
+        condition: str = "",
+        namespace: str = "default",
+        timeout: _Duration = 30,
     ) -> Obj:
         """The object, once it exists and has these fields. A mapping may hold more, and None asks for an absent field.
 
+        `condition` is spelt as for `kubectl wait`: `Ready` or `Ready=False`. The kind need not be defined yet.
         It waits in real time, for what a program outside does. Raises AssertionError with a diff.
         """
         __tracebackhide__ = True
-        return self._wait(kind, Key(namespace, name), fields or {}, timeout) or {}
 
-    def wait_until_gone(self, kind: str, name: str, *, namespace: str = "default", timeout: float = 30) -> None:
-        __tracebackhide__ = True
-        self._wait(kind, Key(namespace, name), None, timeout)
+        def fault(obj: Obj | None) -> str:
+            return difference(fields or {}, obj) or (condition and unmet_condition(condition, obj or {}))
 
-    def _wait(self, kind: str, key: Key, fields: Obj | None, timeout: float) -> Obj | None:
+        return self._wait(kind, None, Key(namespace, name), fault, timeout) or {}
+
+    def wait_until_gone(self, kind: str, name: str, *, namespace: str = "default", timeout: _Duration = 30) -> None:
         __tracebackhide__ = True
-        resource, deadline, pause = self._known(kind), time.monotonic() + timeout, _FIRST_PAUSE
-        key = key if resource.namespaced else Key("", key.name)
+        self._wait(kind, self._known(kind), Key(namespace, name), partial(difference, None), timeout)
+
+    def _wait(
+        self, kind: str, resource: Resource | None, key: Key, fault: Callable[[Obj | None], str], timeout: _Duration
+    ) -> Obj | None:
+        __tracebackhide__ = True
+        seconds = timeout if isinstance(timeout, int | float) else seconds_of(timeout)
+        deadline, pause = time.monotonic() + seconds, _FIRST_PAUSE
         while True:
-            obj = self._request(lambda api: api.find(resource, key))
-            if not (diff := difference(fields, obj)):
-                return obj
+            problem = f'the cluster has no kind "{kind}"'
+            if resource := resource or self._resource(kind):
+                kind, key = resource.kind, key if resource.namespaced else Key("", key.name)
+                obj = self._find(resource, key)
+                if not (problem := fault(obj)):
+                    return obj
             if time.monotonic() > deadline:
-                raise AssertionError(f"{resource.kind} {key} is not as expected after {timeout:g} s:\n{diff}")
+                raise AssertionError(f"{kind} {key} is not as expected after {seconds:g} s:\n{problem}")
             time.sleep(pause)
             pause = min(pause * 2, _LONGEST_PAUSE)
+
+    def _find(self, resource: Resource, key: Key) -> Obj | None:
+        return self._request(lambda api: api.find(resource, key))
+
+    def _locate(self, kind: str, name: str, namespace: str) -> tuple[Resource, Key]:
+        resource = self._known(kind)
+        return resource, Key((namespace or "default") if resource.namespaced else "", name)
 
     def _known(self, kind: str) -> Resource:
         if resource := self._resource(kind):

@@ -1,10 +1,10 @@
-"""How an object differs from the fields that a test expects of it."""
+"""How an object differs from the fields or the condition that a test expects of it."""
 
 import difflib
 from typing import Any
 
 from schedcore.files.writer import to_yaml
-from schedcore.model.objects import Obj
+from schedcore.model.objects import Obj, dig
 
 _WHY_IT_STAYS = {"metadata": {"name": None, "deletionTimestamp": None, "finalizers": None}}
 
@@ -17,6 +17,21 @@ def difference(expected: Obj | None, found: Obj | None) -> str:
         return ""
     lines = [["(no object)"] if side is None else to_yaml(side).splitlines() for side in sides]
     return "\n".join(difflib.unified_diff(lines[0], lines[1], "expected", "found", lineterm=""))
+
+
+def unmet_condition(wanted: str, obj: Obj) -> str:
+    """Why the object does not meet `Ready` or `Ready=False`, or nothing if it does. The rules are `kubectl wait`'s."""
+    kind, _, status = wanted.partition("=")
+    conditions = {str(dig(each, "type")): each for each in dig(obj, "status", "conditions") or ()}
+    found = next((each for name, each in conditions.items() if name.lower() == kind.lower()), None)
+    if found is None:
+        return f"it has no condition {kind}; it has {', '.join(conditions) or 'none'}"
+    if str(found.get("status")).lower() != (status or "True").lower():
+        return f"{kind} is {found.get('status')}, not {status or 'True'}:\n{to_yaml(found)}"
+    observed = found.get("observedGeneration", obj["status"].get("observedGeneration"))
+    if isinstance(observed, int) and observed < (generation := obj["metadata"].get("generation", 0)):
+        return f"{kind} is about generation {observed}, and the object is at {generation}"
+    return ""
 
 
 def _as_far_as(expected: Any, found: Any) -> Any:

@@ -11,6 +11,7 @@ from fakecluster.schema import tables
 from schedcore.files.documents import Located
 from schedcore.files.paths import read_path
 from schedcore.files.reader import read_text
+from schedcore.model.objects import Obj
 
 _LOOKS_LIKE_YAML = re.compile(r"\n|: |^\s*\{")
 
@@ -38,6 +39,13 @@ def documents_of(source: Any) -> list[Located]:
     if parts := re.fullmatch(r"\w*?(V[0-9]+(?:(?:alpha|beta)[0-9]+)?)([A-Z]\w*)", name):
         obj = {"apiVersion": _group_version(parts[1].lower(), parts[2]), "kind": parts[2]} | obj
     return [Located.of(obj, f"<{name}>")]
+
+
+def patch_of(changes: Any) -> Obj | list[Obj]:
+    """Read a dict, a model of the official client, or the list of a JSON patch."""
+    if not isinstance(patch := _plain(changes), dict | list):
+        raise TypeError(f"expected a dict, a client model or a JSON patch's list, not {type(changes).__name__}")
+    return patch
 
 
 def _group_version(version: str, kind: str) -> str | None:

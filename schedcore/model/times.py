@@ -1,6 +1,7 @@
 """Timestamps and durations in the forms that Kubernetes uses. Values are seconds, unless stated."""
 
 import re
+from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from fractions import Fraction
 from functools import lru_cache
@@ -18,6 +19,7 @@ _UNITS = {
     "h": 3600 * SECOND,
 }
 _PART = re.compile(r"([0-9]{1,30}(?:\.[0-9]{0,30})?|\.[0-9]{1,30})(ns|[uµμm]s|[smh])")
+_DAYS = re.compile(r"([0-9]{1,30}(?:\.[0-9]{1,30})?)d([0-9].*)?")
 _LONGEST = (2**63 - 1) / SECOND
 
 
@@ -42,10 +44,18 @@ def parse_duration(text: str) -> float:
     return length / SECOND
 
 
+def _parse_with_days(text: str) -> float:
+    """Like `parse_duration`, for our own inputs, which unlike Go's may begin with days: `2d` or `1d12h`."""
+    if days := _DAYS.fullmatch(text):
+        with suppress(ValueError):
+            return seconds_of(float(days[1]) * 86400 + parse_duration(days[2] or "0"))
+    return parse_duration(text)
+
+
 def seconds_of(duration: str | float | timedelta) -> float:
-    """A length of time as the Python API takes it: `"6m"`, seconds or a timedelta. Raises ValueError."""
+    """A length of time as the Python API takes it: `"6m"`, `"2d"`, seconds or a timedelta. Raises ValueError."""
     if isinstance(duration, str):
-        return parse_duration(duration)
+        return _parse_with_days(duration)
     seconds = duration.total_seconds() if isinstance(duration, timedelta) else duration
     if not 0 <= seconds <= _LONGEST:
         raise ValueError(f"{duration} is not a length of time")
