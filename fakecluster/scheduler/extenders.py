@@ -9,17 +9,20 @@ import aiohttp
 import msgspec
 
 from fakecluster.scheduler.framework import Strict
-from schedcore.cache.node_info import NodeInfo
+from fakecluster.schema.builtin import conform
+from fakecluster.schema.paths import Mismatch
+from schedcore.cache.node_info import NodeInfo, NodeUsage
 from schedcore.extender.caller import (
     FilterReply,
     bind_request,
+    embedded,
     offer_request,
     preempt_request,
     read_bind_error,
     read_scores,
     read_victims,
 )
-from schedcore.extender.messages import BadMessage
+from schedcore.extender.messages import BadMessage, decode
 from schedcore.kube.lister import Lister
 from schedcore.model import pods
 from schedcore.model.objects import Obj, dig
@@ -30,6 +33,7 @@ from schedcore.preemption import Candidate
 from schedcore.state import ClusterState
 
 _Reply = TypeVar("_Reply")
+_NODE = {"$ref": "io.k8s.api.core.v1.Node"}
 
 
 class ManagedResource(Strict, frozen=True):
@@ -87,14 +91,17 @@ class ExtenderClient:
         if reply.error:
             raise ExtenderError(reply.error)
         offered = {node.name: node for node in nodes}
-        for name in reply.passed:
-            if name not in offered:
-                claim = f'extender "{self.config.url_prefix}" claims a filtered node "{name}"'
-                raise ExtenderError(f"{claim} which is not found in the input node list")
+        if reply.nodes is not None:
+            sent_back = zip(reply.passed, reply.nodes, strict=True)
+            passed = {name: _rebuilt(name, raw, offered.get(name)) for name, raw in sent_back}
+        elif strangers := [name for name in reply.passed if name not in offered]:
+            claim = f'extender "{self.config.url_prefix}" claims a filtered node "{strangers[0]}"'
+            raise ExtenderError(f"{claim} which is not found in the input node list")
+        else:
+            passed = {name: offered[name] for name in reply.passed}
         refusals = dict.fromkeys(offered, Verdict(Outcome.UNRESOLVABLE))
         refusals |= {name: unfit(reason) for name, reason in reply.failed.items()}
         refusals |= {name: unresolvable(reason) for name, reason in reply.unresolvable.items()}
-        passed = {name: offered[name] for name in reply.passed}
         return list(passed.values()), {name: verdict for name, verdict in refusals.items() if name not in passed}
 
     async def prioritize(self, pod: Obj, nodes: Sequence[NodeInfo]) -> dict[str, int]:
@@ -147,6 +154,17 @@ class ExtenderClient:
             raise ExtenderError(f'Post "{url}": context deadline exceeded') from None
         except (aiohttp.ClientError, BadMessage) as error:
             raise ExtenderError(f'Post "{url}": {error}') from None
+
+
+def _rebuilt(name: str, sent_back: msgspec.Raw, offered: NodeInfo | None) -> NodeInfo:
+    """kube-scheduler scores a node as the extender sent it back, as if it were empty. Raises ExtenderError."""
+    try:
+        node = decode(sent_back, dict, "a node")
+        if not (offered and offered.node and node == embedded(offered.node)):
+            node = conform(node, _NODE, [])
+    except (BadMessage, Mismatch) as error:
+        raise ExtenderError(f'cannot decode node "{name}": {error}') from None
+    return NodeInfo(name, node, NodeUsage(), is_from_extender=True)
 
 
 class Extenders:

@@ -13,6 +13,7 @@ import msgspec
 from schedcore.kube.api import Api
 from schedcore.kube.lister import Lister
 from schedcore.model.objects import Obj
+from schedcore.model.resources import Resource
 from schedcore.model.selectors import Selector
 from schedcore.predicates.verdict import Predicate, Verdict
 from schedcore.preemption import Candidate
@@ -54,6 +55,15 @@ class AssumedPod(NamedTuple):
     pod: Obj
     profile: "Profile"
     since: float
+
+
+class Write(NamedTuple):
+    """A change that counts in the scheduler's cache at once, and that the binding cycle writes before `pre_bind`."""
+
+    plugin: str
+    resource: Resource
+    old: Obj
+    new: Obj
 
 
 class Wait(NamedTuple):
@@ -99,8 +109,8 @@ class Plugin:
     post_filter: Callable[["Cycle", Lister, random.Random], Awaitable[Candidate]] | None = None
     """Finds a node and victims for a pod that fits nowhere. Raises NoCandidate."""
     score: Ranking | None = None
-    reserve: Callable[[AssumedPod, ClusterState, Api], Awaitable[None]] | None = None
-    """Raises PluginError or ApiError."""
+    reserve: Callable[[AssumedPod, ClusterState], list[Write]] | None = None
+    """Raises PluginError."""
     pre_bind: Callable[[AssumedPod, ClusterState, float], Wait | None] | None = None
     """Is given the time, and returns None once the pod may be bound. Raises PluginError."""
     bind: Callable[[Obj, Api], Awaitable[None]] | None = None

@@ -51,9 +51,13 @@ class Queue:
         self.activate(key)
 
     def delete(self, key: Key) -> None:
+        self.deactivate(key)
+        self._priorities.pop(key, None)
+
+    def deactivate(self, key: Key) -> None:
+        """Do not try a pod until it is activated or set aside again."""
         self._remove_unschedulable(key)
         self._active.pop(key, None)
-        self._priorities.pop(key, None)
 
     def activate(self, key: Key) -> None:
         """Have a pod tried now, unless it has been deleted."""
@@ -82,10 +86,12 @@ class Queue:
         groups = [keys for selector, keys in self._by_awaited_pod.items() if selectors.matches_all(selector, labels)]
         self._activate_all(key for keys in groups for key in keys)
 
-    def pop(self, now: float) -> Key | None:
-        """The pod of the highest priority that has waited longest."""
+    def activate_due(self, now: float) -> None:
         while (due := self.next_due()) is not None and due <= now:
             self.activate(self._by_due[0][2])
+
+    def pop(self) -> Key | None:
+        """The active pod of the highest priority that has waited longest."""
         while self._by_priority:
             _, order, key = heapq.heappop(self._by_priority)
             if self._active.get(key) == order:

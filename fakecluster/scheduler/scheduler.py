@@ -9,10 +9,12 @@ from functools import partial
 from fakecluster.runtime.controller import Context, Controller, Watch
 from fakecluster.runtime.edits import with_fields
 from fakecluster.scheduler import limits, queueing_hints
+from fakecluster.scheduler.binding_cycle import BindingCycle, Outdated
 from fakecluster.scheduler.config import SchedulerConfig
 from fakecluster.scheduler.cycle import Cycle
 from fakecluster.scheduler.extenders import ExtenderError, Extenders
 from fakecluster.scheduler.framework import ROOM_FREED, AssumedPod, PluginError
+from fakecluster.scheduler.interleaving import Interleaving
 from fakecluster.scheduler.post_filter import run_post_filters
 from fakecluster.scheduler.profile import Profile
 from fakecluster.scheduler.queue import Queue, QueueingHints
@@ -29,7 +31,7 @@ _MAX_UNSCHEDULABLE_SECONDS = 300
 """kube-scheduler tries a refused pod again after this long, even if nothing that it watches has changed."""
 _QUEUE = Key("", "its queue")
 """The only key in the work queue. That keeps keys in order of arrival, and pods must be tried by priority."""
-_PODS_PER_TURN = 64
+_STEPS_PER_TURN = 64
 
 
 class Scheduler(Controller):
@@ -43,12 +45,16 @@ class Scheduler(Controller):
         self._queue = Queue()
         self._extenders = Extenders(config.extenders)
         self._reports = Reports(replace(cluster, api=self.api))
-        self._assumed: dict[Key, AssumedPod] = {}
+        self._binding: dict[Key, BindingCycle] = {}
+        self._interleaving = Interleaving(cluster.streams["Interleaving"]) if config.extenders else None
+        """Only an extender can see a binding cycle half done, so without one each runs in one go."""
         self._errors: Counter[Key] = Counter()
         self._changes = 0
         """Counts the changes that could help some pod, so that none is missed during a call to an extender."""
 
     async def close(self) -> None:
+        if self._interleaving:
+            await self._interleaving.close()
         await self._extenders.close()
 
     def watches(self) -> Iterable[Watch]:
@@ -72,7 +78,8 @@ class Scheduler(Controller):
             self._errors.pop(key, None)
             self._forget(key, is_bound=bool(new and pods.node_of(new)))
         if new and is_ours and queueing_hints.is_relevant(old, new):
-            self._queue.add(key, self._profile(new).queue_sort(new))
+            if key not in self._binding:
+                self._queue.add(key, self._profile(new).queue_sort(new))
         elif new and queueing_hints.is_newly_placed(old, new):
             self._changes += 1
             self._queue.on_pod_placed(labels_of(new))
@@ -88,8 +95,11 @@ class Scheduler(Controller):
         return self._config.profile(pod["spec"]["schedulerName"])
 
     async def reconcile(self, key: Key) -> float | None:
-        for _ in range(_PODS_PER_TURN):
-            next_key = self._queue.pop(self.clock.now())
+        for _ in range(_STEPS_PER_TURN):
+            self._queue.activate_due(self.clock.now())
+            if self._interleaving and await self._interleaving.take_turn(self._queue.has_work):
+                continue
+            next_key = self._queue.pop()
             if next_key is None:
                 due = self._queue.next_due()
                 return None if due is None else max(due - self.clock.now(), 0)
@@ -105,10 +115,12 @@ class Scheduler(Controller):
         if limit := limits.unmodelled_constraint(pod):
             await self._reports.failed(pod, "SchedulerError", limit)
             return
-        if key not in self._assumed and (node := await self._choose(pod)):
-            await self._reserve(pod, node)
-        if key in self._assumed:
-            await self._bind_when_ready(self._assumed[key])
+        if key not in self._binding and (node := await self._choose(pod)) and self._still_waits(pod):
+            assumed = AssumedPod(with_fields(pod, "spec", nodeName=node), self._profile(pod), self.clock.now())
+            self._binding[key] = BindingCycle(assumed, self._state)
+            self._queue.deactivate(key)
+        if cycle := self._binding.get(key):
+            await self._run(cycle)
 
     async def _choose(self, pod: Obj) -> str | None:
         """A node for the pod. If there is none, the pod's status says why, and it may preempt."""
@@ -144,43 +156,54 @@ class Scheduler(Controller):
 
     def _still_waits(self, pod: Obj) -> bool:
         """Whether the pod still needs a node. It may have been deleted or bound during a call to an extender."""
-        current = self.lister.get(PODS, key_of(pod)) if self._extenders.clients else pod
+        current = self.lister.get(PODS, key_of(pod))
         return current is not None and uid_of(current) == uid_of(pod) and pods.awaits_node(current)
 
-    async def _reserve(self, pod: Obj, node: str) -> None:
-        """Count the pod on the node, and run the reserve plugins."""
-        if not self._still_waits(pod):
-            return
-        assumed = AssumedPod(with_fields(pod, "spec", nodeName=node), self._profile(pod), self.clock.now())
-        self._assumed[key_of(pod)] = assumed
-        self._state.assume(assumed.pod)
-        for reserve in assumed.profile.reserve:
-            await reserve(assumed, self._state, self.api)
-
-    async def _bind_when_ready(self, assumed: AssumedPod) -> None:
-        pod = assumed.pod
-        for pre_bind in assumed.profile.pre_bind:
-            if wait := pre_bind(assumed, self._state, self.clock.now()):
-                self._queue.add_unschedulable(key_of(pod), wait.deadline, QueueingHints(wait.events))
-                return
-        binders = (each for each in self._extenders.clients if each.config.bind_verb and each.is_interested(pod))
-        if extender := next(binders, None):
-            await extender.bind(pod, pods.node_of(pod))
+    async def _run(self, cycle: BindingCycle) -> None:
+        if self._interleaving:
+            self._interleaving.add(partial(self._binding_step, cycle))
         else:
-            await assumed.profile.bind(pod, self.api)
-        # An extender may write the binding later, so the pod stays counted on its node.
-        self._assumed.pop(key_of(pod), None)
-        self._queue.delete(key_of(pod))
-        await self._reports.scheduled(pod)
+            while await self._binding_step(cycle):
+                pass
+
+    async def _binding_step(self, cycle: BindingCycle) -> bool:
+        """Write one reserved object, or bind the pod, or set it aside to wait. True if the next step can follow."""
+        pod = cycle.assumed.pod
+        key = key_of(pod)
+        if self._binding.get(key) is not cycle:
+            return False
+        try:
+            if cycle.unwritten:
+                await cycle.write_next(self.api, self.lister)
+                return True
+            if wait := cycle.pre_bind(self.clock.now()):
+                self._queue.add_unschedulable(key, wait.deadline, QueueingHints(wait.events))
+                return False
+            await cycle.bind(self.api, self._extenders.clients)
+        except (Outdated, ExtenderError, PluginError) as error:
+            if self._binding.get(key) is cycle:
+                self._forget(key)
+                if isinstance(error, Outdated):
+                    self._queue.activate(key)
+                else:
+                    await self._back_off(pod, str(error))
+            return False
+        # An extender may write the binding later. Until then the pod stays counted on its node.
+        with suppress(ApiError):
+            await self._reports.scheduled(pod)
+        return False
 
     def _forget(self, key: Key, is_bound: bool = False) -> None:
-        if (assumed := self._assumed.pop(key, None)) and not is_bound:
-            self._state.forget(assumed.pod)
-            self._on_event(ROOM_FREED)
+        """End the pod's binding cycle, and take back what was assumed but has not come true."""
+        if cycle := self._binding.pop(key, None):
+            for write in cycle.unwritten:
+                self._on_change(write.resource, write.new, self.lister.get(write.resource, key_of(write.new)))
+            if not is_bound:
+                self._state.forget(cycle.assumed.pod)
+                self._on_event(ROOM_FREED)
 
     async def _back_off(self, pod: Obj, message: str) -> None:
         key = key_of(pod)
-        self._forget(key)
         if not self._still_waits(pod):
             return
         seconds = min(self._config.initial_backoff * 2 ** min(self._errors[key], 32), self._config.max_backoff)

@@ -62,6 +62,8 @@ class NodeInfo:
     usage: NodeUsage
     pod_changes: Mapping[PodInfo, int] = field(default_factory=dict)
     """The pods that `with_pods` added (1) or removed (-1). A rule that counts across nodes must allow for them."""
+    is_from_extender: bool = False
+    """Made anew from a Node that an extender sent back. kube-scheduler 1.34 then knows none of its pods and images."""
 
     @cached_property
     def labels(self) -> dict[str, str]:

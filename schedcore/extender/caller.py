@@ -13,8 +13,8 @@ from schedcore.model.objects import Obj, key_of, name_of, uid_of
 def offer_request(pod: Obj, nodes: Sequence[Obj], by_name: bool) -> Obj:
     """A filter or prioritize request. `by_name` is the extender's `nodeCacheCapable`."""
     return {
-        "Pod": _embedded(pod),
-        "Nodes": None if by_name else {"metadata": {}, "items": list(map(_embedded, nodes))},
+        "Pod": embedded(pod),
+        "Nodes": None if by_name else {"metadata": {}, "items": list(map(embedded, nodes))},
         "NodeNames": list(map(name_of, nodes)) if by_name else None,
     }
 
@@ -27,17 +27,18 @@ def bind_request(pod: Obj, node: str) -> Obj:
 def preempt_request(pod: Obj, victims: Mapping[str, tuple[Sequence[Obj], int]], by_name: bool) -> Obj:
     """`victims` has, for each node, the pods to delete and how many of them a disruption budget protects."""
     listed = {
-        node: {"Pods": [{"UID": uid_of(p)} if by_name else _embedded(p) for p in pods], "NumPDBViolations": violations}
+        node: {"Pods": [{"UID": uid_of(p)} if by_name else embedded(p) for p in pods], "NumPDBViolations": violations}
         for node, (pods, violations) in victims.items()
     }
     return {
-        "Pod": _embedded(pod),
+        "Pod": embedded(pod),
         "NodeNameToVictims": None if by_name else listed,
         "NodeNameToMetaVictims": listed if by_name else None,
     }
 
 
-def _embedded(obj: Obj) -> Obj:
+def embedded(obj: Obj) -> Obj:
+    """The object as a request carries it."""
     return {field: value for field, value in obj.items() if field not in ("apiVersion", "kind")}
 
 
@@ -47,6 +48,8 @@ class FilterReply:
     failed: dict[str, str]
     unresolvable: dict[str, str]
     error: str
+    nodes: list[msgspec.Raw] | None = None
+    """The nodes that passed, if the reply has them whole."""
 
     @classmethod
     def decode(cls, body: bytes, by_name: bool) -> "FilterReply":
@@ -58,6 +61,7 @@ class FilterReply:
             failed=reply.get("FailedNodes", dict[str, str]) or {},
             unresolvable=reply.get("FailedAndUnresolvableNodes", dict[str, str]) or {},
             error=reply.get("Error", str) or "",
+            nodes=reply.listed_nodes() if names is None else None,
         )
 
     @property

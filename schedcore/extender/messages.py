@@ -57,14 +57,14 @@ class Message:
 
     def sent_nodes(self) -> dict[str, tuple[Head, msgspec.Raw]] | None:
         """The same as they were sent, with only their name and version decoded."""
-        listed = self._listed_nodes()
+        listed = self.listed_nodes()
         return None if listed is None else by_name(listed)
 
     def node_names(self) -> list[str]:
         """The name of each object under `Nodes`, as often as it is there."""
-        return [head.name for head in _heads(self._listed_nodes() or [])]
+        return [head.name for head in _heads(self.listed_nodes() or [])]
 
-    def _listed_nodes(self) -> list[msgspec.Raw] | None:
+    def listed_nodes(self) -> list[msgspec.Raw] | None:
         if "nodes" not in self._fields:
             return None
         return Message(self._fields["nodes"], "Nodes").get("items", list[msgspec.Raw]) or []

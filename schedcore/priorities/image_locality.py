@@ -22,7 +22,7 @@ def rank(pod: Obj, state: ClusterState, nodes: Sequence[NodeInfo]) -> list[int]:
     most = _MOST_PER_CONTAINER * len(containers)
 
     def score(node: NodeInfo) -> int:
-        size = sum(size for having, size in scaled if node.name in having)
+        size = sum(size for having, size in scaled if node.name in having and not node.is_from_extender)
         return TOP * (min(max(size, _LEAST), most) - _LEAST) // (most - _LEAST)
 
     return list(map(score, nodes))

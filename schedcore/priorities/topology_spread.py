@@ -58,7 +58,7 @@ def _tally(
     """The count of pods in each domain or, for host names, on each node; and the number of domains that are ranked."""
     key, per_node = constraint.key, constraint.per_node(state.pod_counts)
     if key == HOSTNAME:
-        return per_node, len(ranked)
+        return {} if ranked and ranked[0].is_from_extender else per_node, len(ranked)
     per_domain: Counter[str] = Counter()
     for name, count in per_node.items():
         node = state.node_states.get(name)

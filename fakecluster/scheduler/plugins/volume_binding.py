@@ -5,8 +5,7 @@ from typing import Annotated
 from msgspec import Meta
 
 from fakecluster.runtime.edits import with_annotations, with_fields
-from fakecluster.scheduler.framework import FILTERING, SCORING, Args, AssumedPod, Plugin, PluginError, Wait
-from schedcore.kube.api import Api
+from fakecluster.scheduler.framework import FILTERING, SCORING, Args, AssumedPod, Plugin, PluginError, Wait, Write
 from schedcore.model import pods, volumes
 from schedcore.model.objects import Obj, annotations_of, key_of, name_of, reference_to
 from schedcore.model.resources import CLAIMS, CSI_DRIVERS, NODES, STORAGE_CAPACITIES, STORAGE_CLASSES, VOLUMES
@@ -25,21 +24,27 @@ class _VolumeError(PluginError):
         super().__init__(f'running PreBind plugin "{PLUGIN.name}": binding volumes: {cause}')
 
 
-async def _reserve(assumed: AssumedPod, state: ClusterState, api: Api) -> None:
+def _reserve(assumed: AssumedPod, state: ClusterState) -> list[Write]:
     """Reserve an existing volume for each unbound claim, or mark it for a provisioner."""
     if not assumed.profile.runs(PLUGIN.name, "preBind"):  # kube-scheduler writes its choice only at that point.
-        return
+        return []
     pod, node = assumed.pod, pods.node_of(assumed.pod)
     unbound = {key_of(claim): claim for claim in _unbound(pod, state)}
     plan = volume_binding.plan(unbound.values(), state.node(node), state)
     if plan is None:
         raise _VolumeError(f"the claims of the pod can no longer be bound on node {node}")
-    for key, volume in plan.items():
-        if volume is None:
-            await api.update(CLAIMS, with_annotations(unbound[key], {volumes.SELECTED_NODE: node}))
-        else:
-            marked = volume if volumes.claimant_of(volume) else with_annotations(volume, {_BOUND_BY_CONTROLLER: "yes"})
-            await api.update(VOLUMES, with_fields(marked, "spec", claimRef=reference_to(unbound[key])))
+    writes = [_reservation(volume, unbound[key]) for key, volume in plan.items() if volume]
+    writes += [_mark(unbound[key], node) for key, volume in plan.items() if volume is None]
+    return [write for write in writes if write.new != write.old]
+
+
+def _reservation(volume: Obj, claim: Obj) -> Write:
+    marked = volume if volumes.claimant_of(volume) else with_annotations(volume, {_BOUND_BY_CONTROLLER: "yes"})
+    return Write(PLUGIN.name, VOLUMES, volume, with_fields(marked, "spec", claimRef=reference_to(claim)))
+
+
+def _mark(claim: Obj, node: str) -> Write:
+    return Write(PLUGIN.name, CLAIMS, claim, with_annotations(claim, {volumes.SELECTED_NODE: node}))
 
 
 def _pre_bind(assumed: AssumedPod, state: ClusterState, now: float) -> Wait | None:

@@ -47,8 +47,9 @@ def test_a_drain_is_planned_with_the_default_profile():
 def test_a_record_in_the_registry_is_all_that_a_plugin_needs(monkeypatch):
     reserved = []
 
-    async def reserve(assumed, state, api):
+    def reserve(assumed, state):
         reserved.append(assumed.pod["spec"]["nodeName"])
+        return []
 
     curfew = Plugin(
         "Curfew",
