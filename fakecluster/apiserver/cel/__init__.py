@@ -1,4 +1,4 @@
-"""The Common Expression Language, as the rules of a CustomResourceDefinition use it. `program` is the way in.
+"""The Common Expression Language. `program` is the way in, and `admission` adds what policies and webhooks see.
 
 It is our own because the `common-expression-language` package ends the process on a long expression, has no cost
 limit, no type checker and no optional syntax, counts bytes in `size()`, and lacks Kubernetes' functions.

@@ -6,9 +6,8 @@ As `github.com/google/cel-go/checker`.
 from collections.abc import Mapping, Sequence
 from typing import TypeAlias
 
-from fakecluster.apiserver.cel import data
 from fakecluster.apiserver.cel.errors import CompileError, Unsupported
-from fakecluster.apiserver.cel.functions import FUNCTIONS, LACKING, LITERAL_CHECKS, TYPE_NAMES
+from fakecluster.apiserver.cel.functions import FUNCTIONS, LITERAL_CHECKS, TYPE_NAMES
 from fakecluster.apiserver.cel.parser import MAX_DEPTH, Node
 from fakecluster.apiserver.cel.types import BOOL, DYN, INT, OPEN, Type, bind, common, optional, substitute
 from fakecluster.apiserver.cel.values import OPTIONAL, TYPE, type_name
@@ -19,25 +18,32 @@ _LARGEST_TYPE = 4 * MAX_DEPTH
 
 
 class Checker:
-    """Raises CompileError or Unsupported."""
+    """Goes on after an error, with the type dyn. Raises Unsupported."""
 
     def __init__(self) -> None:
         self.types: dict[Node, Type] = {}
         self.names: set[str] = set()
         """The variables that the expression reads."""
+        self.errors: list[CompileError] = []
 
     def check(self, node: Node, scope: Scope) -> Type:
-        if node.kind == "loop":
-            found = self._loop(node, scope)
-        elif node.kind == "name":
-            self.names.add(node.name)
-            found = scope.get(node.name) or _type_constant(node)
-        else:
-            found = self._combine(node, [self.check(operand, scope) for operand in node.operands])
+        try:
+            found = self._type_of(node, scope)
+        except CompileError as error:
+            self.errors.append(error)
+            found = DYN
         if found.params and _parts_in(found) > _LARGEST_TYPE:  # Each nested macro could double it.
             raise Unsupported(f"CEL types of more than {_LARGEST_TYPE} parts")
         self.types[node] = found
         return found
+
+    def _type_of(self, node: Node, scope: Scope) -> Type:
+        if node.kind == "loop":
+            return self._loop(node, scope)
+        if node.kind == "name":
+            self.names.add(node.name)
+            return scope.get(node.name) or _type_constant(node)
+        return self._combine(node, [self.check(operand, scope) for operand in node.operands])
 
     def _combine(self, node: Node, given: list[Type]) -> Type:
         match node.kind:
@@ -66,6 +72,7 @@ class Checker:
         return shared
 
     def require_uniform_literals(self, node: Node) -> None:
+        """Raises CompileError."""
         if node.kind == "method" and node.name == "format":
             return
         for operand in node.operands:
@@ -138,8 +145,8 @@ def _content(node: Node, found: Type) -> Type:
 def _selected(node: Node, target: Type) -> Type:
     is_optional = target.name == OPTIONAL
     target = target.params[0] if is_optional else target
-    if target.fields is not None:
-        found = data.type_of(target.fields.get(data.unescape(node.name), {}), f"{target.name}.{node.name}")
+    if target.field is not None:
+        found = target.field(node.name)
         if found is None:
             raise CompileError(node.offset, f"undefined field '{node.name}'")
     elif target.name == "map" or target.is_dynamic:
@@ -152,8 +159,6 @@ def _selected(node: Node, target: Type) -> Type:
 
 
 def _called(node: Node, given: list[Type]) -> Type:
-    if node.name in LACKING:
-        raise Unsupported(f"the CEL function {node.name}()")
     if node.name not in FUNCTIONS:
         raise _undeclared(node)
     results = []

@@ -6,13 +6,14 @@ As `k8s.io/apiextensions-apiserver/pkg/apiserver/schema/cel/model`.
 import re
 from base64 import b64decode
 from collections.abc import Callable
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any
 
 from fakecluster.apiserver.cel.errors import EvalError
 from fakecluster.apiserver.cel.functions.times import parse_timestamp
 from fakecluster.apiserver.cel.types import DYN, RESERVED, STRING, Type
 from fakecluster.apiserver.cel.values import DURATION, TIMESTAMP, Struct, Tagged, Unordered
+from fakecluster.schema import tables
 from fakecluster.schema.formats import parse_duration
 from fakecluster.schema.structure import EMBEDDED, INT_OR_STRING, LIST_TYPE, MAP_KEYS
 from schedcore.model.objects import Obj
@@ -43,6 +44,9 @@ def unescape(name: str) -> str:
 
 def type_of(schema: Obj, name: str = "selfType") -> Type | None:
     """None for what a rule cannot see, because it has no type."""
+    if schema.get("$ref") in (tables.INT_OR_STRING, tables.QUANTITY):
+        return DYN
+    schema = tables.resolve(schema)
     kind, room = schema.get("type", ""), MAX_REQUEST_BYTES - 2
     if INT_OR_STRING in schema:
         return DYN._replace(size=4 * schema["maxLength"] if "maxLength" in schema else room)
@@ -53,7 +57,7 @@ def type_of(schema: Obj, name: str = "selfType") -> Type | None:
         entry = type_of(entries, f"{name}.@elem")
         return entry and Type("map", (STRING, entry), schema.get("maxProperties", room // (shortest_json(entries) + 6)))
     if kind == "object":
-        return Type(name, fields=_fields(schema))
+        return Type(name, field=partial(_field_type, _fields(schema), name))
     if kind == "string":
         return _text_type(schema, room)
     return Type(_SCALARS[kind]) if kind in _SCALARS else None
@@ -99,6 +103,10 @@ def _fields(schema: Obj) -> Obj:
     declared = fields.get("metadata", {}).get("properties", {})
     is_complete = {"apiVersion", "kind"} <= fields.keys() and {"name", "generateName"} <= declared.keys()
     return fields if is_complete else fields | {"apiVersion": _TEXT, "kind": _TEXT, "metadata": _METADATA}
+
+
+def _field_type(fields: Obj, holder: str, name: str) -> Type | None:
+    return type_of(fields.get(unescape(name), {}), f"{holder}.{name}")
 
 
 def _text_type(schema: Obj, room: int) -> Type:

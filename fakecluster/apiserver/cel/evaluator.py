@@ -8,7 +8,18 @@ from fakecluster.apiserver.cel import data, functions
 from fakecluster.apiserver.cel.errors import EvalError, TooCostly
 from fakecluster.apiserver.cel.functions.text import spell
 from fakecluster.apiserver.cel.parser import Node
-from fakecluster.apiserver.cel.values import NONE, OPTIONAL, TYPE, UINT, Struct, Tagged, some, type_name, weight
+from fakecluster.apiserver.cel.values import (
+    NONE,
+    OPTIONAL,
+    TYPE,
+    UINT,
+    Computed,
+    Struct,
+    Tagged,
+    some,
+    type_name,
+    weight,
+)
 
 Scope: TypeAlias = dict[str, Any]
 
@@ -180,6 +191,8 @@ def _member(target: Any, key: Any) -> Any:
             raise _Absent(f"no such key: {spell(key)}")
         return target[name]
     if type(key) is str:
+        if type(target) is Tagged and type(target.value) is Computed:
+            return target.value.field(key)
         raise _Absent(f"no such key: {key}")
     index = key.value if type_name(key) == UINT else _of_type(key, "int")
     if not 0 <= index < len(_of_type(target, "list")):

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from fakecluster.apiserver.cel.errors import CompileError, Unsupported
-from fakecluster.apiserver.cel.functions import FUNCTIONS, LACKING
+from fakecluster.apiserver.cel.functions import FUNCTIONS
 from fakecluster.apiserver.cel.lexer import END, LITERAL, NAME, Token, tokens_of
 from fakecluster.apiserver.cel.types import RESERVED
 
@@ -200,6 +200,6 @@ def _method(target: Node, name: str, operands: list[Node], offset: int) -> Node:
         variables = tuple(variable.name for variable in operands[:count])
         return Node("loop", offset, name.replace("existsOne", "exists_one"), (target, *operands[count:]), variables)
     qualified = f"{target.name}.{name}"
-    if target.kind == "name" and (qualified in FUNCTIONS or qualified in LACKING):
+    if target.kind == "name" and qualified in FUNCTIONS:
         return Node("call", offset, qualified, operands)
     return Node("method", offset, name, (target, *operands))

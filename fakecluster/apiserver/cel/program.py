@@ -1,47 +1,55 @@
-"""An expression over `self` and `oldSelf`, compiled for the schema that describes them."""
+"""A compiled expression, and the budget that it runs within."""
 
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from fakecluster.apiserver.cel import cost
+from fakecluster.apiserver.cel import cost, offloading
 from fakecluster.apiserver.cel.checker import Checker
-from fakecluster.apiserver.cel.errors import TooCostly
+from fakecluster.apiserver.cel.errors import CompileErrors, TooCostly
 from fakecluster.apiserver.cel.evaluator import Evaluator
 from fakecluster.apiserver.cel.parser import Node, parse
-from fakecluster.apiserver.cel.types import Type, optional
+from fakecluster.apiserver.cel.types import Type
 
 CALL_LIMIT = 1_000_000
 OBJECT_LIMIT = 10_000_000
+OVER_CALL_LIMIT = "operation cancelled: actual cost limit exceeded"
+OUT_OF_BUDGET = "validation failed due to running out of cost budget, no further validation rules will be run"
 
 
 class Budget:
-    """What the rules of one object may still spend."""
+    """What the expressions for one object may still spend."""
 
-    def __init__(self) -> None:
-        self.left = OBJECT_LIMIT
+    def __init__(self, limit: int = OBJECT_LIMIT) -> None:
+        self.left = limit
 
 
 class Program(NamedTuple):
     tree: Node
-    result: str
-    """The name of its type."""
-    reads_old: bool
+    result: Type
+    reads: frozenset[str]
+    """The names of the variables that it reads."""
     cost: int
     """At worst, as Kubernetes estimates it."""
 
     def run(self, variables: dict[str, Any], budget: Budget) -> Any:
         """Raises EvalError or TooCostly."""
-        evaluator = Evaluator(CALL_LIMIT)
+        limit = offloading.allowance(CALL_LIMIT)
+        evaluator = Evaluator(limit)
         try:
             return evaluator.run(self.tree, variables)
         finally:
-            budget.left -= CALL_LIMIT - max(evaluator.left, 0)
+            offloading.spend(limit - evaluator.left)
+            budget.left -= limit - max(evaluator.left, 0)
             if budget.left < 0:
                 raise TooCostly
 
 
-def compile_program(source: str, self_type: Type, old_is_optional: bool = False) -> Program:
+def compile_program(source: str, variables: Mapping[str, Type]) -> Program:
     """Raises CompileError or Unsupported."""
+    offloading.spend(len(source))
     tree, checker = parse(source), Checker()
-    result = checker.check(tree, {"self": self_type, "oldSelf": optional(self_type) if old_is_optional else self_type})
+    result = checker.check(tree, variables)
+    if checker.errors:
+        raise CompileErrors(checker.errors)
     checker.require_uniform_literals(tree)
-    return Program(tree, result.name, "oldSelf" in checker.names, cost.estimate(tree, checker.types).cost)
+    return Program(tree, result, frozenset(checker.names), cost.estimate(tree, checker.types).cost)

@@ -1,11 +1,10 @@
 """Static types, and when one is assignable to another."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from fakecluster.apiserver.cel.values import DURATION, OPTIONAL, TIMESTAMP
-from schedcore.model.objects import Obj
 
 RESERVED = frozenset(
     "as break const continue else for function if import let loop package namespace return var void while".split()  # noqa: SIM905
@@ -20,8 +19,8 @@ class Type(NamedTuple):
     params: tuple["Type", ...] = ()
     size: int = 0
     """How long a value can get. 0 if that is not known."""
-    fields: Obj | None = None
-    """The schemas of an object's fields. Its name is its place in the schema."""
+    field: Callable[[str], "Type | None"] | None = None
+    """Only an object has this. It gives the type of each field that is declared."""
 
     def __str__(self) -> str:
         name = _SHOWN_AS.get(self.name, self.name).replace("?", "dyn")
@@ -39,6 +38,18 @@ OPEN = Type("?")
 
 def optional(inner: Type) -> Type:
     return Type(OPTIONAL, (inner,))
+
+
+def list_of(item: Type) -> Type:
+    return Type("list", (item,))
+
+
+def map_of(entry: Type) -> Type:
+    return Type("map", (STRING, entry))
+
+
+def object_of(type_name: str, /, **fields: Type) -> Type:
+    return Type(type_name, field=fields.get)
 
 
 def parse_types(text: str) -> tuple[Type, ...]:

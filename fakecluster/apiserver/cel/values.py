@@ -1,7 +1,7 @@
 """Values at run time. They are Python's own where it has them, and `Tagged` otherwise."""
 
 from collections import Counter
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from typing import Any, NamedTuple
 
 from fakecluster.apiserver.cel.errors import EvalError
@@ -25,6 +25,12 @@ class Unordered(list[Any]):
     """A list of the type `set`, or with `keys`, of the type `map`."""
 
     keys: Sequence[str] = ()
+
+
+class Computed(NamedTuple):
+    """The content of a `Tagged` object whose fields are computed when they are read. `field` raises EvalError."""
+
+    field: Callable[[str], Any]
 
 
 NONE = Tagged(OPTIONAL, ())
@@ -82,6 +88,8 @@ def identity(value: Any) -> Hashable:
 
 def equal(left: Any, right: Any) -> bool:
     """The left side alone decides whether order counts, as in Kubernetes."""
+    if left is None or right is None:
+        return left is right
     if isinstance(left, list) and isinstance(right, list):
         if type(left) is Unordered:
             return Counter(map(identity, left)) == Counter(map(identity, right))

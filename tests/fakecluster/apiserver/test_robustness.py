@@ -172,5 +172,6 @@ def test_cel():
         source = expression(rng, 3)
         source = damaged(rng, source.encode()).decode(errors="replace") if rng.random() < 0.2 else source
         with suppress(CompileError, Unsupported, EvalError, TooCostly):
-            results.append(compile_program(source, type_of(FIELDS)).run({"self": value_of(VALUES, FIELDS)}, Budget()))
+            program = compile_program(source, {"self": type_of(FIELDS)})
+            results.append(program.run({"self": value_of(VALUES, FIELDS)}, Budget()))
     assert len(results) > ROUNDS

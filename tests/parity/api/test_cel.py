@@ -72,6 +72,7 @@ def ruled(schema, *rules):
         ],
         "maps": ["self.map.all(k, self.map[k] > 0) && 'a' in self.map && self.map.b == 2 && size(self.map) == 2"],
         "optionals": [
+            "[self.?n].unwrapOpt() == [7] && optional.unwrap([self.?absent, self.?text]) == [self.text]",
             "self.?absent.orValue('none') == 'none' && self.map[?'a'].hasValue()",
             "self.?n.optMap(n, n + 1).value() == 8 && optional.none().or(optional.of(1)).value() == 1",
         ],
@@ -161,6 +162,7 @@ def test_rules_that_are_refused(api, schema):
     assert api.post(definition(version(schema))).refusal() == (422, "Invalid")
 
 
-def test_a_function_that_the_fake_lacks_is_named(api):
-    warnings = api.post(definition(version(ruled(FIELDS, "[self.?n].unwrapOpt() == [7]"))), dryRun="All").warnings
-    assert api.is_real or "unwrapOpt" in warnings[0]
+def test_what_the_fake_lacks_is_named(api):
+    rule = "type(self.n) != google.protobuf.Duration"
+    warnings = api.post(definition(version(ruled(FIELDS, rule))), dryRun="All").warnings
+    assert api.is_real or "protobuf types" in warnings[0]

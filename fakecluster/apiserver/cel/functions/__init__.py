@@ -10,14 +10,12 @@ from functools import cache
 from typing import Any, NamedTuple
 
 from fakecluster.apiserver.cel.errors import EvalError
-from fakecluster.apiserver.cel.functions import amounts, containers, networks, operators, text, times
+from fakecluster.apiserver.cel.functions import amounts, authorization, containers, networks, operators, text, times
 from fakecluster.apiserver.cel.types import Type, parse_types
 from fakecluster.apiserver.cel.values import NATIVE, OPTIONAL, TYPE, UINT, Tagged, in_range, type_name, weight
 from fakecluster.schema import patterns
 from schedcore.model.times import parse_go_duration
 
-LACKING = ("optional.unwrap", "unwrapOpt")
-"""Functions of Kubernetes that we do not have."""
 TYPE_NAMES = frozenset((*NATIVE.values(), UINT, TYPE, OPTIONAL))
 LITERAL_CHECKS: dict[str, Callable[[str], object]] = {
     "duration": parse_go_duration,
@@ -40,7 +38,7 @@ class Overload(NamedTuple):
 
 def _functions() -> dict[str, list[Overload]]:
     functions: dict[str, list[Overload]] = {}
-    for module in (operators, text, containers, times, amounts, networks):
+    for module in (operators, text, containers, times, amounts, networks, authorization):
         for signature, code in module.TABLE.items():
             parts = _SIGNATURE.fullmatch(signature)
             assert parts, signature
@@ -70,6 +68,10 @@ def invoke(name: str, is_method: bool, arguments: list[Any]) -> Any:
 def call_cost(name: str, arguments: list[Any]) -> int:
     """No less than the work that a call does, and than the size of its result."""
     if name in _FREE or (name == "@in" and isinstance(arguments[1], dict)):
+        return 0
+    if name == "check":
+        return authorization.CHECK_COST
+    if name in ("_==_", "_!=_") and None in arguments:
         return 0
     weights = list(map(weight, arguments))
     if name in ("matches", "find", "findAll"):

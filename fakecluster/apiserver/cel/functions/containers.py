@@ -5,7 +5,7 @@ from itertools import pairwise
 from typing import Any
 
 from fakecluster.apiserver.cel.functions.operators import ORDERED
-from fakecluster.apiserver.cel.values import Tagged, Unordered, identity, in_range, type_name
+from fakecluster.apiserver.cel.values import OPTIONAL, Tagged, Unordered, identity, in_range, type_name
 
 _SIZED = ("string", "bytes", "list(A)", "map(A, B)")
 
@@ -51,6 +51,12 @@ def _sum(items: list[Any]) -> Any:
     return Tagged(kind, total) if kind in ("uint", "duration") else total
 
 
+def _unwrap(items: list[Any]) -> list[Any]:
+    if any(type_name(item) != OPTIONAL for item in items):
+        raise TypeError
+    return [value for item in items for value in item.value]
+
+
 TABLE: dict[str, Callable[..., Any]] = {
     **{f"size({each}) -> int": len for each in _SIZED},
     **{f"{each}:size() -> int": len for each in _SIZED},
@@ -63,6 +69,8 @@ TABLE: dict[str, Callable[..., Any]] = {
         f"list({each}):isSorted() -> bool": lambda items: all(a <= b for a, b in pairwise(map(_plain, items)))
         for each in ORDERED
     },
+    "optional.unwrap(list(optional(A))) -> list(A)": _unwrap,
+    "list(optional(A)):unwrapOpt() -> list(A)": _unwrap,
     "list(A):min() -> A": _extreme(min),
     "list(A):max() -> A": _extreme(max),
     "list(A):sum() -> A": _sum,

@@ -1,5 +1,7 @@
 """How webhooks and admission policies say which requests they are for."""
 
+from fakecluster import errors
+from fakecluster.apiserver.cel.admission import Environment, Expression
 from fakecluster.apiserver.kinds.shared import require_matching
 from fakecluster.validation import names
 from fakecluster.validation.field import Field
@@ -7,6 +9,7 @@ from fakecluster.validation.metadata import validate_selector
 from schedcore.model.objects import Obj
 
 FAILURE_POLICIES = ("Fail", "Ignore")
+_MOST_CONDITIONS = 64
 _RULE_LISTS = ("rules", "resourceRules", "excludeResourceRules")
 _SELECTORS = ("namespaceSelector", "objectSelector")
 
@@ -29,18 +32,29 @@ def validate_matching(matching: Field) -> None:
             _validate_rule(rule)
 
 
-def validate_match_conditions(conditions: Field) -> None:
-    """The expressions are not compiled."""
+def validate_match_conditions(conditions: Field, environment: Environment | None = None) -> None:
+    """A webhook's conditions need no environment."""
     seen: set[str] = set()
+    if len(conditions.value or ()) > _MOST_CONDITIONS:
+        conditions.too_many(_MOST_CONDITIONS)
     for condition in conditions:
-        require_expression(condition["expression"])
+        if require_expression(condition["expression"]):
+            source = condition["expression"].value.strip()
+            validate_compiled(condition["expression"], (environment or Environment()).compile(source, "bool"))
         require_matching(condition["name"], names.qualified_name)
         if condition["name"]:
             condition["name"].unique_in(seen)
 
 
-def require_expression(expression: Field, detail: str = "") -> None:
-    expression.with_value(expression.value.strip()).require(detail)
+def require_expression(expression: Field, detail: str = "") -> bool:
+    return expression.with_value(expression.value.strip()).require(detail)
+
+
+def validate_compiled(field: Field, expression: Expression) -> None:
+    if expression.is_unsupported:
+        raise errors.not_modelled(f"{expression.problem}, as in {field.path}")
+    if expression.problem:
+        field.invalid(expression.problem, expression.source)
 
 
 def _validate_rule(rule: Field) -> None:

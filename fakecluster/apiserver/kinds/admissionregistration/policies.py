@@ -1,5 +1,7 @@
 """Validating admission policies and their bindings. Their expressions are not compiled."""
 
+from fakecluster.apiserver.cel.admission import Environment
+from fakecluster.apiserver.cel.types import DYN
 from fakecluster.apiserver.kinds.admissionregistration import matching
 from fakecluster.apiserver.kinds.shared import SpecGeneration, require_matching
 from fakecluster.apiserver.kinds.unmodelled import Unmodelled
@@ -24,7 +26,9 @@ class ValidatingAdmissionPolicy(Unmodelled, SpecGeneration):
         if spec["matchConstraints"].require():
             spec["matchConstraints"]["resourceRules"].require()
             matching.validate_matching(spec["matchConstraints"])
-        matching.validate_match_conditions(spec["matchConditions"])
+        matching.validate_match_conditions(
+            spec["matchConditions"], Environment(params=DYN if spec["paramKind"] else None)
+        )
         for name in ("apiVersion", "kind") if spec["paramKind"].is_set else ():
             spec["paramKind"][name].require()
         if not (spec["validations"] or spec["auditAnnotations"]):

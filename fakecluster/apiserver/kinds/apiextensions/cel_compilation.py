@@ -6,6 +6,7 @@ from typing import NamedTuple
 from fakecluster.apiserver.cel import data
 from fakecluster.apiserver.cel.errors import CompileError, Unsupported
 from fakecluster.apiserver.cel.program import Program, compile_program
+from fakecluster.apiserver.cel.types import optional
 from fakecluster.schema.jsonpath import field_path
 from fakecluster.schema.structure import EMBEDDED, LIST_TYPE, RULES, inner_fields
 from fakecluster.validation.field import Field
@@ -39,7 +40,8 @@ def compile_rule(rule: Obj, schema: Obj, expression: str = "rule") -> Program:
     self_type = data.type_of(schema)
     if self_type is None:
         raise Unsupported("CEL rules on a value that has no type")
-    return compile_program(rule[expression], self_type, bool(rule.get("optionalOldSelf")))
+    old_type = optional(self_type) if rule.get("optionalOldSelf") else self_type
+    return compile_program(rule[expression], {"self": self_type, "oldSelf": old_type})
 
 
 def unsupported_features(schema: Obj) -> Iterator[str]:
@@ -117,9 +119,9 @@ def _compiled(rule: Field, expression: str, site: _RuleLocation) -> Program | No
     except CompileError as error:
         problem = f"{'' if is_rule else 'messageExpression '}compilation failed: {error.within(rule.value[expression])}"
     else:
-        if program.result == ("bool" if is_rule else "string"):
+        if program.result.name == ("bool" if is_rule else "string"):
             if is_rule:
-                _validate_old_self(rule, program.reads_old, site)
+                _validate_old_self(rule, "oldSelf" in program.reads, site)
             return program
         problem = "cel expression must evaluate to a bool" if is_rule else "messageExpression must evaluate to a string"
     rule[expression].invalid(problem, rule.value)

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from fakecluster.apiserver.cel import data, values
 from fakecluster.apiserver.cel.errors import EvalError, TooCostly, Unsupported
-from fakecluster.apiserver.cel.program import Budget, Program
+from fakecluster.apiserver.cel.program import OUT_OF_BUDGET, OVER_CALL_LIMIT, Budget, Program
 from fakecluster.apiserver.kinds.apiextensions.cel_compilation import compile_rule
 from fakecluster.schema.constraints import NO_FIELD
 from fakecluster.schema.jsonpath import field_path
@@ -67,10 +67,10 @@ class RuleSet:
 
 def _apply(rule: _Rule, place: Field, schema: Obj, old: Any, budget: Budget) -> None:
     """Raises TooCostly, once that is reported."""
-    is_optional = rule.given.get("optionalOldSelf")
-    if rule.test.reads_old and old is ABSENT and not is_optional:
+    is_optional, reads_old = rule.given.get("optionalOldSelf"), "oldSelf" in rule.test.reads
+    if reads_old and old is ABSENT and not is_optional:
         return
-    if not rule.test.reads_old and old is not ABSENT and is_same(place.value, old):
+    if not reads_old and old is not ABSENT and is_same(place.value, old):
         return  # Validation ratcheting: a value that has not changed may stay.
     blamed, kind = place if place.path else Field(place.value, NO_FIELD, place), schema.get("type", "")
     try:
@@ -86,14 +86,8 @@ def _apply(rule: _Rule, place: Field, schema: Obj, old: Any, budget: Budget) -> 
         else:
             blamed.invalid(f"{error} evaluating rule: {rule.title}", kind)
     except TooCostly:
-        ending = "no further validation rules will be run"
-        cause = "'operation cancelled: actual cost limit exceeded'"
-        blamed.invalid(
-            f"validation failed due to running out of cost budget, {ending}"
-            if budget.left < 0
-            else f"{cause}: {ending} due to call cost exceeds limit for rule: {rule.title}",
-            kind,
-        )
+        ending = f"no further validation rules will be run due to call cost exceeds limit for rule: {rule.title}"
+        blamed.invalid(OUT_OF_BUDGET if budget.left < 0 else f"'{OVER_CALL_LIMIT}': {ending}", kind)
         raise
 
 
