@@ -2,14 +2,18 @@
 
 import random
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, Literal, NamedTuple, TypeAlias
 
 from fakecluster.apiserver.auth.users import UserInfo
-from schedcore.kube.lister import Lister
-from schedcore.model.objects import Key, Obj
-from schedcore.model.resources import Resource
+from fakecluster.apiserver.storage.lister import StoreLister
+from schedcore.model.objects import Key, Obj, name_of
+from schedcore.model.resources import NAMESPACES, Resource
 
-Operation: TypeAlias = Literal["CREATE", "UPDATE", "DELETE"]
+if TYPE_CHECKING:
+    from fakecluster.apiserver.registry.conversion import Converter
+    from fakecluster.apiserver.request import RoutedRequest
+
+Operation: TypeAlias = Literal["CREATE", "UPDATE", "DELETE", "CONNECT"]
 
 
 class FollowUp(NamedTuple):
@@ -53,7 +57,20 @@ class Attributes:
     old: Obj | None
     is_dry_run: bool
     warnings: list[str]
-    cluster: Lister
+    cluster: StoreLister
     now: str
     rng: random.Random
     reservations: Reservations
+    request: "RoutedRequest"
+    converter: "Converter"
+    delete_options: Obj | None = None
+
+    @property
+    def name(self) -> str:
+        """Empty while the name is still to be generated."""
+        return self.key.name or name_of(self.obj)
+
+    @property
+    def namespace(self) -> str:
+        """A Namespace counts as being in itself."""
+        return self.name if self.resource == NAMESPACES else self.key.namespace

@@ -17,6 +17,7 @@ from fakecluster.apiserver.endpoints.subresources import binding, eviction, logs
 from fakecluster.apiserver.handler import Result
 from fakecluster.apiserver.kinds.strategy import not_modelled
 from fakecluster.apiserver.registry.catalog import Catalog
+from fakecluster.apiserver.registry.conversion import Converter
 from fakecluster.apiserver.registry.generic import Registry
 from fakecluster.apiserver.request import MAX_BODY_BYTES, Request, Response, RoutedRequest
 from fakecluster.apiserver.storage.store import Store
@@ -56,7 +57,9 @@ class ApiServer:
         self.admission = Chain(plugins)
         self.api = InProcessApi(self.handle, user=ADMIN)
         """For the cluster's own components and its Python methods, which skip the filters but pass admission."""
-        self._registry = Registry(store, now, streams, self.admission, self.api.named("kube-apiserver"))
+        self._registry = Registry(
+            store, now, streams, self.admission, Converter(self.catalog), self.api.named("kube-apiserver")
+        )
         self.reserved = self._registry.reserved
         bind = partial(binding.bind, self.catalog)
         self._endpoints: dict[tuple[str, str], _Endpoint] = {

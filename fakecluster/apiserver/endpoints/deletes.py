@@ -53,6 +53,7 @@ async def delete_one(registry: Registry, request: RoutedRequest, delete_options:
         old = request.served.load(record)
         check_preconditions(request, old, delete_options.get("preconditions", {}))
         attributes = registry.attributes(request, "DELETE", {}, old)
+        attributes.delete_options = delete_options
         await registry.admission.admit(attributes)
         return await delete_admitted(registry, request, request.served.load(record), old, delete_options, attributes)
 

@@ -28,6 +28,10 @@ class Catalog:
     def of(self, resource: Resource) -> ServedResource:
         return self.versions[resource.api_version][resource.plural]
 
+    def versions_of(self, served: ServedResource) -> list[ServedResource]:
+        """The resources that show the same objects, this one among them."""
+        return self._custom.get(served.table, []) if served.is_custom else _built_in_by_table()[served.table]
+
     def find(self, name: str) -> ServedResource | None:
         """The resource that kubectl would take `name` for: a kind, a plural or a short name, in any case."""
         return next((each for each in self if is_called(name, each.resource, each.entries[""])), None)
@@ -58,6 +62,15 @@ def _built_in() -> dict[str, dict[str, ServedResource]]:
             by_plural.setdefault(plural, {})[subresource] = entry
         versions[api_version] = {plural: _serve(api_version, entries) for plural, entries in by_plural.items()}
     return versions
+
+
+@cache
+def _built_in_by_table() -> dict[str, list[ServedResource]]:
+    by_table: dict[str, list[ServedResource]] = {}
+    for resources in _built_in().values():
+        for served in resources.values():
+            by_table.setdefault(served.table, []).append(served)
+    return by_table
 
 
 def _serve(api_version: str, entries: dict[str, Obj]) -> ServedResource:

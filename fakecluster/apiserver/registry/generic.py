@@ -11,6 +11,7 @@ from fakecluster.apiserver.admission.chain import Chain
 from fakecluster.apiserver.attributes import Attributes, Operation, Reservations
 from fakecluster.apiserver.auth.components import COMPONENT_USERS, acting_on
 from fakecluster.apiserver.fieldmanager.manager import differ_only_in_times
+from fakecluster.apiserver.registry.conversion import Converter
 from fakecluster.apiserver.registry.follow_ups import FollowUps
 from fakecluster.apiserver.registry.preparation import before_create, before_update
 from fakecluster.apiserver.request import RoutedRequest
@@ -46,12 +47,19 @@ class Registry:
     """
 
     def __init__(
-        self, store: Store, now: Callable[[], float], streams: RandomStreams, admission: Chain, loopback: Api
+        self,
+        store: Store,
+        now: Callable[[], float],
+        streams: RandomStreams,
+        admission: Chain,
+        converter: Converter,
+        loopback: Api,
     ) -> None:
         self.store = store
         self.lister = StoreLister(store)
         self.now = now
         self.admission = admission
+        self.converter = converter
         self.loopback = loopback
         """For the server's own requests."""
         self._streams = streams
@@ -74,6 +82,8 @@ class Registry:
             timestamp(self.now()),
             self._streams[_stream_of(request)],
             Reservations(self.reserved),
+            request,
+            self.converter,
         )
 
     def find(self, request: RoutedRequest) -> Record | None:

@@ -39,6 +39,12 @@ class ServedResource:
     def has_status(self) -> bool:
         return "status" in self.entries
 
+    def kind_of(self, subresource: str) -> Resource:
+        """The type of a subresource's body, such as Scale. For most it is the resource itself."""
+        entry, resource = self.entries[subresource], self.resource
+        api_version = f"{entry.get('group', '')}/{entry['version']}".lstrip("/") if "version" in entry else None
+        return resource._replace(api_version=api_version or resource.api_version, kind=entry["kind"])
+
     @cached_property
     def merge_schema(self) -> MergeSchema:
         return MergeSchema.of_resource(self.schema)

@@ -1,6 +1,8 @@
 """The store as controllers read it."""
 
+from collections.abc import Callable
 from functools import partial
+from typing import Any, TypeVar
 
 from fakecluster.apiserver.storage.records import Change
 from fakecluster.apiserver.storage.store import Store
@@ -9,6 +11,8 @@ from schedcore.model.indexes import Index
 from schedcore.model.objects import Key, Obj
 from schedcore.model.resources import Resource
 
+_Derived = TypeVar("_Derived")
+
 
 class StoreLister:
     """A `Lister` that reads the store directly, so unlike an informer's it is never stale."""
@@ -16,6 +20,7 @@ class StoreLister:
     def __init__(self, store: Store) -> None:
         self._store = store
         self._handlers: dict[Resource, list[Handler]] = {}
+        self._derived: dict[Resource, dict[Callable[[list[Obj]], Any], Any]] = {}
 
     def get(self, resource: Resource, key: Key) -> Obj | None:
         record = self._store.get(resource.name, key)
@@ -27,6 +32,17 @@ class StoreLister:
     def find(self, index: Index, value: str) -> list[Obj]:
         records = self._store.find(index.resource.name, index.values, value)
         return [index.resource.typed(record.load()) for record in records]
+
+    def derived(self, resource: Resource, derive: Callable[[list[Obj]], _Derived]) -> _Derived:
+        """What `derive` makes of all the objects of a resource. It is asked again only after one has changed."""
+        known = self._derived.get(resource)
+        if known is None:
+            known = self._derived[resource] = {}
+            self._store.listen(resource.name, lambda *change: known.clear())
+        if derive not in known:
+            known[derive] = derive(self.all(resource))
+        value: _Derived = known[derive]
+        return value
 
     def subscribe(self, resource: Resource, handler: Handler, *, replay: bool = True) -> None:
         for record in self._store.records(resource.name).values() if replay else ():
