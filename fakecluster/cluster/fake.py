@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Awaitable, Callable, Container, Sequence
+from collections.abc import Awaitable, Callable, Collection, Container, Iterator, Sequence
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias, TypeVar
@@ -133,6 +133,23 @@ class FakeCluster(Cluster):
     def fork(self) -> "FakeCluster":
         """Settle, and start an independent cluster with the same objects, time and options. Faults are not copied."""
         return self._template().start()
+
+    def explore_faults(
+        self,
+        *,
+        faults: str | Collection[str] | None = None,
+        verb: str | Collection[str] | None = None,
+        resource: str | None = None,
+        only: str | None = None,
+    ) -> Iterator["FakeCluster"]:
+        """Forks for a `for` loop, each the default cluster for one round of its body.
+
+        The first is undisturbed. Each later one has one fault at one of the requests that clients made in the first.
+        `faults`, `verb` and `resource` narrow the choice. `only` repeats the one round that a failure has named.
+        """
+        from fakecluster.cluster.exploring.loop import explore
+
+        return explore(self, faults, verb, resource, only)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write every object and the time to a snapshot, in one step."""

@@ -25,7 +25,7 @@ from schedcore.model.objects import Key, Obj, key_of
 from schedcore.model.resources import NODES, Resource
 
 _Result = TypeVar("_Result")
-_ONLY_THE_FAKE_HAS = ("clock", "explain", "faults", "fork", "load", "requests", "save", "seed")
+_ONLY_THE_FAKE_HAS = ("clock", "explain", "explore_faults", "faults", "fork", "load", "requests", "save", "seed")
 _PAUSE_SECONDS = 0.05
 
 

@@ -43,13 +43,28 @@ def pytest_configure(config: pytest.Config) -> None:
 
 
 @pytest.hookimpl(wrapper=True)
-def pytest_runtest_makereport(item: pytest.Item) -> Generator[None, pytest.TestReport, pytest.TestReport]:
+def pytest_runtest_makereport(
+    item: pytest.Item, call: pytest.CallInfo[None]
+) -> Generator[None, pytest.TestReport, pytest.TestReport]:
+    rounds = _open_rounds(call)
     report = yield
     if report.failed and report.when == "call" and "fakecluster.cluster.base" in sys.modules:
         from fakecluster.testing.report import sections
 
-        report.sections += sections(getattr(item, "funcargs", {}))
+        report.sections += sections(getattr(item, "funcargs", {}) | rounds)
     return report
+
+
+def _open_rounds(call: pytest.CallInfo[None]) -> dict[str, "FakeCluster"]:
+    """The clusters in which `explore_faults` was left. The test's exception gets a note on each one's fault."""
+    exploring = sys.modules.get("fakecluster.cluster.exploring.loop")
+    clusters: dict[str, FakeCluster] = {}
+    while exploring and exploring.OPEN_ROUNDS:
+        cluster, describe = exploring.OPEN_ROUNDS.popitem()
+        clusters[f"explore_faults {len(clusters) or ''}".strip()] = cluster
+        if call.excinfo:
+            call.excinfo.value.add_note(describe())
+    return clusters
 
 
 @pytest.fixture(autouse=True)

@@ -1,8 +1,9 @@
 """Makes the server misbehave on demand. Only clients are affected, never the cluster's own controllers."""
 
 import asyncio
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
-from typing import Literal, Self
+from typing import Literal, Self, TypeAlias
 
 from fakecluster.apiserver.endpoints.watches import WatchStream
 from fakecluster.apiserver.filters.request_log import LoggedRequest, RequestMatcher
@@ -10,6 +11,8 @@ from fakecluster.apiserver.handler import Disconnect, Handler, Result
 from fakecluster.apiserver.request import Request, Response
 from fakecluster.runtime.clock import Timeline
 from schedcore.kube.api import ApiError
+
+Interceptor: TypeAlias = Callable[[Request, Handler], Awaitable[Result]]
 
 
 @dataclass(eq=False)
@@ -39,6 +42,8 @@ class Injector:
     def __init__(self, clock: Timeline) -> None:
         self.faults: list[Fault] = []
         self.watches: dict[WatchStream, LoggedRequest] = {}
+        self.interceptor: Interceptor | None = None
+        """Stands between the faults and the server, in a round of `explore_faults`."""
         self._clock = clock
 
     async def before(self, request: LoggedRequest) -> bool:
@@ -80,7 +85,7 @@ def with_faults(handler: Handler, injector: Injector) -> Handler:
             loses_response = bool(injector.faults) and await injector.before(LoggedRequest(request))
         except ApiError as error:
             return Response.of_error(error)
-        result = await handler(request)
+        result = await (injector.interceptor(request, handler) if injector.interceptor else handler(request))
         if loses_response:
             raise Disconnect
         if isinstance(result, WatchStream):
