@@ -5,7 +5,8 @@ from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass, field
 
-from schedcore.estimator.unschedulable import FOLLOWED, EstimateError, Estimator, Unavailable
+from schedcore.estimator import sources
+from schedcore.estimator.unschedulable import EstimateError, Estimator, Unavailable
 from schedcore.estimator.wire import Question
 from schedcore.kube.client import HttpApi
 from schedcore.kube.informer import Informers
@@ -54,7 +55,7 @@ async def convene(
     async with AsyncExitStack() as stack:
         estimators = {}
         for member, api in members.items():
-            informers = await stack.enter_async_context(Informers(api, FOLLOWED))
+            informers = await stack.enter_async_context(Informers(api, sources.REQUIRED))
             await informers.synced()
             estimators[member] = Estimator(informers, member, now)
         panel = Panel(estimators, troubles, meanwhile)

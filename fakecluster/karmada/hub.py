@@ -9,7 +9,8 @@ from fakecluster.karmada.scheduler import Scheduler
 from fakecluster.karmada.status import StatusGathering
 from fakecluster.runtime.controller import Context
 from fakecluster.runtime.manager import Manager
-from schedcore.model.resources import CLUSTERS, DEPLOYMENTS, HOSTS, NETWORKS, NODES, PODS, RESOURCE_BINDINGS
+from schedcore.estimator import sources
+from schedcore.model.resources import CLUSTERS, DEPLOYMENTS, RESOURCE_BINDINGS
 
 CRDS_PATH = Path(__file__).with_name("crds.yaml")
 
@@ -18,7 +19,7 @@ CONTROLLERS: dict[str, type[MemberLink]] = {"propagation": Propagation, "status"
 SCHEDULER = "scheduler"
 HUB_FOLLOWS = (RESOURCE_BINDINGS, DEPLOYMENTS, CLUSTERS)
 MEMBER_FOLLOWS = (DEPLOYMENTS,)
-SCHEDULER_FOLLOWS = (NODES, PODS, HOSTS, NETWORKS)
+SCHEDULER_FOLLOWS = tuple(sources.FOLLOWED)
 """In each member."""
 
 

@@ -3,14 +3,10 @@
 from schedcore.kube.api import Api
 from schedcore.kube.discovery import group_versions, resources_of
 from schedcore.kube.lister import Lister
-from schedcore.model.indexes import Index
+from schedcore.model.indexes import Index, by_namespace
 from schedcore.model.objects import Obj, controller_of, dig, key_of, labels_of, uid_of
 from schedcore.model.resources import CRDS, Resource
 from schedcore.model.selectors import matches_labels
-
-
-def _by_namespace(obj: Obj) -> list[str]:
-    return [key_of(obj).namespace]
 
 
 def _by_namespace_and_label(obj: Obj) -> list[str]:
@@ -28,7 +24,7 @@ def _by_namespace_and_controller(obj: Obj) -> list[str]:
 
 
 def in_namespace(lister: Lister, resource: Resource, namespace: str) -> list[Obj]:
-    return lister.find(Index(resource, _by_namespace), namespace)
+    return lister.find(by_namespace(resource), namespace)
 
 
 def controlled(lister: Lister, resource: Resource, owner: Obj) -> list[Obj]:

@@ -64,7 +64,7 @@ def manifests(image: str | None, **values: str) -> None:
 @options.file("--tls-private-key-file", help="Its key.")
 @options.file("--client-ca-file", help="Admit only clients with a certificate of this authority.")
 @options.election(LEASE)
-@options.log_format
+@options.log_format()
 def extender(
     kubeconfig: Path | None,
     listen: tuple[str, int],

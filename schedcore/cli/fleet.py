@@ -9,6 +9,7 @@ import click
 from schedcore.cli import karmada, options
 from schedcore.descheduler.naming import Naming
 from schedcore.errors import InputError
+from schedcore.inventory.settings import Settings
 from schedcore.kube.leader_election import LeaderElectionConfig
 from schedcore.model.objects import Key
 from schedcore.process.commands import forever, gathered, run_service
@@ -27,47 +28,55 @@ def _estimator(text: str) -> tuple[str, str]:
     return cluster, address
 
 
-@click.command(short_help="Serve a member cluster's replica estimates.")
+@karmada.command(short_help="Serve a member cluster's replica estimates.")
 @karmada.common(_ESTIMATOR_HEALTH)
 @click.option("--cluster-name", required=True, help="The member cluster's name on the hub.")
-@options.listen(default="127.0.0.1:10352")
+@options.listen(show_default=f"the host of --health-probe-bind-address, port {Naming.port}")
 @click.option("--server-port", type=_PORT, help="Replaces the port of --listen.")
 @options.file("--grpc-auth-cert-file", "certificate", help="Serve TLS with this certificate.")
 @options.file("--grpc-auth-key-file", "key", help="Its key.")
 @options.file("--grpc-client-ca-file", "client_ca", help="Admit only clients with a certificate of this authority.")
 @options.switch("--insecure-skip-grpc-client-verify", "admits_all", default=False, help="Admit any client after all.")
+@options.settings
+@karmada.estimator_tuning
 def estimator(
     common: karmada.Common,
     cluster_name: str,
-    listen: tuple[str, int],
+    listen: tuple[str, int] | None,
     server_port: int | None,
     admits_all: bool,
+    settings: Settings,
     **files: Path | None,
 ) -> None:
     """Tell how many replicas a member cluster cannot place, and how many more it has room for."""
-    from schedcore.estimator import credentials
-    from schedcore.estimator.server import serve_estimator
+    from prometheus_client import Gauge
+
+    from schedcore.estimator import credentials, sources
     from schedcore.estimator.service import EstimatorService
-    from schedcore.estimator.unschedulable import FOLLOWED
-    from schedcore.kube.informer import Informers
     from schedcore.process.monitoring import Monitor
 
     tls = credentials.of_server(files["certificate"], files["key"], None if admits_all else files["client_ca"])
-    host, port = listen[0], listen[1] if server_port is None else server_port
+    # Karmada's manifests give the pod's address only for the health port.
+    host, port = listen or (common.own_host, Naming.port)
+    port = port if server_port is None else server_port
 
     async def run() -> None:
-        async with common.api() as api, Informers(api, FOLLOWED) as informers, AsyncExitStack() as stack:
-            await common.serve(stack, Monitor("schedcore_estimator", informers.unready))
+        async with common.api() as api, sources.follow(api) as informers, AsyncExitStack() as stack:
+            monitor = Monitor("schedcore_estimator", informers.unready)
+            blind = monitor.metric(Gauge, "forbidden_resources", "Resources that it may not read, which limit room.")
+            blind.set_function(lambda: len(informers.forbidden()))
+            await common.serve(stack, monitor)
             await informers.synced()
-            own = EstimatorService(api, informers, cluster_name)
-            server = serve_estimator(own.unschedulable_replicas, host, port, available=own.available_replicas, tls=tls)
+            if forbidden := ", ".join(resource.name for resource in informers.forbidden()):
+                log.warning("room may be overstated without %s; `schedcore manifests estimator` grants them", forbidden)
+            server = EstimatorService(api, informers, cluster_name, settings).serve(host, port, tls)
             log.info("listening on %s:%d", host, await stack.enter_async_context(server))
             await forever()
 
     run_service(run())
 
 
-@click.command(short_help="Take stuck replicas from member clusters.")
+@karmada.command(short_help="Take stuck replicas from member clusters.")
 @karmada.common(_DESCHEDULER_HEALTH)
 @click.option("--once", is_flag=True, help="Sweep once, with no Lease and no port. Exit with 1 if an update failed.")
 @click.option("--dry-run", is_flag=True, help="Log what would change, and write nothing, not even the Lease.")

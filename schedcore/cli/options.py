@@ -41,8 +41,10 @@ def _seconds(text: str) -> float:
         raise click.BadParameter(str(error)) from None
 
 
-def endpoint(kubeconfig: Path | None) -> Endpoint:
-    return Endpoint.from_kubeconfig(kubeconfig) if kubeconfig else Endpoint.in_cluster()
+def endpoint(kubeconfig: Path | None, server: str | None = None) -> Endpoint:
+    if kubeconfig:
+        return Endpoint.from_kubeconfig(kubeconfig, server)
+    return Endpoint.of_server(server) if server else Endpoint.in_cluster()
 
 
 duration = partial(click.option, type=_seconds, metavar="DURATION")
@@ -51,14 +53,20 @@ switch = partial(click.option, type=bool, is_flag=False, flag_value=True, metava
 """As in Go programs: `--flag`, or `--flag=false`."""
 listen = partial(click.option, "--listen", type=address, metavar="HOST:PORT", help="Where to serve.")
 kubeconfig = file("--kubeconfig", help="The cluster to work on. In a pod, the default is its own.")
-log_format = click.option(
-    "--log-format",
-    type=click.Choice(list(logs.FORMATS)),
-    default="text",
-    expose_value=False,
-    callback=lambda context, option, form: logs.configure(form),
-    help="Of the lines on standard error.",
-)
+
+
+def log_format(*aliases: str) -> Decorator:
+    """It is read first, so that it holds for what the other options log."""
+    return click.option(
+        "--log-format",
+        *aliases,
+        type=click.Choice(list(logs.FORMATS)),
+        default="text",
+        is_eager=True,
+        expose_value=False,
+        callback=lambda context, option, form: logs.configure(form),
+        help="Of the lines on standard error.",
+    )
 
 
 def _settings(**chosen: Any) -> Settings:

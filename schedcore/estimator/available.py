@@ -1,32 +1,76 @@
-"""Counts how many more replicas a cluster has room for."""
+"""Counts how many more replicas, or sets of them, a cluster has room for."""
 
-from schedcore.cache.node_info import NodeInfo
+from collections.abc import Iterable, Sequence
+from functools import partial
+
+from schedcore.cache.pod_info import host_ports
+from schedcore.estimator import inventory, quota, sources
+from schedcore.estimator.nodes import Nodes
+from schedcore.estimator.replica import Replica, replica_of
+from schedcore.estimator.wire import Component, SetDemand, Workload
+from schedcore.inventory.settings import Settings
+from schedcore.kube.lister import Lister
 from schedcore.model import pods
 from schedcore.model.affinity import REQUIRED
-from schedcore.model.objects import Obj, dig
-from schedcore.predicates import cordon, node_affinity, taints
-from schedcore.predicates.verdict import chain
+from schedcore.model.indexes import by_namespace
+from schedcore.model.objects import Key, Obj, dig, key_of
+from schedcore.model.resources import NODES, PODS, QUOTAS, STATEFUL_SETS
 from schedcore.state import ClusterState
 
 _MOST = 2**31 - 1
+_QUOTAS = by_namespace(QUOTAS)
+_WORKLOADS = {each.kind: each for each in sources.WORKLOADS}
 
 
-def available_replicas(state: ClusterState, requirements: Obj) -> int:
-    """`requirements` is a binding's `spec.replicaRequirements`. Raises ValueError for a malformed quantity."""
-    claim = requirements.get("nodeClaim") or {}
-    spec = {
-        "nodeSelector": claim.get("nodeSelector"),
-        "tolerations": claim.get("tolerations"),
-        "affinity": {"nodeAffinity": {REQUIRED: claim.get("hardNodeAffinity")}},
-    }
-    check = chain((cordon.prepare, taints.prepare, node_affinity.prepare), {"metadata": {}, "spec": spec}, state)
-    requests = +pods.amounts(requirements.get("resourceRequest"))
+class Room:
+    """The lister must hold `sources.FOLLOWED`."""
 
-    def room(node: NodeInfo) -> int:
-        times = ((node.allocatable[name] - node.usage.requested[name]) // each for name, each in requests.items())
-        return max(min([node.allocatable["pods"] - node.usage.pod_count, *times]), 0)
+    def __init__(self, lister: Lister, settings: Settings | None = None) -> None:
+        self._lister = lister
+        self._state = ClusterState(settings)
+        for resource in (NODES, *sources.INVENTORY, STATEFUL_SETS, PODS):
+            lister.subscribe(resource, partial(self._state.observe, resource))
 
-    return min(sum(room(node) for node in state.node_states.values() if check(node).fits), _MOST)
+    def for_sets(self, demand: SetDemand, workload: Obj | None) -> int:
+        """Without `workload`, the member's own copy is used if it has one. Raises ValueError for a bad quantity."""
+        workload = workload or self._find(demand.workload)
+        named = demand.workload.namespace if demand.workload else ""
+        namespace = demand.namespace or named or key_of(workload or {}).namespace
+        components = [each for each in demand.components if each.replicas > 0]
+        # A workload has one template, which tells nothing about a set of several components.
+        wanted = self._replicas(components, namespace, workload if len(demand.components) == 1 else None)
+        nodes, rivals = Nodes(self._state), list[tuple[Replica, int]]()
+        for assumed in demand.assumed:
+            coming = self._replicas(assumed.components, assumed.namespace, None)
+            for component in coming:  # One that finds no room must not hide the others.
+                nodes.place([component], 1)
+            rivals += coming if assumed.namespace == namespace else []
+        by_quota = min(quota.bounds(self._lister.find(_QUOTAS, namespace), wanted, rivals), default=_MOST)
+        most = min(by_quota, _MOST) if self._state.nodes else 0
+        if len(wanted) != 1:
+            return nodes.place(wanted, most)
+        ((replica, count),) = wanted
+        return min(self._for_replicas(replica, nodes) // count, most)
+
+    def _for_replicas(self, replica: Replica, nodes: Nodes) -> int:
+        each_node = 1 if host_ports(replica.pod) else _MOST
+        rooms = [(node, min(nodes.room(node, replica), each_node)) for node in nodes.admitting(replica)]
+        if self._state.catalog.hosts or self._state.catalog.networks:
+            return inventory.replicas_within(self._state, replica, rooms)
+        return sum(most for _, most in rooms)
+
+    def _replicas(
+        self, components: Iterable[Component], namespace: str, workload: Obj | None
+    ) -> Sequence[tuple[Replica, int]]:
+        return [
+            (replica_of(each.requirements, namespace, workload, self._lister), max(each.replicas, 0))
+            for each in components
+        ]
+
+    def _find(self, workload: Workload | None) -> Obj | None:
+        if workload is None or workload.kind not in _WORKLOADS:
+            return None
+        return self._lister.get(_WORKLOADS[workload.kind], Key(workload.namespace, workload.name))
 
 
 def requirements_of(template: Obj) -> Obj:

@@ -48,16 +48,16 @@ class Estimators:
             channel.close()
 
     async def ask(self, question: wire.Question) -> int:
-        _, kind, namespace, name = question.workload or ("",) * 4
-        label = f"kind={kind}, name={namespace}/{name}".encode("unicode_escape").decode()
-        return await self._call(question, wire.GET_UNSCHEDULABLE_REPLICAS, (("object", label),))
+        return await self._call(question, wire.GET_UNSCHEDULABLE_REPLICAS)
 
     async def available(self, demand: wire.Demand) -> int:
-        return await self._call(demand, wire.MAX_AVAILABLE_REPLICAS, ())
+        return await self._call(demand, wire.MAX_AVAILABLE_REPLICAS)
 
-    async def _call(
-        self, request: wire.Question | wire.Demand, name: str, metadata: tuple[tuple[str, str], ...]
-    ) -> int:
+    async def available_sets(self, demand: wire.SetDemand) -> int:
+        return await self._call(demand, wire.MAX_AVAILABLE_COMPONENT_SETS)
+
+    async def _call(self, request: wire.Question | wire.Demand | wire.SetDemand, name: str) -> int:
+        metadata = request.workload.as_metadata() if request.workload else ()
         failure = EstimateError(f"cluster {request.cluster} does not exist in estimator cache")
         for channel in (channels := self._channels.get(request.cluster, [])):
             method = channel.unary_unary(f"/{wire.SERVICE}/{name}", bytes, wire.decode_count)

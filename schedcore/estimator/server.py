@@ -26,9 +26,10 @@ async def serve_estimator(
     port: int = 0,
     *,
     available: Callable[[wire.Demand], int] | None = None,
+    sets: Callable[[wire.SetDemand], int] | None = None,
     tls: grpc.ServerCredentials | None = None,
 ) -> AsyncIterator[int]:
-    """Serve inside the block, which is given the port. `answer` and `available` run on the event loop."""
+    """Serve inside the block, which is given the port. The functions run on the event loop."""
     loop = asyncio.get_running_loop()
 
     async def on_loop(count_for: Callable[[Any], int | Awaitable[int]], request: object) -> int:
@@ -46,10 +47,18 @@ async def serve_estimator(
             code = grpc.StatusCode.UNAVAILABLE if isinstance(error, Unavailable) else grpc.StatusCode.UNKNOWN
             context.abort(code, str(error))
 
+    def handle_demand(
+        count_for: Callable[[Any], int], demand: wire.Demand | wire.SetDemand, context: grpc.ServicerContext
+    ) -> int:
+        workload = wire.Workload.in_metadata(context.invocation_metadata())
+        return handle(count_for, demand._replace(workload=workload), context)
+
     method = partial(grpc.unary_unary_rpc_method_handler, response_serializer=wire.encode_count)
     methods: dict[str, Any] = {wire.GET_UNSCHEDULABLE_REPLICAS: method(partial(handle, answer), wire.Question.decode)}
     if available:
-        methods[wire.MAX_AVAILABLE_REPLICAS] = method(partial(handle, available), wire.Demand.decode)
+        methods[wire.MAX_AVAILABLE_REPLICAS] = method(partial(handle_demand, available), wire.Demand.decode)
+    if sets:
+        methods[wire.MAX_AVAILABLE_COMPONENT_SETS] = method(partial(handle_demand, sets), wire.SetDemand.decode)
     service = grpc.method_handlers_generic_handler(wire.SERVICE, methods)
     threads = ThreadPoolExecutor(max_workers=4, thread_name_prefix="estimator")
     server = grpc.server(threads, [service], options=[("grpc.so_reuseport", 0)])

@@ -1,7 +1,13 @@
 """The estimator as a service, which gives no answer from objects that may be out of date."""
 
+from contextlib import AbstractAsyncContextManager
+
+import grpc
+
+from schedcore.estimator.server import serve_estimator
 from schedcore.estimator.unschedulable import Estimator, Unavailable
-from schedcore.estimator.wire import Demand, Question
+from schedcore.estimator.wire import Demand, Question, SetDemand
+from schedcore.inventory.settings import Settings
 from schedcore.kube.api import Api, ApiError
 from schedcore.kube.informer import Informers
 from schedcore.model import selectors
@@ -12,10 +18,22 @@ from schedcore.model.resources import PODS
 class EstimatorService:
     """Its methods raise EstimateError, and Unavailable while the API server is lost."""
 
-    def __init__(self, api: Api, informers: Informers, cluster: str) -> None:
+    def __init__(self, api: Api, informers: Informers, cluster: str, settings: Settings | None = None) -> None:
         self._api = api
         self._informers = informers
-        self._estimator = Estimator(informers, cluster)
+        self._estimator = Estimator(informers, cluster, settings=settings)
+
+    def serve(
+        self, host: str, port: int, tls: grpc.ServerCredentials | None = None
+    ) -> AbstractAsyncContextManager[int]:
+        return serve_estimator(
+            self.unschedulable_replicas,
+            host,
+            port,
+            available=self.available_replicas,
+            sets=self.available_sets,
+            tls=tls,
+        )
 
     async def unschedulable_replicas(self, question: Question) -> int:
         """The API server must confirm each stuck pod, because a silent watch is not noticed at once.
@@ -38,6 +56,10 @@ class EstimatorService:
     def available_replicas(self, demand: Demand) -> int:
         self._check_current()
         return self._estimator.available_replicas(demand)
+
+    def available_sets(self, demand: SetDemand) -> int:
+        self._check_current()
+        return self._estimator.available_sets(demand)
 
     def _check_current(self) -> None:
         if why := self._informers.unready():

@@ -2,20 +2,17 @@
 
 import time
 from collections.abc import Callable
-from functools import cached_property, partial
+from functools import cached_property
 
-from schedcore.estimator.available import available_replicas
-from schedcore.estimator.wire import Demand, Question
+from schedcore.estimator.available import Room
+from schedcore.estimator.wire import Demand, Question, SetDemand
+from schedcore.inventory.settings import Settings
 from schedcore.kube.lister import Lister
 from schedcore.model import pods, selectors, workloads
 from schedcore.model.indexes import PODS_BY_CONTROLLER, REPLICA_SETS_BY_CONTROLLER, Index
 from schedcore.model.objects import Key, Obj, is_deleting, key_of, labels_of, uid_of
-from schedcore.model.resources import DEPLOYMENTS, NODES, PODS, REPLICA_SETS
+from schedcore.model.resources import DEPLOYMENTS
 from schedcore.model.times import parse_timestamp
-from schedcore.state import ClusterState
-
-FOLLOWED = {DEPLOYMENTS: "", REPLICA_SETS: "", NODES: "", PODS: pods.UNFINISHED}
-"""What the estimator's lister must hold."""
 
 
 class EstimateError(Exception):
@@ -27,7 +24,12 @@ class Unavailable(EstimateError):
 
 
 class Estimator:
-    def __init__(self, lister: Lister, cluster: str, now: Callable[[], float] = time.time) -> None:
+    """To count stuck replicas its lister must hold `sources.REQUIRED`, and to tell of room `sources.FOLLOWED`."""
+
+    def __init__(
+        self, lister: Lister, cluster: str, now: Callable[[], float] = time.time, settings: Settings | None = None
+    ) -> None:
+        self._settings = settings
         self._lister = lister
         self._cluster = cluster
         self._now = now
@@ -54,20 +56,21 @@ class Estimator:
         deadline = self._now() - max(question.threshold, 0)
         return [pod for pod in owned(PODS_BY_CONTROLLER, current) if _is_stuck_since_before(pod, deadline)]
 
-    def available_replicas(self, demand: Demand) -> int:
+    def available_replicas(self, demand: Demand, workload: Obj | None = None) -> int:
+        """`workload` is the manifest, if the caller has it: the member may have no copy yet. Raises EstimateError."""
+        return self.available_sets(demand.as_set(), workload)
+
+    def available_sets(self, demand: SetDemand, workload: Obj | None = None) -> int:
         """Raises EstimateError."""
         self._check_name(demand.cluster)
         try:
-            return available_replicas(self._state, demand.requirements)
+            return self._room.for_sets(demand, workload)
         except ValueError as error:
             raise EstimateError(f"resourceRequest: {error}") from None
 
     @cached_property
-    def _state(self) -> ClusterState:
-        state = ClusterState()
-        for resource in (NODES, PODS):
-            self._lister.subscribe(resource, partial(state.observe, resource))
-        return state
+    def _room(self) -> Room:
+        return Room(self._lister, self._settings)
 
     def _check_name(self, cluster: str) -> None:
         if cluster != self._cluster:
@@ -83,7 +86,7 @@ class Estimator:
             raise EstimateError(f"kind({kind}) of workload({namespace}/{name}) is not supported")
         deployment = self._lister.get(DEPLOYMENTS, Key(namespace, name))
         if deployment is None:
-            raise EstimateError(f'deployments.apps "{name}" not found')
+            raise EstimateError(f'deployments.apps "{namespace}/{name}" not found')
         return deployment
 
 

@@ -87,7 +87,7 @@ class Pool:
     def __init__(self, network: Network, space: AddressSpace, ignored: Iterable[Use], for_any: bool) -> None:
         """A pod that asks for any address must also leave alone those that others wait for."""
         self.network = network
-        self._reserved = space.reserved
+        self._space = space
         self._tally = space.taken_or_awaited if for_any else space.taken
         uses = Counter(use.address for use in ignored if use.space is space and (use.is_held or for_any))
         self._freed = {each for each, n in uses.items() if isinstance(each, int) and self._tally.counts[each] == n}
@@ -97,8 +97,12 @@ class Pool:
     def free(self) -> int:
         return self._room(self.network.span)
 
+    def overlaps(self, other: "Pool") -> bool:
+        """Whether an address that is taken from one may be lost to the other."""
+        return self._space is other._space and self.network.span.overlaps(other.network.span)
+
     def is_reserved(self, address: Address) -> bool:
-        return number_of(address) in self._reserved
+        return number_of(address) in self._space.reserved
 
     def is_taken(self, address: Address) -> bool:
         return number_of(address) in self._tally.counts and number_of(address) not in self._freed

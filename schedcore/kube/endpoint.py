@@ -52,10 +52,20 @@ class Endpoint:
             raise InputError(f"cannot reach {url}: {error}") from None
 
     @classmethod
-    def from_kubeconfig(cls, path: Path) -> "Endpoint":
-        """The file's current context. Raises InputError."""
+    def of_server(cls, server: str) -> "Endpoint":
+        """With no credentials. Raises InputError."""
         try:
-            return _of_context(*kubeconfig.current_context(path), path.absolute().parent)
+            return _of_context(kubeconfig.Cluster(server), kubeconfig.User(), Path())
+        except ValueError as error:
+            raise InputError(str(error)) from None
+
+    @classmethod
+    def from_kubeconfig(cls, path: Path, server: str | None = None) -> "Endpoint":
+        """The file's current context, with another server if one is given. Raises InputError."""
+        try:
+            cluster, user = kubeconfig.current_context(path)
+            cluster.server = server or cluster.server
+            return _of_context(cluster, user, path.absolute().parent)
         except (OSError, ValueError) as error:
             raise InputError(f"{path}: not a usable kubeconfig: {error}") from None
 

@@ -3,7 +3,7 @@
 import asyncio
 import logging
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Container, Mapping
 from contextlib import aclosing
 from dataclasses import dataclass, field
 from functools import partial
@@ -25,11 +25,14 @@ _SHORTEST_WATCH_SECONDS = 0.5
 @dataclass
 class _Informer:
     query: dict[str, str]
+    is_optional: bool
     objects: dict[Key, Obj] = field(default_factory=dict)
     indexes: dict[Index, Indexer] = field(default_factory=dict)
     handlers: list[Handler] = field(default_factory=list)
     revision: int = 0
     unready: str | None = "not listed yet"
+    refusal: int | None = None
+    """The code with which an optional resource was last refused, until it is listed again."""
 
 
 class Informers:
@@ -38,11 +41,16 @@ class Informers:
     Handlers run on the event loop, so code that does not await sees no change half-way.
     """
 
-    def __init__(self, api: WatchingApi, field_selectors: Mapping[Resource, str]) -> None:
-        """Follow each resource that is a key of `field_selectors`. An empty selector takes all objects."""
+    def __init__(
+        self, api: WatchingApi, field_selectors: Mapping[Resource, str], optional: Container[Resource] = ()
+    ) -> None:
+        """Follow each resource that is a key of `field_selectors`. An empty selector takes all objects.
+
+        An `optional` one counts as empty while the server lacks it or forbids it.
+        """
         self._api = api
         self._informers = {
-            resource: _Informer({"fieldSelector": selector} if selector else {})
+            resource: _Informer({"fieldSelector": selector} if selector else {}, resource in optional)
             for resource, selector in field_selectors.items()
         }
         self._tasks: list[asyncio.Task[None]] = []
@@ -86,6 +94,10 @@ class Informers:
         reasons = [f"{resource.name}: {m.unready}" for resource, m in self._informers.items() if m.unready]
         return "; ".join(reasons) or None
 
+    def forbidden(self) -> list[Resource]:
+        """The optional resources that may have objects which the cache lacks."""
+        return [resource for resource, informer in self._informers.items() if informer.refusal == 403]
+
     async def synced(self) -> None:
         await self._until(lambda: self.unready() is None)
 
@@ -126,8 +138,11 @@ class Informers:
                     delay = _FIRST_RETRY_SECONDS
                     await asyncio.sleep(delay)
             except ApiError as error:
-                log.warning("following %s failed, and will be tried again: %s", resource.name, error)
-                informer.unready = error.message or f"the server answered {error.code}"
+                if informer.is_optional and error.code in (403, 404):
+                    self._do_without(resource, informer, error, is_listed=listed is not None)
+                else:
+                    log.warning("following %s failed, and will be tried again: %s", resource.name, error)
+                    informer.unready = error.message or f"the server answered {error.code}"
             except Exception as error:
                 log.exception("following %s failed unexpectedly, and will be tried again", resource.name)
                 informer.unready = f"the watch failed unexpectedly: {error!r}"
@@ -136,6 +151,15 @@ class Informers:
                 delay = _FIRST_RETRY_SECONDS
             await asyncio.sleep(delay)
             delay = min(delay * 2, _LONGEST_RETRY_SECONDS)
+
+    def _do_without(self, resource: Resource, informer: _Informer, error: ApiError, is_listed: bool) -> None:
+        """If only the watch was refused, the objects are as fresh as the last attempt."""
+        if error.code == 403 != informer.refusal:
+            log.warning("doing without %s for now: %s", resource.name, error)
+        for key in () if is_listed else list(informer.objects):
+            self._store(informer, key, None)
+        informer.unready, informer.refusal = None, error.code
+        self._progress.set()
 
     async def _watch(self, resource: Resource, informer: _Informer) -> bool:
         """Follow one watch to its end. One that ends at once with no event shows nothing, and gives False."""
@@ -155,7 +179,7 @@ class Informers:
         for key, obj in listed.items():
             if informer.objects.get(key) != obj:
                 self._store(informer, key, obj)
-        informer.unready = None
+        informer.unready = informer.refusal = None
         self._advance(informer, revision)
 
     def _advance(self, informer: _Informer, revision: int) -> None:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from schedcore.model import pods
-from schedcore.model.objects import Key, Obj, controller_of
+from schedcore.model.objects import Key, Obj, controller_of, key_of
 from schedcore.model.resources import PODS, REPLICA_SETS, Resource
 
 
@@ -49,6 +49,14 @@ class Indexer:
 def _controller_uid(obj: Obj) -> list[str]:
     owner = controller_of(obj)
     return [owner["uid"]] if owner else []
+
+
+def _namespace(obj: Obj) -> list[str]:
+    return [key_of(obj).namespace]
+
+
+def by_namespace(resource: Resource) -> Index:
+    return Index(resource, _namespace)
 
 
 PODS_BY_NODE = Index(PODS, lambda pod: [pods.node_of(pod)])

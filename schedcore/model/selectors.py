@@ -93,13 +93,19 @@ def matches_labels(selector: Obj | None, labels: Mapping[str, str]) -> bool:
 
 
 def node_test(terms: Iterable[Obj] | None) -> NodeTest:
-    """Read the terms of a NodeSelector. One term is enough, and an empty term matches nothing."""
+    """Read the terms of a NodeSelector. One term is enough, and an empty or malformed term matches nothing."""
     read = [(expressions(term.get("matchExpressions")), expressions(term.get("matchFields"))) for term in terms or ()]
-    usable = [(on_labels, on_fields) for on_labels, on_fields in read if on_labels or on_fields]
+    usable = [term for term in read if any(term) and all(map(_has_fitting_values, (*term[0], *term[1])))]
     return lambda name, labels: any(
         matches_all(on_labels, labels) and matches_all(on_fields, {"metadata.name": name})
         for on_labels, on_fields in usable
     )
+
+
+def _has_fitting_values(requirement: Requirement) -> bool:
+    if requirement.operator in ("Gt", "Lt"):
+        return len(requirement.values) == 1
+    return bool(requirement.values) == (requirement.operator in ("In", "NotIn"))
 
 
 def matches_node(selector: Obj, name: str, labels: Mapping[str, str]) -> bool:

@@ -51,6 +51,10 @@ class Wish:
 
     def pool_on(self, node: NodeInfo) -> Pool | Verdict:
         """The first pool of the node's host that grants the wish, or the refusal."""
+        found = self.pools_on(node)
+        return found if isinstance(found, Verdict) else found[0]
+
+    def pools_on(self, node: NodeInfo) -> list[Pool] | Verdict:
         networks = self._state.catalog.networks_of(node.name)
         if not networks:
             return unresolvable("Network is empty")
@@ -61,7 +65,7 @@ class Wish:
             if isinstance(self._address, Verdict):
                 return self._address
             results = [self._by_address(pool, self._address) for pool in results if isinstance(pool, Pool)]
-        granted = next((result for result in results if isinstance(result, Pool)), None)
+        granted = [result for result in results if isinstance(result, Pool)]
         return granted or _combine([result for result in results if isinstance(result, Verdict)])
 
     def _by_name(self, network: Network | Unusable, gone: frozenset[Key]) -> Pool | Verdict:

@@ -4,15 +4,16 @@ import grpc
 import pytest
 
 from fakecluster import FakeCluster
-from schedcore.estimator.available import available_replicas
 from schedcore.estimator.client import Estimators
 from schedcore.estimator.server import serve_estimator
-from schedcore.estimator.unschedulable import FOLLOWED, EstimateError, Estimator
+from schedcore.estimator.sources import REQUIRED, follow
+from schedcore.estimator.unschedulable import EstimateError, Estimator
 from schedcore.estimator.wire import Demand, Question, Workload
 from schedcore.kube.informer import Informers
 from schedcore.model.objects import key_of
 from schedcore.model.resources import PODS
-from tests.support.objects import deployment, node, pod, state_of
+from tests.schedcore.members import estimator_of
+from tests.support.objects import deployment, node, pod
 from tests.support.services import connect
 
 WEB = Workload("apps/v1", "Deployment", "default", "web")
@@ -40,14 +41,14 @@ async def test_the_server_on_the_wire(count, reply):
         (Question("west", WEB, 0), "UNKNOWN: cluster name does not match, got: west, desire: east"),
         (Question("east", None, 0), "UNKNOWN: resource is nil"),
         (Question("east", WEB._replace(kind="Job"), 0), "UNKNOWN: kind(Job) of workload(default/web) is not supported"),
-        (Question("east", WEB._replace(name="é"), 0), 'UNKNOWN: deployments.apps "é" not found'),
+        (Question("east", WEB._replace(name="é"), 0), 'UNKNOWN: deployments.apps "default/é" not found'),
         (Question("north", WEB, 0), "cluster north does not exist in estimator cache"),
     ],
 )
 async def test_errors(fake_cluster, question, message):
     async with (
         connect(fake_cluster) as api,
-        Informers(api, FOLLOWED) as cache,
+        follow(api) as cache,
         serve_estimator(Estimator(cache, "east").unschedulable_replicas) as port,
     ):
         addresses = dict.fromkeys(("east", "west"), f"127.0.0.1:{port}")
@@ -72,7 +73,7 @@ async def test_which_pods_count(change, threshold, count):
         cluster.apply(deployment(replicas=2))
         cluster.clock.advance("1m")
         first = cluster.list("pods")[0]
-        async with connect(cluster) as api, Informers(api, FOLLOWED) as cache:
+        async with connect(cluster) as api, Informers(api, REQUIRED) as cache:
             conditions = [first["status"]["conditions"][0] | change]
             await api.patch(PODS, key_of(first), {"status": {"conditions": conditions}}, "status")
             await cache.catch_up()
@@ -121,7 +122,7 @@ def test_a_demand_is_written_under_the_old_and_the_new_numbers():
     "request_bytes",
     [
         pytest.param(demand(OLD_CLAIM, cpu(2)), id="1.17"),
-        pytest.param(demand((LABEL, *NEW_CLAIM), cpu(5)) + field(3, "assumed"), id="1.19"),
+        pytest.param(demand((LABEL, *NEW_CLAIM), cpu(5)), id="1.19"),
         pytest.param(
             demand((field(1), LABEL, field(3, field(1, "x")), *NEW_CLAIM), cpu(2, "9"), cpu(5)), id="the new wins"
         ),
@@ -152,7 +153,7 @@ CORDON = {"key": "node.kubernetes.io/unschedulable", "operator": "Exists"}
     ],
 )
 def test_how_many_more_fit(requirements, count):
-    state = state_of(
+    estimator = estimator_of(
         node("plain", cpu=4, pods=10, labels={"disk": "ssd"}),
         pod("first", requests={"cpu": "1500m"}, nodeName="plain"),
         node("overfull", cpu=1, pods=5),
@@ -160,10 +161,10 @@ def test_how_many_more_fit(requirements, count):
         node("tainted", pods=20) | {"spec": {"taints": [{"key": "gpu", "effect": "NoExecute"}]}},
         node("cordoned", pods=40) | {"spec": {"unschedulable": True}},
     )
-    assert available_replicas(state, requirements) == count
+    assert estimator.available_replicas(Demand("east", requirements)) == count
 
 
 async def test_a_malformed_quantity(fake_cluster):
-    async with connect(fake_cluster) as api, Informers(api, FOLLOWED) as cache:
+    async with connect(fake_cluster) as api, follow(api) as cache:
         with pytest.raises(EstimateError, match=r"resourceRequest: .*lots"):
             Estimator(cache, "east").available_replicas(Demand("east", {"resourceRequest": {"cpu": "lots"}}))

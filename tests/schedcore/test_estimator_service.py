@@ -8,9 +8,9 @@ import urllib3
 from fakecluster import FakeCluster
 from schedcore.estimator.client import Estimators
 from schedcore.estimator.service import EstimatorService
-from schedcore.estimator.unschedulable import FOLLOWED, Unavailable
+from schedcore.estimator.sources import follow
+from schedcore.estimator.unschedulable import Unavailable
 from schedcore.estimator.wire import Demand, Question, Workload
-from schedcore.kube.informer import Informers
 from tests.support.commands import read_until, running
 from tests.support.objects import deployment
 from tests.support.rest import eventually
@@ -48,7 +48,7 @@ def test_without_its_api_server_it_fails_its_calls_and_readyz(member):
 
 
 async def test_it_gives_no_room_from_what_it_knew_before_an_outage(member):
-    async with connect(member) as api, Informers(api, FOLLOWED) as informers:
+    async with connect(member) as api, follow(api) as informers:
         await informers.synced()
         service = EstimatorService(api, informers, "east")
         assert service.available_replicas(Demand("east", {})) > 0
@@ -65,7 +65,7 @@ async def test_a_watch_that_has_just_gone_silent_gives_no_wrong_count(member):
 
     async with connect(member) as api:
         api.watch = silent
-        async with Informers(api, FOLLOWED) as informers:
+        async with follow(api) as informers:
             await informers.synced()
             service = EstimatorService(api, informers, "east")
             assert await service.unschedulable_replicas(QUESTION) == 3
