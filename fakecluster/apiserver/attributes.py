@@ -1,6 +1,7 @@
 """What admission plugins and strategies are told of a write. As `Attributes` of `k8s.io/apiserver/pkg/admission`."""
 
 import random
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Literal, NamedTuple, TypeAlias
 
@@ -64,6 +65,8 @@ class Attributes:
     request: "RoutedRequest"
     converter: "Converter"
     delete_options: Obj | None = None
+    companions: list[Callable[[], list[tuple[Resource, Obj]]]] = field(default_factory=list)
+    """Each gives other objects to store in the same step as this one. It is called just before, and may refuse."""
 
     @property
     def name(self) -> str:

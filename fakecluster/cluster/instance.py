@@ -18,6 +18,7 @@ from fakecluster.apiserver.transports.inprocess import InProcessApi
 from fakecluster.cluster.components import Factory
 from fakecluster.cluster.faults import Faults
 from fakecluster.cluster.transaction import transact
+from fakecluster.controllers.resource_quota import ResourceQuotaController
 from fakecluster.controllers.service_accounts import ServiceAccountController
 from fakecluster.runtime.clock import Timeline
 from fakecluster.runtime.controller import Context
@@ -91,7 +92,8 @@ async def run_instance(
     """Serve a new cluster, or a fork of `parent`. Its controllers run until the manager stops."""
     store = parent.store.fork(with_indexes=True) if parent else Store()
     streams = parent.streams.fork() if parent else RandomStreams(seed)
-    plugins = admission.PLUGINS if ServiceAccountController in controllers else admission.without("ServiceAccount")
+    disabled = [] if ServiceAccountController in controllers else ["ServiceAccount"]
+    plugins = admission.without(*disabled, has_quota_controller=ResourceQuotaController in controllers)
     server = ApiServer(store, manager.clock.now, streams, plugins)
     if not parent:
         await bootstrap.populate(store, manager.clock.now(), streams["bootstrap"])

@@ -16,6 +16,7 @@ from fakecluster.runtime import lookups
 from fakecluster.runtime.controller import Context, Controller, Watch, changed, itself, owner
 from fakecluster.runtime.edits import finalizers_of, owned_by, owners_of, with_fields, with_owners
 from fakecluster.runtime.pod_limit import WorkloadId
+from schedcore.admission import totals
 from schedcore.kube.api import ApiError
 from schedcore.model.objects import (
     Key,
@@ -30,7 +31,17 @@ from schedcore.model.objects import (
     reference_to,
     uid_of,
 )
-from schedcore.model.resources import DEPLOYMENTS, PODS, PRIORITY_CLASSES, SERVICE_ACCOUNTS, Resource
+from schedcore.model.resources import (
+    DEPLOYMENTS,
+    NAMESPACES,
+    PODS,
+    POLICIES,
+    POLICY_BINDINGS,
+    PRIORITY_CLASSES,
+    QUOTAS,
+    SERVICE_ACCOUNTS,
+    Resource,
+)
 from schedcore.model.times import parse_timestamp
 
 BURST_REPLICAS = 500
@@ -61,8 +72,9 @@ class WorkloadController(Controller):
         for dependent in self.dependents:
             yield owner(dependent, self.resource.kind)
             yield changed(dependent, lambda obj: (labels_of(obj), owners_of(obj)), self._would_adopt)
-        for needed in (SERVICE_ACCOUNTS, PRIORITY_CLASSES):
+        for needed in (SERVICE_ACCOUNTS, PRIORITY_CLASSES, NAMESPACES, POLICIES, POLICY_BINDINGS):
             yield Watch(needed, self._retry_refused)
+        yield Watch(QUOTAS, self._retry_with_more_room)
 
     def _record_demand(self, old: Obj | None, new: Obj | None) -> Iterable[Key]:
         before, after = (
@@ -85,6 +97,17 @@ class WorkloadController(Controller):
         """What a refused pod lacked may be there now. A real controller would retry within milliseconds."""
         refused, self._refused = self._refused, {}
         return refused
+
+    def _retry_with_more_room(self, old: Obj | None, new: Obj | None) -> Iterable[Key]:
+        if not (old and self._refused):
+            return ()
+        before, after = (totals.values(dig(quota, "status", "used") or {}) for quota in (old, new))
+        if new and new["spec"] == old["spec"] and all(after.get(name, 0) >= used for name, used in before.items()):
+            return ()
+        retried = [key for key in self._refused if key.namespace == key_of(old).namespace]
+        for key in retried:
+            del self._refused[key]
+        return retried
 
     def _would_adopt(self, obj: Obj) -> Iterable[Key]:
         return () if controller_of(obj) else map(key_of, lookups.selecting(self.lister, self.resource, obj))

@@ -19,15 +19,15 @@ def of_containers(spec: Obj, side: str) -> dict[str, str]:
     """The most that the containers have of `requests` or `limits` at any one time."""
     running: Obj = {}
     for container in spec.get("containers") or ():
-        running = _sum(running, container.get("resources", {}).get(side, {}))
+        running = added(running, container.get("resources", {}).get(side, {}))
     sidecars: Obj = {}
     start_up: Obj = {}
     for container in spec.get("initContainers", ()):
         own = container.get("resources", {}).get(side, {})
-        start_up = _larger(start_up, _sum(own, sidecars))
+        start_up = larger(start_up, added(own, sidecars))
         if is_sidecar(container):
-            running, sidecars = _sum(running, own), _sum(sidecars, own)
-    return _larger(running, start_up)
+            running, sidecars = added(running, own), added(sidecars, own)
+    return larger(running, start_up)
 
 
 def values(amounts: Obj) -> dict[str, Fraction]:
@@ -35,7 +35,7 @@ def values(amounts: Obj) -> dict[str, Fraction]:
     return {name: quantity.parse(text) for name, text in amounts.items()}
 
 
-def _sum(first: Obj, second: Obj) -> Obj:
+def added(first: Obj, second: Obj) -> Obj:
     total = second | first
     for name in first.keys() & second.keys():
         base = quantity.parse(first[name])
@@ -44,7 +44,7 @@ def _sum(first: Obj, second: Obj) -> Obj:
     return total
 
 
-def _larger(first: Obj, second: Obj) -> Obj:
+def larger(first: Obj, second: Obj) -> Obj:
     return (
         second | first | {name: max(first[name], second[name], key=quantity.parse) for name in first if name in second}
     )

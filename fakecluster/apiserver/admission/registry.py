@@ -7,8 +7,9 @@ from fakecluster.apiserver.admission.default_tolerations import DefaultToleratio
 from fakecluster.apiserver.admission.limit_ranger import LimitRanger
 from fakecluster.apiserver.admission.namespace_lifecycle import NamespaceLifecycle
 from fakecluster.apiserver.admission.plugin import Plugin
-from fakecluster.apiserver.admission.pod_security import PodSecurity
+from fakecluster.apiserver.admission.pod_security.plugin import PodSecurity
 from fakecluster.apiserver.admission.priority import Priority
+from fakecluster.apiserver.admission.resource_quota import ResourceQuota
 from fakecluster.apiserver.admission.runtime_class import RuntimeClass
 from fakecluster.apiserver.admission.service_account import ServiceAccount
 from fakecluster.apiserver.admission.storage_protection import StorageObjectInUseProtection
@@ -27,9 +28,11 @@ PLUGINS: tuple[Plugin, ...] = (
     PersistentVolumeClaimResize(),
     RuntimeClass(),
     DefaultIngressClass(),
+    ResourceQuota(),
 )
 
 
-def without(*names: str) -> list[Plugin]:
+def without(*names: str, has_quota_controller: bool = True) -> list[Plugin]:
     """As with `--disable-admission-plugins`."""
-    return [plugin for plugin in PLUGINS if plugin.name not in names]
+    kept = (plugin for plugin in PLUGINS if plugin.name not in names)
+    return [ResourceQuota(has_quota_controller) if plugin.name == ResourceQuota.name else plugin for plugin in kept]

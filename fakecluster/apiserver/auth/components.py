@@ -28,6 +28,7 @@ _ACCOUNTS = {
     "pv-protection-controller": ["VolumeProtection"],
     "pvc-protection-controller": ["ClaimProtection"],
     "replicaset-controller": ["ReplicaSetController"],
+    "resourcequota-controller": ["ResourceQuotaController"],
     "service-account-controller": ["ServiceAccountController"],
     "statefulset-controller": ["StatefulSetController"],
     "ttl-after-finished-controller": ["TTLAfterFinishedController"],

@@ -53,7 +53,7 @@ _STRATEGIES: dict[str, dict[str, Strategy]] = {
         "pods": pod.Pod(),
         "podtemplates": templates.PodTemplate(),
         "replicationcontrollers": replication_controller.ReplicationController(),
-        "resourcequotas": resource_quota.ResourceQuota("quota enforcement"),
+        "resourcequotas": resource_quota.ResourceQuota(),
         "secrets": secret.Secret(),
         "serviceaccounts": service_account.ServiceAccount(),
         "services": service.Service(),

@@ -137,12 +137,12 @@ class Registry:
     async def commit(self, request: RoutedRequest, obj: Obj, old: Obj | None, attributes: Attributes) -> Obj:
         """`write`, and then the follow-up requests if anything was stored."""
         revision = self.store.revision
-        written = self.write(request, obj, old)
+        written = self.write(request, obj, old, attributes)
         if self.store.revision != revision:
             await self._follow_up(request, obj, old, attributes)
         return written
 
-    def write(self, request: RoutedRequest, obj: Obj, old: Obj | None) -> Obj:
+    def write(self, request: RoutedRequest, obj: Obj, old: Obj | None, attributes: Attributes | None = None) -> Obj:
         """Convert to the storage version and store, with no check. A write that changes nothing makes no revision."""
         served, key = request.served, key_of(obj)
         expected = revision_of(old) if old else None
@@ -152,10 +152,13 @@ class Registry:
         if request.is_dry_run:
             self.store.expect(served.table, key, expected)
             return obj
+        companions = [each for plan in attributes.companions for each in plan()] if attributes else ()
         try:
             record = self.store.swap(served.table, key, expected, served.strategy.to_storage(obj))
         except TooLarge:
             raise ApiError(500, "", "etcdserver: request is too large") from None
+        for resource, companion in companions:
+            self.store.put(resource.name, key_of(companion), companion)
         obj["metadata"]["resourceVersion"] = str(record.revision)
         return served.load(record) if served.strategy.stored_as else obj
 

@@ -146,10 +146,8 @@ def test_resize(api, resources, code):
 @cases(
     ("sample", "feature"),
     {
-        "quota": ("ResourceQuota-quota", "quota enforcement"),
         "RBAC": ("Role-reader", "RBAC"),
         "webhooks": ("ValidatingWebhookConfiguration-checker", "admission webhooks"),
-        "policies": ("ValidatingAdmissionPolicyBinding-bound", "admission policies"),
         "CronJobs": ("CronJob-nightly", "CronJobs"),
         "autoscalers": ("HorizontalPodAutoscaler-cpu", "HorizontalPodAutoscalers"),
         "load balancers": ("Service-balanced", "load balancers"),
@@ -159,9 +157,3 @@ def test_resize(api, resources, code):
 def test_what_is_only_stored_gets_a_warning(api, sample, feature):
     warnings = api.post(SAMPLES[sample], dryRun="All").warnings
     assert api.is_real or any("fakecluster does not model" in each and feature in each for each in warnings)
-
-
-def test_pod_security_gets_a_warning(api):
-    labels = {"pod-security.kubernetes.io/enforce": "restricted"}
-    warnings = api.post(manifest("v1", "Namespace", "strict", {"labels": labels}), dryRun="All").warnings
-    assert api.is_real or "Pod Security" in warnings[0]

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
-from fakecluster.apiserver.kinds.unmodelled import Unmodelled
+from fakecluster.apiserver.kinds.strategy import Strategy
 from fakecluster.validation import resource_lists
 from fakecluster.validation.field import Field
 from schedcore.model import quantity
@@ -22,7 +22,7 @@ _SCOPES = {
 """The standard resources that each scope can limit."""
 
 
-class ResourceQuota(Unmodelled):
+class ResourceQuota(Strategy):
     returns_deleted_object = True
 
     def default(self, obj: Obj) -> None:
@@ -47,7 +47,6 @@ class ResourceQuota(Unmodelled):
             scopes.invalid("field is immutable")
 
     def warnings(self, obj: Obj, old: Obj | None) -> Iterable[str]:
-        yield from super().warnings(obj, old)
         hard = {} if old else obj["spec"].get("hard", {})
         for name in ("cpu", "memory", "storage", "ephemeral-storage"):
             asked = f"requests.{name}" if f"requests.{name}" in hard or name not in ("cpu", "memory") else name

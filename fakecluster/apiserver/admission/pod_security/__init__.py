@@ -1,0 +1,1 @@
+"""Pod Security admission. As `k8s.io/pod-security-admission`."""
