@@ -28,6 +28,27 @@ class NodePods(msgspec.Struct, frozen=True):
     """The state of each pod, by its name."""
 
 
+class Call(msgspec.Struct, frozen=True):
+    """A call to the extender, or a write to an API server."""
+
+    seconds: float
+    """Since the scenario began."""
+    to: str
+    request: str
+    answer: str
+    is_refused: bool
+
+
+class Moment(msgspec.Struct, frozen=True):
+    """One step that was begun, with its requests, and the pods on the nodes when it had ended."""
+
+    step: str
+    objects: str = ""
+    calls: list[Call] = []
+    calls_left_out: int = 0
+    seats: list[NodePods] = []
+
+
 class Failure(msgspec.Struct, frozen=True):
     """All that is known of why a scenario failed."""
 
@@ -42,6 +63,7 @@ class Failure(msgspec.Struct, frozen=True):
     """The last lines of each of the subject's programs."""
     seats: list[NodePods] = []
     logs: str = ""
+    history: list[Moment] | msgspec.UnsetType = msgspec.UNSET
 
     def __str__(self) -> str:
         lines = [f"{self.place}: {self.step}", f"  expected: {self.expected}", f"  found:    {self.found}"]

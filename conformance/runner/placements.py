@@ -1,5 +1,7 @@
 """Which pod is on which node, for the picture in a report."""
 
+from collections.abc import Mapping
+
 from conformance.runner.failures import NodePods
 from conformance.runner.run import ScenarioRun
 from schedcore.kube.api import ApiError
@@ -8,12 +10,14 @@ from schedcore.model.objects import Obj, has_condition, is_deleting, key_of, nam
 from schedcore.model.resources import NODES, PODS
 
 
-async def placements(run: ScenarioRun) -> list[NodePods]:
-    """The pods on each node. A cluster that no longer answers is left out."""
+async def placements(run: ScenarioRun, revisions: Mapping[str, str] | None = None) -> list[NodePods]:
+    """The pods on each node, now or at each cluster's revision. A cluster that cannot tell is left out."""
     seats = []
-    for member in run.environment.members or [""]:
+    for member in (run.environment.members or [""]) if revisions is None else revisions:
+        api = run.api(member)
+        query = {"resourceVersion": revisions[member], "resourceVersionMatch": "Exact"} if revisions else {}
         try:
-            nodes, all_pods = await run.api(member).list(NODES), await run.api(member).list(PODS)
+            nodes, all_pods = await api.list(NODES, "", **query), await api.list(PODS, "", **query)
         except ApiError:
             continue
         by_node: dict[str, dict[str, str]] = {name_of(node): {} for node in nodes}

@@ -16,7 +16,7 @@ from schedcore.kube.api import Api
 from schedcore.model.objects import Obj
 from schedcore.model.resources import CLAIMS, HOSTS, NETWORKS, NODES, Resource
 
-_PREFIX = "conformance-probe"
+PREFIX = "conformance-probe"
 
 
 def made_up_node(name: str) -> Obj:
@@ -32,10 +32,10 @@ async def probing(api: Api, relay: Relay) -> AsyncIterator[Callable[[], Awaitabl
     Yields a function that asks the extender to filter that host for a pod that needs all three, and gives the reason
     if it is refused.
     """
-    name, by_name = f"{_PREFIX}-{secrets.token_hex(4)}", relay.dialect.by_name
-    node = made_up_node(name) | ({"spec": {"taints": [{"key": _PREFIX, "effect": "NoSchedule"}]}} if by_name else {})
+    name, by_name = f"{PREFIX}-{secrets.token_hex(4)}", relay.dialect.by_name
+    node = made_up_node(name) | ({"spec": {"taints": [{"key": PREFIX, "effect": "NoSchedule"}]}} if by_name else {})
     markers: dict[Resource, Obj] = {
-        CLAIMS: builders.claim(name, "1Mi", _PREFIX),
+        CLAIMS: builders.claim(name, "1Mi", PREFIX),
         NETWORKS: builders.network(name, startIP="203.0.113.253", endIP="203.0.113.254"),
         HOSTS: builders.host(name, networks=[name]),
         **({NODES: node} if by_name else {}),

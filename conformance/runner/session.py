@@ -8,6 +8,7 @@ from functools import partial
 from conformance.runner import descheduler_steps, drain_steps, extender_steps, protocol_steps, setup_steps
 from conformance.runner.expectations import check_state
 from conformance.runner.failures import Failure, ScenarioFailure, Unmet
+from conformance.runner.history import History
 from conformance.runner.placements import placements
 from conformance.runner.run import DeployedExtender, ScenarioRun
 from conformance.scenario.model import Scenario, Step
@@ -107,10 +108,13 @@ def _layout(scenario: Scenario, config: Obj, member_configs: Mapping[str, Obj]) 
 async def _run_steps(run: ScenarioRun, scenario: Scenario) -> None:
     titles = [f"step {number} ({step.action})" for number, step in enumerate(scenario.steps, start=1)]
     title, at = _SETTING_UP, scenario.source
+    history = History(run)
     try:
+        await history.begin(title)
         await _set_up(run, scenario)
-        for title, step in zip(titles, scenario.steps, strict=True):  # noqa: B007 (a failure names the step)
+        for title, step in zip(titles, scenario.steps, strict=True):
             at = step.source
+            await history.begin(title, step)
             run.evidence.clear()
             if step.action in _ACTIONS:
                 await _ACTIONS[step.action](run, step)
@@ -130,6 +134,7 @@ async def _run_steps(run: ScenarioRun, scenario: Scenario) -> None:
             output={program.title: program.output() for program in run.subject.programs},
             seats=seats,
             logs=await save_logs(scenario.name) if save_logs else "",
+            history=await history.moments(),
         )
         raise ScenarioFailure(failure) from None
 

@@ -3,9 +3,11 @@
 A scheduler is configured before the extender of a scenario exists, and a real one outlives many of them.
 """
 
+import time
+from collections import deque
 from collections.abc import AsyncIterator, Callable, Iterator
 from contextlib import asynccontextmanager, contextmanager
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 import aiohttp
 from aiohttp import web
@@ -19,7 +21,16 @@ from schedcore.process.serving import LOOPBACK, serve
 
 NO_ANSWER = 502
 _MAX_REPLY_BYTES = 128 * 2**20
+_MOST_KEPT, _MOST_KEPT_BYTES = 1000, 2**17
 _Reply = TypeVar("_Reply")
+
+
+class Exchange(NamedTuple):
+    at: float
+    verb: str
+    request: bytes
+    status: int
+    reply: bytes
 
 
 class Relay:
@@ -28,6 +39,8 @@ class Relay:
         self.dialect = dialect
         self._url = ""
         self._port = 0
+        self.exchanges: deque[Exchange] = deque(maxlen=_MOST_KEPT)
+        """The latest calls, for the timeline of a failure."""
 
     @classmethod
     @asynccontextmanager
@@ -54,6 +67,7 @@ class Relay:
     @contextmanager
     def to(self, url: str) -> Iterator[None]:
         self._url = url.rstrip("/")
+        self.exchanges.clear()
         try:
             yield
         finally:
@@ -73,6 +87,12 @@ class Relay:
 
     async def call(self, verb: str, body: bytes) -> tuple[int, bytes]:
         """The status and body of the extender's reply, or NO_ANSWER and why."""
+        at = time.monotonic()
+        status, reply = await self._forward(verb, body)
+        self.exchanges.append(Exchange(at, verb, body[:_MOST_KEPT_BYTES], status, reply[:_MOST_KEPT_BYTES]))
+        return status, reply
+
+    async def _forward(self, verb: str, body: bytes) -> tuple[int, bytes]:
         if not (self._url and verb in self.dialect.verbs):
             return NO_ANSWER, b"no extender is running"
         url, headers = f"{self._url}/{self.dialect.verbs[verb]}", {"Content-Type": JSON}

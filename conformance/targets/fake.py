@@ -83,7 +83,15 @@ async def _new_environment(layout: Layout) -> AsyncIterator[Environment]:
         stack.push_async_callback(lambda: loop.arun(on_loop.aclose()))
         main, members = await loop.arun(_start(layout, manager, on_loop))
         named = {name: await connect(member) for name, member in zip(layout.members, members, strict=True)}
-        yield Environment(await connect(main), named, manager.clock.now, pending_work, partial(_refuse_updates, main))
+        logs = {name: each.requests for name, each in zip(("", *layout.members), (main, *members), strict=True)}
+        yield Environment(
+            await connect(main),
+            named,
+            manager.clock.now,
+            pending_work,
+            partial(_refuse_updates, main),
+            requests=lambda: [(name, request) for name, log in logs.items() for request in log],
+        )
     manager.raise_failure()
 
 

@@ -1,12 +1,13 @@
 """What a target offers. A scenario reaches it through API clients alone, so it cannot tell which one it is on."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Awaitable, Callable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
 from contextlib import AbstractAsyncContextManager, AbstractContextManager
 from dataclasses import dataclass, field
 from typing import Any, ClassVar, NamedTuple
 
 from conformance.settings import Settings
+from fakecluster import LoggedRequest
 from fakecluster.schema import tables
 from schedcore.kube.api import Api
 from schedcore.kube.client import HttpApi
@@ -65,6 +66,8 @@ class Environment:
     """Within the block, the hub refuses to update a binding, with this message. It comes with the feature `faults`."""
     save_logs: Callable[[str], Awaitable[str]] | None = None
     """Saves the clusters' logs under a scenario's name, and says where."""
+    requests: Callable[[], Iterable[tuple[str, LoggedRequest]]] = tuple
+    """What clients have asked, each with the member's name, where the target can tell."""
 
 
 class Diagnosis(NamedTuple):

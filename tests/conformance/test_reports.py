@@ -13,7 +13,7 @@ from msgspec import UNSET
 from conformance.reports import markdown, page, record
 from conformance.reports.matrix import Matrix
 from conformance.reports.results import Result, Run, Status
-from conformance.runner.failures import Failure, NodePods
+from conformance.runner.failures import Call, Failure, Moment, NodePods
 from conformance.scenario.selection import select
 from tests.support.commands import run
 
@@ -170,14 +170,17 @@ def test_the_page_shows_a_failure_and_a_skip():
         "step 2 (schedule): failed",
         "- expected  pod default/second is refused and stays pending",
         "+ found     it is on node-a",
-        "Pods on nodesnode-asecondreadynode-bfirstready",
+        "node-asecond readynode-bfirst ready",
     ):
         assert part in text
 
 
 def test_users_text_stays_text():
     h = HOSTILE
-    failure = Failure(h, h, h, h, [h], {h: {h: h}}, {h: h}, [NodePods(h, h, {h: h})], h)
+    seats = [NodePods(h, h, {h: h})]
+    failure = Failure(
+        h, h, h, h, [h], {h: {h: h}}, {h: h}, seats, h, [Moment(h, h, [Call(0, h, h, h, True)], 0, seats)]
+    )
     results = [Result(h, "core", h, h, status, h, 0, failure) for status in (Status.FAILED, Status.PASSED)]
     matrix = Matrix([Run(h, h, h, 0, [*results, Result(f"{h}2", "core", h, h, Status.SKIPPED, h, 0)], kubernetes=h)])
     html, summary = page.render(matrix).decode(), markdown.render(matrix).decode()

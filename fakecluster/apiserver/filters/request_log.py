@@ -1,9 +1,10 @@
 """The log of clients' requests, which tests read as `cluster.requests`."""
 
+import time
 from collections import deque
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, overload
 
@@ -27,6 +28,7 @@ class LoggedRequest:
     _request: Request
     code: int | None = None
     """The status that the client was sent. None if it got none, or has none yet."""
+    _at: float = field(default_factory=time.monotonic)
 
     @property
     def verb(self) -> str:
