@@ -1,5 +1,6 @@
 """The step in which a descheduler acts."""
 
+import asyncio
 from contextlib import AsyncExitStack
 
 from conformance.runner.failures import Unmet, show
@@ -23,9 +24,13 @@ async def deschedule(run: ScenarioRun, step: Step) -> None:
     before = [await _binding_state(hub, name) for name in expect.each("unchanged")]
     troubles = {member: how for how in ("failing", "dead", "slow") for member in body.get(how, ())}
 
+    to_disturb, turn = await hub.list(RESOURCE_BINDINGS) if body.get("conflict") else [], asyncio.Lock()
+
     async def meanwhile() -> None:
-        for binding in await hub.list(RESOURCE_BINDINGS) if body.get("conflict") else ():
-            await hub.patch(RESOURCE_BINDINGS, key_of(binding), _CONFLICTING)  # Only the first changes it.
+        """Each binding is written once, as a second write would restore what a descheduler had overwritten."""
+        async with turn:
+            while to_disturb:
+                await hub.patch(RESOURCE_BINDINGS, key_of(to_disturb.pop()), _CONFLICTING)
 
     async with AsyncExitStack() as stack:
         members = {name: member.api for name, member in environment.members.items()}

@@ -16,6 +16,7 @@ from schedcore.model.objects import Key, Obj, annotations_of, condition_of, dig,
 from schedcore.model.resources import NODES, PODS
 
 _VERDICTS = "each node, as the extender judged it"
+_TIMES_RUNNING = 3
 
 
 async def schedule(run: ScenarioRun, step: Step) -> None:
@@ -73,9 +74,17 @@ async def prioritize(run: ScenarioRun, step: Step) -> None:
 
 
 async def _ask(run: ScenarioRun, step: Step, check: Callable[[], Awaitable[None]]) -> None:
-    """Runs the check. A probe does not show that pods and volumes were seen, so a probed extender gets retries."""
+    """Runs the check. A probe does not show that pods and volumes were seen, so a probed extender gets retries.
+
+    It must then be right several times running, or one that is right only now and then would pass.
+    """
+
+    async def check_again_and_again() -> None:
+        for _ in range(_TIMES_RUNNING):
+            await check()
+
     await run.sync_extenders(step.body)
-    await (check() if run.extenders[0].extender.catch_up else run.eventually(check))
+    await (check() if run.extenders[0].extender.catch_up else run.eventually(check_again_and_again))
 
 
 async def bind(run: ScenarioRun, step: Step) -> None:

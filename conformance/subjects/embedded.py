@@ -1,6 +1,5 @@
 """schedcore, in the runner's process. It is still reached over HTTP and gRPC, as when it is deployed."""
 
-import socket
 from collections.abc import AsyncIterator, Mapping, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
 from functools import partial
@@ -9,14 +8,13 @@ from typing import Any
 import msgspec
 
 from conformance.settings import Dialect
-from conformance.subjects.estimators import Panel
+from conformance.subjects.estimators import Listener, Panel
 from conformance.subjects.subject import Program, RunningExtender, Sweeper
 from conformance.targets.target import Cluster, Environment
 from schedcore.descheduler.sweep import Descheduler
 from schedcore.drain.plan import plan_drain
 from schedcore.drain.rules import Options
 from schedcore.estimator.client import Estimators
-from schedcore.estimator.server import serve_estimator
 from schedcore.estimator.wire import Question
 from schedcore.extender.service import ROUTES, Extender
 from schedcore.inspection import sources
@@ -64,13 +62,10 @@ async def _sweep(environment: Environment, panel: Panel, threshold: float) -> No
     async with AsyncExitStack() as stack:
         addresses = {}
         for member in environment.members:
-            if panel.troubles.get(member) == "dead":
-                unheard = stack.enter_context(socket.socket())  # Bound and not listening, so nobody else can answer.
-                unheard.bind((LOOPBACK, 0))
-                port = unheard.getsockname()[1]
-            else:
-                port = await stack.enter_async_context(serve_estimator(partial(panel.answer, member)))
-            addresses[member] = f"{LOOPBACK}:{port}"
+            listener = Listener(partial(panel.answer, member))
+            stack.push_async_callback(listener.close)
+            await (listener.refuse() if panel.troubles.get(member) == "dead" else listener.listen())
+            addresses[member] = f"{LOOPBACK}:{listener.port}"
         patient, hasty = (
             stack.enter_context(Estimators(addresses, seconds)) for seconds in (_SECONDS, _SECONDS_IF_SLOW)
         )

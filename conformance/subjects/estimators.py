@@ -1,15 +1,18 @@
 """The members' estimators for one sweep, which also show whom the descheduler asked."""
 
 import asyncio
+import socket
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass, field
 
 from schedcore.estimator import sources
+from schedcore.estimator.server import serve_estimator
 from schedcore.estimator.unschedulable import EstimateError, Estimator, Unavailable
 from schedcore.estimator.wire import Question
 from schedcore.kube.client import HttpApi
 from schedcore.kube.informer import Informers
+from schedcore.process.serving import LOOPBACK
 
 
 @dataclass
@@ -24,25 +27,53 @@ class Panel:
     ended: asyncio.Event = field(default_factory=asyncio.Event)
 
     async def answer(self, member: str, question: Question) -> int:
-        """Raises EstimateError. A slow member holds a call until its caller gives up, or the sweep has ended."""
-        trouble = self.troubles.get(member)
-        if trouble == "dead":
-            raise Unavailable("the scenario makes this estimator unreachable")
+        """Raises EstimateError."""
         answers = self.answers.setdefault(member, [])
         await self.meanwhile()
-        if trouble == "slow":
+        if self.troubles.get(member) == "slow":
             answers.append("no answer")
-            await self.ended.wait()
-            raise Unavailable("too late")
         try:
-            if trouble:
-                raise EstimateError("the scenario makes this estimator fail")
+            await self.suffer(member)
             count = self.estimators[member].unschedulable_replicas(question)
         except EstimateError as error:
             answers.append(f"error: {error}")
             raise
         answers.append(f"{count} unschedulable")
         return count
+
+    async def suffer(self, member: str) -> None:
+        """Raises EstimateError if the member has a trouble. A slow one waits until the caller or the sweep ends."""
+        if self.troubles.get(member) == "slow":
+            await self.ended.wait()
+            raise Unavailable("too late")
+        if member in self.troubles:
+            raise EstimateError("the scenario makes this estimator fail")
+
+
+class Listener:
+    """One estimator's port, which stays its own while it refuses connections. Close it when done."""
+
+    def __init__(self, answer: Callable[[Question], Awaitable[int]]) -> None:
+        self._answer = answer
+        self._holding = AsyncExitStack()
+        self.port = 0
+        self.is_listening = False
+
+    async def listen(self) -> None:
+        await self.close()
+        self.port = await self._holding.enter_async_context(serve_estimator(self._answer, port=self.port))
+        self.is_listening = True
+
+    async def refuse(self) -> None:
+        await self.close()
+        unheard = self._holding.enter_context(socket.socket())  # Bound and not listening, so nobody else can answer.
+        unheard.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        unheard.bind((LOOPBACK, self.port))
+        self.port = unheard.getsockname()[1]
+
+    async def close(self) -> None:
+        self.is_listening = False
+        await self._holding.aclose()
 
 
 @asynccontextmanager
