@@ -56,7 +56,8 @@ def conflict(resource: Resource, name: str, why: str) -> ApiError:
 
 def forbidden(resource: Resource, name: str, why: str, cause: Cause | None = None) -> ApiError:
     about = details(resource, name) | ({"causes": [cause._asdict()]} if cause else {})
-    return ApiError(403, "Forbidden", f'{resource.name} "{name}" is forbidden: {why}', about)
+    subject = f'{resource.name} "{name}" is ' if name else f"{resource.name} is " if resource.name else ""
+    return ApiError(403, "Forbidden", f"{subject}forbidden: {why}", about)
 
 
 def bad_request(message: str) -> ApiError:

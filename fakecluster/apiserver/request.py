@@ -9,6 +9,7 @@ import msgspec
 
 from fakecluster import errors
 from fakecluster.apiserver import request_info
+from fakecluster.apiserver.auth.rbac import AccessRequest
 from fakecluster.apiserver.auth.users import ANONYMOUS, UserInfo
 from fakecluster.apiserver.registry.resource import ServedResource
 from schedcore.kube.api import JSON, ApiError
@@ -32,6 +33,10 @@ class Request:
     """The authentication filter sets it. The cluster's own components come in after the filters, with theirs set."""
     is_too_large: bool = False
     """Whether the transport gave up reading the body. The refusal is left to the server, so that a 401 comes first."""
+    certificate: bytes = field(default=b"", repr=False, kw_only=True)
+    """The one that the client showed, in DER."""
+    needs: dict[tuple[str, AccessRequest], None] = field(default_factory=dict, repr=False, kw_only=True)
+    """For `requests.rules`, each access that this has asked for, and as whom. Empty for the cluster's components."""
     info: request_info.RequestInfo = field(init=False)
 
     def __post_init__(self) -> None:

@@ -8,12 +8,12 @@ from fakecluster import errors
 from fakecluster.apiserver.admission.chain import Chain
 from fakecluster.apiserver.admission.plugin import Plugin
 from fakecluster.apiserver.admission.registry import PLUGINS
-from fakecluster.apiserver.auth.tokens import Tokens
+from fakecluster.apiserver.auth.authenticator import Authenticator
 from fakecluster.apiserver.auth.users import ADMIN
 from fakecluster.apiserver.codec import encoding
-from fakecluster.apiserver.endpoints import deletes, discovery, reads, reviews, watches, writes
+from fakecluster.apiserver.endpoints import deletes, discovery, openid, reads, reviews, watches, writes
 from fakecluster.apiserver.endpoints.routes import route
-from fakecluster.apiserver.endpoints.subresources import binding, eviction, logs, scale
+from fakecluster.apiserver.endpoints.subresources import binding, eviction, logs, scale, token
 from fakecluster.apiserver.handler import Result
 from fakecluster.apiserver.kinds.strategy import not_modelled
 from fakecluster.apiserver.registry.catalog import Catalog
@@ -23,6 +23,7 @@ from fakecluster.apiserver.request import MAX_BODY_BYTES, Request, Response, Rou
 from fakecluster.apiserver.storage.store import Store
 from fakecluster.apiserver.transports.inprocess import InProcessApi
 from fakecluster.runtime.randomness import RandomStreams
+from fakecluster.runtime.signing import Signer
 from schedcore.kube.api import ApiError
 
 _Endpoint: TypeAlias = Callable[[Registry, RoutedRequest], Awaitable[Result]]
@@ -48,11 +49,15 @@ class ApiServer:
     """
 
     def __init__(
-        self, store: Store, now: Callable[[], float], streams: RandomStreams, plugins: Iterable[Plugin] = PLUGINS
+        self,
+        store: Store,
+        now: Callable[[], float],
+        streams: RandomStreams,
+        plugins: Iterable[Plugin] = PLUGINS,
+        signer: Signer | None = None,
     ) -> None:
         self.store = store
         self.streams = streams
-        self.tokens = Tokens()
         self.catalog = Catalog(store)
         self.admission = Chain(plugins)
         self.api = InProcessApi(self.handle, user=ADMIN)
@@ -61,6 +66,8 @@ class ApiServer:
             store, now, streams, self.admission, Converter(self.catalog), self.api.named("kube-apiserver")
         )
         self.reserved = self._registry.reserved
+        self.lister = self._registry.lister
+        self.authenticator = Authenticator(signer or Signer(), self.lister, now)
         bind = partial(binding.bind, self.catalog)
         self._endpoints: dict[tuple[str, str], _Endpoint] = {
             ("*", "scale"): scale.handle,
@@ -68,14 +75,21 @@ class ApiServer:
             ("pods", "binding"): bind,
             ("pods", "eviction"): eviction.evict,
             ("pods", "log"): logs.read,
+            ("serviceaccounts", "token"): partial(token.create, self.authenticator.signer),
             ("componentstatuses", ""): _component_statuses,
-            **{(name, ""): partial(reviews.review, self.tokens) for name in reviews.RESOURCES},
+            **{(name, ""): partial(reviews.review, self.authenticator) for name in reviews.RESOURCES},
         }
         """The endpoint of each resource and subresource that is not plain storage."""
 
     def fork(self) -> "ApiServer":
         """A server on a copy of the store, which will draw the same names, UIDs and addresses as this one."""
-        fork = ApiServer(self.store.fork(), self._registry.now, self.streams.fork(), self.admission.plugins)
+        fork = ApiServer(
+            self.store.fork(),
+            self._registry.now,
+            self.streams.fork(),
+            self.admission.plugins,
+            signer=self.authenticator.signer,
+        )
         fork.reserved.update(self.reserved)
         return fork
 
@@ -85,7 +99,7 @@ class ApiServer:
             if request.is_too_large or len(request.body) > MAX_BODY_BYTES:
                 raise errors.body_too_large(MAX_BODY_BYTES)
             is_document = request.method == "GET" and not request.info.plural
-            if is_document and (response := discovery.answer(self.catalog, request)):
+            if is_document and (response := self._document(request)):
                 return response
             routed = route(self.catalog, request)
             warnings = routed.warnings
@@ -93,6 +107,9 @@ class ApiServer:
             return await self._endpoint(routed)(self._registry, routed)
         except ApiError as error:
             return Response.of_error(error, warnings)
+
+    def _document(self, request: Request) -> Response | None:
+        return discovery.answer(self.catalog, request) or openid.answer(self.authenticator.signer, request)
 
     def _endpoint(self, request: RoutedRequest) -> _Endpoint:
         served, subresource = request.served, request.subresource

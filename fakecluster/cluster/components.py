@@ -6,6 +6,7 @@ from typing import TypeAlias
 
 from fakecluster import kubelet
 from fakecluster.controllers import (
+    certificate_signer,
     disruption,
     ephemeral_volumes,
     garbage_collector,
@@ -13,7 +14,9 @@ from fakecluster.controllers import (
     provisioner,
     replicaset,
     resource_quota,
+    role_aggregation,
     service_accounts,
+    token_secrets,
     volume_binder,
     volume_protection,
 )
@@ -51,6 +54,9 @@ def switches(scheduler_config: SchedulerConfig) -> dict[str, Iterable[Factory]]:
         "namespace": [namespace.NamespaceController],
         "service-account": [service_accounts.ServiceAccountController],
         "resource-quota": [resource_quota.ResourceQuotaController],
+        "service-account-token": [token_secrets.TokensController],
+        "clusterrole-aggregation": [role_aggregation.ClusterRoleAggregationController],
+        "certificate-signing": [certificate_signer.CertificateSigner],
         "ephemeral-volume": [ephemeral_volumes.EphemeralVolumeController],
         "volume-binder": [volume_binder.ClaimBinder, volume_binder.VolumePhases],
         "volume-protection": [volume_protection.ClaimProtection, volume_protection.VolumeProtection],

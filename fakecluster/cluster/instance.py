@@ -19,12 +19,14 @@ from fakecluster.cluster.components import Factory
 from fakecluster.cluster.faults import Faults
 from fakecluster.cluster.transaction import transact
 from fakecluster.controllers.resource_quota import ResourceQuotaController
+from fakecluster.controllers.role_aggregation import ClusterRoleAggregationController
 from fakecluster.controllers.service_accounts import ServiceAccountController
 from fakecluster.runtime.clock import Timeline
 from fakecluster.runtime.controller import Context
 from fakecluster.runtime.credentials import Access, certificates
 from fakecluster.runtime.manager import Manager
 from fakecluster.runtime.randomness import RandomStreams
+from fakecluster.runtime.signing import Signer
 from fakecluster.schema.manifests import blaming
 from schedcore.errors import InputError
 from schedcore.files.documents import Located
@@ -41,6 +43,7 @@ class ForkState(NamedTuple):
     store: Store
     streams: RandomStreams
     clock: Timeline
+    signer: Signer
     unfinished: list[list[Key]]
     """For each controller, the keys that wait on a timer."""
 
@@ -76,6 +79,7 @@ class Instance:
             self.server.store.fork(with_indexes=True),
             context.streams.fork(),
             context.clock.fork(),
+            context.signer,
             manager.unfinished(),
         )
 
@@ -94,13 +98,15 @@ async def run_instance(
     streams = parent.streams.fork() if parent else RandomStreams(seed)
     disabled = [] if ServiceAccountController in controllers else ["ServiceAccount"]
     plugins = admission.without(*disabled, has_quota_controller=ResourceQuotaController in controllers)
-    server = ApiServer(store, manager.clock.now, streams, plugins)
+    signer = parent.signer if parent else Signer()
+    server = ApiServer(store, manager.clock.now, streams, plugins, signer=signer)
     if not parent:
-        await bootstrap.populate(store, manager.clock.now(), streams["bootstrap"])
+        is_aggregated = ClusterRoleAggregationController in controllers
+        await bootstrap.populate(store, manager.clock.now(), streams["bootstrap"], is_aggregated)
     requests, injector = RequestLog(server.catalog), Injector(manager.clock)
-    handler, token = with_filters(server, requests, injector), server.tokens.admin
+    handler, token = with_filters(server, requests, injector), server.authenticator.admin_token
     http, client = HttpTransport(handler), InProcessApi(handler, {"Authorization": f"Bearer {token}"})
-    context = Context(server.api, StoreLister(store), manager.clock, streams, manager.pod_limit)
+    context = Context(server.api, StoreLister(store), manager.clock, streams, manager.pod_limit, signer=signer)
     async with serve(http.handle, host, port, certificates().server) as port:
         for index, factory in enumerate(controllers):
             manager.start(factory(context), parent.unfinished[index] if parent else None)

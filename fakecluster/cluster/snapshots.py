@@ -1,4 +1,6 @@
-"""The snapshot file: every object as it is stored, and the time."""
+"""The snapshot file: every object as it is stored, and the time. Every cluster has the default roles, so a
+snapshot holds only those that were changed.
+"""
 
 import logging
 from collections.abc import Iterable, Iterator
@@ -46,7 +48,7 @@ def encode(server: ApiServer, now: float) -> bytes:
     items: list[msgspec.Raw] = []
     orphans: dict[str, list[msgspec.Raw]] = {}
     for table in server.store.tables():
-        records = server.store.records(table).values()
+        records = server.store.written(table)
         if resource := resources.get(table):
             head = msgspec.json.encode({"apiVersion": resource.api_version, "kind": resource.kind})[:-1]
             items += (msgspec.Raw(b"\n%b,%b" % (head, record.data[1:])) for record in records)

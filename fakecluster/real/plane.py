@@ -9,6 +9,8 @@ from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+import trustme
+
 from fakecluster.real import binaries
 from fakecluster.real.workspace import Workspace
 from fakecluster.runtime.credentials import Access, certificates, new_token
@@ -95,6 +97,9 @@ def _write_files(folder: Path, access: Access, scheduler_config: Obj) -> None:
     access.write_kubeconfig(folder / "kubeconfig")
     (folder / "server.crt").write_bytes(certificates().certificate_pem)
     (folder / "server.key").write_bytes(certificates().key_pem)
+    clients = trustme.CA()  # Its own, so that no other plane accepts the certificates that this one signs.
+    (folder / "clients.crt").write_bytes(clients.cert_pem.bytes())
+    (folder / "clients.key").write_bytes(clients.private_key_pem.bytes())
     (folder / "tokens.csv").write_text(f"{access.token},admin,admin,system:masters\n")
     (folder / "egress.json").write_text(json.dumps(_EGRESS))
     (folder / "scheduler.json").write_text(json.dumps(scheduler_document(scheduler_config, "kubeconfig")))
@@ -134,6 +139,7 @@ def _flags(port: int) -> dict[str, list[str]]:
             "--tls-cert-file=server.crt",
             "--tls-private-key-file=server.key",
             "--token-auth-file=tokens.csv",
+            "--client-ca-file=clients.crt",
             "--authorization-mode=RBAC",
             "--service-account-issuer=https://kubernetes.default.svc",
             "--service-account-key-file=server.key",
@@ -150,6 +156,9 @@ def _flags(port: int) -> dict[str, list[str]]:
             "--leader-elect=false",
             "--kube-api-qps=1000",
             "--kube-api-burst=1000",
+            "--service-account-private-key-file=server.key",
+            "--cluster-signing-cert-file=clients.crt",
+            "--cluster-signing-key-file=clients.key",
             "--pvclaimbinder-sync-period=1s",
             "--flex-volume-plugin-dir=flex-volumes",
         ],

@@ -14,6 +14,7 @@ from typing import ClassVar, NamedTuple
 from fakecluster.runtime.clock import Timeline
 from fakecluster.runtime.pod_limit import PodLimit
 from fakecluster.runtime.randomness import RandomStreams
+from fakecluster.runtime.signing import Signer
 from schedcore.kube.api import Api
 from schedcore.kube.events import Correlator
 from schedcore.kube.lister import Lister
@@ -30,6 +31,7 @@ class Context:
     clock: Timeline
     streams: RandomStreams
     pod_limit: PodLimit = field(default_factory=PodLimit)
+    signer: Signer = field(default_factory=Signer, kw_only=True)
 
 
 class Watch(NamedTuple):

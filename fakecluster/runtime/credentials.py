@@ -9,6 +9,9 @@ from typing import Any
 
 import trustme
 import yaml
+from cryptography import x509
+from cryptography.hazmat.primitives.asymmetric.ec import EllipticCurvePrivateKey
+from cryptography.hazmat.primitives.serialization import load_pem_private_key
 from yarl import URL
 
 from fakecluster.runtime.kubeconfig import NAME, kubeconfig_document
@@ -22,6 +25,8 @@ from schedcore.process.serving import LOOPBACK
 CONTAINER_NAME = "fakecluster"
 """The host name of a cluster on a Docker network."""
 _HOST_NAMES = (LOOPBACK, "localhost", CONTAINER_NAME, "host.docker.internal")
+_NO_CHECK_TIME = 0x200000
+"""OpenSSL's `X509_V_FLAG_NO_CHECK_TIME`, which `ssl` has no name for."""
 
 
 class _Resumable(ssl.SSLObject):
@@ -51,13 +56,26 @@ class Certificates:
     def __init__(self) -> None:
         authority = trustme.CA()
         leaf = authority.issue_cert(*_HOST_NAMES)
+        self._authority = authority
         self.authority_pem = authority.cert_pem.bytes()
         self.certificate_pem = leaf.cert_chain_pems[0].bytes()
         self.key_pem = leaf.private_key_pem.bytes()
         self.server = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
         leaf.configure_cert(self.server)
+        self.ask_for_certificate(self.server)
         self.client = self.new_client()
         """For the fake clusters. They share one server context, so a session of one resumes with any other."""
+
+    def ask_for_certificate(self, server: ssl.SSLContext) -> None:
+        """Let clients show one of this authority. The cluster checks that it signed it, and the dates by its clock."""
+        server.load_verify_locations(cadata=self.authority_pem.decode())
+        server.verify_mode = ssl.CERT_OPTIONAL
+        server.verify_flags |= _NO_CHECK_TIME
+
+    def authority(self) -> tuple[x509.Certificate, EllipticCurvePrivateKey]:
+        key = load_pem_private_key(self._authority.private_key_pem.bytes(), None)
+        assert isinstance(key, EllipticCurvePrivateKey)
+        return x509.load_pem_x509_certificate(self.authority_pem), key
 
     def new_client(self) -> ssl.SSLContext:
         tls = _Resuming(ssl.PROTOCOL_TLS_CLIENT)

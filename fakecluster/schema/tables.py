@@ -24,6 +24,8 @@ JSON_SCHEMA = f"{ANY_JSON}SchemaProps"
 QUANTITY = "io.k8s.apimachinery.pkg.api.resource.Quantity"
 INT_OR_STRING = "io.k8s.apimachinery.pkg.util.intstr.IntOrString"
 RAW_EXTENSION = "io.k8s.apimachinery.pkg.runtime.RawExtension"
+DEFAULTS_TIME = "2001-09-09T01:46:40Z"
+"""Stands for the moment at which a cluster starts, in `defaults`."""
 
 
 @cache
@@ -38,6 +40,11 @@ def version() -> Obj:
 def resources() -> dict[str, list[Obj]]:
     """The discovery entries of each group version, in the server's order."""
     return _table("resources")
+
+
+def defaults() -> dict[str, Obj]:
+    """The objects that every cluster starts with, such as the default roles, each under `resource/namespace/name`."""
+    return _table("defaults")
 
 
 def resolve(schema: Obj) -> Obj:

@@ -31,6 +31,8 @@ def _describe(cluster: Cluster) -> Iterator[str]:
     yield from _listed("Pending pods", [f"{key_of(pod)}: {_why_pending(pod)}" for pod in pending])
     yield from _listed("Recent events", list(map(_event, sorted(cluster.list("events"), key=revision_of))))
     if isinstance(cluster, FakeCluster):
+        if denials := cluster.requests._denials.copy():
+            yield from _listed("Denied requests", [_denial(*each) for each in denials.items()])
         yield from _listed("Last requests", [repr(request)[1:-1] for request in cluster.requests])
         yield f"Seed: {cluster.seed}"
 
@@ -38,6 +40,10 @@ def _describe(cluster: Cluster) -> Iterator[str]:
 def _listed(title: str, lines: list[str]) -> Iterable[str]:
     extent = "none" if not lines else f"the last {_MOST} of {len(lines)}" if len(lines) > _MOST else ""
     return f"{title}: {extent}".rstrip(), *(f"  {line}" for line in lines[-_MOST:])
+
+
+def _denial(message: str, count: int) -> str:
+    return " ".join(message.splitlines()) + (f" ({count} times)" if count > 1 else "")
 
 
 def _why_pending(pod: Obj) -> str:

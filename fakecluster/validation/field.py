@@ -186,3 +186,8 @@ def _problems(grammar: Grammar, text: str) -> tuple[str, ...]:
 def show(value: Any) -> str:
     """A value as error messages quote it."""
     return json.dumps(value, ensure_ascii=False, separators=(",", ":"), sort_keys=True)
+
+
+def show_all(texts: Iterable[str]) -> str:
+    """As Go's `%q` prints a list."""
+    return f"[{' '.join(map(show, texts))}]"

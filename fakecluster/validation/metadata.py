@@ -62,17 +62,26 @@ def validate_selector(selector: Field) -> bool:
     before = len(selector.causes)
     validate_labels(selector["matchLabels"])
     for expression in selector["matchExpressions"]:
-        operator, values = expression["operator"], expression["values"]
-        if operator.value in ("In", "NotIn"):
-            values.require("must be specified when `operator` is 'In' or 'NotIn'")
-        elif operator.value not in ("Exists", "DoesNotExist"):
-            operator.invalid("not a valid selector operator")
-        elif values:
-            values.forbidden("may not be specified when `operator` is 'Exists' or 'DoesNotExist'")
-        expression["key"].matches(names.qualified_name)
-        for value in values:
-            value.matches(names.label_value)
+        if not validate_operands(expression):
+            expression["operator"].invalid("not a valid selector operator")
+        validate_label_terms(expression)
     return len(selector.causes) == before
+
+
+def validate_operands(expression: Field) -> bool:
+    """Check that a selector's requirement has values if its operator needs them. False for an unknown operator."""
+    operator, values = expression["operator"].value, expression["values"]
+    if operator in ("In", "NotIn"):
+        values.require("must be specified when `operator` is 'In' or 'NotIn'")
+    elif operator in ("Exists", "DoesNotExist") and values:
+        values.forbidden("may not be specified when `operator` is 'Exists' or 'DoesNotExist'")
+    return operator in ("In", "NotIn", "Exists", "DoesNotExist")
+
+
+def validate_label_terms(expression: Field) -> None:
+    expression["key"].matches(names.qualified_name)
+    for value in expression["values"]:
+        value.matches(names.label_value)
 
 
 def _validate_owners(owners: Field) -> None:

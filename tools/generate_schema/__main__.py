@@ -11,6 +11,7 @@ from fakecluster.schema.tables import FOLDER
 from schedcore.kube.api import Api, group_path
 from schedcore.kube.discovery import group_versions
 from schedcore.model.objects import Obj
+from tools.generate_schema.defaults import defaults
 from tools.generate_schema.go_types import GoTypes
 
 
@@ -45,7 +46,7 @@ def _is_version(key: str) -> bool:
 
 
 async def tables(api: Api) -> dict[str, str]:
-    """The text of each table, by file name. The server must have no custom resources."""
+    """The text of each table, by file name. The server must be new, and have its controllers."""
     resources: Obj = {}
     types: Obj = {}
     for version in await group_versions(api):
@@ -57,6 +58,7 @@ async def tables(api: Api) -> dict[str, str]:
         go_types.annotate(name, schema)
     build = await api.request("GET", "/version")
     return {
+        "defaults.json": _one_entry_a_line(await defaults(api)),
         "resources.json": _one_entry_a_line(resources),
         "types.json": _one_entry_a_line(dict(sorted(types.items()))),
         "version.json": _one_entry_a_line({key: value for key, value in build.items() if _is_version(key)}),
@@ -64,7 +66,7 @@ async def tables(api: Api) -> dict[str, str]:
 
 
 async def main() -> None:
-    async with control_plane(controllers=False) as plane:
+    async with control_plane() as plane:
         for name, text in (await tables(plane.api)).items():
             (FOLDER / name).write_text(text, encoding="utf-8")
 

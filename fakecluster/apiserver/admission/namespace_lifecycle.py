@@ -15,6 +15,8 @@ class NamespaceLifecycle(Plugin):
     name = "NamespaceLifecycle"
 
     def handles(self, resource: Resource, subresource: str, operation: Operation) -> bool:
+        if resource.kind == "LocalSubjectAccessReview":  # Its answer must not tell which namespaces exist.
+            return False
         return resource == NAMESPACES if operation == "DELETE" else operation == "CREATE" and resource.namespaced
 
     async def mutate(self, attributes: Attributes) -> None:

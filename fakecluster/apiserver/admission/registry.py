@@ -1,5 +1,10 @@
 """The admission plugins, in the order of `pkg/kubeapiserver/options/plugins.go`."""
 
+from fakecluster.apiserver.admission.certificates import (
+    CertificateApproval,
+    CertificateSigning,
+    CertificateSubjectRestriction,
+)
 from fakecluster.apiserver.admission.claim_resize import PersistentVolumeClaimResize
 from fakecluster.apiserver.admission.default_ingress_class import DefaultIngressClass
 from fakecluster.apiserver.admission.default_storage_class import DefaultStorageClass
@@ -27,6 +32,9 @@ PLUGINS: tuple[Plugin, ...] = (
     StorageObjectInUseProtection(),
     PersistentVolumeClaimResize(),
     RuntimeClass(),
+    CertificateApproval(),
+    CertificateSigning(),
+    CertificateSubjectRestriction(),
     DefaultIngressClass(),
     ResourceQuota(),
 )

@@ -35,7 +35,7 @@ class Decision(NamedTuple):
     """The binding that allows the request, or the roles that the user is bound to and that do not exist."""
 
 
-class Grant(NamedTuple):
+class _Grant(NamedTuple):
     """What one binding gives to a user."""
 
     binding: Obj
@@ -48,15 +48,22 @@ def authorize(cluster: Lister, user: UserInfo, request: AccessRequest) -> Decisi
     if MASTERS in user.groups:
         return Decision(True)
     missing = []
-    for grant in grants(cluster, user, request.namespace):
+    for grant in _grants(cluster, user, request.namespace):
         if grant.rules is None:
-            missing.append(not_found(grant.binding["roleRef"]))
+            missing.append(grant.binding["roleRef"])
         elif any(allows(rule, request) for rule in grant.rules):
             return Decision(True, f"RBAC: allowed by {_describe(grant)}")
-    return Decision(False, f"RBAC: {aggregate(missing)}" if missing else "")
+    return Decision(False, f"RBAC: {not_found(missing)}" if missing else "")
 
 
-def grants(cluster: Lister, user: UserInfo, namespace: str) -> Iterator[Grant]:
+def held_rules(cluster: Lister, user: UserInfo, namespace: str) -> tuple[list[Obj], list[Obj]]:
+    """All the rules that apply to the user in a namespace, and the `roleRef` of each role that does not exist."""
+    grants = list(_grants(cluster, user, namespace))
+    missing = [grant.binding["roleRef"] for grant in grants if grant.rules is None]
+    return [rule for grant in grants for rule in grant.rules or ()], missing
+
+
+def _grants(cluster: Lister, user: UserInfo, namespace: str) -> Iterator[_Grant]:
     """From the ClusterRoleBindings, and then from the RoleBindings of the namespace. Each is in order of name."""
     identities = [f"User/{user.username}", *(f"Group/{group}" for group in user.groups)]
     scopes = [(_CLUSTER_BINDINGS, ""), (_BINDINGS, namespace)] if namespace else [(_CLUSTER_BINDINGS, "")]
@@ -64,7 +71,7 @@ def grants(cluster: Lister, user: UserInfo, namespace: str) -> Iterator[Grant]:
         found = {name_of(each): each for identity in identities for each in cluster.find(index, f"{scope}/{identity}")}
         for _, binding in sorted(found.items()):
             subject = next(each for each in binding["subjects"] if _identity(each, scope) in identities)
-            yield Grant(binding, subject, rules_of(cluster, binding["roleRef"], scope))
+            yield _Grant(binding, subject, rules_of(cluster, binding["roleRef"], scope))
 
 
 def rules_of(cluster: Lister, reference: Obj, namespace: str) -> list[Obj] | None:
@@ -75,10 +82,10 @@ def rules_of(cluster: Lister, reference: Obj, namespace: str) -> list[Obj] | Non
 
 
 def allows(rule: Obj, request: AccessRequest) -> bool:
-    if not _has(rule["verbs"], request.verb):
+    if not _has(rule.get("verbs") or (), request.verb):
         return False
     if request.path is not None:
-        return any(covers_url(url, request.path) for url in rule.get("nonResourceURLs", ()))
+        return any(_covers_url(url, request.path) for url in rule.get("nonResourceURLs", ()))
     resources, names = rule.get("resources", ()), rule.get("resourceNames")
     is_of_any_resource = bool(request.subresource) and f"*/{request.subresource}" in resources
     return (
@@ -88,12 +95,12 @@ def allows(rule: Obj, request: AccessRequest) -> bool:
     )
 
 
-def covers_url(pattern: str, path: str) -> bool:
+def _covers_url(pattern: str, path: str) -> bool:
     return pattern == path or (pattern.endswith("*") and path.startswith(pattern.rstrip("*")))
 
 
-def not_found(reference: Obj) -> str:
-    return f"{reference['kind'].lower()}.{ROLES.group} {show(reference['name'])} not found"
+def not_found(roles: list[Obj]) -> str:
+    return aggregate([f"{each['kind'].lower()}.{ROLES.group} {show(each['name'])} not found" for each in roles])
 
 
 def aggregate(messages: list[str]) -> str:
@@ -113,7 +120,7 @@ def _identity(subject: Obj, namespace: str) -> str:
     return f"{subject['kind']}/{subject['name']}"
 
 
-def _describe(grant: Grant) -> str:
+def _describe(grant: _Grant) -> str:
     (namespace, name), role, subject = key_of(grant.binding), grant.binding["roleRef"], grant.subject
     binding = show(f"{name}/{namespace}" if namespace else name)
     home = f"/{subject.get('namespace') or namespace}" if subject["kind"] == "ServiceAccount" else ""

@@ -1,11 +1,18 @@
-"""Token and access reviews, which are answered and not stored. Authorization allows everything."""
+"""Token and access reviews, which are answered and not stored. As `pkg/registry/authentication` and `authorization`."""
 
-from fakecluster.apiserver.auth.tokens import Tokens
+from fakecluster import errors
+from fakecluster.apiserver.auth.authenticator import Authenticator
+from fakecluster.apiserver.auth.rbac import AccessRequest, aggregate, authorize, held_rules, not_found
+from fakecluster.apiserver.auth.service_accounts import InvalidToken
+from fakecluster.apiserver.auth.users import UserInfo
 from fakecluster.apiserver.codec import decoding
-from fakecluster.apiserver.endpoints import options
-from fakecluster.apiserver.kinds.strategy import not_modelled
+from fakecluster.apiserver.endpoints import options, writes
+from fakecluster.apiserver.kinds.authorization import validate_access_review
 from fakecluster.apiserver.registry.generic import Registry
 from fakecluster.apiserver.request import Response, RoutedRequest
+from fakecluster.runtime.signing import ISSUER
+from fakecluster.validation.field import Field
+from schedcore.kube.lister import Lister
 from schedcore.model.objects import Obj
 
 RESOURCES = (
@@ -16,29 +23,60 @@ RESOURCES = (
     "selfsubjectrulesreviews.authorization.k8s.io",
     "subjectaccessreviews.authorization.k8s.io",
 )
-_EVERYTHING = {
-    "resourceRules": [{"verbs": ["*"], "apiGroups": ["*"], "resources": ["*"]}],
-    "nonResourceRules": [{"verbs": ["*"], "nonResourceURLs": ["*"]}],
-    "incomplete": False,
-}
 
 
-async def review(tokens: Tokens, registry: Registry, request: RoutedRequest) -> Response:
+async def review(authenticator: Authenticator, registry: Registry, request: RoutedRequest) -> Response:
     options.check_write(request)
-    obj = decoding.resource_object(request)
-    return request.respond(201, request.served.resource.typed(obj | {"status": _verdict(request, obj, tokens)}))
-
-
-def _verdict(request: RoutedRequest, obj: Obj, tokens: Tokens) -> Obj:
-    match request.served.resource.kind:
+    obj = writes.with_ownership(registry, request, decoding.resource_object(request), None)
+    attributes = registry.attributes(request, "CREATE", obj)
+    await registry.admission.mutate(attributes)
+    obj, resource, user = attributes.obj, request.served.resource, attributes.user
+    match resource.kind:
         case "SelfSubjectReview":
-            return {"userInfo": request.raw.user.to_object()}
+            answer = {"metadata": {"creationTimestamp": attributes.now}, "status": {"userInfo": user.to_object()}}
         case "SelfSubjectRulesReview":
-            return _EVERYTHING
-        case "TokenReview" if user := tokens.authenticate(obj["spec"].get("token", "")):
-            return {"authenticated": True, "user": user.to_object()}
+            answer = {"metadata": {}, "spec": {}, "status": _rules(registry.lister, user, obj["spec"])}
         case "TokenReview":
-            return {"user": {}, "error": "invalid bearer token"}
-        case "SubjectAccessReview" | "LocalSubjectAccessReview":
-            request.warnings.append(not_modelled("RBAC", "everybody may do everything"))
-    return {"allowed": True}
+            answer = obj | {"status": _identity(authenticator, obj["spec"])}
+        case kind:
+            validate_access_review(root := Field(obj), kind)
+            if root.causes:
+                raise errors.invalid_kind("", "", root.causes, resource.group)
+            if kind != "SelfSubjectAccessReview":
+                user = UserInfo(obj["spec"].get("user", ""), tuple(obj["spec"].get("groups", ())))
+            answer = obj | {"status": _access(registry.lister, user, obj["spec"])}
+    await registry.admission.validate(attributes)
+    return request.respond(201, resource.typed(answer))
+
+
+def _identity(authenticator: Authenticator, spec: Obj) -> Obj:
+    if not spec.get("token"):
+        raise errors.bad_request("token is required for TokenReview in authentication")
+    try:
+        user, audiences = authenticator.of_token(spec["token"], spec.get("audiences") or [ISSUER])
+    except InvalidToken as error:
+        return {"user": {}, "error": aggregate(["invalid bearer token", *error.args])}
+    return {"authenticated": True, "user": user.to_object(), "audiences": audiences}
+
+
+def _access(cluster: Lister, user: UserInfo, spec: Obj) -> Obj:
+    if "resourceAttributes" in spec:
+        asked = spec["resourceAttributes"]
+        access = AccessRequest(**{name: asked.get(name, "") for name in AccessRequest._fields if name != "path"})
+    else:
+        asked = spec["nonResourceAttributes"]
+        access = AccessRequest(asked.get("verb", ""), path=asked.get("path", ""))
+    allowed, reason = authorize(cluster, user, access)
+    return {"allowed": allowed, **({"reason": reason} if reason else {})}
+
+
+def _rules(cluster: Lister, user: UserInfo, spec: Obj) -> Obj:
+    if not spec.get("namespace"):
+        raise errors.bad_request("no namespace on request")
+    rules, unresolved = held_rules(cluster, user, spec["namespace"])
+    return {
+        "resourceRules": [rule for rule in rules if rule.get("resources")],
+        "nonResourceRules": [rule for rule in rules if rule.get("nonResourceURLs")],
+        "incomplete": False,
+        **({"evaluationError": not_found(unresolved)} if unresolved else {}),
+    }

@@ -6,6 +6,7 @@ As `create.go`, `update.go` and `patch.go` of `k8s.io/apiserver/pkg/endpoints/ha
 from collections.abc import Callable
 
 from fakecluster import errors
+from fakecluster.apiserver.auth.authorization import require_create
 from fakecluster.apiserver.codec import decoding, encoding
 from fakecluster.apiserver.endpoints import options
 from fakecluster.apiserver.fieldmanager.manager import FieldManager
@@ -71,6 +72,7 @@ async def _write(registry: Registry, request: RoutedRequest, change: Callable[[O
         obj = change(old)
         if old is not None:
             return encoding.respond(request, 200, await registry.update(request, obj, old), registry.now)
+        require_create(registry.lister, request.raw)
         obj["metadata"].pop("resourceVersion", None)
         return encoding.respond(request, 201, await registry.create(request, obj), registry.now)
 

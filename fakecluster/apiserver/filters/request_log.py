@@ -1,20 +1,24 @@
 """The log of clients' requests, which tests read as `cluster.requests`."""
 
 import time
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, overload
 
+import msgspec
+
+from fakecluster.apiserver.auth.least_rules import least_rules
+from fakecluster.apiserver.auth.rbac import AccessRequest
 from fakecluster.apiserver.codec import decoding
 from fakecluster.apiserver.handler import Handler, Result
 from fakecluster.apiserver.registry.catalog import Catalog
 from fakecluster.apiserver.request import Request, Response
 from fakecluster.runtime.owner import Owner
 from schedcore.kube.api import ApiError
-from schedcore.model.objects import name_of
+from schedcore.model.objects import Obj, name_of
 
 VERBS = ("get", "list", "watch", "create", "update", "patch", "delete", "deletecollection")
 MAX_ENTRIES = 10_000
@@ -54,6 +58,11 @@ class LoggedRequest:
     @property
     def query(self) -> dict[str, str]:
         return dict(self._request.query)
+
+    @property
+    def user(self) -> str:
+        """Such as `admin` or `system:serviceaccount:tools:operator`."""
+        return self._request.user.username
 
     @property
     def user_agent(self) -> str:
@@ -132,6 +141,9 @@ class RequestLog(Sequence[LoggedRequest]):
     def __init__(self, catalog: Catalog) -> None:
         self._catalog = catalog
         self._entries: deque[LoggedRequest] = deque(maxlen=MAX_ENTRIES)
+        self._needs: dict[tuple[str, AccessRequest], None] = {}
+        self._denials: Counter[str] = Counter()
+        """The message of each 403, for the report of a failed test."""
         self._owner = Owner()
 
     def matching(
@@ -144,9 +156,24 @@ class RequestLog(Sequence[LoggedRequest]):
         """`resource` is spelt as for kubectl, and names its subresource if it means one: `po`, `pods/status`."""
         return list(filter(RequestMatcher.of(self._catalog, verb, resource, name, namespace).matches, self))
 
+    def rules(self, user: str | None = None) -> list[Obj]:
+        """The least RBAC rules that allow all requests since `clear`, even those denied or no longer in the log.
+
+        With `user`, only that user's requests count. What every user may do, such as discovery, needs no rule.
+        """
+        self._owner.check()
+        return least_rules(access for username, access in self._needs.copy() if user in (None, username))
+
     def clear(self) -> None:
         self._owner.check()
         self._entries.clear()
+        self._needs.clear()
+        self._denials.clear()
+
+    def _note_denial(self, response: Response) -> None:
+        message = msgspec.json.decode(response.body).get("message", "")
+        if message in self._denials or len(self._denials) < MAX_ENTRIES:
+            self._denials[message] += 1
 
     @overload
     def __getitem__(self, index: int) -> LoggedRequest: ...
@@ -174,8 +201,11 @@ def with_request_log(handler: Handler, requests: RequestLog) -> Handler:
         try:
             result = await handler(request)
         finally:
+            requests._needs |= request.needs
             logged._trim()
         logged.code = result.code if isinstance(result, Response) else 200
+        if isinstance(result, Response) and result.code == 403:
+            requests._note_denial(result)
         return result
 
     return log

@@ -1,15 +1,10 @@
-"""Certificate signing requests. They can be approved and given a certificate, but nothing signs them.
+"""Certificate signing requests. As `pkg/registry/certificates/certificates`."""
 
-As `pkg/registry/certificates/certificates`.
-"""
-
-import re
-from base64 import b64decode
 from collections.abc import Iterable, Mapping
 
 from fakecluster.apiserver.attributes import Attributes
-from fakecluster.apiserver.kinds.strategy import fill
-from fakecluster.apiserver.kinds.unmodelled import Unmodelled
+from fakecluster.apiserver.kinds.strategy import Strategy, fill
+from fakecluster.runtime.certificate_requests import parse_request
 from fakecluster.validation import names
 from fakecluster.validation.field import Field
 from schedcore.model.objects import Obj
@@ -24,12 +19,13 @@ _USAGES = (
 )
 
 
-class CertificateSigningRequest(Unmodelled):
+class CertificateSigningRequest(Strategy):
     name_rule = staticmethod(lambda text: ())
     selectable: Mapping[str, str] = {"spec.signerName": ""}
 
     def prepare_for_create(self, obj: Obj, attributes: Attributes) -> None:
-        obj["spec"].pop("extra", None)
+        for name in ("uid", "extra"):
+            obj["spec"].pop(name, None)
         obj["spec"] |= attributes.user.to_object()
 
     def reset_fields(self, subresource: str, has_status: bool, sections: Iterable[str]) -> list[tuple[str, ...]]:
@@ -56,8 +52,10 @@ class CertificateSigningRequest(Unmodelled):
 
     def validate(self, obj: Field) -> None:
         spec = obj["spec"]
-        if not re.search(rb"-----BEGIN CERTIFICATE REQUEST-----", b64decode(spec["request"].value or "")):
-            spec["request"].invalid("PEM block type must be CERTIFICATE REQUEST")
+        try:
+            parse_request(spec["request"].value or "")
+        except ValueError as error:
+            spec["request"].invalid(str(error))
         spec["usages"].require()
         seen: set[str] = set()
         for usage in spec["usages"]:

@@ -1,8 +1,9 @@
 """Roles and their bindings. As `pkg/registry/rbac`."""
 
+from fakecluster.apiserver.attributes import Attributes
+from fakecluster.apiserver.auth import escalation
 from fakecluster.apiserver.kinds.shared import require_matching
-from fakecluster.apiserver.kinds.strategy import fill
-from fakecluster.apiserver.kinds.unmodelled import Unmodelled
+from fakecluster.apiserver.kinds.strategy import Strategy, fill
 from fakecluster.validation import names
 from fakecluster.validation.field import Field
 from fakecluster.validation.metadata import validate_selector
@@ -12,11 +13,17 @@ _GROUP = "rbac.authorization.k8s.io"
 _GROUP_OF_SUBJECT = {"ServiceAccount": "", "User": _GROUP, "Group": _GROUP}
 
 
-class Role(Unmodelled):
+class Role(Strategy):
     """Also the strategy of ClusterRole."""
 
     name_rule = staticmethod(names.path_segment)
     allows_create_on_update = True
+
+    def prepare_for_create(self, obj: Obj, attributes: Attributes) -> None:
+        escalation.check_role(obj, attributes)
+
+    def prepare_for_update(self, obj: Obj, old: Obj, attributes: Attributes) -> None:
+        escalation.check_role(obj, attributes)
 
     def validate(self, obj: Field) -> None:
         for rule in obj["rules"]:
@@ -29,7 +36,7 @@ class Role(Unmodelled):
                     selector.invalid("invalid label selector.")
 
 
-class RoleBinding(Unmodelled):
+class RoleBinding(Strategy):
     """Also the strategy of ClusterRoleBinding."""
 
     name_rule = staticmethod(names.path_segment)
@@ -40,6 +47,12 @@ class RoleBinding(Unmodelled):
         for subject in obj.get("subjects", ()):
             if group := _GROUP_OF_SUBJECT.get(subject["kind"]):
                 fill(subject, apiGroup=group)
+
+    def prepare_for_create(self, obj: Obj, attributes: Attributes) -> None:
+        escalation.check_binding(obj, attributes)
+
+    def prepare_for_update(self, obj: Obj, old: Obj, attributes: Attributes) -> None:
+        escalation.check_binding(obj, attributes)
 
     def validate(self, obj: Field) -> None:
         role, is_namespaced = obj["roleRef"], bool(key_of(obj.value).namespace)

@@ -78,9 +78,7 @@ _STRATEGIES: dict[str, dict[str, Strategy]] = {
         "horizontalpodautoscalers/v1": autoscaler.HorizontalPodAutoscalerV1(),
     },
     "batch": {"cronjobs": cron_job.CronJob(), "jobs": job.Job()},
-    "certificates.k8s.io": {
-        "certificatesigningrequests": certificates.CertificateSigningRequest("certificate signing")
-    },
+    "certificates.k8s.io": {"certificatesigningrequests": certificates.CertificateSigningRequest()},
     "coordination.k8s.io": {"leases": coordination.Lease()},
     "discovery.k8s.io": {"endpointslices": discovery.EndpointSlice()},
     "events.k8s.io": {"events": events.Event()},
@@ -98,10 +96,10 @@ _STRATEGIES: dict[str, dict[str, Strategy]] = {
     "node.k8s.io": {"runtimeclasses": RuntimeClass()},
     "policy": {"poddisruptionbudgets": policy.PodDisruptionBudget()},
     "rbac.authorization.k8s.io": {
-        "clusterrolebindings": rbac.RoleBinding("RBAC"),
-        "clusterroles": rbac.Role("RBAC"),
-        "rolebindings": rbac.RoleBinding("RBAC"),
-        "roles": rbac.Role("RBAC"),
+        "clusterrolebindings": rbac.RoleBinding(),
+        "clusterroles": rbac.Role(),
+        "rolebindings": rbac.RoleBinding(),
+        "roles": rbac.Role(),
     },
     "resource.k8s.io": {
         "deviceclasses": devices.DeviceClass(_ALLOCATION),

@@ -15,7 +15,10 @@ _Derived = TypeVar("_Derived")
 
 
 class StoreLister:
-    """A `Lister` that reads the store directly, so unlike an informer's it is never stale."""
+    """A `Lister` that reads the store directly, so unlike an informer's it is never stale.
+
+    A new subscriber is not told of the default roles that nobody has changed: they leave no controller any work.
+    """
 
     def __init__(self, store: Store) -> None:
         self._store = store
@@ -45,7 +48,7 @@ class StoreLister:
         return value
 
     def subscribe(self, resource: Resource, handler: Handler, *, replay: bool = True) -> None:
-        for record in self._store.records(resource.name).values() if replay else ():
+        for record in self._store.written(resource.name) if replay else ():
             handler(None, resource.typed(record.load()))
         if resource not in self._handlers:
             self._store.listen(resource.name, partial(self._tell, resource))
@@ -53,7 +56,7 @@ class StoreLister:
 
     def subscribe_all(self, handler: AnyHandler) -> None:
         for table in self._store.tables():
-            for record in self._store.records(table).values():
+            for record in self._store.written(table):
                 handler(table, None, record.load())
         self._store.listen_all(lambda change, old, new: handler(change.table, old, new))
 

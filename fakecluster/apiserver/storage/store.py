@@ -38,6 +38,7 @@ class Store:
 
     def __init__(self, log_length: int = 10_000) -> None:
         self.revision = 0
+        self._preloaded = 0
         self._tables: defaultdict[str, dict[Key, Record]] = defaultdict(dict)
         self._orders: dict[str, list[Key]] = {}
         self._log: deque[Change] = deque()
@@ -66,6 +67,10 @@ class Store:
             else:
                 del records[change.key]
         return records
+
+    def written(self, table: str) -> list[Record]:
+        """The table without the records that are still as `preload` gave them."""
+        return [record for record in self._tables[table].values() if record.revision > self._preloaded]
 
     def ordered(self, table: str, revision: int) -> tuple[Mapping[Key, Record], Sequence[Key]]:
         """The table at a revision, and its keys in the order of their text. Raises Compacted."""
@@ -108,6 +113,11 @@ class Store:
         """Store `obj` at the next revision, whatever is there. The caller must not change it afterwards."""
         return self._put(table, key, Record.stamp(obj, self.revision + 1), obj)
 
+    def preload(self, tables: Mapping[str, Mapping[Key, Record]]) -> None:
+        """Start an empty store with shared records, which have the revisions from 1 on. Nobody hears of them."""
+        self._tables.update({table: dict(records) for table, records in tables.items()})
+        self.revision = self._preloaded = sum(map(len, tables.values()))
+
     def delete(self, table: str, key: Key) -> None:
         self._publish(Change(self.revision + 1, table, key, self._tables[table].pop(key), None), None)
 
@@ -133,7 +143,7 @@ class Store:
     def fork(self, *, with_indexes: bool = False) -> "Store":
         """An independent store that shares the records. It has no log and no listeners."""
         fork = Store(self._log_length)
-        fork.revision = self.revision
+        fork.revision, fork._preloaded = self.revision, self._preloaded
         fork._tables.update({table: dict(records) for table, records in self._tables.items()})
         for table, indexes in self._indexes.items() if with_indexes else ():
             fork._indexes[table] = {values: indexer.copy() for values, indexer in indexes.items()}

@@ -37,8 +37,22 @@ def _request(request: web.BaseRequest, body: bytes | None) -> Request:
     accept, agent = _text(headers.get("Accept", "")), _text(headers.get("User-Agent", ""))
     query = request.query if url.raw_query_string else {}
     return Request(
-        request.method, url.raw_path, query, body or b"", media_type, accept, agent, headers, is_too_large=body is None
+        request.method,
+        url.raw_path,
+        query,
+        body or b"",
+        media_type,
+        accept,
+        agent,
+        headers,
+        is_too_large=body is None,
+        certificate=_certificate(request),
     )
+
+
+def _certificate(request: web.BaseRequest) -> bytes:
+    is_shown = request.get_extra_info("peercert")
+    return request.get_extra_info("ssl_object").getpeercert(binary_form=True) if is_shown else b""
 
 
 async def _stream(request: web.BaseRequest, watch: WatchStream) -> web.StreamResponse:

@@ -74,7 +74,7 @@ async def start():
 
 async def start_server():
     store, plugin = Store(), Scripted()
-    await bootstrap.populate(store, time.time(), RandomStreams(0)["bootstrap"])
+    await bootstrap.populate(store, time.time(), RandomStreams(0)["bootstrap"], is_aggregated=True)
     return ApiServer(store, time.time, RandomStreams(0), [*registry.without("ServiceAccount"), plugin]), plugin
 
 

@@ -94,12 +94,12 @@ async def test_a_watcher_that_falls_behind_is_cut_off(monkeypatch):
 
 async def test_a_new_store_holds_what_the_servers_own_requests_would_make():
     def contents(store):
-        records = [(table, record.data) for table in store.tables() for record in store.records(table).values()]
-        return sorted((table, re.sub(rb'"uid":"[^"]*"', b"", data)) for table, data in records)
+        records = [(table, record.data) for table in store.tables() for record in store.written(table)]
+        return sorted((table, re.sub(rb'"(uid|resourceVersion)":"[^"]*"', b"", data)) for table, data in records)
 
     asked, copied = Store(), Store()
     await bootstrap.create(
         ApiServer(asked, lambda: 1_800_000_000, RandomStreams(0), registry.without("ServiceAccount")).api
     )
-    await bootstrap.populate(copied, 1_800_000_000, random.Random(7))
+    await bootstrap.populate(copied, 1_800_000_000, random.Random(7), is_aggregated=True)
     assert contents(copied) == contents(asked)

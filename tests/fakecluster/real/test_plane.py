@@ -31,7 +31,7 @@ def test_where_binaries_are_looked_for(tmp_path, monkeypatch):
 
 @pytest.mark.real
 async def test_the_tables_are_what_the_server_says():
-    async with control_plane(controllers=False) as plane:
+    async with control_plane() as plane:
         for name, text in (await __main__.tables(plane.api)).items():
             assert (tables.FOLDER / name).read_text().splitlines() == text.splitlines()
 

@@ -88,12 +88,6 @@ def test_a_wrong_token(api):
         assert api.call("GET", MAPS, headers={"Authorization": authorization}).refusal() == (401, "Unauthorized")
 
 
-def test_no_token(api):
-    assert api.ok("GET", "/readyz", headers={"Authorization": ""}) == b"ok"
-    with api.differs("A request without a token gets 401, where a real server's RBAC gives the anonymous user 403."):
-        assert api.call("GET", MAPS, headers={"Authorization": ""}).code == (403 if api.is_real else 401)
-
-
 @pytest.mark.parametrize(
     "path", ["/api/v1/things", "/api/v1/namespaces/default/nodes", f"{MAPS}/a/b", "/api/v1/pods/a"]
 )

@@ -57,7 +57,7 @@ def test_only_the_stable_token_is_exchanged(fake_cluster):
             pool.request("GET", f"{default.host}/api/v1/pods", headers=headers).status
             for headers in ({}, {"Authorization": "Bearer wrong"}, {"Authorization": own})
         ]
-    assert statuses == [401, 401, 200]
+    assert statuses == [403, 401, 200]
 
 
 def test_faults_and_the_log_see_these_requests(fake_cluster):
