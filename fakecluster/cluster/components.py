@@ -12,7 +12,6 @@ from fakecluster.controllers import (
     garbage_collector,
     namespace,
     provisioner,
-    replicaset,
     resource_quota,
     role_aggregation,
     service_accounts,
@@ -25,6 +24,7 @@ from fakecluster.controllers.deployment.controller import DeploymentController
 from fakecluster.controllers.job.cleanup import OrphanPodController, TTLAfterFinishedController
 from fakecluster.controllers.job.controller import JobController
 from fakecluster.controllers.node_lifecycle import eviction, monitor, taints
+from fakecluster.controllers.replicaset.controller import ReplicaSetController
 from fakecluster.controllers.statefulset.controller import StatefulSetController
 from fakecluster.runtime.controller import Context, Controller
 from fakecluster.scheduler.config import SchedulerConfig
@@ -45,7 +45,7 @@ def switches(scheduler_config: SchedulerConfig) -> dict[str, Iterable[Factory]]:
         ],
         "kubelet": [kubelet.NodeRegistration, kubelet.PodRunner],
         "deployment": [DeploymentController],
-        "replicaset": [replicaset.ReplicaSetController],
+        "replicaset": [ReplicaSetController],
         "statefulset": [StatefulSetController],
         "daemonset": [DaemonSetController],
         "job": [JobController, OrphanPodController, TTLAfterFinishedController],

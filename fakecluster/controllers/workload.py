@@ -8,10 +8,11 @@ import zlib
 from abc import abstractmethod
 from collections.abc import Callable, Iterable
 from functools import partial
-from typing import ClassVar
+from typing import ClassVar, TypeVar
 
 import msgspec
 
+from fakecluster.controllers.owned_pods import OwnedPods, ready_since
 from fakecluster.runtime import lookups
 from fakecluster.runtime.controller import Context, Controller, Watch, changed, itself, owner
 from fakecluster.runtime.edits import finalizers_of, owned_by, owners_of, with_fields, with_owners
@@ -21,7 +22,6 @@ from schedcore.kube.api import ApiError
 from schedcore.model.objects import (
     Key,
     Obj,
-    condition_of,
     controller_of,
     dig,
     is_deleting,
@@ -42,11 +42,11 @@ from schedcore.model.resources import (
     SERVICE_ACCOUNTS,
     Resource,
 )
-from schedcore.model.times import parse_timestamp
 
 BURST_REPLICAS = 500
 """The most pods that one step creates. The watch on the new pods then starts the next step."""
 _HASH_ALPHABET = "456789bcdf"
+_Owned = TypeVar("_Owned", bound=OwnedPods)
 
 
 class WorkloadController(Controller):
@@ -58,6 +58,8 @@ class WorkloadController(Controller):
         super().__init__(cluster)
         self._refused: dict[Key, None] = {}
         self._limit = cluster.pod_limit
+        self._owned: dict[str, tuple[object, OwnedPods]] = {}
+        """By the UID of their workload, with the basis on which they were sorted."""
 
     @abstractmethod
     def pods_wanted(self, workload: Obj) -> int:
@@ -67,19 +69,23 @@ class WorkloadController(Controller):
         self._limit.forget(self.lister, self.resource.kind)
 
     def watches(self) -> Iterable[Watch]:
-        yield Watch(self.resource, self._record_demand)
+        yield Watch(self.resource, self._on_workload)
         yield itself(self.resource)
         for dependent in self.dependents:
-            yield owner(dependent, self.resource.kind)
+            yield (
+                Watch(PODS, self._note_pod, is_pure=True) if dependent == PODS else owner(dependent, self.resource.kind)
+            )
             yield changed(dependent, lambda obj: (labels_of(obj), owners_of(obj)), self._would_adopt)
         for needed in (SERVICE_ACCOUNTS, PRIORITY_CLASSES, NAMESPACES, POLICIES, POLICY_BINDINGS):
             yield Watch(needed, self._retry_refused)
         yield Watch(QUOTAS, self._retry_with_more_room)
 
-    def _record_demand(self, old: Obj | None, new: Obj | None) -> Iterable[Key]:
+    def _on_workload(self, old: Obj | None, new: Obj | None) -> Iterable[Key]:
         before, after = (
             (*self._ids(obj), self.pods_wanted(obj)) if obj and not is_deleting(obj) else None for obj in (old, new)
         )
+        if old and not (new and uid_of(new) == uid_of(old)):
+            self.forget_pods(old)
         if before and (not after or before[:2] != after[:2]):
             self._limit.record(*before[:2], 0)
         if after and after != before:
@@ -112,22 +118,69 @@ class WorkloadController(Controller):
     def _would_adopt(self, obj: Obj) -> Iterable[Key]:
         return () if controller_of(obj) else map(key_of, lookups.selecting(self.lister, self.resource, obj))
 
-    async def claim(self, workload: Obj, resource: Resource, is_member: Callable[[Obj], bool] = bool) -> list[Obj]:
+    async def claim(self, workload: Obj, resource: Resource) -> list[Obj]:
         """The workload's dependents, after adopting the orphans that it selects and releasing what it does not."""
         owned = lookups.controlled(self.lister, resource, workload)
-        if is_deleting(workload):
-            return owned
-        kept = []
-        for obj in owned:
-            if lookups.selects(workload, obj) and is_member(obj):
-                kept.append(obj)
-            else:
-                await self.api.update(resource, with_owners(obj, _other_owners(obj, workload)))
-        for obj in lookups.selected(self.lister, resource, workload, orphans=True):
+        kept = [obj for obj in owned if await self._keep(workload, resource, obj, bool)]
+        return kept + await self._adopt(workload, resource, bool)
+
+    async def claim_pods(self, workload: Obj, kind: type[_Owned], now: float) -> _Owned:
+        """As `claim`, but it looks only at the pods that have changed since the last call."""
+        basis = workload["spec"].get("selector"), kind.basis(workload)
+        known, owned = self._owned.get(uid_of(workload), (None, None))
+        if known != basis or not isinstance(owned, kind):
+            owned = kind(workload, self.lister)
+            owned.changed = {key_of(pod): pod for pod in lookups.controlled(self.lister, PODS, workload)}
+            self._owned[uid_of(workload)] = basis, owned
+        await self._adopt(workload, PODS, owned.is_member)
+        for key in owned.newly_available(now):
+            self.look_again(workload, key)
+        for key, pod in list(owned.changed.items()):
+            is_kept = pod and await self._keep(workload, PODS, pod, owned.is_member)
+            if owned.changed[key] is pod:
+                del owned.changed[key]
+            owned.observe(key, pod if is_kept else None, now)
+        owned.changed = dict(owned.changed)  # An emptied dict keeps its size, and is as slow to go through.
+        return owned
+
+    def look_again(self, workload: Obj, key: Key) -> None:
+        """Have the next `claim_pods` observe this pod, if it is the workload's."""
+        pod = self.lister.get(PODS, key)
+        if dig(pod and controller_of(pod), "uid") == uid_of(workload):
+            self._note_pod(None, pod)
+
+    def owned_pods(self, workload: Obj) -> OwnedPods | None:
+        """What `claim_pods` has last given."""
+        return self._owned.get(uid_of(workload), (None, None))[1]
+
+    def forget_pods(self, workload: Obj) -> None:
+        self._owned.pop(uid_of(workload), None)
+
+    def _note_pod(self, old: Obj | None, new: Obj | None) -> Iterable[Key]:
+        """Tell the pod's owners, before and after, of the change. Returns their keys."""
+        keys = []
+        for pod, state in ((old, None), (new, new)):
+            if pod and (reference := controller_of(pod)) and reference["kind"] == self.resource.kind:
+                key, (_, owned) = key_of(pod), self._owned.get(reference["uid"], (None, None))
+                keys.append(Key(key.namespace, reference["name"]))
+                if owned and key.namespace == key_of(owned.workload).namespace:
+                    owned.changed[key] = state
+        return keys
+
+    async def _keep(self, workload: Obj, resource: Resource, obj: Obj, is_member: Callable[[Obj], bool]) -> bool:
+        """Release the dependent, unless it still belongs to the workload."""
+        if is_deleting(workload) or (lookups.selects(workload, obj) and is_member(obj)):
+            return True
+        await self.api.update(resource, with_owners(obj, _other_owners(obj, workload)))
+        return False
+
+    async def _adopt(self, workload: Obj, resource: Resource, is_member: Callable[[Obj], bool]) -> list[Obj]:
+        adopted = []
+        for obj in () if is_deleting(workload) else lookups.selected(self.lister, resource, workload, orphans=True):
             if not is_deleting(obj) and is_member(obj):
-                adopted = with_owners(obj, _other_owners(obj, workload) + owned_by(workload))
-                kept.append(await self.api.update(resource, self._with_finalizers(adopted)))
-        return kept
+                claimed = with_owners(obj, _other_owners(obj, workload) + owned_by(workload))
+                adopted.append(await self.api.update(resource, self._with_finalizers(claimed)))
+        return adopted
 
     def new_pod(self, workload: Obj, template: Obj) -> Obj:
         """A pod of the template, yet to be created."""
@@ -179,20 +232,6 @@ def template_hash(workload: Obj) -> str:
 def after_collision(workload: Obj) -> Obj:
     """A copy whose template has another hash."""
     return with_fields(workload, "status", collisionCount=workload["status"].get("collisionCount", 0) + 1)
-
-
-def ready_since(pod: Obj) -> float:
-    """When the pod became ready, or infinity if it is not ready."""
-    ready = condition_of(pod, "Ready")
-    if ready is None or ready["status"] != "True":
-        return math.inf
-    return parse_timestamp(ready.get("lastTransitionTime") or pod["metadata"]["creationTimestamp"])
-
-
-def available_from(pod: Obj, workload: Obj) -> float:
-    """When the pod has been ready for the workload's minReadySeconds."""
-    since, seconds = ready_since(pod), int(workload["spec"].get("minReadySeconds", 0))
-    return since + seconds if seconds or since == math.inf else -math.inf
 
 
 def progress_of(pod: Obj) -> tuple[bool, int, bool]:

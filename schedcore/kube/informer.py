@@ -72,10 +72,17 @@ class Informers:
         return list(self._informers[resource].objects.values())
 
     def find(self, index: Index, value: str) -> list[Obj]:
+        objects = self._informers[index.resource].objects
+        return [objects[key] for key in self._indexer(index).find(value)]
+
+    def count(self, index: Index, value: str) -> int:
+        return self._indexer(index).count(value)
+
+    def _indexer(self, index: Index) -> Indexer:
         informer = self._informers[index.resource]
         if index not in informer.indexes:
             informer.indexes[index] = Indexer(index.values, informer.objects.items())
-        return [informer.objects[key] for key in informer.indexes[index].find(value)]
+        return informer.indexes[index]
 
     def subscribe(self, resource: Resource, handler: Handler, *, replay: bool = True) -> None:
         self._informers[resource].handlers.append(handler)

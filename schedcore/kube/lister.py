@@ -22,6 +22,9 @@ class Lister(Protocol):
 
     def find(self, index: Index, value: str) -> list[Obj]: ...
 
+    def count(self, index: Index, value: str) -> int:
+        """How many objects `find` would give, without reading them."""
+
     def subscribe(self, resource: Resource, handler: Handler, *, replay: bool = True) -> None:
         """Call `handler` for each change and, with `replay`, first for each object that is there now."""
 

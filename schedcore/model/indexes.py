@@ -45,6 +45,9 @@ class Indexer:
     def find(self, value: str) -> list[Key]:
         return list(self._keys.get(value, ()))
 
+    def count(self, value: str) -> int:
+        return len(self._keys.get(value, ()))
+
 
 def _controller_uid(obj: Obj) -> list[str]:
     owner = controller_of(obj)

@@ -36,6 +36,9 @@ class StoreLister:
         records = self._store.find(index.resource.name, index.values, value)
         return [index.resource.typed(record.load()) for record in records]
 
+    def count(self, index: Index, value: str) -> int:
+        return self._store.indexer(index.resource.name, index.values).count(value)
+
     def derived(self, resource: Resource, derive: Callable[[list[Obj]], _Derived]) -> _Derived:
         """What `derive` makes of all the objects of a resource. It is asked again only after one has changed."""
         known = self._derived.get(resource)

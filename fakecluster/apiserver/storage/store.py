@@ -89,11 +89,16 @@ class Store:
         return [change for change in recent if change.table == table][::-1]
 
     def find(self, table: str, values: _Values, value: str) -> list[Record]:
-        """The records for which `values` gives `value`. The first call with a function builds its index."""
+        """The records for which `values` gives `value`."""
+        records = self._tables[table]
+        return [records[key] for key in self.indexer(table, values).find(value)]
+
+    def indexer(self, table: str, values: _Values) -> Indexer:
+        """The first call with a function builds its index."""
         records, indexes = self._tables[table], self._indexes[table]
         if values not in indexes:
             indexes[values] = Indexer(values, ((key, record.load()) for key, record in records.items()))
-        return [records[key] for key in indexes[values].find(value)]
+        return indexes[values]
 
     def expect(self, table: str, key: Key, revision: int | None) -> None:
         """Raise Conflict unless the object is at this revision, or with None is absent."""

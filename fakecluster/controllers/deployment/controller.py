@@ -4,12 +4,14 @@ from collections.abc import Iterable
 
 from fakecluster.controllers.deployment import revisions, sizes, status
 from fakecluster.controllers.workload import WorkloadController, after_collision
-from fakecluster.runtime import lookups
 from fakecluster.runtime.controller import Watch, until_next
 from fakecluster.runtime.edits import save, with_annotations
 from schedcore.model import pods, workloads
-from schedcore.model.objects import Key, Obj, controller_of, is_deleting, key_of, name_of, reference_to
+from schedcore.model.indexes import PODS_BY_CONTROLLER, Index
+from schedcore.model.objects import Key, Obj, controller_of, is_deleting, key_of, name_of, reference_to, uid_of
 from schedcore.model.resources import DEPLOYMENTS, PODS, REPLICA_SETS
+
+_UNFINISHED_PODS = Index(PODS, lambda pod: () if pods.is_finished(pod) else PODS_BY_CONTROLLER.values(pod))
 
 
 class DeploymentController(WorkloadController):
@@ -101,9 +103,10 @@ class _Step:
         self.deployment = status.counted(self.deployment, self._current, self._all, self._now)
 
     def _has_old_pods(self) -> bool:
-        left = (pod for each in self._old for pod in lookups.controlled(self._controller.lister, PODS, each))
-        return any(sizes.size(each) or sizes.count(each, "replicas") for each in self._old) or not all(
-            map(pods.is_finished, left)
+        lister = self._controller.lister
+        return any(
+            sizes.size(each) or sizes.count(each, "replicas") or lister.count(_UNFINISHED_PODS, uid_of(each))
+            for each in self._old
         )
 
     async def _create(self) -> None:

@@ -3,7 +3,7 @@
 import math
 
 from fakecluster.controllers.deployment.sizes import count, min_available, size
-from fakecluster.controllers.replicaset import FAILURE
+from fakecluster.controllers.replicaset.controller import FAILURE
 from fakecluster.runtime.edits import with_counts, with_fields, without_condition
 from schedcore.model.objects import Obj, condition_of, dig, name_of
 from schedcore.model.times import parse_timestamp, timestamp

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from fakecluster.controllers.job.controller import finished_condition, is_managed_here
-from fakecluster.controllers.job.tracking import TRACKING, is_tracked
+from fakecluster.controllers.job.job_pods import TRACKING, is_tracked
 from fakecluster.runtime import lookups
 from fakecluster.runtime.controller import Controller, Watch, changed, only, until_next
 from fakecluster.runtime.edits import remove_finalizer

@@ -4,7 +4,8 @@ from collections.abc import Iterable
 from itertools import islice
 
 from fakecluster.controllers.job import failures, indexes
-from fakecluster.controllers.job.tracking import FAILING, SUCCEEDING, TRACKING, Outcome, PodTally, deadline_of
+from fakecluster.controllers.job.job_pods import TRACKING, JobPods
+from fakecluster.controllers.job.tracking import FAILING, SUCCEEDING, Outcome, PodTally, deadline_of
 from fakecluster.controllers.workload import BURST_REPLICAS, WorkloadController, progress_of
 from fakecluster.runtime.controller import Context, until_next
 from fakecluster.runtime.edits import remove_finalizer, save, with_annotations, with_condition, with_fields
@@ -50,8 +51,9 @@ class JobController(WorkloadController):
         stored, now = self.lister.get(JOBS, key), self.clock.now()
         if stored is None or finished_condition(stored) or not is_managed_here(stored):
             self._backoffs.pop(key, None)
+            self.forget_pods(stored or {})
             return None
-        tally = PodTally(stored, await self.claim(stored, PODS))
+        tally = PodTally(stored, await self.claim_pods(stored, JobPods, now))
         job = tally.counted(_with_suspension(stored, now))
         outcome = tally.outcome(job, now)
         job = await save(self.api, JOBS, stored, _with_outcome(job, outcome, tally, now) if outcome else job, "status")
@@ -86,9 +88,9 @@ class JobController(WorkloadController):
 
     async def _stop(self, job: Obj, tally: PodTally, outcome: Outcome) -> None:
         if outcome.kind == SUCCEEDING:
-            await self._delete_uncounted(job, tally.active)
+            await self._delete_uncounted(job, tally.active_pods())
         else:
-            for pod in tally.active:
+            for pod in tally.active_pods():
                 await self.delete_pod(job, pod)
 
     async def _scale(
@@ -99,8 +101,8 @@ class JobController(WorkloadController):
         if surplus := _surplus(job, tally, wanted):
             await self._delete_uncounted(job, surplus)
             return []
-        in_place = tally.active + (tally.terminating if failures.awaits_termination(job) else [])
-        missing = max(min(wanted - len(in_place), BURST_REPLICAS), 0)
+        in_place = ("active", "terminating") if failures.awaits_termination(job) else ("active",)
+        missing = max(min(wanted - sum(map(tally.owned.groups.count, in_place)), BURST_REPLICAS), 0)
         if missing and now < not_before:
             return [not_before]
         pod = self.new_pod(job, job["spec"]["template"])
@@ -108,10 +110,8 @@ class JobController(WorkloadController):
             for _ in range(missing):
                 await self.create_pod(job, pod)
             return []
-        taken, later = set(map(indexes.index_of, in_place)), []
-        for index in islice(
-            (i for i in range(job["spec"]["completions"]) if i not in taken and tally.is_index_pending(i)), missing
-        ):
+        later = []
+        for index in islice(tally.free_indexes(in_place), missing):
             replacement, start = _replacement(indexes.with_index(pod, job, index), last_failures.get(index), job)
             if now < start:
                 later.append(start)
@@ -163,13 +163,15 @@ def _wanted(job: Obj, tally: PodTally) -> int:
     if spec.get("suspend"):
         return 0
     if "completions" not in spec:
-        return len(tally.active) if tally.succeeded else int(spec["parallelism"])
+        return tally.active if tally.succeeded else int(spec["parallelism"])
     return max(min(int(spec["parallelism"]), int(spec["completions"]) - tally.succeeded), 0)
 
 
 def _surplus(job: Obj, tally: PodTally, wanted: int) -> list[Obj]:
     """The pods to delete: those with a duplicate or invalid index, and then those that have made least progress."""
-    best_first = sorted(workloads.oldest_first(tally.active), key=progress_of, reverse=True)
+    if tally.active <= wanted and not tally.owned.may_have_wrong_indexes:
+        return []
+    best_first = sorted(workloads.oldest_first(tally.active_pods()), key=progress_of, reverse=True)
     useful = best_first
     if indexes.is_indexed(job):
         firsts = {indexes.index_of(pod): pod for pod in reversed(best_first)}
@@ -178,15 +180,16 @@ def _surplus(job: Obj, tally: PodTally, wanted: int) -> list[Obj]:
             for pod in best_first
             if firsts[index := indexes.index_of(pod)] is pod and 0 <= index < job["spec"]["completions"]
         ]
+        tally.owned.may_have_wrong_indexes = len(useful) < len(best_first)
     kept = set(map(uid_of, useful[:wanted]))
     return [pod for pod in best_first if uid_of(pod) not in kept]
 
 
 def _last_failures(tally: PodTally) -> dict[int, Obj]:
     """The last failed pod of each index that awaits another try. It keeps its finalizer, as it carries the count."""
-    running = set(map(indexes.index_of, tally.active))
     by_index = {indexes.index_of(pod): pod for pod in sorted(tally.ended, key=_tries)}
-    return {index: pod for index, pod in by_index.items() if tally.is_index_pending(index) and index not in running}
+    idle = (index for index in by_index if tally.is_index_pending(index) and not tally.owned.groups["active", index])
+    return {index: by_index[index] for index in idle}
 
 
 def _tries(pod: Obj) -> int:

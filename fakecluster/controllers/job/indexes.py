@@ -1,7 +1,7 @@
 """The completion indexes of an Indexed Job."""
 
 from bisect import bisect_right
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from operator import attrgetter
 
 from fakecluster.runtime.edits import with_annotations, with_fields, with_labels
@@ -59,8 +59,18 @@ class Intervals:
     def with_added(self, indexes: Iterable[int]) -> "Intervals":
         return Intervals([*self._runs, *(range(index, index + 1) for index in indexes)])
 
+    def union(self, other: "Intervals") -> "Intervals":
+        return Intervals(self._runs + other._runs)
+
+    def gaps(self, stop: int) -> Iterator[int]:
+        """The indexes below `stop` that it lacks."""
+        start = 0
+        for run in (*self._runs, range(stop, stop)):
+            yield from range(start, min(run.start, stop))
+            start = run.stop
+
     def count_shared(self, other: "Intervals") -> int:
-        return len(self) + len(other) - len(Intervals(self._runs + other._runs))
+        return len(self) + len(other) - len(self.union(other))
 
 
 def with_index(pod: Obj, job: Obj, index: int) -> Obj:

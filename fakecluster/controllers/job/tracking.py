@@ -5,16 +5,15 @@ it moves from that list to the count when the finalizer is gone.
 """
 
 import math
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from fakecluster.controllers.job import failures, indexes
-from fakecluster.controllers.workload import restarts_of
-from fakecluster.runtime.edits import finalizers_of, with_counts, with_fields
-from schedcore.model import pods
-from schedcore.model.objects import Obj, condition_of, dig, has_condition, is_deleting, uid_of
+from fakecluster.controllers.job.job_pods import JobPods
+from fakecluster.runtime.edits import with_counts, with_fields
+from schedcore.model.objects import Obj, condition_of, dig, uid_of
 from schedcore.model.times import parse_timestamp
 
-TRACKING = "batch.kubernetes.io/job-tracking"
 SUCCEEDING, FAILING = "SuccessCriteriaMet", "FailureTarget"
 
 
@@ -24,10 +23,6 @@ class Outcome(NamedTuple):
     kind: str
     reason: str
     message: str
-
-
-def is_tracked(pod: Obj) -> bool:
-    return TRACKING in finalizers_of(pod)
 
 
 def deadline_of(job: Obj) -> float:
@@ -40,19 +35,17 @@ def deadline_of(job: Obj) -> float:
 
 
 class PodTally:
-    def __init__(self, job: Obj, owned: list[Obj]) -> None:
-        self._job, self._owned = job, owned
+    def __init__(self, job: Obj, owned: JobPods) -> None:
+        self._job, self.owned = job, owned
         spec, status = job["spec"], job["status"]
-        self.active = [pod for pod in owned if pods.is_active(pod)]
-        self.terminating = [pod for pod in owned if is_deleting(pod) and not pods.is_finished(pod)]
-        tracked = [pod for pod in owned if is_tracked(pod)]
-        self.ended = [pod for pod in tracked if failures.has_succeeded(pod) or failures.has_failed(pod, job)]
+        self.active, self.terminating = owned.groups.count("active"), owned.groups.count("terminating")
+        self.ended = owned.pods(owned.groups["ended"])
         self._matches = {
             uid_of(pod): failures.match_failure_policy(pod, job)
             for pod in self.ended
             if not failures.has_succeeded(pod)
         }
-        self._held = set(map(uid_of, tracked))
+        self._held = set(map(uid_of, self.ended))
         self._listed = {
             "succeeded": [
                 uid_of(pod) for pod in self.ended if failures.has_succeeded(pod) and not indexes.is_indexed(job)
@@ -92,6 +85,14 @@ class PodTally:
             and index not in self.failed_indexes
         )
 
+    def active_pods(self) -> list[Obj]:
+        return self.owned.pods(self.owned.groups["active"])
+
+    def free_indexes(self, states: Sequence[str]) -> Iterator[int]:
+        """The pending indexes that have no pod in one of these states, the lowest first."""
+        pending = self.completed.union(self.failed_indexes).gaps(self._job["spec"]["completions"])
+        return (index for index in pending if not any(self.owned.groups[state, index] for state in states))
+
     @property
     def has_no_pods_left(self) -> bool:
         """Whether every pod has stopped and is counted."""
@@ -102,15 +103,15 @@ class PodTally:
         job = with_fields(
             job,
             "status",
-            ready=sum(has_condition(pod, "Ready") for pod in self.active),
-            terminating=len(self.terminating),
+            ready=self.owned.groups.count("ready"),
+            terminating=self.terminating,
             uncountedTerminatedPods={field: uids for field, uids in uncounted.items() if uids},
             completedIndexes=str(self.completed) or None,
             failedIndexes=str(self.failed_indexes) if "backoffLimitPerIndex" in job["spec"] else None,
         )
         return with_counts(
             job,
-            active=len(self.active),
+            active=self.active,
             succeeded=self.succeeded - len(uncounted["succeeded"]),
             failed=self._total("failed") - len(uncounted["failed"]),
         )
@@ -144,10 +145,7 @@ class PodTally:
         return None
 
     def _restarts(self) -> int:
-        if self._job["spec"]["template"]["spec"]["restartPolicy"] != "OnFailure":
-            return 0
-        running = (pod for pod in self._owned if not pods.is_finished(pod))
-        return sum(sum(restarts_of(pod)) + sum(restarts_of(pod, "initContainerStatuses")) for pod in running)
+        return self.owned.restarts if self._job["spec"]["template"]["spec"]["restartPolicy"] == "OnFailure" else 0
 
     def _meets(self, rule: Obj) -> bool:
         if "succeededIndexes" not in rule:

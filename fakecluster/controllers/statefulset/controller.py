@@ -1,13 +1,13 @@
 """One step of a StatefulSet: create the missing pods, delete the condemned ones, and then replace one outdated pod."""
 
-import math
 from collections.abc import Iterable
 from itertools import islice
 from typing import NamedTuple
 
 from fakecluster.controllers.history import REVISION_LABEL, HistoryController, revision_label, template_in
 from fakecluster.controllers.statefulset import identity
-from fakecluster.controllers.workload import BURST_REPLICAS, available_from
+from fakecluster.controllers.statefulset.members import Members
+from fakecluster.controllers.workload import BURST_REPLICAS
 from fakecluster.runtime import lookups
 from fakecluster.runtime.controller import Watch, until_next
 from fakecluster.runtime.edits import owners_of, save, with_counts, with_fields, with_labels
@@ -41,9 +41,12 @@ class StatefulSetController(HistoryController):
         """A StatefulSet may have been waiting for the name of this claim or pod to be free."""
         if new or not old or not name_of(old).rpartition("-")[2].isdecimal():
             return ()
-        stem = name_of(old).rpartition("-")[0]
+        stem, _, ordinal = name_of(old).rpartition("-")
         in_namespace = lookups.in_namespace(self.lister, STATEFUL_SETS, key_of(old).namespace)
-        return [key_of(each) for each in in_namespace if stem.endswith(name_of(each))]
+        waiting = [each for each in in_namespace if stem.endswith(name_of(each))]
+        for each in waiting:  # A pending pod gets its claim back.
+            self.look_again(each, identity.key_at(each, int(ordinal)))
+        return map(key_of, waiting)
 
     def describe(self, verb: str, workload: Obj, pod: Obj, error: ApiError | None = None) -> str:
         outcome = f"failed error: {error}" if error else "successful"
@@ -56,42 +59,53 @@ class StatefulSetController(HistoryController):
         history = await self.history(stateful_set, "controller.kubernetes.io/hash")
         current = (each for each in history if name_of(each) == stateful_set["status"].get("currentRevision"))
         revisions = _Revisions(next(current, history[-1]), history[-1])
-        owned = await self.claim(stateful_set, PODS, lambda pod: identity.ordinal_of(stateful_set, pod) >= 0)
-        await save(self.api, STATEFUL_SETS, stateful_set, _counted(stateful_set, owned, revisions, now), "status")
-        by_ordinal = {identity.ordinal_of(stateful_set, pod): pod for pod in owned}
-        for ordinal, pod in by_ordinal.items():
-            by_ordinal[ordinal] = await self._maintain(stateful_set, pod, ordinal)
-        await self._advance(stateful_set, by_ordinal, revisions, now)
-        used = {*map(name_of, revisions), *map(revision_label, owned)}
-        await self.trim(stateful_set, [each for each in history if name_of(each) not in used])
-        return until_next(now, (available_from(pod, stateful_set) for pod in owned))
+        members = await self.claim_pods(stateful_set, Members, now)
+        await save(self.api, STATEFUL_SETS, stateful_set, _counted(stateful_set, members, revisions), "status")
+        wanted, ordered = identity.ordinals(stateful_set), stateful_set["spec"]["podManagementPolicy"] != "Parallel"
+        for ordinal, pod in sorted(members.unvisited.items()):
+            pod = await self._maintain(stateful_set, pod, ordinal)
+            if not ordered and ordinal in wanted:
+                await self._process_replica(stateful_set, ordinal, pod, revisions)
+            del members.unvisited[ordinal]
+        members.unvisited = {}
+        if await (self._scale_in_order if ordered else self._scale_at_once)(stateful_set, members, revisions):
+            await self._update_one(stateful_set, members, revisions)
+        unused = [each for each in history if each not in revisions and not members.groups["has", name_of(each)]]
+        await self.trim(stateful_set, unused)
+        return until_next(now, [members.next_available])
 
-    async def _advance(self, stateful_set: Obj, present: dict[int, Obj], revisions: _Revisions, now: float) -> None:
+    async def _scale_in_order(self, stateful_set: Obj, members: Members, revisions: _Revisions) -> bool:
+        """Returns whether a rollout may go on."""
         wanted = identity.ordinals(stateful_set)
-        ordered = stateful_set["spec"]["podManagementPolicy"] != "Parallel"
-        healthy = {n for n, pod in present.items() if pods.is_active(pod) and available_from(pod, stateful_set) <= now}
-        unhealthy = list(
-            islice((n for n in wanted if n not in healthy), 1 if ordered else len(present) + BURST_REPLICAS)
-        )
-        for ordinal in unhealthy:
-            await self._process_replica(stateful_set, ordinal, present.get(ordinal), revisions)
-        condemned = sorted((n for n in present if n not in wanted), reverse=True)
-        if ordered and (unhealthy or condemned):
-            # The highest ordinal is deleted if its pod is healthy, or if all the lower ones are.
-            if not unhealthy and (condemned[0] in healthy or healthy.issuperset(condemned[1:])):
-                await self._remove(stateful_set, present[condemned[0]])
-            return
-        for ordinal in condemned:
-            await self._remove(stateful_set, present[ordinal])
-        strategy = stateful_set["spec"]["updateStrategy"]
+        if (unhealthy := next(members.healthy.gaps(wanted), None)) is not None:
+            await self._process_replica(stateful_set, unhealthy, members.pod(unhealthy), revisions)
+            return False
+        if (condemned := next(members.present.outside(wanted), None)) is None:
+            return True
+        # The highest ordinal is deleted if its pod is healthy, or if all the lower ones are.
+        unhealthy = members.present.count_outside(wanted) - members.healthy.count_outside(wanted)
+        if condemned in members.healthy or unhealthy == 1:
+            await self._remove(stateful_set, members.pod(condemned))
+        return False
+
+    async def _scale_at_once(self, stateful_set: Obj, members: Members, revisions: _Revisions) -> bool:
+        wanted = identity.ordinals(stateful_set)
+        missing = (each for each in members.present.gaps(wanted) if not self._has_stale_claim(stateful_set, each))
+        for ordinal in islice(missing, BURST_REPLICAS):
+            await self._process_replica(stateful_set, ordinal, None, revisions)
+        for ordinal in members.staying.outside(wanted):
+            await self._remove(stateful_set, members.pod(ordinal))
+        return True
+
+    async def _update_one(self, stateful_set: Obj, members: Members, revisions: _Revisions) -> None:
+        """Replace the highest outdated pod, once all above it are healthy."""
+        strategy, update = stateful_set["spec"]["updateStrategy"], name_of(revisions.update)
         if strategy["type"] == "RollingUpdate":
-            for ordinal in reversed(wanted[dig(strategy, "rollingUpdate", "partition") or 0 :]):
-                pod = present.get(ordinal)
-                if pod and revision_label(pod) != name_of(revisions.update) and not pods.is_finished(pod):
-                    await self._remove(stateful_set, pod)
-                    break
-                if ordinal not in healthy:
-                    break
+            span = identity.ordinals(stateful_set)[dig(strategy, "rollingUpdate", "partition") or 0 :]
+            ordinal = members.healthy_at(update).last_gap(span) if span else None
+            pod = None if ordinal is None else members.pod(ordinal)
+            if pod and revision_label(pod) != update and not pods.is_finished(pod):
+                await self._remove(stateful_set, pod)
 
     async def _process_replica(self, stateful_set: Obj, ordinal: int, pod: Obj | None, revisions: _Revisions) -> None:
         """Create a missing pod, delete a finished one, or create the claims that a pending one lacks."""
@@ -108,8 +122,8 @@ class StatefulSetController(HistoryController):
         elif pod["status"].get("phase") == "Pending":
             await self._create_claims(stateful_set, ordinal)
 
-    async def _remove(self, stateful_set: Obj, pod: Obj) -> None:
-        if not is_deleting(pod):
+    async def _remove(self, stateful_set: Obj, pod: Obj | None) -> None:
+        if pod and not is_deleting(pod):
             await self.delete_pod(stateful_set, pod)
 
     async def _maintain(self, stateful_set: Obj, pod: Obj, ordinal: int) -> Obj:
@@ -153,23 +167,21 @@ def _keeps_current_revision(stateful_set: Obj, ordinal: int) -> bool:
     return ordinal in identity.ordinals(stateful_set)[: strategy.get("rollingUpdate", {}).get("partition", unreached)]
 
 
-def _counted(stateful_set: Obj, owned: list[Obj], revisions: _Revisions, now: float) -> Obj:
-    spec, (current, update) = stateful_set["spec"], map(name_of, revisions)
-    available = [available_from(pod, stateful_set) for pod in owned]
-    ready = sum(moment < math.inf for moment in available)
-    labels = [revision_label(pod) for pod in owned if not is_deleting(pod)]
-    if spec["updateStrategy"]["type"] == "RollingUpdate" and min(labels.count(update), ready) >= spec["replicas"]:
+def _counted(stateful_set: Obj, members: Members, revisions: _Revisions) -> Obj:
+    spec, (current, update), count = stateful_set["spec"], map(name_of, revisions), members.groups.count
+    ready, updated = count("ready"), count(("stays at", update))
+    if spec["updateStrategy"]["type"] == "RollingUpdate" and min(updated, ready) >= spec["replicas"]:
         current = update
     counted = with_fields(
         stateful_set,
         "status",
         observedGeneration=stateful_set["metadata"]["generation"],
-        replicas=len(owned),
-        availableReplicas=sum(moment <= now for moment in available),
+        replicas=len(members.groups),
+        availableReplicas=count("available"),
         currentRevision=current,
         updateRevision=update,
         collisionCount=stateful_set["status"].get("collisionCount", 0),
     )
     return with_counts(
-        counted, readyReplicas=ready, currentReplicas=labels.count(current), updatedReplicas=labels.count(update)
+        counted, readyReplicas=ready, currentReplicas=count(("stays at", current)), updatedReplicas=updated
     )

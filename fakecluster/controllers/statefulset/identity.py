@@ -3,7 +3,7 @@
 import re
 
 from fakecluster.runtime.edits import owned_by, owners_of, with_fields, with_labels, with_owners
-from schedcore.model.objects import Obj, controller_of, dig, key_of, name_of
+from schedcore.model.objects import Key, Obj, controller_of, dig, key_of, name_of
 
 
 def ordinals(stateful_set: Obj) -> range:
@@ -11,10 +11,15 @@ def ordinals(stateful_set: Obj) -> range:
     return range(start, start + stateful_set["spec"]["replicas"])
 
 
-def ordinal_of(stateful_set: Obj, pod: Obj) -> int:
-    """The number in the pod's name, or -1 if the name is not one of this StatefulSet's."""
-    parent, _, number = name_of(pod).rpartition("-")
-    return int(number) if parent == name_of(stateful_set) and re.fullmatch("[0-9]{1,10}", number) else -1
+def ordinal_of(stateful_set: Obj, name: str) -> int:
+    """The number in a pod's name, or -1 if the name is not one of this StatefulSet's."""
+    parent, _, number = name.rpartition("-")
+    return int(number) if parent == name_of(stateful_set) and re.fullmatch("0|[1-9][0-9]{0,9}", number) else -1
+
+
+def key_at(stateful_set: Obj, ordinal: int) -> Key:
+    namespace, name = key_of(stateful_set)
+    return Key(namespace, f"{name}-{ordinal}")
 
 
 def labelled(pod: Obj, ordinal: int) -> Obj:
@@ -56,6 +61,6 @@ def with_retention_owners(claim: Obj, stateful_set: Obj, pod: Obj) -> Obj:
     policy = stateful_set["spec"]["persistentVolumeClaimRetentionPolicy"]
     if controller_of(claim) in others:
         return with_owners(claim, others)
-    if policy["whenScaled"] == "Delete" and ordinal_of(stateful_set, pod) not in ordinals(stateful_set):
+    if policy["whenScaled"] == "Delete" and ordinal_of(stateful_set, name_of(pod)) not in ordinals(stateful_set):
         return with_owners(claim, others + owned_by(pod))
     return with_owners(claim, others + (owned_by(stateful_set) if policy["whenDeleted"] == "Delete" else []))

@@ -13,7 +13,7 @@ import pytest
 from kubernetes import client, watch
 
 from fakecluster import FakeCluster
-from fakecluster.controllers.replicaset import ReplicaSetController
+from fakecluster.controllers.replicaset.controller import ReplicaSetController
 from fakecluster.kubelet import NodeRegistration
 from schedcore.errors import InputError
 from tests.support.extender import BY_NAMES

@@ -1,0 +1,1 @@
+"""Keeps each ReplicaSet at its number of pods. As `pkg/controller/replicaset`."""
