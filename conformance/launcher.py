@@ -9,7 +9,7 @@ from contextlib import contextmanager, redirect_stdout
 import msgspec
 import pytest
 
-from conformance.plugin import BAD_INPUT, FAILURE, LOADED, kubernetes_of
+from conformance.plugin import BAD_INPUT, FAILURE, LOADED, NOT_APPLICABLE, kubernetes_of
 from conformance.reports.results import Result, Status
 from conformance.runner.failures import Failure
 from conformance.scenario.model import Scenario
@@ -23,6 +23,7 @@ _HERMETIC = (
     *("--assert=plain", "--capture=no", "--tb=native", "--log-level=INFO"),
     str(GOLDEN),  # pytest needs some path to collect from, and this one has no Python in it.
 )
+_MARKS: dict[object, Status] = {BAD_INPUT: Status.ERROR, NOT_APPLICABLE: Status.NOT_APPLICABLE}
 
 
 class _Gatherer:
@@ -40,7 +41,8 @@ class _Gatherer:
         if report.when != "call" and report.passed:
             return
         self.kubernetes = self.kubernetes or kubernetes_of([report])
-        status = Status.ERROR if BAD_INPUT in map(tuple, report.user_properties) else Status(report.outcome)
+        marks = (_MARKS[each] for each in map(tuple, report.user_properties) if each in _MARKS)
+        status = next(marks, Status(report.outcome))
         message = report.longreprtext
         if isinstance(report.longrepr, tuple):
             message = report.longrepr[2].removeprefix("Skipped: ")

@@ -24,6 +24,8 @@ from schedcore.process.commands import number
 
 BAD_INPUT = ("conformance", "bad-input")
 """Among a failed report's user properties, this says that the scenario or the set-up is at fault."""
+NOT_APPLICABLE = ("conformance", "not-applicable")
+"""Among a skipped report's user properties, this says that the target can run the scenario for no subject."""
 FAILURE = "conformance-failure"
 """The user property that holds a failure's details, as JSON."""
 KUBERNETES = "conformance-kubernetes"
@@ -101,7 +103,10 @@ class ScenarioItem(pytest.Item):
             stash[_SESSION] = Session(TARGETS[settings.target](settings), subject_of(settings), settings.timeout)
             stash[_SESSION].plan_for(item.scenario for item in self.session.items if isinstance(item, ScenarioItem))
         if missing := stash[_SESSION].missing_features(self.scenario):
-            pytest.skip(_why_skipped(missing, settings.target))
+            if lacked := [feature for feature in missing if feature not in Schedcore.features]:
+                self.user_properties.append(NOT_APPLICABLE)
+                pytest.skip(f"not applicable: needs {', '.join(lacked)}, which {settings.target} lacks")
+            pytest.skip(f"needs {', '.join(missing)}, which the subject lacks")
         try:
             stash[_SESSION].run(self.scenario)
         except Unsupported as error:
@@ -130,10 +135,3 @@ def _settings(config: pytest.Config) -> Settings:
         return msgspec.convert(json.loads(given), Settings)
     kind = KindSettings(image=os.environ.get("CONFORMANCE_KIND_IMAGE", ""))
     return Settings(config.getoption("scenario_target"), config.getoption("scenario_timeout"), kind=kind)
-
-
-def _why_skipped(missing: list[str], target: str) -> str:
-    lacks: dict[str, list[str]] = {}
-    for feature in missing:
-        lacks.setdefault("the subject" if feature in Schedcore.features else target, []).append(feature)
-    return "needs " + "; ".join(f"{', '.join(features)}, which {who} lacks" for who, features in lacks.items())

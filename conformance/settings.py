@@ -45,6 +45,7 @@ class Settings(msgspec.Struct, frozen=True):
     extender: ExtenderSettings | None = None
     descheduler: tuple[str, ...] = ()
     kind: KindSettings = KindSettings()
+    estimator: tuple[str, ...] = ()
 
     @property
     def keeps_one_cluster(self) -> bool:

@@ -52,9 +52,9 @@ def conclude(matrix: Matrix, outputs: Mapping[str, Path], *faults: str) -> None:
             faults += (str(error),)
     Terminal().summary(matrix)
     statuses = {result.status for result in matrix.results}
-    if statuses <= {Status.SKIPPED}:
+    if not any(result.was_run for result in matrix.results):
         targets = ", ".join(column.title for column in matrix.columns)
-        faults += (f"every selected scenario was skipped on {targets}, so nothing was shown",)
+        faults += (f"every selected scenario was {' or '.join(sorted(statuses))} on {targets}, so nothing was shown",)
     if faults:
         raise InputError("\n".join(faults))
     sys.exit(2 if Status.ERROR in statuses else 1 if Status.FAILED in statuses else 0)

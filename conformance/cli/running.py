@@ -85,12 +85,13 @@ _kind = gathered(
 @reporting.outputs
 @subjects.extender
 @subjects.descheduler
+@subjects.estimator
 @click.option(
     "--start-timeout",
     type=subjects.SECONDS,
     default=Settings().start_timeout,
     metavar="SECONDS",
-    help="How long somebody's extender or descheduler may take to start.",
+    help="How long somebody's program may take to start.",
 )
 @_kind
 def run(
@@ -103,12 +104,13 @@ def run(
     outputs: Mapping[str, Path],
     extender: ExtenderSettings | None,
     descheduler: tuple[str, ...] | None,
+    estimator: tuple[str, ...] | None,
     start_timeout: float,
     kind: KindSettings,
 ) -> None:
     """Run scenarios: files, folders, families or FAMILY/NAME. With none, all the golden ones that test the subject.
 
-    The subject is schedcore, unless an extender or a descheduler is given.
+    The subject is schedcore, unless an extender, a descheduler or an estimator is given.
     Exits with 0 if all that ran passed, 1 if one failed, and 2 for bad input or set-up.
     """
     # A CI job is cancelled with SIGTERM, and a shell starts background jobs with SIGINT ignored.
@@ -118,7 +120,7 @@ def run(
     if workers == "auto":
         workers = 1 if TARGETS[target].is_serial else os.cpu_count() or 1
     check_workers(target, workers)
-    settings = Settings(target, timeout, start_timeout, extender, descheduler or (), kind)
+    settings = Settings(target, timeout, start_timeout, extender, descheduler or (), kind, estimator or ())
     subject, date, started = subject_of(settings), timestamp(time.time()), time.monotonic()
     try:
         golden = [each for each in select(()) if needs(each) & ROLES <= subject.features]

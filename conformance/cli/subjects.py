@@ -1,4 +1,4 @@
-"""The options that name somebody's extender or descheduler."""
+"""The options that name somebody's extender, descheduler or estimator."""
 
 import errno
 import shlex
@@ -134,4 +134,11 @@ descheduler = click.option(
     type=_command,
     metavar="CMD",
     help="Test this descheduler. {kubeconfig}, {threshold} and {port} are filled in.",
+)
+estimator = click.option(
+    "--estimator-command",
+    "estimator",
+    type=_command,
+    metavar="CMD",
+    help="Test this estimator. {kubeconfig}, {cluster} and {port} are filled in.",
 )

@@ -6,7 +6,12 @@ from xml.etree import ElementTree
 from conformance.reports.matrix import Column, Matrix
 from conformance.reports.results import PROFILES, Result, Status, by_family, printable, tally
 
-_ELEMENTS = {Status.FAILED: "failure", Status.ERROR: "error", Status.SKIPPED: "skipped"}
+_ELEMENTS = {
+    Status.FAILED: "failure",
+    Status.ERROR: "error",
+    Status.SKIPPED: "skipped",
+    Status.NOT_APPLICABLE: "skipped",
+}
 
 
 def render(matrix: Matrix) -> bytes:
@@ -44,6 +49,6 @@ def _totals(results: Sequence[Result]) -> dict[str, str]:
         "tests": str(len(results)),
         "failures": str(counts[Status.FAILED]),
         "errors": str(counts[Status.ERROR]),
-        "skipped": str(counts[Status.SKIPPED]),
+        "skipped": str(sum(not result.was_run for result in results)),
         "time": f"{sum(result.seconds for result in results):.3f}",
     }

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from conformance.reports.matrix import Column, Matrix
-from conformance.reports.results import PROFILES, Status, printable, totals
+from conformance.reports.results import PROFILES, printable, totals
 
 _MOST_FAULTS, _MOST_CHARACTERS = 20, 8000
 
@@ -40,9 +40,9 @@ def _verdict(column: Column, profile: str) -> str:
 def _gaps(column: Column) -> Iterator[str]:
     if column.missing_shards:
         yield f"- {_text(column.title)}: no report of shard {', '.join(column.missing_shards)}"
-    reasons = Counter(result.message for result in column.results.values() if result.status is Status.SKIPPED)
-    for reason, count in reasons.items():
-        yield f"- {_text(column.title)}: {count} skipped: {_text(reason)}"
+    reasons = Counter((result.status, result.reason) for result in column.results.values() if not result.was_run)
+    for (status, reason), count in reasons.items():
+        yield f"- {_text(column.title)}: {count} {status}: {_text(reason)}"
 
 
 def _text(text: str) -> str:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from conformance.reports.results import Result, Run, Status, tally
 
-_SEVERITY = (Status.SKIPPED, Status.PASSED, Status.ERROR, Status.FAILED)
+_SEVERITY = (Status.SKIPPED, Status.NOT_APPLICABLE, Status.PASSED, Status.ERROR, Status.FAILED)
 
 
 class Coverage(NamedTuple):
@@ -16,6 +16,7 @@ class Coverage(NamedTuple):
     run: int
     total: int | None
     """None if no report says what it left out."""
+    not_applicable: int
 
 
 @dataclass(frozen=True)
@@ -52,18 +53,19 @@ class Column:
             return "failed"
         if not counts[Status.PASSED]:
             return "untested"
-        return "incomplete" if self.missing_shards or counts[Status.PASSED] < counts.total() else "passed"
+        return "incomplete" if self.missing_shards or counts[Status.SKIPPED] or counts[Status.ERROR] else "passed"
 
     def coverage(self, profile: str) -> Coverage:
         results = self.of_profile(profile)
-        count = sum(result.status is not Status.SKIPPED for result in results)
+        count = sum(result.was_run for result in results)
         stated = [run.omitted.get(profile, ()) for run in self.runs if run.omitted]
         omitted = {name for names in stated for name in names} - self.results.keys()
-        return Coverage(count, len(results) + len(omitted) if stated else None)
+        return Coverage(count, len(results) + len(omitted) if stated else None, tally(results)[Status.NOT_APPLICABLE])
 
     def stated_verdict(self, profile: str) -> str:
         """The verdict for people. On part of a profile it begins with `N of M`, so as not to pass for the whole."""
-        (count, total), verdict = self.coverage(profile), self.verdict(profile)
+        (count, total, not_applicable), verdict = self.coverage(profile), self.verdict(profile)
+        total = total and total - not_applicable
         return verdict if count in (0, total) else f"{count} of {total or 'an unknown number'} run, {verdict}"
 
 

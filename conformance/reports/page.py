@@ -7,7 +7,7 @@ from xml.etree.ElementTree import Element, tostring
 from conformance.reports import timeline
 from conformance.reports.markup import mark, tag
 from conformance.reports.matrix import Column, Matrix
-from conformance.reports.results import PROFILES, Result, Status, by_family, totals
+from conformance.reports.results import PROFILES, Result, by_family, totals
 from conformance.runner.failures import Failure
 
 _STYLE = Path(__file__).with_name("page.css")
@@ -73,7 +73,7 @@ def _rows(matrix: Matrix, anchors: dict[tuple[str, str], str]) -> Iterator[Eleme
             return tag(
                 "td", mark(result.status, tag("a", result.status, href=f"#{anchors[column.title, result.name]}"))
             )
-        return tag("td", mark(result.status), tag("small", result.message) if result.status is Status.SKIPPED else None)
+        return tag("td", mark(result.status), None if result.was_run else tag("small", result.reason))
 
     for family, members in by_family({result.name: result for result in matrix.results}.values()).items():
         yield tag("tr.family", tag("th", family, colspan=str(2 + len(matrix.columns)), scope="rowgroup"))

@@ -25,6 +25,8 @@ class Status(enum.StrEnum):
     SKIPPED = "skipped"
     ERROR = "error"
     """The scenario or the set-up is at fault, so the subject was not judged."""
+    NOT_APPLICABLE = "not applicable"
+    """The target can run the scenario for no subject. This is no pass, and it leaves no verdict incomplete."""
 
 
 class Result(msgspec.Struct, frozen=True):
@@ -47,6 +49,15 @@ class Result(msgspec.Struct, frozen=True):
     @property
     def family(self) -> str:
         return self.name.partition("/")[0]
+
+    @property
+    def was_run(self) -> bool:
+        return self.status not in (Status.SKIPPED, Status.NOT_APPLICABLE)
+
+    @property
+    def reason(self) -> str:
+        """Why it was not run. The message repeats the status for those who see only a skip, as JUnit's readers do."""
+        return self.message.removeprefix(f"{Status.NOT_APPLICABLE}: ")
 
     @property
     def is_bad(self) -> bool:

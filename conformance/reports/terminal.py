@@ -10,7 +10,13 @@ from rich.text import Text
 from conformance.reports.matrix import Column, Matrix
 from conformance.reports.results import PROFILES, Result, Status, by_family, printable, tally, totals
 
-_STYLES = {Status.PASSED: "green", Status.FAILED: "red", Status.SKIPPED: "yellow", Status.ERROR: "red"}
+_STYLES = {
+    Status.PASSED: "green",
+    Status.FAILED: "red",
+    Status.SKIPPED: "yellow",
+    Status.ERROR: "red",
+    Status.NOT_APPLICABLE: "dim",
+}
 
 
 class Terminal:
@@ -21,10 +27,10 @@ class Terminal:
 
     def progress(self, result: Result) -> None:
         self._done += 1
-        note = result.message if result.status is Status.SKIPPED else f"{result.seconds:.2f} s"
+        note = f"{result.seconds:.2f} s" if result.was_run else result.reason
         self._line(
             Text(f"[{self._done:{len(str(self._total))}}/{self._total}] ", "dim"),
-            Text(f"{result.status:8}", _STYLES[result.status]),
+            Text(f"{result.status:7} ", _STYLES[result.status]),
             Text(printable(result.name)),
             Text(f"  ({printable(note)})", "dim"),
         )
@@ -42,11 +48,13 @@ class Terminal:
 
     def _column(self, column: Column) -> None:
         table = Table("family", box=box.SIMPLE_HEAD)
-        for status in Status:
+        present = tally(column.results.values())
+        statuses = [status for status in Status if status is not Status.NOT_APPLICABLE or present[status]]
+        for status in statuses:
             table.add_column(status, justify="right")
         for family, members in by_family(column.results.values()).items():
             counts = tally(members)
-            cells = (Text(str(counts[status]), _STYLES[status] if counts[status] else "dim") for status in Status)
+            cells = (Text(str(counts[status]), _STYLES[status] if counts[status] else "dim") for status in statuses)
             table.add_row(Text(printable(family)), *cells)
         self._console.print(table)
         verdicts = [f"{profile}: {column.stated_verdict(profile)}" for profile in PROFILES]

@@ -3,13 +3,14 @@
 import asyncio
 import time
 from collections.abc import Awaitable, Callable, Sequence
+from contextlib import AsyncExitStack
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from conformance.runner.failures import Unmet
 from conformance.runner.probe import probing
 from conformance.subjects.relay import Relay
-from conformance.subjects.subject import RunningExtender, Subject, Sweeper
+from conformance.subjects.subject import RunningEstimator, RunningExtender, Subject, Sweeper
 from conformance.targets.target import Cluster, Environment
 from schedcore.files.documents import Located
 from schedcore.kube.api import Api
@@ -37,6 +38,11 @@ class ScenarioRun:
     timeout: float
     evidence: dict[str, dict[str, str]] = field(default_factory=dict)
     """Tables, by title, that the present step has gathered to show if it fails."""
+    previous_action: str = ""
+    estimator: RunningEstimator | None = None
+    """The first step that asks it starts it."""
+    estimator_stack: AsyncExitStack = field(default_factory=AsyncExitStack)
+    """Closing it stops the estimator."""
     _ignores_probes: bool = False
 
     def api(self, member: str | None = None) -> Api:

@@ -5,7 +5,14 @@ from collections.abc import Awaitable, Callable, Iterable, Mapping
 from contextlib import AsyncExitStack
 from functools import partial
 
-from conformance.runner import descheduler_steps, drain_steps, extender_steps, protocol_steps, setup_steps
+from conformance.runner import (
+    descheduler_steps,
+    drain_steps,
+    estimator_steps,
+    extender_steps,
+    protocol_steps,
+    setup_steps,
+)
 from conformance.runner.expectations import check_state
 from conformance.runner.failures import Failure, ScenarioFailure, Unmet
 from conformance.runner.history import History
@@ -30,6 +37,7 @@ _ACTIONS: dict[str, Callable[[ScenarioRun, Step], Awaitable[None]]] = {
     "call": protocol_steps.call,
     "drain": drain_steps.drain,
     "deschedule": descheduler_steps.deschedule,
+    "estimate": estimator_steps.estimate,
 }
 _SETTING_UP = "setting up"
 
@@ -74,20 +82,23 @@ class Session:
         while len(self._relays) < max(len(scenario.members), 1):  # A reused control plane keeps its relay.
             self._relays.append(await self._stack.enter_async_context(Relay.start(subject.dialect)))
         first = self._relays[0]
-        relays = {
+        relays: dict[str | None, Relay] = {
             name: relay
             for name, relay in zip(scenario.members, self._relays, strict=False)
             if name in scenario.extended
         }
-        configs = {name: relay.scheduler_config() for name, relay in relays.items()}
+        if not scenario.members and needs(scenario) & {"estimator", "extender"} != {"estimator"}:
+            relays[None] = first
+        config = first.scheduler_config() if None in relays else {}
+        configs = {name: relay.scheduler_config() for name, relay in relays.items() if name}
         async with AsyncExitStack() as stack:
-            environment = await stack.enter_async_context(
-                self._target.environment(_layout(scenario, first.scheduler_config(), configs))
-            )
+            environment = await stack.enter_async_context(self._target.environment(_layout(scenario, config, configs)))
             self.kubernetes = self.kubernetes or (await environment.main.api.request("GET", "/version"))["gitVersion"]
-            served = [(environment.members[name], relay) for name, relay in relays.items()]
+            served = [
+                (environment.members[name] if name else environment.main, relay) for name, relay in relays.items()
+            ]
             extenders = []
-            for cluster, relay in served if scenario.members else [(environment.main, first)]:
+            for cluster, relay in served:
                 extender = await stack.enter_async_context(subject.extender(cluster, scenario.predicates))
                 stack.enter_context(relay.to(extender.url))
                 extenders.append(DeployedExtender(extender, cluster, relay))
@@ -96,7 +107,9 @@ class Session:
                 if scenario.members
                 else None
             )
-            await _run_steps(ScenarioRun(environment, subject, extenders, sweep, self._timeout), scenario)
+            run = ScenarioRun(environment, subject, extenders, sweep, self._timeout)
+            await stack.enter_async_context(run.estimator_stack)
+            await _run_steps(run, scenario)
 
 
 def _layout(scenario: Scenario, config: Obj, member_configs: Mapping[str, Obj]) -> Layout:
@@ -120,6 +133,7 @@ async def _run_steps(run: ScenarioRun, scenario: Scenario) -> None:
                 await _ACTIONS[step.action](run, step)
             await run.settle(at)
             await run.eventually(partial(check_state, run, step))
+            run.previous_action = step.action
         run.check_programs(at)
     except (Unmet, Misbehaved) as fault:
         seats, save_logs = await placements(run), run.environment.save_logs

@@ -6,7 +6,19 @@ from dataclasses import dataclass
 from schedcore.files.documents import Located
 from schedcore.model.objects import Obj
 
-ACTIONS = ("apply", "delete", "age", "schedule", "filter", "prioritize", "bind", "call", "drain", "deschedule")
+ACTIONS = (
+    "apply",
+    "delete",
+    "age",
+    "schedule",
+    "filter",
+    "prioritize",
+    "bind",
+    "call",
+    "drain",
+    "deschedule",
+    "estimate",
+)
 
 
 @dataclass(frozen=True)

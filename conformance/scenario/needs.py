@@ -7,12 +7,13 @@ from schedcore.model import pods
 from schedcore.model.objects import Obj, dig, name_of
 from schedcore.model.times import parse_duration
 
-ROLES = frozenset({"extender", "descheduler", "drain"})
+ROLES = frozenset({"extender", "descheduler", "estimator", "drain"})
 """The features that say what a scenario tests."""
 DEFAULT_THRESHOLD = "5m"
 _MOUNTABLE = {"name", "persistentVolumeClaim", "ephemeral", "emptyDir", "hostPath", "downwardAPI", "projected"}
 _RUN_TO_COMPLETION_OR_EVERYWHERE = ("Job", "CronJob", "DaemonSet")
 _STANDARD_PODS = 110
+_WITHOUT_EXTENDER = ({"drain"}, {"estimate"}, {"drain", "estimate"})
 
 
 def needs(scenario: Scenario) -> frozenset[str]:
@@ -23,16 +24,19 @@ def _implied(scenario: Scenario) -> Iterator[str]:
     actions = {step.action for step in scenario.steps}
     if scenario.members:
         yield "descheduler"
+    if "estimate" in actions:
+        yield "estimator"
     if scenario.extended:
         yield from ("extender", "extender-per-member")
-    elif not scenario.members and actions - {"apply", "delete", "age", "expect"} != {"drain"}:
+    elif not scenario.members and actions - {"apply", "delete", "age", "expect"} not in _WITHOUT_EXTENDER:
         yield "extender"
     sweeps = (step.body.value for step in scenario.steps if step.action == "deschedule")
     if any(
         parse_duration(each.get("threshold", DEFAULT_THRESHOLD)) != parse_duration(DEFAULT_THRESHOLD) for each in sweeps
     ):
         yield "threshold-choice"
-    reads_sizes = "drain" in actions or "resources" in (scenario.predicates or ())  # A real node has its machine's.
+    # A real node has the size of its machine.
+    reads_sizes = actions & {"drain", "estimate"} or "resources" in (scenario.predicates or ())
     if reads_sizes or any(_needs_simulated_nodes(each) for each in scenario.written().values()):
         yield "simulated-nodes"
 

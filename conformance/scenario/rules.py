@@ -19,6 +19,7 @@ _ON_ACTION = {
     "call": ("reply",),
     "drain": ("move", "blocked", "homeless", "daemonSetPods", "waitFor", "utilization"),
     "deschedule": ("asked", "unchanged"),
+    "estimate": ("count", "error"),
 }
 """The actions in which the subject acts, with the expectations that only they can have."""
 _OUTCOMES = {
@@ -28,6 +29,7 @@ _OUTCOMES = {
     "bind": ("node", "error"),
     "call": ("reply",),
     "drain": ("move", "blocked"),
+    "estimate": ("count", "error"),
 }
 """Each of these actions must expect exactly one of its outcomes."""
 _NEVER_TOGETHER = (("pending", "address"), ("error", "address"), ("error", "refused"), ("error", "unresolvable"))
@@ -69,8 +71,10 @@ def _check_action(scenario: Scenario, step: Step) -> None:
         raise step.source["in"].error("a sweep is about the hub, so it takes no member")
     if step.action == "call":
         _check_call(step)
+    if step.action == "estimate":
+        _check_estimate(step)
     durations = [step.body] if step.action == "age" else []
-    for duration in durations + [step.body[key] for key in ("threshold", "after") if key in step.body]:
+    for duration in durations + [step.body[key] for key in ("threshold", "after", "unschedulable") if key in step.body]:
         try:
             parse_duration(duration.value)
         except ValueError as error:
@@ -92,6 +96,14 @@ def _check_call(step: Step) -> None:
         raise call["verb"].error("a prioritize reply has no key for an error, so only a pod can be offered")
 
 
+def _check_estimate(step: Step) -> None:
+    body, methods = step.body, ("available", "sets", "unschedulable")
+    if sum(method in body for method in methods) != 1:
+        raise body.error(f"an estimate step asks exactly one of: {', '.join(methods)}")
+    if "unschedulable" in body and "assumed" in body:
+        raise body["assumed"].error("assumed workloads take up room, and have no effect on stuck replicas")
+
+
 def _check_members(scenario: Scenario, members: Iterable[Located]) -> None:
     for member in members:
         if member.value not in scenario.members:
@@ -106,7 +118,8 @@ def _check_expectations(scenario: Scenario, step: Step) -> None:
             raise expect[key].error(f'"{key}" cannot be expected of this step; it takes {", ".join(allowed)}')
     outcomes = _OUTCOMES.get(step.action)
     if outcomes and sum(outcome in expect for outcome in outcomes) != 1:
-        raise expect.error(f"a {step.action} step must expect exactly one of: {', '.join(outcomes)}")
+        article = "an" if step.action[0] in "aeiou" else "a"
+        raise expect.error(f"{article} {step.action} step must expect exactly one of: {', '.join(outcomes)}")
     for first, second in _NEVER_TOGETHER:
         if first in expect and second in expect:
             raise expect[second].error(f"{second} cannot be expected together with {first}")

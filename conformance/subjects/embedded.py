@@ -9,12 +9,14 @@ import msgspec
 
 from conformance.settings import Dialect
 from conformance.subjects.estimators import Listener, Panel
-from conformance.subjects.subject import Program, RunningExtender, Sweeper
+from conformance.subjects.subject import ESTIMATED, Program, RunningEstimator, RunningExtender, Sweeper
 from conformance.targets.target import Cluster, Environment
 from schedcore.descheduler.sweep import Descheduler
 from schedcore.drain.plan import plan_drain
 from schedcore.drain.rules import Options
 from schedcore.estimator.client import Estimators
+from schedcore.estimator.service import EstimatorService
+from schedcore.estimator.sources import follow
 from schedcore.estimator.wire import Question
 from schedcore.extender.service import ROUTES, Extender
 from schedcore.inspection import sources
@@ -31,7 +33,7 @@ class Schedcore:
     name = "schedcore"
     features = frozenset(
         {"extender", "extender-per-member", "bind", "prioritize", "preempt", "node-names", "predicate-choice"}
-        | {"descheduler", "threshold-choice", "drain"}
+        | {"descheduler", "threshold-choice", "estimator", "drain"}
     )
     dialect = Dialect({verb: route.lstrip("/") for verb, route in ROUTES.items()}, seconds=20)
 
@@ -50,6 +52,14 @@ class Schedcore:
     @asynccontextmanager
     async def descheduler(self, environment: Environment, timeout: float) -> AsyncIterator[Sweeper]:
         yield partial(_sweep, environment)
+
+    @asynccontextmanager
+    async def estimator(self, cluster: Cluster) -> AsyncIterator[RunningEstimator]:
+        async with (
+            follow(cluster.api) as informers,
+            EstimatorService(cluster.api, informers, ESTIMATED).serve(LOOPBACK, 0) as port,
+        ):
+            yield RunningEstimator(f"{LOOPBACK}:{port}", _SECONDS)
 
     async def drain(self, api: HttpApi, node: str, options: Mapping[str, Any], now: float) -> Obj:
         snapshot = Snapshot(await sources.listed(api, with_owners=True))

@@ -1,4 +1,4 @@
-"""Somebody else's extender, descheduler, or both."""
+"""Somebody else's extender, descheduler or estimator, or several of them."""
 
 import asyncio
 import shlex
@@ -14,7 +14,7 @@ from yarl import URL
 
 from conformance.settings import Dialect, ExtenderSettings, Settings
 from conformance.subjects import programs
-from conformance.subjects.subject import Misbehaved, Program, RunningExtender, Sweeper
+from conformance.subjects.subject import ESTIMATED, Misbehaved, Program, RunningEstimator, RunningExtender, Sweeper
 from conformance.subjects.sweeps import observed_descheduler
 from conformance.targets.target import Cluster, Environment
 from fakecluster.real.workspace import Workspace
@@ -43,9 +43,10 @@ class Foreign:
             features |= set() if extender.url or extender.port else {"extender-per-member"}
         if command:
             features |= {"descheduler"} | ({"threshold-choice"} if "{threshold}" in shlex.join(command) else set())
+        features |= {"estimator"} if settings.estimator else set()
         self.features = frozenset(features)
         names = [_name(extender)] if extender else []
-        self.name = " and ".join(filter(None, [*names, shlex.join(command)]))
+        self.name = " and ".join(filter(None, [*names, shlex.join(command), shlex.join(settings.estimator)]))
 
     async def close(self) -> None:
         self._stack.close()
@@ -106,15 +107,22 @@ class Foreign:
     def descheduler(self, environment: Environment, timeout: float) -> AbstractAsyncContextManager[Sweeper]:
         def start(stack: ExitStack, threshold: float) -> Program:
             values = {"threshold": f"{threshold:.10g}s", "port": _free_port()}
-            command, kubeconfig = self._settings.descheduler, environment.main.kubeconfig()
-            program = stack.enter_context(
-                programs.process(self._workspace, "the descheduler", command, kubeconfig, **values)
-            )
-            self.programs.append(program)
-            stack.callback(self.programs.remove, program)
-            return program
+            return self._start(stack, "the descheduler", self._settings.descheduler, environment.main, **values)
 
         return observed_descheduler(environment, start, timeout, self._settings.start_timeout)
+
+    @asynccontextmanager
+    async def estimator(self, cluster: Cluster) -> AsyncIterator[RunningEstimator]:
+        port, command = _free_port(), self._settings.estimator
+        with ExitStack() as stack:
+            self._start(stack, "the estimator", command, cluster, port=port, cluster=ESTIMATED)
+            yield RunningEstimator(f"{LOOPBACK}:{port}", self._settings.start_timeout)
+
+    def _start(self, stack: ExitStack, title: str, command: Sequence[str], on: Cluster, **values: object) -> Program:
+        program = stack.enter_context(programs.process(self._workspace, title, command, on.kubeconfig(), **values))
+        self.programs.append(program)
+        stack.callback(self.programs.remove, program)
+        return program
 
     async def drain(self, api: HttpApi, node: str, options: Mapping[str, Any], now: float) -> Obj:
         raise Misbehaved("a drain plan", "only schedcore plans drains")

@@ -11,6 +11,9 @@ from conformance.targets.target import Cluster, Environment
 from schedcore.kube.client import HttpApi
 from schedcore.model.objects import Obj
 
+ESTIMATED = "member"
+"""The name of the cluster that an estimator is started for."""
+
 
 class Misbehaved(Exception):
     """The subject did not do what every scenario needs of it."""
@@ -41,6 +44,13 @@ class RunningExtender:
     """Returns once it listens. Raises Misbehaved."""
 
 
+@dataclass(frozen=True)
+class RunningEstimator:
+    address: str
+    start_seconds: float = 0
+    """For how long its calls may fail with UNAVAILABLE."""
+
+
 class Subject(Protocol):
     name: str
     features: frozenset[str]
@@ -54,6 +64,8 @@ class Subject(Protocol):
         """Run an extender for the cluster, with its default predicates or with those named."""
 
     def descheduler(self, environment: Environment, timeout: float) -> AbstractAsyncContextManager["Sweeper"]: ...
+
+    def estimator(self, cluster: Cluster) -> AbstractAsyncContextManager[RunningEstimator]: ...
 
     async def drain(self, api: HttpApi, node: str, options: Mapping[str, Any], now: float) -> Obj:
         """Plan the node's drain. The options and the plan are those of `schedcore drain -o json`."""

@@ -45,7 +45,7 @@ class FakeTarget(Target):
     def environment(self, layout: Layout) -> AbstractAsyncContextManager[Environment]:
         return (
             self._kept_environment(layout)
-            if self.settings.keeps_one_cluster and not layout.members
+            if self.settings.keeps_one_cluster and layout.scheduler_config and not layout.members
             else _new_environment(layout)
         )
 

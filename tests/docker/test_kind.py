@@ -71,7 +71,7 @@ def test_doctor_reads_the_version_in_the_image():
 
 
 def test_a_part_of_each_family(subset):
-    assert f"{len(SUBSET)} passed, 1 skipped on kind" in subset.stdout, subset.stdout + subset.stderr
+    assert f"{len(SUBSET)} passed, 1 not applicable on kind" in subset.stdout, subset.stdout + subset.stderr
     assert subset.stdout.endswith(", with Kubernetes v1.34.3\n")
     assert "(needs faults, which kind lacks)" in subset.stdout
     assert clusters() == [KEPT, f"{KEPT}-2", f"{KEPT}-hub"]
