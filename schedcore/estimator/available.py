@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Sequence
 from functools import partial
 
-from schedcore.cache.pod_info import host_ports
 from schedcore.estimator import inventory, quota, sources
 from schedcore.estimator.nodes import Nodes
 from schedcore.estimator.replica import Replica, replica_of
@@ -53,8 +52,7 @@ class Room:
         return min(self._for_replicas(replica, nodes) // count, most)
 
     def _for_replicas(self, replica: Replica, nodes: Nodes) -> int:
-        each_node = 1 if host_ports(replica.pod) else _MOST
-        rooms = [(node, min(nodes.room(node, replica), each_node)) for node in nodes.admitting(replica)]
+        rooms = [(node, nodes.room(node, replica)) for node in nodes.admitting(replica)]
         if self._state.catalog.hosts or self._state.catalog.networks:
             return inventory.replicas_within(self._state, replica, rooms)
         return sum(most for _, most in rooms)

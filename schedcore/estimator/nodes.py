@@ -7,7 +7,7 @@ from typing import NamedTuple
 from schedcore.cache.node_info import NodeInfo
 from schedcore.estimator.replica import Replica
 from schedcore.model import pods
-from schedcore.predicates import cordon, host_ports, host_status, node_affinity, taints
+from schedcore.predicates import cordon, host_status, node_affinity, taints
 from schedcore.predicates.verdict import chain
 from schedcore.state import ClusterState
 
@@ -31,7 +31,7 @@ class Nodes:
     def admitting(self, replica: Replica) -> list[NodeInfo]:
         """By name. A node that the inventory does not list may still run the pods that need nothing of it."""
         state = self._state
-        check = chain((cordon.prepare, taints.prepare, node_affinity.prepare, host_ports.prepare), replica.pod, state)
+        check = chain((cordon.prepare, taints.prepare, node_affinity.prepare), replica.pod, state)
         in_service = host_status.prepare(replica.pod, state)
         return [
             node
