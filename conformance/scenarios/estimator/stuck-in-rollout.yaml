@@ -40,7 +40,7 @@ steps:
             spec:
               containers: [{name: app, resources: {requests: {cpu: 1}}}]
   - expect:
-      pods: [{ready: 2, unschedulable: 3}]
+      pods: [{ready: 2, unschedulable: 5}]
   - age: 6m
   - estimate: {unschedulable: 5m, workload: {name: web}}
     expect: {count: 3}
