@@ -5,6 +5,7 @@ from functools import partial
 from typing import TypeAlias
 
 from fakecluster import kubelet
+from fakecluster.apiserver.admission.policies.status import PolicyStatusController
 from fakecluster.controllers import (
     certificate_signer,
     disruption,
@@ -57,6 +58,7 @@ def switches(scheduler_config: SchedulerConfig) -> dict[str, Iterable[Factory]]:
         "service-account-token": [token_secrets.TokensController],
         "clusterrole-aggregation": [role_aggregation.ClusterRoleAggregationController],
         "certificate-signing": [certificate_signer.CertificateSigner],
+        "admission-policy-status": [PolicyStatusController],
         "ephemeral-volume": [ephemeral_volumes.EphemeralVolumeController],
         "volume-binder": [volume_binder.ClaimBinder, volume_binder.VolumePhases],
         "volume-protection": [volume_protection.ClaimProtection, volume_protection.VolumeProtection],

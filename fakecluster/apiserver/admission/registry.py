@@ -13,6 +13,7 @@ from fakecluster.apiserver.admission.limit_ranger import LimitRanger
 from fakecluster.apiserver.admission.namespace_lifecycle import NamespaceLifecycle
 from fakecluster.apiserver.admission.plugin import Plugin
 from fakecluster.apiserver.admission.pod_security.plugin import PodSecurity
+from fakecluster.apiserver.admission.policies.plugin import ValidatingAdmissionPolicy
 from fakecluster.apiserver.admission.priority import Priority
 from fakecluster.apiserver.admission.resource_quota import ResourceQuota
 from fakecluster.apiserver.admission.runtime_class import RuntimeClass
@@ -36,6 +37,7 @@ PLUGINS: tuple[Plugin, ...] = (
     CertificateSigning(),
     CertificateSubjectRestriction(),
     DefaultIngressClass(),
+    ValidatingAdmissionPolicy(),
     ResourceQuota(),
 )
 

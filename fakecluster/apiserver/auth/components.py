@@ -44,6 +44,7 @@ _ACCOUNTS = {
     "service-account-controller": ["ServiceAccountController"],
     "statefulset-controller": ["StatefulSetController"],
     "ttl-after-finished-controller": ["TTLAfterFinishedController"],
+    "validatingadmissionpolicy-status-controller": ["PolicyStatusController"],
 }
 """With `--use-service-account-credentials`, each controller has an account in kube-system. These are their classes."""
 _CONTROLLERS = {

@@ -53,8 +53,6 @@ class Expression(NamedTuple):
     program: Program | None
     problem: str = ""
     """Why there is no program."""
-    is_unsupported: bool = False
-    """Whether Kubernetes may well take it. `problem` then names what we lack."""
 
     def run(self, variables: dict[str, Any], budget: Budget) -> Any:
         """Raises EvalError, or TooCostly once the budget is used up."""
@@ -86,7 +84,7 @@ class Environment:
         except CompileError as error:
             return Expression(source, None, f"compilation failed: {error.within(source)}")
         except Unsupported as error:
-            return Expression(source, None, str(error), is_unsupported=True)
+            return Expression(source, None, f"fakecluster does not model {error}")
         if results and program.result.name not in results:
             wanted = results[0] if len(results) == 1 else f"one of [{' '.join(results)}]"
             return Expression(source, None, f"must evaluate to {wanted} but got {_spelled(program.result)}")
@@ -110,7 +108,7 @@ class Activation:
     def evaluate(self, expression: Expression) -> Any:
         """The value, or an EvalError. Raises TooCostly."""
         if expression.program is None:
-            return EvalError(f"compilation error: {_problem(expression)}")
+            return EvalError(f"compilation error: {expression.problem}")
         try:
             return expression.run(self._scope, self._budget)
         except EvalError as error:
@@ -122,7 +120,7 @@ class Activation:
         if name not in variables:
             raise EvalError(f"no such key: {name}")
         if variables[name].program is None:
-            raise EvalError(f'composited variable "{name}" fails to compile: {_problem(variables[name])}')
+            raise EvalError(f'composited variable "{name}" fails to compile: {variables[name].problem}')
         if name not in self._computed:
             try:
                 self._computed[name] = variables[name].run(self._scope, self._budget)
@@ -131,10 +129,6 @@ class Activation:
         if isinstance(value := self._computed[name], EvalError):
             raise value
         return value
-
-
-def _problem(expression: Expression) -> str:
-    return f"fakecluster does not model {expression.problem}" if expression.is_unsupported else expression.problem
 
 
 def _declared(found: Type) -> Type:

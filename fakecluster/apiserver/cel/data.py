@@ -11,7 +11,7 @@ from typing import Any
 
 from fakecluster.apiserver.cel.errors import EvalError
 from fakecluster.apiserver.cel.functions.times import parse_timestamp
-from fakecluster.apiserver.cel.types import DYN, RESERVED, STRING, Type
+from fakecluster.apiserver.cel.types import DYN, KEYWORDS, STRING, Type
 from fakecluster.apiserver.cel.values import DURATION, TIMESTAMP, Struct, Tagged, Unordered
 from fakecluster.schema import tables
 from fakecluster.schema.formats import parse_duration
@@ -31,13 +31,12 @@ _FORMATS: dict[str, tuple[str, int, int, Callable[[str], Any]]] = {
 }
 """The type of a text of this format, its shortest and longest JSON, and its reader."""
 _ESCAPES = {"underscores": "__", "dot": ".", "dash": "-", "slash": "/"}
-_KEYWORDS = RESERVED | {"true", "false", "null", "in"}
 
 
 @lru_cache(maxsize=4096)
 def unescape(name: str) -> str:
     """The property that a rule means by a field's name."""
-    if name[2:-2] in _KEYWORDS and name == f"__{name[2:-2]}__":
+    if name[2:-2] in KEYWORDS and name == f"__{name[2:-2]}__":
         return name[2:-2]
     return re.sub("__(underscores|dot|dash|slash)__", lambda match: _ESCAPES[match[1]], name)
 

@@ -51,7 +51,11 @@ class Evaluator:
 
     def _name(self, node: Node, scope: Scope) -> Any:
         self._pay(1)
-        return scope[node.name] if node.name in scope else Tagged(TYPE, node.name)
+        if node.name in scope:
+            return scope[node.name]
+        if node.name not in functions.TYPE_NAMES:
+            raise EvalError(f"no such attribute(s): {node.name}")
+        return Tagged(TYPE, node.name)
 
     def _list(self, node: Node, scope: Scope) -> list[Any]:
         return [item for operand in node.operands for item in self._present(operand, scope)]

@@ -12,6 +12,7 @@ from fakecluster.apiserver.cel.types import Type
 
 CALL_LIMIT = 1_000_000
 OBJECT_LIMIT = 10_000_000
+_LONGEST_MESSAGE = 5 * 1024
 OVER_CALL_LIMIT = "operation cancelled: actual cost limit exceeded"
 OUT_OF_BUDGET = "validation failed due to running out of cost budget, no further validation rules will be run"
 
@@ -42,6 +43,12 @@ class Program(NamedTuple):
             budget.left -= limit - max(evaluator.left, 0)
             if budget.left < 0:
                 raise TooCostly
+
+
+def as_message(value: Any) -> str:
+    """The result of a `messageExpression`, or nothing if it is unfit to be shown."""
+    text = value.strip() if isinstance(value, str) else ""
+    return text if "\n" not in text and len(text.encode()) <= _LONGEST_MESSAGE else ""
 
 
 def compile_program(source: str, variables: Mapping[str, Type]) -> Program:

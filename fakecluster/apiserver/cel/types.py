@@ -9,6 +9,7 @@ from fakecluster.apiserver.cel.values import DURATION, OPTIONAL, TIMESTAMP
 RESERVED = frozenset(
     "as break const continue else for function if import let loop package namespace return var void while".split()  # noqa: SIM905
 )
+KEYWORDS = RESERVED | {"true", "false", "null", "in"}
 _NEVER_NULL = ("bool", "int", "uint", "double", "string", "bytes", "list", "map", "type")
 _SHOWN_AS = {"null_type": "null", DURATION: "duration", TIMESTAMP: "timestamp"}
 

@@ -60,8 +60,8 @@ _STRATEGIES: dict[str, dict[str, Strategy]] = {
     },
     "admissionregistration.k8s.io": {
         "mutatingwebhookconfigurations": webhooks.MutatingWebhookConfiguration("admission webhooks"),
-        "validatingadmissionpolicies": policies.ValidatingAdmissionPolicy("admission policies"),
-        "validatingadmissionpolicybindings": policies.ValidatingAdmissionPolicyBinding("admission policies"),
+        "validatingadmissionpolicies": policies.ValidatingAdmissionPolicy(),
+        "validatingadmissionpolicybindings": policies.ValidatingAdmissionPolicyBinding(),
         "validatingwebhookconfigurations": webhooks.ValidatingWebhookConfiguration("admission webhooks"),
     },
     "apiextensions.k8s.io": {"customresourcedefinitions": CustomResourceDefinition()},

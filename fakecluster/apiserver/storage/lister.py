@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any, TypeVar
 
-from fakecluster.apiserver.storage.records import Change
+from fakecluster.apiserver.storage.records import Change, Record
 from fakecluster.apiserver.storage.store import Store
 from schedcore.kube.lister import AnyHandler, Handler
 from schedcore.model.indexes import Index
@@ -28,6 +28,9 @@ class StoreLister:
     def get(self, resource: Resource, key: Key) -> Obj | None:
         record = self._store.get(resource.name, key)
         return resource.typed(record.load()) if record else None
+
+    def record(self, resource: Resource, key: Key) -> Record | None:
+        return self._store.get(resource.name, key)
 
     def all(self, resource: Resource) -> list[Obj]:
         return [resource.typed(record.load()) for record in self._store.records(resource.name).values()]

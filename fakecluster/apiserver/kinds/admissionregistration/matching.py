@@ -1,6 +1,5 @@
 """How webhooks and admission policies say which requests they are for."""
 
-from fakecluster import errors
 from fakecluster.apiserver.cel.admission import Environment, Expression
 from fakecluster.apiserver.kinds.shared import require_matching
 from fakecluster.validation import names
@@ -38,7 +37,7 @@ def validate_match_conditions(conditions: Field, environment: Environment | None
     if len(conditions.value or ()) > _MOST_CONDITIONS:
         conditions.too_many(_MOST_CONDITIONS)
     for condition in conditions:
-        if require_expression(condition["expression"]):
+        if require_text(condition["expression"]):
             source = condition["expression"].value.strip()
             validate_compiled(condition["expression"], (environment or Environment()).compile(source, "bool"))
         require_matching(condition["name"], names.qualified_name)
@@ -46,18 +45,20 @@ def validate_match_conditions(conditions: Field, environment: Environment | None
             condition["name"].unique_in(seen)
 
 
-def require_expression(expression: Field, detail: str = "") -> bool:
-    return expression.with_value(expression.value.strip()).require(detail)
+def require_text(text: Field, detail: str = "") -> bool:
+    return text.with_value(text.value.strip()).require(detail)
 
 
 def validate_compiled(field: Field, expression: Expression) -> None:
-    if expression.is_unsupported:
-        raise errors.not_modelled(f"{expression.problem}, as in {field.path}")
     if expression.problem:
         field.invalid(expression.problem, expression.source)
 
 
 def _validate_rule(rule: Field) -> None:
+    seen: set[str] = set()
+    for named in rule["resourceNames"]:
+        named.matches(names.path_segment)
+        named.unique_in(seen)
     for name, title in (("operations", "operations"), ("apiGroups", "API groups"), ("apiVersions", "API versions")):
         if rule[name].require() and len(rule[name].value) > 1 and "*" in rule[name].value:
             rule[name].invalid(f"if '*' is present, must not specify other {title}")

@@ -8,15 +8,13 @@ from typing import Any, NamedTuple
 
 from fakecluster.apiserver.cel import data, values
 from fakecluster.apiserver.cel.errors import EvalError, TooCostly, Unsupported
-from fakecluster.apiserver.cel.program import OUT_OF_BUDGET, OVER_CALL_LIMIT, Budget, Program
+from fakecluster.apiserver.cel.program import OUT_OF_BUDGET, OVER_CALL_LIMIT, Budget, Program, as_message
 from fakecluster.apiserver.kinds.apiextensions.cel_compilation import compile_rule
 from fakecluster.schema.constraints import NO_FIELD
 from fakecluster.schema.jsonpath import field_path
 from fakecluster.schema.structure import ABSENT, RULES, is_same, parts, step_to, subschemas
 from fakecluster.validation.field import Field
 from schedcore.model.objects import Obj
-
-_LONGEST_MESSAGE = 5 * 1024
 
 
 class _Rule(NamedTuple):
@@ -93,8 +91,7 @@ def _apply(rule: _Rule, place: Field, schema: Obj, old: Any, budget: Budget) -> 
 
 def _message(rule: _Rule, variables: dict[str, Any], budget: Budget) -> str:
     with suppress(EvalError):
-        text = str(rule.message.run(variables, budget)).strip() if rule.message else ""
-        if text and "\n" not in text and len(text) <= _LONGEST_MESSAGE:
+        if rule.message and (text := as_message(rule.message.run(variables, budget))):
             return text
     return rule.title if "message" in rule.given else f"failed rule: {rule.title}"
 

@@ -1,0 +1,1 @@
+"""ValidatingAdmissionPolicy. As `k8s.io/apiserver/pkg/admission/plugin/policy`."""
