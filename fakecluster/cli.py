@@ -31,6 +31,12 @@ _CLUSTER_OPTIONS = (
     ),
     click.option("--save", type=_PATH, help="Write a snapshot here at the end."),
     click.option("--controllers", default="all", metavar="all|none|A,B|all,-A", help="Which controllers run."),
+    click.option(
+        "--route",
+        multiple=True,
+        metavar="NAMESPACE/SERVICE=URL|off",
+        help="Where a Service's webhooks are called, or off to skip them. * stands for every Service. Repeatable.",
+    ),
     click.option("--scheduler-config", type=_PATH, help="A KubeSchedulerConfiguration."),
 )
 
@@ -43,7 +49,12 @@ def _cluster_options(command: Callable[..., None]) -> Callable[..., None]:
 
 @contextmanager
 def _cluster(
-    kubeconfig: Path | None, nodes: int, load: tuple[Path, ...], save: Path | None, **options: Any
+    kubeconfig: Path | None,
+    nodes: int,
+    load: tuple[Path, ...],
+    save: Path | None,
+    route: tuple[str, ...],
+    **options: Any,
 ) -> Iterator["FakeCluster"]:
     """Once it has settled, pass it to `_publish`."""
     if save:  # At the end it would be too late to say so.
@@ -57,6 +68,8 @@ def _cluster(
         check_replaceable(kubeconfig)
         check_writable(kubeconfig)
     with FakeCluster(**options) as cluster:
+        for service, _, url in (each.partition("=") for each in route):
+            cluster.route(service, url)
         cluster.add_nodes(nodes)
         cluster.load(load)
         try:

@@ -64,6 +64,15 @@ def bad_request(message: str) -> ApiError:
     return ApiError(400, "BadRequest", message)
 
 
+def internal(cause: str) -> ApiError:
+    return ApiError(500, "InternalError", f"Internal error occurred: {cause}", {"causes": [{"message": cause}]})
+
+
+def timed_out() -> ApiError:
+    why = "request did not complete within requested timeout - context deadline exceeded"
+    return ApiError(504, "Timeout", f"Timeout: {why}", {})
+
+
 def not_allowed() -> ApiError:
     return ApiError(405, "MethodNotAllowed", "the server does not allow this method on the requested resource", {})
 

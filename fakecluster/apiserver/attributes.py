@@ -13,6 +13,7 @@ from schedcore.model.resources import NAMESPACES, Resource
 if TYPE_CHECKING:
     from fakecluster.apiserver.registry.conversion import Converter
     from fakecluster.apiserver.request import RoutedRequest
+    from fakecluster.apiserver.webhook.client import WebhookClient
 
 Operation: TypeAlias = Literal["CREATE", "UPDATE", "DELETE", "CONNECT"]
 
@@ -46,6 +47,18 @@ class Reservations:
 
 
 @dataclass(slots=True)
+class Reinvocation:
+    """What the first round of mutating webhooks leaves for the second. The sets hold those that ask for one."""
+
+    up_to_date: set[tuple[str, str]] = field(default_factory=set)
+    outdated: set[tuple[str, str]] = field(default_factory=set)
+    result: Obj | None = None
+
+    def note_change(self) -> None:
+        self.outdated |= self.up_to_date
+
+
+@dataclass(slots=True)
 class Attributes:
     operation: Operation
     resource: Resource
@@ -64,7 +77,12 @@ class Attributes:
     reservations: Reservations
     request: "RoutedRequest"
     converter: "Converter"
+    webhooks: "WebhookClient"
+    deadline: float
+    """When the request times out, by `time.monotonic`."""
     delete_options: Obj | None = None
+    reinvocation: Reinvocation | None = None
+    """Set once a webhook has changed the object."""
     companions: list[Callable[[], list[tuple[Resource, Obj]]]] = field(default_factory=list)
     """Each gives other objects to store in the same step as this one. It is called just before, and may refuse."""
 

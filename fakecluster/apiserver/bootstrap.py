@@ -52,8 +52,8 @@ async def populate(store: Store, now: float, rng: random.Random, is_aggregated: 
 def _defaults_at(started: bytes, is_aggregated: bool) -> dict[str, dict[Key, Record]]:
     """Clusters that start in the same second share these records, and none of them decodes any."""
     records: defaultdict[str, dict[Key, Record]] = defaultdict(dict)
-    for table, key, (revision, data) in _defaults(is_aggregated):
-        records[table][key] = Record(revision, data.replace(_SOME_TIME, started))
+    for table, key, record in _defaults(is_aggregated):
+        records[table][key] = record._replace(data=record.data.replace(_SOME_TIME, started))
     return records
 
 

@@ -17,11 +17,11 @@ from fakecluster.apiserver.endpoints.subresources import binding, eviction, logs
 from fakecluster.apiserver.handler import Result
 from fakecluster.apiserver.kinds.strategy import not_modelled
 from fakecluster.apiserver.registry.catalog import Catalog
-from fakecluster.apiserver.registry.conversion import Converter
 from fakecluster.apiserver.registry.generic import Registry
 from fakecluster.apiserver.request import MAX_BODY_BYTES, Request, Response, RoutedRequest
 from fakecluster.apiserver.storage.store import Store
 from fakecluster.apiserver.transports.inprocess import InProcessApi
+from fakecluster.runtime.outbound import Outbound
 from fakecluster.runtime.randomness import RandomStreams
 from fakecluster.runtime.signing import Signer
 from schedcore.kube.api import ApiError
@@ -43,9 +43,9 @@ _OF_THE_WHOLE_OBJECT = ("", "status", "finalize", "ephemeralcontainers", "resize
 
 
 class ApiServer:
-    """A request waits only if an admission plugin does. It holds no lock meanwhile, and commits by compare-and-swap.
+    """A request waits only for a webhook. It holds no lock meanwhile, and commits by compare-and-swap.
 
-    A coroutine that awaits nothing real never yields, so with the built-in plugins every request is atomic.
+    A coroutine that awaits nothing real never yields, so with no webhook every request is atomic.
     """
 
     def __init__(
@@ -54,16 +54,18 @@ class ApiServer:
         now: Callable[[], float],
         streams: RandomStreams,
         plugins: Iterable[Plugin] = PLUGINS,
+        outbound: Outbound | None = None,
         signer: Signer | None = None,
     ) -> None:
         self.store = store
         self.streams = streams
+        self.outbound = outbound or Outbound()
         self.catalog = Catalog(store)
         self.admission = Chain(plugins)
         self.api = InProcessApi(self.handle, user=ADMIN)
         """For the cluster's own components and its Python methods, which skip the filters but pass admission."""
         self._registry = Registry(
-            store, now, streams, self.admission, Converter(self.catalog), self.api.named("kube-apiserver")
+            store, now, streams, self.admission, self.catalog, self.outbound, self.api.named("kube-apiserver")
         )
         self.reserved = self._registry.reserved
         self.lister = self._registry.lister
@@ -82,12 +84,13 @@ class ApiServer:
         """The endpoint of each resource and subresource that is not plain storage."""
 
     def fork(self) -> "ApiServer":
-        """A server on a copy of the store, which will draw the same names, UIDs and addresses as this one."""
+        """A server on a copy of the store, which draws the same names, UIDs and addresses, and calls no webhook."""
         fork = ApiServer(
             self.store.fork(),
             self._registry.now,
             self.streams.fork(),
             self.admission.plugins,
+            Outbound(self.outbound.routes, is_trial=True),
             signer=self.authenticator.signer,
         )
         fork.reserved.update(self.reserved)

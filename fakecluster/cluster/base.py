@@ -1,5 +1,6 @@
 """What a test can do with any cluster, fake or real."""
 
+import asyncio
 import itertools
 import math
 import os
@@ -24,6 +25,7 @@ from fakecluster.runtime import loop
 from fakecluster.runtime.credentials import Access, certificates
 from fakecluster.runtime.folders import PrivateFolder
 from fakecluster.runtime.owner import Owner
+from fakecluster.runtime.routes import Target, parse_route
 from fakecluster.schema.manifests import ManifestChecker
 from schedcore.files.documents import Located
 from schedcore.files.manifests import objects_in
@@ -129,6 +131,17 @@ class Cluster(ABC):
         if namespace:
             manifests = [verbs.in_namespace(manifest, namespace, self._resource) for manifest in manifests]
         return self._request(lambda api: self._write(manifests))
+
+    async def aapply(self, source: Any, namespace: str | None = None) -> _Objects:
+        """`apply` for async tests. Their loop keeps running, so it can serve a webhook meanwhile."""
+        return await asyncio.to_thread(self.apply, source, namespace)
+
+    def route(self, service: str, url: str) -> None:
+        """Send the calls for the webhooks of a Service to `url`, or skip those webhooks if it is `"off"`.
+
+        `service` is `NAMESPACE/NAME`, `NAMESPACE/*`, `*`, or the host of a webhook's own URL. Raises InputError.
+        """
+        self._route(*parse_route(service, url))
 
     def get(self, kind: str, name: str, namespace: str = "default") -> Obj:
         """One object. `kind` is spelt as for kubectl: `Pod`, `pods`, `po`. Raises LookupError."""
@@ -243,6 +256,9 @@ class Cluster(ABC):
     @property
     @abstractmethod
     def _access(self) -> Access: ...
+
+    @abstractmethod
+    def _route(self, source: str, target: Target) -> None: ...
 
     @abstractmethod
     def _resource(self, kind: str) -> Resource | None: ...

@@ -18,6 +18,7 @@ from fakecluster.runtime.clock import Timeline
 from fakecluster.runtime.credentials import Access
 from fakecluster.runtime.manager import SETTLE_SECONDS, Manager
 from fakecluster.runtime.owner import Owner
+from fakecluster.runtime.routes import Target
 from fakecluster.scheduler.config import SchedulerConfig
 from fakecluster.scheduler.explain import explain
 from fakecluster.scheduler.explanation import Explanation
@@ -188,6 +189,9 @@ class FakeCluster(Cluster):
     @property
     def _access(self) -> Access:
         return self._instance.access
+
+    def _route(self, source: str, target: Target) -> None:
+        self._instance.server.outbound.routes.add(source, target)
 
     def _resource(self, kind: str) -> Resource | None:
         served = self._instance.server.catalog.find(kind)

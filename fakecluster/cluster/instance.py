@@ -1,7 +1,7 @@
 """One running fake cluster, as seen from the event loop that it runs on."""
 
 from collections.abc import AsyncIterator, Sequence
-from contextlib import asynccontextmanager
+from contextlib import aclosing, asynccontextmanager
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -25,8 +25,11 @@ from fakecluster.runtime.clock import Timeline
 from fakecluster.runtime.controller import Context
 from fakecluster.runtime.credentials import Access, certificates
 from fakecluster.runtime.manager import Manager
+from fakecluster.runtime.outbound import Outbound
 from fakecluster.runtime.randomness import RandomStreams
+from fakecluster.runtime.routes import Routes
 from fakecluster.runtime.signing import Signer
+from fakecluster.runtime.workqueue import Pause
 from fakecluster.schema.manifests import blaming
 from schedcore.errors import InputError
 from schedcore.files.documents import Located
@@ -46,6 +49,7 @@ class ForkState(NamedTuple):
     signer: Signer
     unfinished: list[list[Key]]
     """For each controller, the keys that wait on a timer."""
+    routes: Routes
 
 
 @dataclass(frozen=True)
@@ -58,17 +62,21 @@ class Instance:
     http: HttpTransport
     client: InProcessApi
     """The administrator, as over HTTP but with no socket: its requests are logged, and faults hit them."""
+    pause: Pause
 
     async def apply(self, manifests: Sequence[Located]) -> list[Obj]:
-        """Write all of the manifests, or none. A refusal uses up no random value. Raises InputError."""
+        """Write all of the manifests, or none. Only a call to a webhook lets a refusal use up random values.
+
+        Raises InputError.
+        """
         server = self.server
         if len(manifests) > 1:
-            return await transact(server, lambda draft: apply_all(draft.api, manifests))
-        streams, revision = server.streams.fork(), server.store.revision
+            return await transact(server, lambda draft: apply_all(draft.api, manifests), self.pause)
+        streams, before = server.streams.fork(), (server.store.revision, server.outbound.calls)
         try:  # One write needs no fork of the store, whose cost grows with the cluster.
             return await apply_all(server.api, manifests)
         except InputError:
-            if server.store.revision == revision:
+            if (server.store.revision, server.outbound.calls) == before:  # During a call, others may have drawn.
                 server.streams.adopt(streams)
             raise
 
@@ -81,6 +89,7 @@ class Instance:
             context.clock.fork(),
             context.signer,
             manager.unfinished(),
+            self.server.outbound.routes.fork(),
         )
 
 
@@ -99,7 +108,8 @@ async def run_instance(
     disabled = [] if ServiceAccountController in controllers else ["ServiceAccount"]
     plugins = admission.without(*disabled, has_quota_controller=ResourceQuotaController in controllers)
     signer = parent.signer if parent else Signer()
-    server = ApiServer(store, manager.clock.now, streams, plugins, signer=signer)
+    outbound = Outbound(parent.routes.fork() if parent else None)
+    server = ApiServer(store, manager.clock.now, streams, plugins, outbound, signer=signer)
     if not parent:
         is_aggregated = ClusterRoleAggregationController in controllers
         await bootstrap.populate(store, manager.clock.now(), streams["bootstrap"], is_aggregated)
@@ -107,10 +117,12 @@ async def run_instance(
     handler, token = with_filters(server, requests, injector), server.authenticator.admin_token
     http, client = HttpTransport(handler), InProcessApi(handler, {"Authorization": f"Bearer {token}"})
     context = Context(server.api, StoreLister(store), manager.clock, streams, manager.pod_limit, signer=signer)
-    async with serve(http.handle, host, port, certificates().server) as port:
+    async with aclosing(outbound), serve(http.handle, host, port, certificates().server) as port:
         for index, factory in enumerate(controllers):
             manager.start(factory(context), parent.unfinished[index] if parent else None)
-        yield Instance(server, context, Access(port, token), Faults(server, injector), requests, http, client)
+        yield Instance(
+            server, context, Access(port, token), Faults(server, injector), requests, http, client, manager.pause
+        )
 
 
 async def apply_all(api: Api, manifests: Sequence[Located]) -> list[Obj]:

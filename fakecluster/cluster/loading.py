@@ -22,6 +22,7 @@ _FIRST = {
     )
 }
 """Admission looks these up."""
+_ADMISSION = "admissionregistration.k8s.io/v1"
 
 
 def read(documents: Iterable[Located]) -> list[Item]:
@@ -46,7 +47,7 @@ async def load(instance: Instance, items: Sequence[Item]) -> None:
         await _write(draft, restorer, [item for item in items if not _is_definition(item)])
         return restorer
 
-    restorer = await transact(instance.server, write)
+    restorer = await transact(instance.server, write, instance.pause)
     restorer.warn()
     instance.context.clock.jump_to(restorer.latest)
 
@@ -67,12 +68,14 @@ async def _define_inventory(server: ApiServer, items: Sequence[Item]) -> None:
 
 
 async def _write(server: ApiServer, restorer: Restorer, items: Sequence[Item]) -> None:
+    """The webhooks and policies of a dump come after the namespaces that it implies, which they might refuse."""
     ordered = sorted(items, key=_rank)
-    homes = {restorer.restore(item).namespace: item.manifest for item in ordered if item.was_stored}
     manifests = [item.manifest for item in ordered if not item.was_stored]
+    given = {name_of(each.value) for each in manifests if each.value["kind"] == NAMESPACES.kind}
+    stored = [item for item in ordered if item.was_stored]
+    homes = {restorer.restore(item).namespace: item.manifest for item in stored if not _is_of(item, _ADMISSION)}
     namespaced = (each for each in manifests if (served := served_as(server, each)) and served.resource.namespaced)
     new_homes = {key_of(each.value).namespace: each for each in namespaced}
-    given = {name_of(each.value) for each in manifests if each.value["kind"] == NAMESPACES.kind}
     needed = []
     for name, manifest in (homes | new_homes).items():
         if server.store.get(NAMESPACES.name, Key("", name)):
@@ -81,7 +84,11 @@ async def _write(server: ApiServer, restorer: Restorer, items: Sequence[Item]) -
                 needed.append(manifest.holding(account))
         elif name and name not in given:
             needed.append(manifest.holding(builders.namespace(name)))
-    await apply_all(server.api, [*needed, *manifests])
+    await apply_all(server.api, needed)
+    for item in stored:
+        if _is_of(item, _ADMISSION):
+            restorer.restore(item)
+    await apply_all(server.api, manifests)
 
 
 def _lacks_default_account(server: ApiServer, namespace: str) -> bool:

@@ -57,7 +57,7 @@ class Restorer:
         obj.pop("kind", None)
         created = obj["metadata"].setdefault("creationTimestamp", timestamp(0))
         self.latest = max(self.latest, item.saved_at or parse_timestamp(created))
-        self._server.store.put(table, key := key_of(obj), obj)
+        self._server.store.put(table, key := key_of(obj), obj, self._version_of(item))
         return key
 
     def warn(self) -> None:
@@ -65,6 +65,13 @@ class Restorer:
         for text, place in self._warnings.items():
             more = self._repeats[text] - 1
             log.warning("%s", place.error(f"{text} (and {more:,} more like it)" if more else text))
+
+    def _version_of(self, item: Item) -> str:
+        """A custom object keeps the version that it is given in, so that loading calls no conversion webhook."""
+        served = None if item.table else served_as(self._server, item.manifest)
+        if served and not served.conversion and (item.saved_at is None or not served.is_custom):
+            return served.storage_version
+        return "" if item.table else str(item.manifest.value["apiVersion"].rpartition("/")[2])
 
     def _from_snapshot(self, item: Item) -> tuple[str, Obj]:
         manifest = item.manifest

@@ -4,6 +4,7 @@ snapshot holds only those that were changed.
 
 import logging
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 import msgspec
@@ -50,8 +51,7 @@ def encode(server: ApiServer, now: float) -> bytes:
     for table in server.store.tables():
         records = server.store.written(table)
         if resource := resources.get(table):
-            head = msgspec.json.encode({"apiVersion": resource.api_version, "kind": resource.kind})[:-1]
-            items += (msgspec.Raw(b"\n%b,%b" % (head, record.data[1:])) for record in records)
+            items += (msgspec.Raw(b"\n%b,%b" % (_head(resource, each.version), each.data[1:])) for each in records)
         else:
             orphans[table] = [msgspec.Raw(b"\n" + record.data) for record in records]
     snapshot = {"kind": _KIND, "version": _VERSION, "time": timestamp(now), "items": items}
@@ -59,6 +59,12 @@ def encode(server: ApiServer, now: float) -> bytes:
     if len(data) > MAX_JSON_BYTES:
         log.warning("the snapshot is over the limit of %d MiB, so split its items to load it", MAX_JSON_BYTES >> 20)
     return data
+
+
+@lru_cache(maxsize=16)
+def _head(resource: Resource, version: str) -> bytes:
+    api_version = f"{resource.group}/{version}" if version else resource.api_version
+    return msgspec.json.encode({"apiVersion": api_version, "kind": resource.kind})[:-1]
 
 
 def items_in(documents: Iterable[Located]) -> Iterator[Item]:

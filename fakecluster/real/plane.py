@@ -12,6 +12,7 @@ from pathlib import Path
 import trustme
 
 from fakecluster.real import binaries
+from fakecluster.real.tunnel import SOCKET, Tunnel
 from fakecluster.real.workspace import Workspace
 from fakecluster.runtime.credentials import Access, certificates, new_token
 from schedcore.errors import InputError
@@ -29,8 +30,8 @@ _SYSTEM_NAMESPACES = ("default", "kube-system", "kube-public", "kube-node-lease"
 # etcd has no authentication, so it listens on sockets in our private folder. It wants a port even there.
 _ETCD, _ETCD_PEER = "unix://etcd:0", "unix://etcd-peer:0"
 
-# The API server must dial nothing but loopback. What it sends to nodes, pods and Services goes to a Konnectivity socket
-# that does not exist, and whose name is the explanation that the user sees.
+# The API server must dial nothing but loopback. What it sends to nodes, pods and Services goes to the socket of a
+# `Tunnel`. Until a Service is routed that does not exist, and its name is the explanation that the user sees.
 _EGRESS = {
     "apiVersion": "apiserver.k8s.io/v1beta1",
     "kind": "EgressSelectorConfiguration",
@@ -39,7 +40,7 @@ _EGRESS = {
             "name": "cluster",
             "connection": {
                 "proxyProtocol": "HTTPConnect",
-                "transport": {"uds": {"udsName": "no-kubelet-or-container-runs-on-this-control-plane"}},
+                "transport": {"uds": {"udsName": SOCKET}},
             },
         }
     ],
@@ -54,6 +55,7 @@ class ControlPlane:
     api: HttpApi
     kubeconfig: Path
     workspace: Workspace
+    tunnel: Tunnel
 
     def start_scheduler(self, *flags: str) -> None:
         """For a plane without `controllers`. It reads the cluster as it is now before it tries its first pod."""
@@ -80,7 +82,7 @@ async def control_plane(
         if not controllers:  # Nothing would make the accounts that this plugin demands.
             flags["kube-apiserver"].append("--disable-admission-plugins=ServiceAccount")
         async with HttpApi(access.endpoint(certificates().new_client()), USER_AGENT) as api:
-            plane = ControlPlane(access, api, workspace.folder / "kubeconfig", workspace)
+            plane = ControlPlane(access, api, workspace.folder / "kubeconfig", workspace, Tunnel(api, workspace.folder))
             for name in ("etcd", "kube-apiserver"):
                 workspace.spawn(name, [programs[name], *flags[name]], HTTPS_PROXY=_CLOSED_PROXY)
             await _until_served(plane, "kube-apiserver", "/readyz")

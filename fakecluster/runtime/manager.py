@@ -6,12 +6,10 @@ from collections.abc import Iterable
 from fakecluster.runtime.clock import Timeline
 from fakecluster.runtime.controller import Controller
 from fakecluster.runtime.pod_limit import PodLimit
-from fakecluster.runtime.workqueue import WorkQueue
+from fakecluster.runtime.workqueue import Pause, WorkQueue
 from schedcore.model.objects import Key
 
 SETTLE_SECONDS = 60.0
-_QUIET_TURNS = 16
-"""A step that has not ended after this many turns of the loop waits for something outside the process."""
 
 
 class Manager:
@@ -20,6 +18,7 @@ class Manager:
     def __init__(self, clock: Timeline) -> None:
         self.clock = clock
         self.pod_limit = PodLimit()
+        self.pause = Pause()
         self._queues: list[WorkQueue] = []
         self._own: list[WorkQueue] = []
         self._is_branch = False
@@ -29,12 +28,12 @@ class Manager:
         """A manager that settles together with this one, but whose `stop` ends only the controllers that it started."""
         branch = Manager(self.clock)
         branch._queues, branch._advancing, branch._is_branch = self._queues, self._advancing, True
-        branch.pod_limit = self.pod_limit
+        branch.pod_limit, branch.pause = self.pod_limit, self.pause
         return branch
 
     def start(self, controller: Controller, unfinished: Iterable[Key] | None = None) -> WorkQueue:
         """Start a controller. In a fork, `unfinished` has the keys that the parent's controller had put off."""
-        queue = WorkQueue(controller, unfinished)
+        queue = WorkQueue(controller, self.pause, unfinished)
         self._queues.append(queue)
         self._own.append(queue)
         return queue
@@ -65,16 +64,14 @@ class Manager:
         """With a frozen clock, let the controllers get as far as they can without an answer from outside.
 
         What the caller does next then meets the same state in every run. Unlike `settle` it never waits for an
-        extender, which may be the caller itself.
+        extender or a webhook, which may be the caller itself.
         """
-        loop, quiet = asyncio.get_running_loop(), 0
+        loop = asyncio.get_running_loop()
         deadline = loop.time() + SETTLE_SECONDS
-        while self.clock.frozen and quiet < _QUIET_TURNS and any(queue.task for queue in self._queues):
+        while self.clock.frozen and any(queue.task and not queue.caller.calls_in_flight for queue in self._queues):
             if loop.time() > deadline:
                 raise self._unsettled(SETTLE_SECONDS)
-            steps = [queue.steps for queue in self._queues]
             await asyncio.sleep(0)
-            quiet = quiet + 1 if steps == [queue.steps for queue in self._queues] else 0
 
     def _unsettled(self, seconds: float) -> TimeoutError:
         names = ", ".join(f"{queue.name} on {queue.key}" for queue in self._queues if queue.task)

@@ -8,6 +8,7 @@ from functools import partial
 
 from fakecluster.runtime.clock import Timer
 from fakecluster.runtime.controller import Controller, Requeue, Watch, WatchAll
+from fakecluster.runtime.outbound import CALLER, Caller, waiting
 from schedcore.kube.api import ApiError
 from schedcore.model.objects import Key
 from schedcore.model.resources import NODES, PODS
@@ -21,17 +22,39 @@ _KEYS_PER_TURN = 64
 """How many keys are handled before other tasks run. With one, a ReplicaSet would recount after each of its pods."""
 
 
+class Pause:
+    """Inside the block, controllers start no step. Blocks may overlap."""
+
+    def __init__(self) -> None:
+        self.holders = 0
+        self._is_over = asyncio.Event()
+
+    def __enter__(self) -> None:
+        self.holders += 1
+        self._is_over.clear()
+
+    def __exit__(self, *exc_info: object) -> None:
+        self.holders -= 1
+        if not self.holders:
+            self._is_over.set()
+
+    async def wait(self) -> None:
+        with waiting():
+            await self._is_over.wait()
+
+
 class WorkQueue:
     """One controller's queue. A key waits in it at most once, and its task exists only while there is work."""
 
-    def __init__(self, controller: Controller, unfinished: Iterable[Key] | None = None) -> None:
+    def __init__(self, controller: Controller, pause: Pause, unfinished: Iterable[Key] | None = None) -> None:
         """`unfinished` is given in a fork of a settled cluster: the keys for which the original had timers."""
         self.name = type(controller).__name__
         self.task: asyncio.Task[None] | None = None
         self.key: Key | None = None
-        self.steps = 0
+        self.caller = Caller()
         self.failure: Exception | None = None
         self._controller = controller
+        self._pause = pause
         self._keys: OrderedDict[Key, None] = OrderedDict()
         self.timers: dict[Key, Timer] = {}
         self.attempts: Counter[Key] = Counter()
@@ -70,12 +93,14 @@ class WorkQueue:
             self.task = self.task or asyncio.create_task(self._work())
 
     async def _work(self) -> None:
+        CALLER.set(self.caller)
         try:
             while self._keys:
                 for _ in range(min(len(self._keys), _KEYS_PER_TURN)):
+                    while self._pause.holders:
+                        await self._pause.wait()
                     self.key = self._keys.popitem(last=False)[0]
                     self._requeue_after(self.key, await self._step(self.key))
-                    self.steps += 1
                 await asyncio.sleep(0)  # In-process requests never yield, and others need their turn.
         finally:
             self.task = None

@@ -8,6 +8,7 @@ from typing import TypeVar
 import aiohttp
 import msgspec
 
+from fakecluster.runtime.outbound import waiting
 from fakecluster.scheduler.framework import Strict
 from fakecluster.schema.builtin import conform
 from fakecluster.schema.paths import Mismatch
@@ -141,15 +142,16 @@ class ExtenderClient:
         url = f"{self.config.url_prefix.rstrip('/')}/{verb}"
         seconds = parse_duration(self.config.http_timeout) or 5
         try:
-            async with self._session().post(
-                url,
-                data=msgspec.json.encode(request),
-                headers={"Content-Type": "application/json"},
-                timeout=aiohttp.ClientTimeout(total=seconds),
-            ) as response:
-                if response.status != 200:
-                    raise ExtenderError(f"failed {verb} with extender at URL {url}, code {response.status}")
-                return read(await response.read())
+            with waiting():
+                async with self._session().post(
+                    url,
+                    data=msgspec.json.encode(request),
+                    headers={"Content-Type": "application/json"},
+                    timeout=aiohttp.ClientTimeout(total=seconds),
+                ) as response:
+                    if response.status != 200:
+                        raise ExtenderError(f"failed {verb} with extender at URL {url}, code {response.status}")
+                    return read(await response.read())
         except TimeoutError:
             raise ExtenderError(f'Post "{url}": context deadline exceeded') from None
         except (aiohttp.ClientError, BadMessage) as error:

@@ -17,6 +17,7 @@ from fakecluster.real.stand_ins import RemoteManager
 from fakecluster.runtime import loop
 from fakecluster.runtime.credentials import Access
 from fakecluster.runtime.manager import SETTLE_SECONDS
+from fakecluster.runtime.routes import OFF, Target, is_service
 from schedcore.files.documents import Located
 from schedcore.inventory import crds
 from schedcore.kube.api import Api, group_path
@@ -40,6 +41,7 @@ class LocalCluster(Cluster):
 
         async def start() -> ControlPlane:
             plane = await self._on_loop.enter_async_context(pool.lend(crds.PATH))
+            self._on_loop.push_async_callback(plane.tunnel.clear)
             await (await self._on_loop.enter_async_context(self._stand_ins)).stand_in(plane.api)
             return plane
 
@@ -68,6 +70,12 @@ class LocalCluster(Cluster):
     @property
     def _access(self) -> Access:
         return self._plane.access
+
+    def _route(self, source: str, target: Target) -> None:
+        self._check_usable()
+        if target == OFF or not is_service(source):
+            skip("webhooks that are switched off" if target == OFF else "routes for hosts")
+        loop.run(self._plane.tunnel.route(source, target))
 
     def _resource(self, kind: str) -> Resource | None:
         async def find(api: Api) -> Resource | None:

@@ -37,7 +37,7 @@ def validate_metadata_update(metadata: Field, old: Obj) -> None:
             listed = ", ".join(f'"{finalizer}"' for finalizer in added)
             rule = "no new finalizers can be added if the object is being deleted"
             metadata["finalizers"].forbidden(f"{rule}, found new finalizers []string{{{listed}}}")
-    for name in ("uid", "deletionTimestamp", "deletionGracePeriodSeconds"):
+    for name in ("name", "uid", "deletionTimestamp", "deletionGracePeriodSeconds"):
         metadata[name].immutable(old.get(name))
 
 

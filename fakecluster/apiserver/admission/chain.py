@@ -13,7 +13,10 @@ class Chain:
         self._handling: dict[tuple[Resource, str, Operation], list[Plugin]] = {}
 
     async def mutate(self, attributes: Attributes) -> None:
+        """If a webhook changes the object, every plugin sees it once more. As `reinvocation.go`."""
         for plugin in self._for(attributes):
+            await plugin.mutate(attributes)
+        for plugin in self._for(attributes) if attributes.reinvocation else ():
             await plugin.mutate(attributes)
 
     async def validate(self, attributes: Attributes) -> None:

@@ -25,7 +25,10 @@ class Plugin(ABC):
         """Whether the plugin wants such requests. The answer is cached, so it must not change."""
 
     async def mutate(self, attributes: Attributes) -> None:  # noqa: B027 (most plugins have one of the two)
-        """Change `attributes.obj`. It is not validated yet, and a new one has no UID and no generated name."""
+        """Change `attributes.obj`. It is not validated yet, and a new one has no UID and no generated name.
+
+        It runs a second time after a webhook has changed the object, so it must not repeat its own changes.
+        """
 
     async def validate(self, attributes: Attributes) -> None:  # noqa: B027
         """Accept or refuse the object. It has passed validation, and must not be changed."""

@@ -20,6 +20,8 @@ from fakecluster.apiserver.admission.runtime_class import RuntimeClass
 from fakecluster.apiserver.admission.service_account import ServiceAccount
 from fakecluster.apiserver.admission.storage_protection import StorageObjectInUseProtection
 from fakecluster.apiserver.admission.taint_nodes import TaintNodesByCondition
+from fakecluster.apiserver.admission.webhooks.mutating import MutatingAdmissionWebhook
+from fakecluster.apiserver.admission.webhooks.validating import ValidatingAdmissionWebhook
 
 PLUGINS: tuple[Plugin, ...] = (
     NamespaceLifecycle(),
@@ -37,7 +39,9 @@ PLUGINS: tuple[Plugin, ...] = (
     CertificateSigning(),
     CertificateSubjectRestriction(),
     DefaultIngressClass(),
+    MutatingAdmissionWebhook(),
     ValidatingAdmissionPolicy(),
+    ValidatingAdmissionWebhook(),
     ResourceQuota(),
 )
 

@@ -168,6 +168,10 @@ def check_name_and_namespace(request: RoutedRequest, metadata: Obj) -> None:
         )
     if name and given != name:
         raise errors.bad_request(f"the name of the object ({given}) does not match the name on the URL ({name})")
+    check_namespace(namespace, metadata)
+
+
+def check_namespace(namespace: str, metadata: Obj) -> None:
     if not namespace:
         metadata.pop("namespace", None)
     elif metadata.setdefault("namespace", namespace) != namespace:

@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from fakecluster import errors
 from fakecluster.apiserver.attributes import Attributes
+from fakecluster.apiserver.auth.components import user_of
 from fakecluster.apiserver.codec import encoding
 from fakecluster.apiserver.endpoints import options, reads
 from fakecluster.apiserver.registry.generic import Registry, until_committed
@@ -34,7 +35,7 @@ async def delete(registry: Registry, request: RoutedRequest) -> Response:
 
 async def delete_collection(registry: Registry, request: RoutedRequest) -> Response:
     delete_options = options.of_delete(request)
-    page = reads.page_of(registry.store, request)
+    page = await reads.page_of(registry, request)
     for record in page.records:
         try:
             await delete_one(registry, replace(request, key=key_of(record.load())), delete_options)
@@ -49,25 +50,32 @@ async def delete_one(registry: Registry, request: RoutedRequest, delete_options:
     request = replace(request, is_dry_run="dryRun" in delete_options)
 
     async def attempt() -> tuple[Obj, bool]:
-        record = registry.get(request)
+        record = await registry.read(request)
         old = request.served.load(record)
         check_preconditions(request, old, delete_options.get("preconditions", {}))
         attributes = registry.attributes(request, "DELETE", {}, old)
         attributes.delete_options = delete_options
-        await registry.admission.admit(attributes)
-        return await delete_admitted(registry, request, request.served.load(record), old, delete_options, attributes)
+        return await delete_stored(registry, request, request.served.load(record), old, delete_options, attributes)
 
     return await until_committed(attempt)
 
 
-async def delete_admitted(
+async def delete_stored(
     registry: Registry, request: RoutedRequest, obj: Obj, old: Obj, delete_options: Obj, attributes: Attributes
 ) -> tuple[Obj, bool]:
-    """`obj` is a copy of the stored object, and is changed. Raises Conflict."""
+    """`obj` is a copy of the stored object, and is changed. Raises Conflict.
+
+    A DELETE passes admission before each of its writes. An eviction has passed it already.
+    """
     strategy, asked = request.served.strategy, delete_options.get("gracePeriodSeconds")
     grace = strategy.begin_deletion(obj, 1 if (asked or 0) < 0 else asked, attributes)
     if grace is not None and not _set_deletion_timestamp(obj, grace, asked is not None, registry.now()):
         return old, False
+    if grace is not None:
+        attributes.delete_options = delete_options | {
+            "gracePeriodSeconds": obj["metadata"]["deletionGracePeriodSeconds"]
+        }
+    await _admit(registry, attributes, old)
     _set_propagation(request, obj, delete_options)
     has_finalizers = strategy.has_finalizers(obj)
     if has_finalizers and not is_deleting(obj):
@@ -75,9 +83,19 @@ async def delete_admitted(
     if has_finalizers or obj["metadata"].get("deletionGracePeriodSeconds"):
         return await registry.commit(request, obj, old, attributes), False
     if is_deleting(obj):  # Watchers see this state, even though the object goes at once.
-        obj = registry.write(request, obj, old)
+        obj = registry.write(request, obj, old, stored=await registry.converter.to_storage(request, obj))
+        if not request.is_dry_run and old["metadata"].get("deletionGracePeriodSeconds") != 0:
+            await _admit(registry, attributes, obj)
     revision = await registry.remove(request, obj, attributes)
     return obj | {"metadata": obj["metadata"] | {"resourceVersion": str(revision)}}, True
+
+
+async def _admit(registry: Registry, attributes: Attributes, old: Obj) -> None:
+    """The server empties a terminating definition through its storage, past admission."""
+    is_cleanup = attributes.request.served.is_custom and attributes.user == user_of("kube-apiserver")
+    if attributes.operation == "DELETE" and not is_cleanup:
+        attributes.old = old
+        await registry.admission.admit(attributes)
 
 
 def _set_deletion_timestamp(obj: Obj, grace: int, was_asked_for: bool, now: float) -> bool:

@@ -24,17 +24,17 @@ _LATEST = -1
 
 
 class Page(NamedTuple):
-    records: list[Record]
+    records: Sequence[Record]
     metadata: Obj
 
 
 async def get(registry: Registry, request: RoutedRequest) -> Response:
     asked_revision(registry.store, request)
-    return encoding.respond(request, 200, registry.get(request), registry.now)
+    return encoding.respond(request, 200, await registry.read(request), registry.now)
 
 
 async def list_objects(registry: Registry, request: RoutedRequest) -> Response:
-    return encoding.respond_with_list(request, *page_of(registry.store, request), registry.now)
+    return encoding.respond_with_list(request, *await page_of(registry, request), registry.now)
 
 
 def selected(store: Store, revision: int, selection: Selection, after: str = "") -> Iterator[tuple[Key, Record]]:
@@ -51,15 +51,19 @@ def _span(keys: Sequence[Key], namespace: str, after: str) -> range:
     return range(first, bisect_left(keys, f"{namespace}0", key=str) if namespace else len(keys))
 
 
-def page_of(store: Store, request: RoutedRequest) -> Page:
+async def page_of(registry: Registry, request: RoutedRequest) -> Page:
     """Every page of one list shows the store at the revision of the first."""
     options.check_list(request)
+    store = registry.store
     selection, limit = Selection.of(request), max(request.raw.number("limit") or 0, 0)
     revision, after = _position(store, request, limit)
     try:
-        matches = selected(store, revision, selection, after)
+        matches = selected(store, revision, selection.before_conversion, after)
     except Compacted:
         raise _expired(after) from None
+    is_converted = selection.needs_objects and request.served.conversion is not None
+    if is_converted:
+        matches = await _converted_and_selected(registry, request, selection, list(matches))
     # Revision 0 means "from the cache", which knows no pages.
     page = list(islice(matches, limit) if limit and request.query.get("resourceVersion") != "0" else matches)
     metadata: Obj = {"resourceVersion": str(revision)}
@@ -68,7 +72,15 @@ def page_of(store: Store, request: RoutedRequest) -> Page:
         if not selection.needs_objects:
             _, keys = store.ordered(selection.served.table, revision)
             metadata["remainingItemCount"] = len(_span(keys, request.key.namespace, str(page[-1][0])))
-    return Page([record for _, record in page], metadata)
+    records = [record for _, record in page]
+    return Page(records if is_converted else await registry.converter.from_storage(request, records), metadata)
+
+
+async def _converted_and_selected(
+    registry: Registry, request: RoutedRequest, selection: Selection, entries: list[tuple[Key, Record]]
+) -> Iterator[tuple[Key, Record]]:
+    records = await registry.converter.from_storage(request, [record for _, record in entries])
+    return ((key, record) for (key, _), record in zip(entries, records, strict=True) if selection.matches(record))
 
 
 def parse_revision(request: RoutedRequest) -> int:

@@ -13,10 +13,9 @@ from fakecluster.apiserver.fieldmanager.manager import FieldManager
 from fakecluster.apiserver.fieldmanager.merge_schema import MergeSchema
 from fakecluster.apiserver.patch import json
 from fakecluster.apiserver.registry.generic import Registry, until_committed
-from fakecluster.apiserver.registry.preparation import SET_BY_SERVER
+from fakecluster.apiserver.registry.preparation import SET_BY_SERVER, drop_repeated_owners
 from fakecluster.apiserver.request import Response, RoutedRequest
 from fakecluster.apiserver.storage.store import Conflict
-from fakecluster.validation.field import show
 from schedcore.kube.api import ApiError
 from schedcore.model.objects import Obj, dig, is_deleting, name_of, uid_of
 from schedcore.model.times import timestamp
@@ -68,7 +67,7 @@ async def _write(registry: Registry, request: RoutedRequest, change: Callable[[O
 
     async def attempt() -> Response:
         record = registry.find(request)
-        old = request.served.load(record) if record else None
+        old = request.served.load(await registry.converter.one_from_storage(request, record)) if record else None
         obj = change(old)
         if old is not None:
             return encoding.respond(request, 200, await registry.update(request, obj, old), registry.now)
@@ -128,27 +127,9 @@ def _type_name(api_version: str, kind: str) -> str:
 
 def _decoded(request: RoutedRequest, raw: Obj | None = None) -> Obj:
     obj = decoding.resource_object(request, raw)
-    _drop_repeated_owners(obj["metadata"], request.warnings)
+    drop_repeated_owners(obj["metadata"], request.warnings)
     request.served.strategy.default(obj)
     return obj
-
-
-def _drop_repeated_owners(metadata: Obj, warnings: list[str]) -> None:
-    owners = metadata.get("ownerReferences", ())
-    if len({owner["uid"] for owner in owners}) == len(owners):
-        return
-    distinct, repeated = {}, []
-    for owner in owners:
-        if (text := show(owner)) in distinct:
-            repeated.append(owner["uid"])
-        distinct[text] = owner
-    if repeated:
-        metadata["ownerReferences"] = list(distinct.values())
-        warnings.append(
-            ".metadata.ownerReferences contains duplicate entries; API server dedups owner references in 1.20+, and "
-            "may reject such requests as early as 1.24; please fix your requests; duplicate UID(s) observed: "
-            + ", ".join(repeated)
-        )
 
 
 def _field_manager(registry: Registry, request: RoutedRequest, obj: Obj) -> FieldManager:

@@ -59,10 +59,10 @@ _STRATEGIES: dict[str, dict[str, Strategy]] = {
         "services": service.Service(),
     },
     "admissionregistration.k8s.io": {
-        "mutatingwebhookconfigurations": webhooks.MutatingWebhookConfiguration("admission webhooks"),
+        "mutatingwebhookconfigurations": webhooks.MutatingWebhookConfiguration(),
         "validatingadmissionpolicies": policies.ValidatingAdmissionPolicy(),
         "validatingadmissionpolicybindings": policies.ValidatingAdmissionPolicyBinding(),
-        "validatingwebhookconfigurations": webhooks.ValidatingWebhookConfiguration("admission webhooks"),
+        "validatingwebhookconfigurations": webhooks.ValidatingWebhookConfiguration(),
     },
     "apiextensions.k8s.io": {"customresourcedefinitions": CustomResourceDefinition()},
     "apiregistration.k8s.io": {"apiservices": apiregistration.APIService("API aggregation")},

@@ -21,6 +21,25 @@ _MALFORMED = (TypeError, LookupError, ValueError, AttributeError, RecursionError
 _REJECTED = "the server rejected our request due to an error in our request"
 
 
+class PatchError(Exception):
+    """An operation of a JSON patch does not apply. The text is that of the server's library."""
+
+    def __init__(self, index: int, operation: Obj, cause: Exception) -> None:
+        kind, path = operation.get("op"), operation.get("path")
+        if isinstance(cause, jsonpatch.JsonPatchTestFailed):
+            text = f"testing value {path} failed: test failed"
+        elif isinstance(cause, JsonPointerException) and kind in ("add", "remove", "replace"):
+            where = path if kind == "replace" else f'"{path}"'
+            text = f"{kind} operation does not apply: doc is missing path: {where}: missing value"
+        elif isinstance(cause, jsonpatch.JsonPatchConflict) and kind == "remove":
+            missing = f"Unable to remove nonexistent key: {str(path).rpartition('/')[2]}"
+            text = f"error in remove for path: '{path}': {missing}: missing value"
+        else:
+            text = f"{kind} operation does not apply: {cause}"
+        super().__init__(text[:1000])
+        self.index = index
+
+
 def patch_types_of(served: ServedResource) -> list[str]:
     return [JSON_PATCH, MERGE_PATCH, *([] if served.is_custom else [STRATEGIC_PATCH]), APPLY_PATCH]
 
@@ -58,6 +77,17 @@ def _json_patch(current: Obj, patch: Any, warnings: list[str]) -> Obj:
     if len(patch) > MAX_OPERATIONS:
         limit = f"The allowed maximum operations in a JSON patch is {MAX_OPERATIONS}, got {len(patch)}"
         raise ApiError(413, "RequestEntityTooLarge", f"Request entity too large: {limit}")
+    try:
+        return apply_operations(current, patch)
+    except PatchError as error:
+        # A real server keeps the cause to itself. Our Status is the same, and a Warning gives the cause.
+        cause = str(error.__cause__)[:200]
+        warnings.append(f"fakecluster: operation {error.index} of the JSON patch does not apply: {cause}")
+        raise ApiError(422, "Invalid", _REJECTED, {}) from None
+
+
+def apply_operations(current: Obj, patch: list[Obj]) -> Obj:
+    """A patched copy. Raises PatchError and ApiError."""
     result, copied = msgspec.json.decode(msgspec.json.encode(current)), 0
     for i, operation in enumerate(patch):
         try:
@@ -67,9 +97,7 @@ def _json_patch(current: Obj, patch: Any, warnings: list[str]) -> Obj:
                 raise ValueError(f"it copies more than {_MAX_COPIED_BYTES} bytes")
             result = jsonpatch.apply_patch(result, _as_go_reads(operation, result), in_place=True)
         except (jsonpatch.JsonPatchException, JsonPointerException, *_MALFORMED) as error:
-            # A real server keeps the cause to itself. Our Status is the same, and a Warning gives the cause.
-            warnings.append(f"fakecluster: operation {i} of the JSON patch does not apply: {str(error)[:200]}")
-            raise ApiError(422, "Invalid", _REJECTED, {}) from None
+            raise PatchError(i, operation, error) from error
     if not isinstance(result, dict):
         raise errors.bad_request("the JSON patch does not leave an object")
     decoding.check_depth(result)

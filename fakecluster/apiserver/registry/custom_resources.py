@@ -10,10 +10,10 @@ from fakecluster.apiserver.kinds.apiextensions import lifecycle
 from fakecluster.apiserver.kinds.apiextensions.custom_resource import CustomResource
 from fakecluster.apiserver.kinds.apiextensions.versions import schema_of
 from fakecluster.apiserver.printers.custom import columns_for
-from fakecluster.apiserver.registry.resource import ServedResource
+from fakecluster.apiserver.registry.resource import Conversion, ServedResource
 from fakecluster.schema import custom
 from fakecluster.schema.paths import Path
-from schedcore.model.objects import Obj, is_deleting
+from schedcore.model.objects import Obj, dig, is_deleting
 from schedcore.model.resources import Resource
 
 _VERBS = ["delete", "deletecollection", "get", "list", "patch", "create", "update", "watch"]
@@ -40,6 +40,8 @@ def _serve(definition: Obj, version: Obj) -> ServedResource:
         f"{spec['group']}/{version['name']}", names["plural"], names["kind"], spec["scope"] == "Namespaced"
     )
 
+    webhook = dig(spec, "conversion", "webhook")
+
     def conform(obj: Obj, unknown: list[Path]) -> Obj:
         return custom.conform(obj, schema, unknown)
 
@@ -53,6 +55,10 @@ def _serve(definition: Obj, version: Obj) -> ServedResource:
         names["listKind"],
         is_custom=True,
         warnings=[_deprecation(resource, version, spec["versions"])] if version.get("deprecated") else [],
+        storage_version=lifecycle.stored_resource(definition).version,
+        conversion=Conversion(webhook, {each["name"]: schema_of(each) for each in spec["versions"]})
+        if webhook
+        else None,
     )
 
 

@@ -2,15 +2,19 @@
 
 import time
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from dataclasses import replace
 from itertools import chain
 from typing import TypeVar
+
+import msgspec
 
 from fakecluster import errors
 from fakecluster.apiserver.admission.chain import Chain
 from fakecluster.apiserver.attributes import Attributes, Operation, Reservations
 from fakecluster.apiserver.auth.components import COMPONENT_USERS, acting_on
 from fakecluster.apiserver.fieldmanager.manager import differ_only_in_times
+from fakecluster.apiserver.registry.catalog import Catalog
 from fakecluster.apiserver.registry.conversion import Converter
 from fakecluster.apiserver.registry.follow_ups import FollowUps
 from fakecluster.apiserver.registry.preparation import before_create, before_update
@@ -18,10 +22,12 @@ from fakecluster.apiserver.request import RoutedRequest
 from fakecluster.apiserver.storage.lister import StoreLister
 from fakecluster.apiserver.storage.records import Record
 from fakecluster.apiserver.storage.store import Conflict, Store, TooLarge
+from fakecluster.apiserver.webhook.client import WebhookClient
+from fakecluster.runtime.outbound import Outbound
 from fakecluster.runtime.randomness import RandomStreams
 from schedcore.kube.api import Api, ApiError
 from schedcore.model.objects import Obj, is_deleting, key_of, revision_of
-from schedcore.model.times import timestamp
+from schedcore.model.times import parse_duration, timestamp
 
 _REQUEST_SECONDS = 34
 """The time-out that a real server gives a write."""
@@ -36,8 +42,7 @@ async def until_committed(attempt: Callable[[], Awaitable[_Result]]) -> _Result:
             return await attempt()
         except Conflict:
             if time.monotonic() > deadline:
-                why = "request did not complete within requested timeout - context deadline exceeded"
-                raise ApiError(504, "Timeout", f"Timeout: {why}", {}) from None
+                raise errors.timed_out() from None
 
 
 class Registry:
@@ -52,14 +57,16 @@ class Registry:
         now: Callable[[], float],
         streams: RandomStreams,
         admission: Chain,
-        converter: Converter,
+        catalog: Catalog,
+        outbound: Outbound,
         loopback: Api,
     ) -> None:
         self.store = store
         self.lister = StoreLister(store)
         self.now = now
         self.admission = admission
-        self.converter = converter
+        self._webhooks = WebhookClient(outbound, self.lister)
+        self.converter = Converter(catalog, self._webhooks)
         self.loopback = loopback
         """For the server's own requests."""
         self._streams = streams
@@ -84,6 +91,8 @@ class Registry:
             Reservations(self.reserved),
             request,
             self.converter,
+            self._webhooks,
+            time.monotonic() + _seconds_for(request),
         )
 
     def find(self, request: RoutedRequest) -> Record | None:
@@ -94,6 +103,10 @@ class Registry:
         if record is None:
             raise errors.not_found(request.served.resource, request.key.name)
         return record
+
+    async def read(self, request: RoutedRequest) -> Record:
+        """As `get`, for a resource that may have a conversion webhook."""
+        return await self.converter.one_from_storage(request, self.get(request))
 
     async def create(self, request: RoutedRequest, obj: Obj) -> Obj:
         """Raises Conflict if the name is taken."""
@@ -136,25 +149,43 @@ class Registry:
 
     async def commit(self, request: RoutedRequest, obj: Obj, old: Obj | None, attributes: Attributes) -> Obj:
         """`write`, and then the follow-up requests if anything was stored."""
+        served = request.served
+        stored = await self.converter.to_storage(request, obj) if served.conversion else None
         revision = self.store.revision
-        written = self.write(request, obj, old, attributes)
+        written = self.write(request, obj, old, attributes, stored)
         if self.store.revision != revision:
             await self._follow_up(request, obj, old, attributes)
-        return written
+        if stored is None or written is old:
+            return written
+        record = Record(0, msgspec.json.encode(stored), served.storage_version)
+        return served.load(await self.converter.one_from_storage(request, record))
 
-    def write(self, request: RoutedRequest, obj: Obj, old: Obj | None, attributes: Attributes | None = None) -> Obj:
-        """Convert to the storage version and store, with no check. A write that changes nothing makes no revision."""
+    def write(
+        self,
+        request: RoutedRequest,
+        obj: Obj,
+        old: Obj | None,
+        attributes: Attributes | None = None,
+        stored: Obj | None = None,
+    ) -> Obj:
+        """Store the object, with no check. A write that changes nothing makes no revision.
+
+        With a conversion webhook, `stored` must be the object in its storage version.
+        """
         served, key = request.served, key_of(obj)
         expected = revision_of(old) if old else None
         if old and differ_only_in_times(obj, old):
-            self.store.expect(served.table, key, expected)
-            return old
+            record = self.store.expect(served.table, key, expected)
+            if record and record.version in ("", served.storage_version):  # Otherwise the write migrates it.
+                return old
         if request.is_dry_run:
             self.store.expect(served.table, key, expected)
             return obj
         companions = [each for plan in attributes.companions for each in plan()] if attributes else ()
         try:
-            record = self.store.swap(served.table, key, expected, served.strategy.to_storage(obj))
+            record = self.store.swap(
+                served.table, key, expected, stored or served.strategy.to_storage(obj), served.storage_version
+            )
         except TooLarge:
             raise ApiError(500, "", "etcdserver: request is too large") from None
         for resource, companion in companions:
@@ -179,6 +210,14 @@ class Registry:
         await self._follow_ups.run(
             lambda: chain(strategy.follow_ups(obj, old, attributes), self.admission.follow_ups(attributes))
         )
+
+
+def _seconds_for(request: RoutedRequest) -> float:
+    """A client may ask for less time than the server gives."""
+    if "timeout" in request.query:
+        with suppress(ValueError):
+            return min(parse_duration(request.query["timeout"]) or _REQUEST_SECONDS, _REQUEST_SECONDS)
+    return _REQUEST_SECONDS
 
 
 def _stream_of(request: RoutedRequest) -> str:

@@ -4,7 +4,7 @@ from fakecluster import errors
 from fakecluster.apiserver.attributes import Attributes
 from fakecluster.apiserver.kinds.strategy import name_suffix, new_uid
 from fakecluster.apiserver.request import RoutedRequest
-from fakecluster.validation.field import Field
+from fakecluster.validation.field import Field, show
 from fakecluster.validation.metadata import validate_metadata, validate_metadata_update
 from schedcore.model.objects import Key, Obj, name_of, uid_of
 from schedcore.model.resources import Resource
@@ -61,6 +61,24 @@ def check_preconditions(request: RoutedRequest, obj: Obj, expected: Obj) -> None
         if expected.get(field, found) != found:
             why = f"Precondition failed: {title} in precondition: {expected[field]}, {title} in object meta: {found}"
             raise errors.conflict(request.served.resource, request.key.name, why)
+
+
+def drop_repeated_owners(metadata: Obj, warnings: list[str], when: str = "") -> None:
+    owners = metadata.get("ownerReferences", ())
+    if len({owner["uid"] for owner in owners}) == len(owners):
+        return
+    distinct, repeated = {}, []
+    for owner in owners:
+        if (text := show(owner)) in distinct:
+            repeated.append(owner["uid"])
+        distinct[text] = owner
+    if repeated:
+        metadata["ownerReferences"] = list(distinct.values())
+        warnings.append(
+            f".metadata.ownerReferences contains duplicate entries{when}; API server dedups owner references in "
+            "1.20+, and may reject such requests as early as 1.24; please fix your requests; "
+            f"duplicate UID(s) observed: {', '.join(repeated)}"
+        )
 
 
 def _free_name(prefix: str, stored_as: Resource, attributes: Attributes) -> str:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import msgspec
 
@@ -13,6 +14,12 @@ from fakecluster.apiserver.storage.records import Record
 from fakecluster.schema.paths import Path
 from schedcore.model.objects import Obj
 from schedcore.model.resources import Resource
+
+
+class Conversion(NamedTuple):
+    webhook: Obj
+    schemas: dict[str, Obj]
+    """Of each version, served or not."""
 
 
 @dataclass(frozen=True)
@@ -30,6 +37,10 @@ class ServedResource:
     is_custom: bool = False
     warnings: Sequence[str] = ()
     """Warnings to send with every response, such as that the version is deprecated."""
+    storage_version: str = ""
+    """The version in which a custom object is stored now. Older records may name another."""
+    conversion: Conversion | None = None
+    """Set if a webhook converts. Records must then pass `Converter.from_storage` before `load` or `show`."""
 
     @cached_property
     def table(self) -> str:

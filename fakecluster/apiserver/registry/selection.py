@@ -3,7 +3,7 @@
 As `k8s.io/apiserver/pkg/storage/selection_predicate.go`.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from fakecluster import errors
 from fakecluster.apiserver.registry.resource import ServedResource
@@ -39,6 +39,11 @@ class Selection:
     def needs_objects(self) -> bool:
         """False when the key alone decides, so that nothing has to be decoded."""
         return bool(self.labels or self.fields)
+
+    @property
+    def before_conversion(self) -> "Selection":
+        """What can be asked of a stored record. A conversion webhook may change any field or label."""
+        return replace(self, labels=[], fields=[]) if self.served.conversion else self
 
     def matches_key(self, key: Key) -> bool:
         return self.scope.namespace in ("", key.namespace) and self.scope.name in ("", key.name)

@@ -13,12 +13,14 @@ class Record(NamedTuple):
 
     revision: int
     data: bytes
+    version: str = ""
+    """The API version that a custom object is stored in."""
 
     @classmethod
-    def stamp(cls, obj: Obj, revision: int) -> "Record":
+    def stamp(cls, obj: Obj, revision: int, version: str = "") -> "Record":
         """Encode `obj`, after setting its resourceVersion."""
         obj["metadata"]["resourceVersion"] = str(revision)
-        return cls(revision, msgspec.json.encode(obj))
+        return cls(revision, msgspec.json.encode(obj), version)
 
     def at(self, revision: int) -> "Record":
         return _restamped(self, revision)
@@ -31,7 +33,7 @@ class Record(NamedTuple):
 @lru_cache(maxsize=1)
 def _restamped(record: Record, revision: int) -> Record:
     """Cached, because every watch of a table asks for the same record in turn."""
-    return Record.stamp(record.load(), revision)
+    return Record.stamp(record.load(), revision, record.version)
 
 
 class Change(NamedTuple):

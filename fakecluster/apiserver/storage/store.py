@@ -100,23 +100,24 @@ class Store:
             indexes[values] = Indexer(values, ((key, record.load()) for key, record in records.items()))
         return indexes[values]
 
-    def expect(self, table: str, key: Key, revision: int | None) -> None:
+    def expect(self, table: str, key: Key, revision: int | None) -> Record | None:
         """Raise Conflict unless the object is at this revision, or with None is absent."""
         found = self._tables[table].get(key)
         if (found.revision if found else None) != revision:
             raise Conflict(found)
+        return found
 
-    def swap(self, table: str, key: Key, revision: int | None, obj: Obj) -> Record:
+    def swap(self, table: str, key: Key, revision: int | None, obj: Obj, version: str = "") -> Record:
         """Compare and swap: `put`, if `expect` holds. Raises Conflict or TooLarge."""
         self.expect(table, key, revision)
-        record = Record.stamp(obj, self.revision + 1)
+        record = Record.stamp(obj, self.revision + 1, version)
         if len(record.data) > MAX_OBJECT_BYTES:
             raise TooLarge
         return self._put(table, key, record, obj)
 
-    def put(self, table: str, key: Key, obj: Obj) -> Record:
+    def put(self, table: str, key: Key, obj: Obj, version: str = "") -> Record:
         """Store `obj` at the next revision, whatever is there. The caller must not change it afterwards."""
-        return self._put(table, key, Record.stamp(obj, self.revision + 1), obj)
+        return self._put(table, key, Record.stamp(obj, self.revision + 1, version), obj)
 
     def preload(self, tables: Mapping[str, Mapping[Key, Record]]) -> None:
         """Start an empty store with shared records, which have the revisions from 1 on. Nobody hears of them."""
@@ -131,9 +132,10 @@ class Store:
         self._listeners[table].append(listener)
         return lambda: self._listeners[table].remove(listener)
 
-    def listen_all(self, listener: Listener) -> None:
-        """Listen to every table, including those that do not exist yet."""
+    def listen_all(self, listener: Listener) -> Callable[[], None]:
+        """As `listen`, for every table, including those that do not exist yet."""
         self._listeners_to_all.append(listener)
+        return lambda: self._listeners_to_all.remove(listener)
 
     def tables(self) -> list[str]:
         """The tables that hold something."""

@@ -16,6 +16,7 @@ from fakecluster.apiserver.server import ApiServer
 from fakecluster.apiserver.storage.store import Store
 from fakecluster.cluster.transaction import transact
 from fakecluster.runtime.randomness import RandomStreams
+from fakecluster.runtime.workqueue import Pause
 from schedcore.kube.api import ApiError, path_of
 from schedcore.model.objects import Key, labels_of
 from schedcore.model.resources import BUDGETS, CONFIG_MAPS, DEPLOYMENTS, PODS, SERVICES
@@ -216,14 +217,14 @@ async def test_a_transaction_cannot_take_the_address_of_a_waiting_service():
     first, second = (service(name, clusterIP="198.51.100.9") for name in "ab")
     async with plugin.holding("validate", server.api.create(SERVICES, first)):
         with pytest.raises(ApiError, match="already allocated"):
-            await transact(server, lambda draft: draft.api.create(SERVICES, second))
+            await transact(server, lambda draft: draft.api.create(SERVICES, second), Pause())
 
 
 async def test_a_waiting_transaction_yields_its_address_to_a_service_that_reserved_it_meanwhile():
     server, plugin = await start_server()
     first, second = (service(name, clusterIP="198.51.100.9") for name in "ab")
     async with AsyncExitStack() as later:
-        transaction = transact(server, lambda draft: draft.api.create(SERVICES, first))
+        transaction = transact(server, lambda draft: draft.api.create(SERVICES, first), Pause())
         async with plugin.holding("validate", transaction) as task:
             await later.enter_async_context(plugin.holding("validate", server.api.create(SERVICES, second)))
     assert "already allocated" in str(task.exception())
@@ -283,7 +284,7 @@ async def test_binding_eviction_and_delete_pass_admission():
     await api.bind(obj, "n")
     await api.request("POST", path_of(PODS, *WEB, "eviction"), manifest("policy/v1", "Eviction", "web"))
     await api.delete(PODS, obj, gracePeriodSeconds=0)
-    routes = [("CREATE", "pods", "binding"), ("CREATE", "pods", "eviction"), ("DELETE", "pods", "")]
+    routes = [("CREATE", "pods", "binding"), ("CREATE", "pods", "eviction"), *[("DELETE", "pods", "")] * 2]
     assert plugin.seen == [(phase, *route) for route in routes for phase in ("mutate", "validate")]
 
 

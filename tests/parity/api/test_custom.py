@@ -261,13 +261,3 @@ def test_a_definition_waits_for_its_objects(api):
 )
 def test_schemas_that_are_refused(api, schema):
     assert api.post(definition(version(schema))).refusal() == (422, "Invalid")
-
-
-def test_a_conversion_webhook_is_not_modelled(api):
-    webhook = {
-        "conversionReviewVersions": ["v1"],
-        "clientConfig": {"service": {"namespace": "default", "name": "none"}},
-    }
-    converted = edited(definition(version(SIZED)), {"spec.conversion": {"strategy": "Webhook", "webhook": webhook}})
-    warnings = api.post(converted, dryRun="All").warnings
-    assert api.is_real or "does not model conversion webhooks" in warnings[0]

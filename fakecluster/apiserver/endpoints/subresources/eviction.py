@@ -48,7 +48,7 @@ async def evict(registry: Registry, request: RoutedRequest) -> Response:
     set_condition(pod, "DisruptionTarget", attributes.now, lastProbeTime=None, **why)
     registry.write(request, pod, record.load())
     record = registry.get(request)
-    await deletes.delete_admitted(registry, request, record.load(), record.load(), delete_options, attributes)
+    await deletes.delete_stored(registry, request, record.load(), record.load(), delete_options, attributes)
     return request.success(201, code=201)
 
 

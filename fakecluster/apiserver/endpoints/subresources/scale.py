@@ -28,7 +28,7 @@ async def handle(registry: Registry, request: RoutedRequest) -> Response:
         options.check_write(request)
         obj = await until_committed(lambda: _write(registry, request))
         return request.respond(200, _scale_of(request, obj))
-    obj = request.served.load(registry.get(request))
+    obj = request.served.load(await registry.read(request))
     if dig(obj, *request.served.strategy.scale_paths.spec_replicas) is None:
         path = ".".join(("", *request.served.strategy.scale_paths.spec_replicas))
         raise ApiError(
@@ -39,7 +39,7 @@ async def handle(registry: Registry, request: RoutedRequest) -> Response:
 
 async def _write(registry: Registry, request: RoutedRequest) -> Obj:
     served, schema = request.served, tables.schema_of(_SCALE.api_version, _SCALE.kind) or {}
-    record = registry.get(request)
+    record = await registry.read(request)
     old = served.load(record)
     is_apply = request.raw.media_type == options.APPLY_PATCH
     raw: Obj | None

@@ -5,7 +5,7 @@ from urllib.parse import urlsplit
 
 from fakecluster.apiserver.kinds.admissionregistration import matching
 from fakecluster.apiserver.kinds.shared import validate_domain
-from fakecluster.apiserver.kinds.unmodelled import Unmodelled
+from fakecluster.apiserver.kinds.strategy import Strategy
 from fakecluster.validation import names
 from fakecluster.validation.field import Field
 from schedcore.model.objects import Obj
@@ -15,7 +15,7 @@ _SIDE_EFFECTS = ("None", "NoneOnDryRun")
 _URL_FORM = "; desired format: https://host[/path]"
 
 
-class ValidatingWebhookConfiguration(Unmodelled):
+class ValidatingWebhookConfiguration(Strategy):
     requires_resource_version = True
 
     def default(self, obj: Obj) -> None:

@@ -47,7 +47,10 @@ class CustomResource(Strategy):
         scale = dig(version, "subresources", "scale") or {}
         self.scale_paths = ScalePaths(*(tuple(scale.get(name, "").split(".")[1:]) for name in _SCALE_PATHS))
         # If the CRD has only ever had one schema, objects are served as they are stored.
-        if definition["metadata"]["generation"] > 1 or any(schema_of(each) != self._schema for each in versions):
+        may_differ = definition["metadata"]["generation"] > 1 or any(
+            schema_of(each) != self._schema for each in versions
+        )
+        if may_differ and not dig(definition, "spec", "conversion", "webhook"):  # With a webhook, the Converter prunes.
             self.stored_as = self._resource
 
     def default(self, obj: Obj) -> None:

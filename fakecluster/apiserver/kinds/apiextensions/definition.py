@@ -69,8 +69,6 @@ class CustomResourceDefinition(Strategy):
             yield from versions.format_warnings(version)
             for feature in cel_compilation.unsupported_features(versions.schema_of(version)):
                 yield not_modelled(feature, "the rules that need it are not evaluated")
-        if obj["spec"]["conversion"]["strategy"] != "None":
-            yield not_modelled("conversion webhooks", "only apiVersion is converted")
 
     def follow_ups(self, obj: Obj | None, old: Obj | None, attributes: Attributes) -> Iterable[FollowUp]:
         return lifecycle.reconcile(obj or old or {}, attributes)

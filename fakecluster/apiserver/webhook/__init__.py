@@ -1,0 +1,1 @@
+"""The HTTPS client of admission and conversion webhooks. As `k8s.io/apiserver/pkg/util/webhook`."""

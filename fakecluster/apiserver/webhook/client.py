@@ -1,0 +1,163 @@
+"""Finds the server of a webhook, and posts a review to it."""
+
+import asyncio
+import math
+import os
+import ssl
+from base64 import b64decode
+from functools import lru_cache
+from typing import NamedTuple
+
+import aiohttp
+import msgspec
+from yarl import URL
+
+from fakecluster.apiserver.webhook.replies import WebhookError, check_status
+from fakecluster.runtime.outbound import Outbound, waiting
+from fakecluster.runtime.routes import OFF, Target, is_loopback
+from schedcore.kube.api import JSON
+from schedcore.kube.lister import Lister
+from schedcore.model.objects import Key, Obj
+from schedcore.model.resources import SERVICES
+
+MAX_REPLY_BYTES = 16 * 2**20
+"""What a reply may hold beyond twice the review. A real server reads on until the time-out, however much comes."""
+_HEADERS = {"Content-Type": JSON, "Accept": f"{JSON}, */*", "User-Agent": "kube-apiserver-admission"}
+_UNREADABLE = "unexpected error when reading response body. Please retry. Original error"
+_LATE = "context deadline exceeded"
+
+
+class _Destination(NamedTuple):
+    url: URL
+    """As the configuration names it. The certificate must be for its host, wherever the route leads."""
+    source: str
+    """What a route for it is called."""
+    target: Target | None
+
+
+class WebhookClient:
+    """Its methods take the `clientConfig` of a webhook."""
+
+    def __init__(self, outbound: Outbound, cluster: Lister) -> None:
+        self._outbound = outbound
+        self._cluster = cluster
+
+    def skips(self, config: Obj) -> bool:
+        """Whether the request is to go on without this webhook. A trial notes that it would have called."""
+        if self.is_off(config):
+            return True
+        self._outbound.calls += self._outbound.is_trial
+        return self._outbound.is_trial
+
+    def is_off(self, config: Obj) -> bool:
+        try:
+            return self._destination(config).target == OFF
+        except WebhookError:  # The call will say so.
+            return False
+
+    async def call(self, config: Obj, review: Obj, seconds: float) -> bytes:
+        """The body of a successful reply. Raises WebhookError."""
+        url, source, target = self._destination(config)
+        timeout = f"{math.ceil(seconds)}s"
+        origin = f"https://{url.host}:{url.port}" if "service" in config else str(url.origin())
+        post = f'Post "{origin}{url.raw_path}?timeout={timeout}"'
+        if not isinstance(target, URL):
+            raise WebhookError(f"{post}: {_advice(source, 'service' in config)}")
+        if "service" in config and (problem := self._service_problem(config["service"])):
+            raise WebhookError(f"{post}: {problem}")
+        body, name, failure = msgspec.json.encode(review), url.raw_host or "", post
+        tls = _tls(config.get("caBundle", ""), name)
+        address = target.with_path(url.raw_path, encoded=True).with_query(timeout=timeout)
+        headers = _HEADERS | {"Host": origin.removeprefix("https://")}
+        try:
+            with waiting():
+                async with asyncio.timeout(seconds), self._outbound.post(address, body, headers, tls, name) as response:
+                    failure = _UNREADABLE
+                    reply = await _read(response, MAX_REPLY_BYTES + 2 * len(body))
+        except TimeoutError:
+            raise WebhookError(f"{failure}: {_LATE}") from None
+        except (aiohttp.ClientError, OSError, ValueError) as error:
+            raise WebhookError(f"{failure}: {_as_go_says(error, target, name)}") from None
+        check_status(response.status, response.headers.get("Content-Type", ""), reply)
+        return reply
+
+    def _destination(self, config: Obj) -> _Destination:
+        routes = self._outbound.routes
+        try:
+            if service := config.get("service"):
+                namespace, name = service["namespace"], service["name"]
+                host, path = f"{name}.{namespace}.svc", service.get("path", "")
+                url = URL.build(scheme="https", host=host, port=service.get("port", 443), path=path)
+                return _Destination(url, f"{namespace}/{name}", routes.of_service(namespace, name))
+            url = URL(config.get("url", ""))
+            host = url.origin().host or ""
+        except ValueError as error:
+            raise WebhookError(f"Unparsable URL: {error}", "could not get REST client") from None
+        return _Destination(url, host, routes.of_host(host) or (url.origin() if is_loopback(host) else None))
+
+    def _service_problem(self, reference: Obj) -> str:
+        """A route stands in for a Service that is not there. One that is there must have the port."""
+        service = self._cluster.get(SERVICES, Key(reference["namespace"], reference["name"]))
+        if service is None or service["spec"].get("type") == "ExternalName":
+            return ""
+        if service["spec"].get("clusterIP") == "None":
+            return 'cannot route to service with ClusterIP "None"'
+        if all(each["port"] != reference.get("port", 443) for each in service["spec"].get("ports", ())):
+            return f'no service port {reference.get("port", 443)} found for service "{reference["name"]}"'
+        return ""
+
+
+def _advice(source: str, is_service: bool) -> str:
+    why = "no container runs behind a Service" if is_service else "it calls beyond loopback only by a route"
+    return (
+        f'fakecluster has no route for {source}, and {why}. Lead it to your server with cluster.route("{source}", '
+        f'"https://127.0.0.1:9443") or --route {source}=URL, or skip its webhooks by giving "{OFF}" for the URL'
+    )
+
+
+@lru_cache(maxsize=64)
+def _tls(bundle: str, server_name: str) -> ssl.SSLContext:
+    """Each name has a context of its own, so that no connection is reused for a name it was not checked for."""
+    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+    tls.verify_flags |= ssl.VERIFY_X509_PARTIAL_CHAIN  # Go trusts every certificate of the bundle, not only roots.
+    tls.hostname_checks_common_name = False
+    try:
+        if bundle:
+            tls.load_verify_locations(cadata=b64decode(bundle).decode("ascii", "ignore"))
+        else:
+            tls.load_default_certs()
+    except (ssl.SSLError, ValueError):
+        why = "unable to load root certificates: unable to parse bytes as PEM block"
+        raise WebhookError(why, "could not get REST client") from None
+    return tls
+
+
+async def _read(response: aiohttp.ClientResponse, limit: int) -> bytes:
+    body = bytearray()
+    async for chunk in response.content.iter_any():
+        body += chunk
+        if len(body) > limit:
+            raise WebhookError(f"{_UNREADABLE}: fakecluster reads at most {limit >> 20} MiB of this reply")
+    return bytes(body)
+
+
+def _as_go_says(error: Exception, target: URL, server_name: str) -> str:
+    match error:
+        case aiohttp.ClientConnectorCertificateError(certificate_error=ssl.SSLCertVerificationError() as cause):
+            why = "certificate signed by unknown authority"
+            if "mismatch" in cause.verify_message:
+                why = f"certificate is not valid for {server_name}"
+            elif "expired" in cause.verify_message or "not yet valid" in cause.verify_message:
+                why = "certificate has expired or is not yet valid"
+            return f"tls: failed to verify certificate: x509: {why}"
+        case aiohttp.ClientConnectorSSLError(os_error=ssl.SSLError(reason="WRONG_VERSION_NUMBER")):
+            return "http: server gave HTTP response to HTTPS client"
+        case aiohttp.ClientConnectorSSLError():
+            return f"tls: {error.os_error}"
+        case aiohttp.ClientConnectorError(errno=int(number)) if number > 0:
+            return f"dial tcp {target.host}:{target.port}: connect: {os.strerror(number).lower()}"
+        case aiohttp.ServerDisconnectedError():
+            return "EOF"
+        case aiohttp.ClientPayloadError():
+            return "unexpected EOF"
+    return str(error) or type(error).__name__
