@@ -3,11 +3,22 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-__all__ = ["ApiError", "Cluster", "Explanation", "FakeCluster", "FakeFleet", "Fault", "InputError", "LoggedRequest"]
+__all__ = [
+    "Account",
+    "ApiError",
+    "Cluster",
+    "Explanation",
+    "FakeCluster",
+    "FakeFleet",
+    "Fault",
+    "InputError",
+    "LoggedRequest",
+]
 
 if TYPE_CHECKING:
     from fakecluster.apiserver.filters.faults import Fault
     from fakecluster.apiserver.filters.request_log import LoggedRequest
+    from fakecluster.cluster.accounts import Account
     from fakecluster.cluster.base import Cluster
     from fakecluster.cluster.fake import FakeCluster
     from fakecluster.cluster.fleet import FakeFleet
@@ -18,6 +29,7 @@ else:
     # Names load on first use, because the pytest plugin imports this package in every test run.
     # Type checkers must not see `__getattr__`, or they would accept any name.
     _HOMES = {
+        "Account": "fakecluster.cluster.accounts",
         "ApiError": "schedcore.kube.api",
         "Cluster": "fakecluster.cluster.base",
         "Explanation": "fakecluster.scheduler.explanation",

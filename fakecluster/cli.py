@@ -2,18 +2,16 @@
 
 import gc
 import math
-import os
 import shlex
 import signal
 import subprocess
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from fakecluster.cluster.environment import environment
 from schedcore.errors import InputError
 from schedcore.files.atomic import check_writable, write_file
 from schedcore.process.commands import CommandGroup, forever, run_service, stop_signals, tune_collector
@@ -22,7 +20,25 @@ if TYPE_CHECKING:
     from fakecluster.cluster.fake import FakeCluster
 
 _PATH = click.Path(path_type=Path)
+
+
+def _account(context: click.Context, option: click.Parameter, value: str | None) -> tuple[str, str] | None:
+    if value is None:
+        return None
+    namespace, _, name = value.partition("/")
+    if not (namespace and name) or "/" in name:
+        raise click.BadParameter(f"expected NAMESPACE/ACCOUNT, such as default/operator, and not {value!r}")
+    return name, namespace
+
+
 _CLUSTER_OPTIONS = (
+    click.option(
+        "--as",
+        "account",
+        callback=_account,
+        metavar="NAMESPACE/ACCOUNT",
+        help="Act as this ServiceAccount, and not as the administrator. --load must have made it.",
+    ),
     click.option("--host", type=click.Choice(["127.0.0.1", "0.0.0.0"]), default="127.0.0.1", help="Where to listen."),
     click.option("--port", type=click.IntRange(0, 65535), default=0, help="0 takes a free one."),
     click.option("--nodes", type=click.IntRange(0, 100_000), default=0, help="Each has 4 CPUs and 8Gi of memory."),
@@ -56,7 +72,7 @@ def _cluster(
     route: tuple[str, ...],
     **options: Any,
 ) -> Iterator["FakeCluster"]:
-    """Once it has settled, pass it to `_publish`."""
+    """Once it has settled, pass it to `_published`."""
     if save:  # At the end it would be too late to say so.
         _check_save(save, kubeconfig)
     gc.disable()  # Imports make much that lasts, and no garbage.
@@ -87,9 +103,17 @@ def _check_save(save: Path, kubeconfig: Path | None) -> None:
         raise InputError(f"{save}: --save and --kubeconfig name the same file")
 
 
-def _publish(cluster: "FakeCluster", kubeconfig: Path | None) -> None:
-    if kubeconfig:
-        write_file(kubeconfig, Path(cluster.kubeconfig).read_bytes(), private=True)
+@contextmanager
+def _published(cluster: "FakeCluster", kubeconfig: Path | None, account: tuple[str, str] | None) -> Iterator[None]:
+    """Write the kubeconfig. Inside the block, the programs that we start find the cluster, as the same user."""
+    with ExitStack() as stack:
+        try:
+            user = stack.enter_context(cluster.as_service_account(*account) if account else cluster.as_default())
+        except LookupError as error:
+            raise InputError(f"--as: {error}; give its manifest to --load") from None
+        if kubeconfig:
+            write_file(kubeconfig, Path((user or cluster).kubeconfig).read_bytes(), private=True)
+        yield
 
 
 @click.group(cls=CommandGroup, context_settings={"show_default": True})
@@ -101,7 +125,7 @@ def main() -> None:
 @main.command()
 @click.option("--kubeconfig", type=_PATH, required=True, help="Written once the cluster is ready.")
 @_cluster_options
-def serve(kubeconfig: Path, **options: Any) -> None:
+def serve(kubeconfig: Path, account: tuple[str, str] | None, **options: Any) -> None:
     """Serve a cluster until interrupted."""
     from fakecluster.runtime.pod_limit import TooManyPods
 
@@ -109,9 +133,11 @@ def serve(kubeconfig: Path, **options: Any) -> None:
         with _cluster(kubeconfig, **options) as cluster:
             with suppress(TooManyPods):  # It has been logged, and kubectl can scale the workload down.
                 await cluster.asettle(timeout=math.inf)
-            _publish(cluster, kubeconfig)
-            click.echo(f"Ready. Use it with: export KUBECONFIG={shlex.quote(str(kubeconfig.absolute()))}")
-            await forever()
+            with _published(cluster, kubeconfig, account):
+                if account:
+                    click.echo(f"The administrator's kubeconfig is {shlex.quote(cluster.kubeconfig)}")
+                click.echo(f"Ready. Use it with: export KUBECONFIG={shlex.quote(str(kubeconfig.absolute()))}")
+                await forever()
 
     run_service(run())
 
@@ -120,23 +146,23 @@ def serve(kubeconfig: Path, **options: Any) -> None:
 @click.option("--kubeconfig", type=_PATH, help="Also write the kubeconfig here.")
 @_cluster_options
 @click.argument("command", nargs=-1, required=True)
-def run(command: tuple[str, ...], kubeconfig: Path | None, **options: Any) -> None:
+def run(command: tuple[str, ...], kubeconfig: Path | None, account: tuple[str, str] | None, **options: Any) -> None:
     """Run COMMAND with KUBECONFIG set to a new cluster, and exit with its code."""
     with _cluster(kubeconfig, **options) as cluster:
         cluster.settle(timeout=math.inf)
-        _publish(cluster, kubeconfig)
-        code = _wait_for(command, environment(cluster.kubeconfig, os.environ))
+        with _published(cluster, kubeconfig, account):
+            code = _wait_for(command)
     raise click.exceptions.Exit(code if code >= 0 else 128 - code)
 
 
-def _wait_for(command: tuple[str, ...], variables: dict[str, str]) -> int:
+def _wait_for(command: tuple[str, ...]) -> int:
     """Signals go to the command, so that the cluster stays up while it cleans up."""
     early: list[int] = []
     forward: Callable[[int], None] = early.append
     for number in stop_signals():
         signal.signal(number, lambda received, frame: forward(received))
     try:
-        child = subprocess.Popen(command, env=variables)
+        child = subprocess.Popen(command)
     except OSError as error:
         raise InputError(f"cannot run {command[0]}: {error.strerror}") from None
     forward = child.send_signal

@@ -7,8 +7,8 @@ import os
 import threading
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Awaitable, Callable, Container, Mapping, Sequence
-from contextlib import AbstractContextManager, AsyncExitStack, ExitStack
+from collections.abc import Awaitable, Callable, Container, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, AsyncExitStack, ExitStack, contextmanager
 from datetime import timedelta
 from functools import partial
 from typing import TYPE_CHECKING, Any, Self, TypeAlias, TypeVar
@@ -16,6 +16,7 @@ from typing import TYPE_CHECKING, Any, Self, TypeAlias, TypeVar
 from fakecluster import builders
 from fakecluster.apiserver.registry.selector_syntax import parse_labels
 from fakecluster.cluster import verbs
+from fakecluster.cluster.accounts import Account, request_token
 from fakecluster.cluster.clients import Destination
 from fakecluster.cluster.diff import difference, unmet_condition
 from fakecluster.cluster.environment import OWN_PORTS, ROUTERS, redirected
@@ -56,6 +57,10 @@ class Cluster(ABC):
         self._on_enter: Callable[[Cluster], AbstractContextManager[None]] | None = None
         self._lock = threading.Lock()
         self._written: Destination | None = None
+        self._accounts: dict[str, Account] = {}
+        """By username, the latest that `as_service_account` gave."""
+        self._acting: list[tuple[str, str]] = []
+        """The arguments of the `as_service_account` blocks that are open."""
 
     def __enter__(self) -> Self:
         if self._on_enter:
@@ -86,15 +91,40 @@ class Cluster(ABC):
 
     def as_default(self) -> AbstractContextManager[None]:
         """Inside the block, clients and programs that look for the user's cluster find this one."""
+        return self._as_default(None)
+
+    @contextmanager
+    def as_service_account(self, name: str, namespace: str = "default") -> Iterator[Account]:
+        """Like `as_default`, but clients and programs act as this ServiceAccount, and find it as they would in a pod.
+
+        The cluster's own methods, `kubeconfig` and `api_client` stay the administrator's. Raises LookupError.
+        """
+        key = Key(namespace, name)
+        token = self._request(lambda api: request_token(api, key))
+        account = Account(key, token, self._destination(), self._connect)
+        self._accounts[account.username] = account
+        self._acting.append((name, namespace))
+        try:
+            with self._as_default(account):
+                yield account
+        finally:
+            self._acting.pop()
+
+    def _as_default(self, account: Account | None) -> AbstractContextManager[None]:
         self._check_usable()
-        route = ROUTERS.get(os.getpid())
-        return route(self) if route else redirected(self._destination())
+        if route := ROUTERS.get(os.getpid()):
+            return route(self, account)
+        return redirected(account._destination if account else self._destination())
 
     def api_client(self) -> "ApiClient":
         """A new client of the official library, for this cluster alone. It is closed with the cluster."""
+        return self._connect(self._destination())
+
+    def _connect(self, destination: Destination) -> "ApiClient":
         from kubernetes.client import ApiClient, Configuration
 
-        client = ApiClient(self._destination().configure(Configuration()))
+        self._check_usable()
+        client = ApiClient(destination.configure(Configuration()))
         self._off_loop.callback(client.rest_client.pool_manager.clear)
         return self._off_loop.enter_context(client)
 

@@ -9,6 +9,7 @@ from types import ModuleType
 from typing import Any, NamedTuple, NoReturn, TypeAlias
 from weakref import WeakValueDictionary
 
+from fakecluster.cluster import in_cluster
 from fakecluster.cluster.imports import ImportWatcher, imported
 
 GENERATED = ("kubernetes", "kubernetes.aio", "kubernetes_asyncio")
@@ -34,6 +35,8 @@ class Destination(NamedTuple):
     kubeconfig: str
     authority: str
     """The path of the certificate that the server's is checked against."""
+    is_account: bool = False
+    """Whether the token is a service account's. Clients are then told that they run in a pod."""
 
     def configure(self, configuration: Any) -> Any:
         """Fill in a `Configuration` of a generated library."""
@@ -49,17 +52,24 @@ class ClientDefaults:
     def __init__(self, destination: Destination) -> None:
         self._destination = destination
         self._watcher = ImportWatcher([*_DEFAULT_HOLDERS, _LIGHTKUBE], self._replace_default)
+        self._pod_watcher = ImportWatcher(in_cluster.MODULES, self._replace_loader)
+        self._outside_pod: dict[tuple[Any, str], object] = {}
         self._usual: dict[tuple[Any, str], object] = {}
         """The earlier value of each attribute that was replaced."""
         self._installed: dict[Any, object] = {}
         self._usual_kr8s: _Kr8sClients | None = None
         self._own_kr8s: _Kr8sClients = WeakValueDictionary()
 
-    def apply(self) -> None:
+    def apply(self, destination: Destination) -> None:
+        """Only the user may differ from that of the first destination."""
+        self._leave_pod()
+        self._destination = destination
         for module in imported(_LOCATION_HOLDERS):
             if getattr(module, _LOCATION, None) != self._destination.kubeconfig:
                 self._replace(module, _LOCATION, self._destination.kubeconfig)
         self._watcher.start()
+        if destination.is_account:
+            self._pod_watcher.start()
         if self._usual_kr8s is None:
             self._usual_kr8s = _kr8s_clients()
         _set_kr8s_clients(self._own_kr8s)
@@ -76,6 +86,7 @@ class ClientDefaults:
                 self._usual_kr8s[key] = client
 
     def undo(self, usual_kubeconfig: str | None) -> None:
+        self._leave_pod()
         self._watcher.stop()
         for module in imported(_LOCATION_HOLDERS):
             self._usual.setdefault((module, _LOCATION), usual_kubeconfig or str(Path(DEFAULT_KUBECONFIG).expanduser()))
@@ -104,6 +115,17 @@ class ClientDefaults:
         if hasattr(owner, "_default"):
             self._installed[owner] = self._destination.configure(owner()) if is_configuration else None
             self._replace(owner, "_default", self._installed[owner])
+
+    def _replace_loader(self, module: ModuleType) -> None:
+        for owner, attribute, value in in_cluster.replacements(module, self._destination.kubeconfig):
+            self._outside_pod.setdefault((owner, attribute), vars(owner)[attribute])
+            setattr(owner, attribute, value)
+
+    def _leave_pod(self) -> None:
+        self._pod_watcher.stop()
+        while self._outside_pod:
+            (owner, attribute), value = self._outside_pod.popitem()
+            setattr(owner, attribute, value)
 
     def _replace(self, owner: Any, attribute: str, value: object) -> None:
         self._usual.setdefault((owner, attribute), vars(owner).get(attribute))

@@ -5,22 +5,23 @@ The pytest plugin uses this in every test run, so it imports nothing heavy.
 
 import os
 import shutil
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, MutableMapping
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import Any
 
+from fakecluster.cluster import in_cluster
 from fakecluster.cluster.clients import LOOPBACK, ClientDefaults, Destination
 
-_OTHER_WAYS = ("KUBERNETES_SERVICE_", "KUBERNETES_MASTER", "HELM_KUBE")
+_OTHER_WAYS = ("KUBERNETES_SERVICE_", "KUBERNETES_MASTER", "HELM_KUBE", in_cluster.VARIABLE)
 """Variables with these prefixes lead to a cluster without a kubeconfig, or override it."""
 _NO_PROXY = ("no_proxy", "NO_PROXY")
 _MANAGED = (*_OTHER_WAYS, *_NO_PROXY, "KUBECONFIG", "KUBECACHEDIR")
 
 PROCESS_VARIABLES = os.environ
 """Programs inherit these, even after a test has bound `os.environ` to a plain copy."""
-ROUTERS: dict[int, Callable[[Any], AbstractContextManager[None]]] = {}
-"""By process id, what the pytest plugin does in the place of a plain `Cluster.as_default`."""
+ROUTERS: dict[int, Callable[[Any, Any], AbstractContextManager[None]]] = {}
+"""By process id, what the pytest plugin does in the place of `redirected`, given a cluster and an Account or None."""
 OWN_PORTS: set[int] = set()
 """Of the clusters that this process has given out a kubeconfig or a client for."""
 
@@ -43,17 +44,21 @@ class Redirection:
         self.usual: dict[str, str] = {}
         """While it is in force, the variables that `undo` brings back."""
         self.is_in_force = False
-        self._destination = destination
+        self.destination = destination
         self._applied: dict[str, str] = {}
         self._clients = ClientDefaults(destination)
 
-    def apply(self) -> None:
-        """If it is in force already, this overrules what the program has changed since."""
+    def apply(self, destination: Destination | None = None) -> None:
+        """If it is in force already, this overrules what the program has changed since.
+
+        `destination` leads to the same server as another user, until the next one is given.
+        """
+        self.destination = destination or self.destination
         if not self.is_in_force:
             self.usual, self.is_in_force = _managed(os.environ), True
-        self._applied = _managed(environment(self._destination.kubeconfig, os.environ))
+        self._applied = _managed(environment(self.destination.kubeconfig, os.environ)) | _of_a_pod(self.destination)
         _set_variables(self._applied)
-        self._clients.apply()
+        self._clients.apply(self.destination)
 
     def adopt(self) -> None:
         """Have `undo` keep what the program has changed since `apply`."""
@@ -71,7 +76,7 @@ class Redirection:
 
     def forget_discovery(self) -> None:
         """Clients cache the resources of a server by its address. Call this when another cluster takes it."""
-        shutil.rmtree(_cache_folder(self._destination.kubeconfig), ignore_errors=True)
+        shutil.rmtree(_cache_folder(self.destination.kubeconfig), ignore_errors=True)
         self._clients.forget_discovery()
 
 
@@ -83,6 +88,13 @@ def redirected(destination: Destination) -> Iterator[None]:
         yield
     finally:
         redirection.undo()
+
+
+def _of_a_pod(destination: Destination) -> dict[str, str]:
+    if not destination.is_account:
+        return {}
+    address = {"KUBERNETES_SERVICE_HOST": LOOPBACK, "KUBERNETES_SERVICE_PORT": destination.url.rpartition(":")[2]}
+    return address | {in_cluster.VARIABLE: destination.kubeconfig}
 
 
 def _cache_folder(kubeconfig: str) -> Path:
@@ -98,3 +110,15 @@ def _set_variables(values: Mapping[str, str]) -> None:
         for name in _managed(variables).keys() - values.keys():
             del variables[name]
         variables.update(values)
+        _set_python_path(variables)
+
+
+def _set_python_path(variables: MutableMapping[str, str]) -> None:
+    """Our `sitecustomize` is on it just while there is an account. The rest of it is the user's."""
+    folders = variables["PYTHONPATH"].split(os.pathsep) if variables.get("PYTHONPATH") else []
+    if in_cluster.VARIABLE in variables and in_cluster.SITE not in folders:
+        variables["PYTHONPATH"] = os.pathsep.join([in_cluster.SITE, *folders])
+    elif in_cluster.VARIABLE not in variables and in_cluster.SITE in folders:
+        folders.remove(in_cluster.SITE)
+        del variables["PYTHONPATH"]
+        variables.update({"PYTHONPATH": os.pathsep.join(folders)} if folders else {})

@@ -1,4 +1,9 @@
-"""Runs code right after a module is imported."""
+"""Runs code right after a module is imported.
+
+`site/sitecustomize.py` loads this file into other interpreters, so it imports only the standard library.
+"""
+
+from __future__ import annotations
 
 import sys
 from collections.abc import Callable, Collection, Sequence

@@ -7,13 +7,14 @@ NAME = "fakecluster"
 """Of the cluster, the user and the context."""
 
 
-def kubeconfig_document(url: str, token: str, authority_pem: bytes) -> dict[str, Any]:
+def kubeconfig_document(url: str, token: str, authority_pem: bytes, namespace: str = "") -> dict[str, Any]:
     cluster = {"server": url, "certificate-authority-data": b64encode(authority_pem).decode()}
+    context = {"cluster": NAME, "user": NAME, **({"namespace": namespace} if namespace else {})}
     return {
         "apiVersion": "v1",
         "kind": "Config",
         "clusters": [{"name": NAME, "cluster": cluster}],
         "users": [{"name": NAME, "user": {"token": token}}],
-        "contexts": [{"name": NAME, "context": {"cluster": NAME, "user": NAME}}],
+        "contexts": [{"name": NAME, "context": context}],
         "current-context": NAME,
     }

@@ -24,7 +24,8 @@ A `for` statement does not show the body's exception to its iterator, so it is t
 
 
 class _Exploration:
-    def __init__(self, start: Callable[[], "FakeCluster"]) -> None:
+    def __init__(self, start: Callable[[], "FakeCluster"], account: tuple[str, str] | None) -> None:
+        self._account = account
         self._start = start
         self._round_ends = ExitStack()
 
@@ -78,7 +79,7 @@ class _Exploration:
         self._round_ends.callback(cluster.close)
         self._round_ends.callback(OPEN_ROUNDS.pop, cluster, None)
         default = self._round_ends.enter_context(ExitStack())
-        default.enter_context(cluster.as_default())
+        default.enter_context(cluster.as_service_account(*self._account) if self._account else cluster.as_default())
         try:
             yield cluster
         except GeneratorExit:
@@ -102,7 +103,7 @@ def explore(
         raise ValueError(f"unknown fault {unknown[0]!r}; choose from {', '.join(map(repr, FAULTS))}")
     original.requests.matching(verb)
     planned = None if only is None else Round.parse(only)
-    exploration = _Exploration(original._template().start)
+    exploration = _Exploration(original._template().start, next(reversed(original._acting), None))
     original._off_loop.callback(exploration.close)
     return exploration.only(planned) if planned else exploration.every(chosen, verb, resource)
 

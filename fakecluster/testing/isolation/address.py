@@ -10,6 +10,7 @@ import socket
 import threading
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import dataclass
 from datetime import UTC, datetime
 from ipaddress import ip_address
 from pathlib import Path
@@ -20,14 +21,27 @@ from fakecluster.runtime.folders import PrivateFolder
 from fakecluster.runtime.kubeconfig import NAME, kubeconfig_document
 
 if TYPE_CHECKING:
+    from fakecluster.cluster.accounts import Account
     from fakecluster.cluster.base import Cluster
     from fakecluster.testing.isolation.gateway import Gateway
 
 
+@dataclass(frozen=True, eq=False)
+class Route:
+    """Where the address leads, and as whom."""
+
+    cluster: "Cluster"
+    account: "Account | None"
+    destination: Destination
+    """For the clients that are made meanwhile."""
+
+
 class StableAddress:
-    def __init__(self, default: Callable[[], "Cluster | None"]) -> None:
+    def __init__(self, default: Callable[[], Route | None]) -> None:
         self._default = default
         self._gateway: Gateway | None = None
+        self._account_tokens: dict[str, str] = {}
+        """By username. Each stands for the account of that name in the default cluster, so it outlasts one test."""
         self._folder = PrivateFolder()
         with socket.create_server((LOOPBACK, 0), backlog=1024) as listener:
             port = listener.getsockname()[1]
@@ -41,6 +55,18 @@ class StableAddress:
         self._kubeconfig = json.dumps(kubeconfig_document(url, token, certificate)).encode()
         self.restore_kubeconfig()
         threading.Thread(target=self._serve_on_demand, name="fakecluster-address", daemon=True).start()
+
+    def route(self, cluster: "Cluster", account: "Account | None" = None) -> Route:
+        if account is None:
+            return Route(cluster, None, self.destination)
+        token = self._account_tokens.setdefault(account.username, secrets.token_hex(16))
+        return Route(cluster, account, account._at(self.destination, token))
+
+    def _exchanges(self, cluster: "Cluster", account: "Account | None") -> dict[str, str]:
+        """The cluster's own token for each of ours."""
+        tokens = {self.destination.token: account.token if account else cluster._access.token}
+        known = cluster._accounts.copy().items()
+        return tokens | {self._account_tokens[name]: each.token for name, each in known if name in self._account_tokens}
 
     def restore_kubeconfig(self) -> Path | None:
         """Undo what a program such as `kubectl config` or kind has written there, and return a copy of that."""
@@ -69,7 +95,7 @@ class StableAddress:
         with socket.socket(fileno=self._descriptor) as listener:  # If no server starts, clients must not hang.
             from fakecluster.testing.isolation.gateway import Gateway
 
-            self._gateway = Gateway(self.destination.token, self._default)
+            self._gateway = Gateway(self._default, self._exchanges)
             self._gateway.serve(listener.dup(), self._key_pair)
 
 

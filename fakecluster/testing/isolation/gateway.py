@@ -7,16 +7,22 @@ import socket
 import ssl
 from collections.abc import Callable
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from aiohttp import web
 
+from fakecluster.cluster.accounts import Account
 from fakecluster.cluster.base import Cluster
 from fakecluster.cluster.fake import FakeCluster
 from fakecluster.runtime import loop
+from fakecluster.runtime.credentials import certificates
 from fakecluster.testing.isolation import OPT_OUT
 from fakecluster.testing.isolation.proxy import forward
 from schedcore.kube.api import ApiError
 from schedcore.process.serving import json_response
+
+if TYPE_CHECKING:
+    from fakecluster.testing.isolation.address import Route
 
 _DISCOVERY = re.compile(r"/(version|healthz|livez|readyz|openapi/.*|api(/[^/]+)?|apis(/[^/]+){0,2})/?")
 _TOKEN_REVIEWS = "/apis/authentication.k8s.io/v1/tokenreviews"
@@ -29,9 +35,11 @@ _REFUSAL = (
 
 
 class Gateway:
-    def __init__(self, token: str, default: Callable[[], Cluster | None]) -> None:
-        self._token = token
+    def __init__(
+        self, default: Callable[[], "Route | None"], exchanges: Callable[[Cluster, Account | None], dict[str, str]]
+    ) -> None:
         self._default = default
+        self._exchanges = exchanges
         self._empty = FakeCluster(controllers="none")
         """Answers version and discovery while no cluster is the default. Some clients ask as soon as they are made."""
         self._in_flight: dict[asyncio.Transport, Cluster] = {}
@@ -40,6 +48,7 @@ class Gateway:
         """Start to serve, for as long as the process lives."""
         tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
         tls.load_cert_chain(key_pair)
+        certificates().ask_for_certificate(tls)
 
         async def start() -> None:
             server = web.Server(self._handle, handler_cancellation=True, access_log=None)
@@ -57,28 +66,30 @@ class Gateway:
         loop.run(abort())
 
     async def _handle(self, request: web.BaseRequest) -> web.StreamResponse:
-        cluster, transport = self._default(), request.transport
-        if cluster is None or cluster._is_closed or transport is None:
+        route, transport = self._default(), request.transport
+        if route is None or route.cluster._is_closed or transport is None:
             if request.method == "GET" and _DISCOVERY.fullmatch(request.path):
                 return await self._hand_over(request, self._empty)
             return json_response(ApiError(403, "Forbidden", _REFUSAL).to_status(), 403)
-        self._in_flight[transport] = cluster
+        self._in_flight[transport] = route.cluster
         try:
-            return await self._hand_over(request, cluster)
+            return await self._hand_over(request, route.cluster, route.account)
         finally:
             del self._in_flight[transport]
 
-    async def _hand_over(self, request: web.BaseRequest, cluster: Cluster) -> web.StreamResponse:
-        """Only the stable token is exchanged. Any other credential is for the cluster to judge."""
+    async def _hand_over(
+        self, request: web.BaseRequest, cluster: Cluster, account: Account | None = None
+    ) -> web.StreamResponse:
+        """Only the address's own tokens are exchanged. Any other credential is for the cluster to judge."""
         access = cluster._access
         scheme, _, token = request.headers.get("Authorization", "").partition(" ")
-        if scheme.lower() == "bearer" and hmac.compare_digest(token.encode(errors="replace"), self._token.encode()):
-            headers = request.headers.copy()
-            headers["Authorization"] = f"Bearer {access.token}"
-            request = request.clone(headers=headers)
-            if request.path == _TOKEN_REVIEWS:  # kr8s finds out who it is by a review of its own token.
-                body = (await request.read()).replace(self._token.encode(), access.token.encode())
-                return await forward(request, access, body)
+        for stable, own in self._exchanges(cluster, account).items() if scheme.lower() == "bearer" else ():
+            if hmac.compare_digest(token.encode(errors="replace"), stable.encode()):
+                headers = request.headers.copy()
+                headers["Authorization"] = f"Bearer {own}"
+                request = request.clone(headers=headers)
+                if request.path == _TOKEN_REVIEWS:  # kr8s finds out who it is by a review of its own token.
+                    return await forward(request, access, (await request.read()).replace(stable.encode(), own.encode()))
         if isinstance(cluster, FakeCluster):
             return await cluster._instance.http.handle(request)
         return await forward(request, access)

@@ -50,7 +50,8 @@ def _deferring_kubeconfig(current: switch.Switch) -> Iterator[None]:
             return name in current.redirection.usual if name == "KUBECONFIG" else super().__contains__(name)
 
         def __setitem__(self, name: str, value: str) -> None:
-            if name == "KUBECONFIG" and value != ours and current.redirection.is_in_force:
+            is_ours = value in (ours, current.redirection.destination.kubeconfig)
+            if name == "KUBECONFIG" and not is_ours and current.redirection.is_in_force:
                 current.redirection.usual[name] = value
             else:
                 super().__setitem__(name, value)

@@ -9,9 +9,10 @@ from typing import TYPE_CHECKING
 
 from fakecluster.cluster.environment import ROUTERS, Redirection
 from fakecluster.runtime.owner import Owner
-from fakecluster.testing.isolation.address import StableAddress
+from fakecluster.testing.isolation.address import Route, StableAddress
 
 if TYPE_CHECKING:
+    from fakecluster.cluster.accounts import Account
     from fakecluster.cluster.base import Cluster
 
 
@@ -29,8 +30,8 @@ class Switch:
         self.mode = Mode.USER
         self.isolate_calls = 0
         self._owner = Owner()
-        self._defaults: list[Cluster] = []
-        self._fallbacks: list[Cluster] = []
+        self._defaults: list[Route] = []
+        self._fallbacks: list[Route] = []
         self._is_guarding = False
         self._redirection: Redirection | None = None
 
@@ -80,7 +81,7 @@ class Switch:
         """Put in force what the mode asks for, whatever the program has changed since."""
         if self.mode is not Mode.USER or self._defaults:
             self.address.restore_kubeconfig()
-            self.redirection.apply()
+            self.redirection.apply(self._defaults[-1].destination if self._defaults else self.address.destination)
         elif self._redirection:
             self._redirection.undo()
 
@@ -92,38 +93,38 @@ class Switch:
         self.redirection.apply()
 
     @contextmanager
-    def as_default(self, cluster: "Cluster") -> Iterator[None]:
-        with self._routed(cluster, self._defaults):
+    def as_default(self, cluster: "Cluster", account: "Account | None" = None) -> Iterator[None]:
+        with self._routed(self.address.route(cluster, account), self._defaults):
             self.enforce()
             yield
 
     @contextmanager
     def as_fallback(self, cluster: "Cluster") -> Iterator[None]:
         """Inside the block, isolated tests reach this cluster while none is the default."""
-        with self._routed(cluster, self._fallbacks):
+        with self._routed(self.address.route(cluster), self._fallbacks):
             yield
 
     @contextmanager
-    def _routed(self, cluster: "Cluster", clusters: list["Cluster"]) -> Iterator[None]:
-        clusters.append(cluster)
+    def _routed(self, route: Route, routes: list[Route]) -> Iterator[None]:
+        routes.append(route)
         self.redirection.forget_discovery()
-        cluster._off_loop.callback(self.address.disconnect, cluster)
+        route.cluster._off_loop.callback(self.address.disconnect, route.cluster)
         try:
             yield
         finally:
-            self._leave(cluster, clusters)
+            self._leave(route, routes)
 
-    def _leave(self, cluster: "Cluster", clusters: list["Cluster"]) -> None:
-        del clusters[max(index for index, each in enumerate(clusters) if each is cluster)]
+    def _leave(self, route: Route, routes: list[Route]) -> None:
+        routes.remove(route)
         if not self._owner.is_here:  # A forked child is on its way out, and the address is its parent's.
             return
-        if cluster not in self._defaults:
-            self.address.disconnect(cluster)
+        if all(each.cluster is not route.cluster for each in self._defaults):
+            self.address.disconnect(route.cluster)
         self.redirection.forget_discovery()
-        if clusters is self._defaults:
+        if routes is self._defaults:
             self.enforce()
 
-    def _default(self) -> "Cluster | None":
+    def _default(self) -> Route | None:
         """The server's thread calls this."""
         fallbacks = self._fallbacks if self.mode is Mode.ISOLATED else []
         return next(reversed([*fallbacks, *self._defaults]), None)
