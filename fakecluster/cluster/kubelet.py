@@ -8,6 +8,7 @@ import msgspec
 
 from fakecluster.kubelet.annotations import (
     DOWN,
+    OVERLOOK,
     PREFIX,
     RULES,
     RULES_NAMESPACE,
@@ -73,9 +74,13 @@ class Pods:
         """Have this as the log."""
         return self._set({"log": text})
 
+    def overlook(self, *names: str) -> Self:
+        """Start without these Secrets, ConfigMaps or claims, such as `tls`, `secret/tls` or `web-*`; or without any."""
+        return self._set({"overlook": ",".join(names) or "*"})
+
     def recover(self) -> Self:
-        """Behave as usual again. The log stays."""
-        return self._set({name: "" for name in SETTINGS if name != "log"})
+        """Behave as usual again. The log stays, and so does what is overlooked."""
+        return self._set({name: "" for name in SETTINGS if name not in ("log", "overlook")})
 
     def _exit(self, code: str, after: Duration, reason: str, restart: str) -> Self:
         return self._set({"exit-code": code, "exit-after": _text(after), "exit-reason": reason, "restart": restart})
@@ -102,7 +107,7 @@ class Kubelet:
             pod = await _existing(api, PODS, Key(namespace, name))
             if container and container not in (each["name"] for each in containers_in(pod["spec"])):
                 raise LookupError(f"Pod {key_of(pod)} has no container {container!r}")
-            await _annotate(api, PODS, pod, _overruled(pod, annotations) | annotations)
+            await _annotate(api, PODS, pod, _overruled(pod, annotations) | _added_up(pod, annotations))
 
         return Pods(lambda annotations: self._request(lambda api: annotate(api, annotations)), container)
 
@@ -143,8 +148,14 @@ async def _add_rule(api: Api, rule: Rule) -> None:
 
 def _overruled(pod: Obj, annotations: dict[str, str]) -> dict[str, str | None]:
     """A patch that removes the pod's annotations for the same settings and containers."""
-    given = set(map(setting_of, annotations))
+    given = {setting_of(each) for each in annotations if not each.startswith(OVERLOOK)}
     return {each: None for each in annotations_of(pod) if given & {setting_of(each), (setting_of(each)[0], "")}}
+
+
+def _added_up(pod: Obj, annotations: dict[str, str]) -> dict[str, str]:
+    """What a pod is told to overlook is added to what it overlooks already."""
+    earlier = {name: text for name, text in annotations_of(pod).items() if name.startswith(OVERLOOK)}
+    return {name: f"{earlier[name]},{text}" if name in earlier else text for name, text in annotations.items()}
 
 
 async def _existing(api: Api, resource: Resource, key: Key) -> Obj:

@@ -4,10 +4,12 @@ from collections.abc import Iterable, Sequence
 
 from fakecluster import builders
 from fakecluster.apiserver.server import ApiServer
+from fakecluster.apiserver.storage.lister import StoreLister
 from fakecluster.cluster.instance import Instance, apply_all
 from fakecluster.cluster.restoring import Restorer, served_as
 from fakecluster.cluster.snapshots import Item, defined_kinds, items_in
 from fakecluster.cluster.transaction import transact
+from fakecluster.kubelet.dumps import overlook_absent
 from fakecluster.schema.manifests import ManifestChecker
 from schedcore.files.documents import Located
 from schedcore.files.reader import read_file
@@ -45,6 +47,7 @@ async def load(instance: Instance, items: Sequence[Item]) -> None:
         await _write(draft, restorer, [item for item in items if _is_definition(item)])
         await _define_inventory(draft, items)
         await _write(draft, restorer, [item for item in items if not _is_definition(item)])
+        await overlook_absent(draft.api, StoreLister(draft.store), restorer.dumped)
         return restorer
 
     restorer = await transact(instance.server, write, instance.pause)

@@ -38,6 +38,8 @@ class Restorer:
     def __init__(self, server: ApiServer, uids: Container[str]) -> None:
         self.latest = 0.0
         """The latest moment that the objects tell of."""
+        self.dumped: dict[str, list[Key]] = {}
+        """By their resource, the objects that are not from a snapshot."""
         self._server = server
         self._uids = uids
         self._defined: dict[tuple[str, str], Resource] = {}
@@ -58,6 +60,8 @@ class Restorer:
         created = obj["metadata"].setdefault("creationTimestamp", timestamp(0))
         self.latest = max(self.latest, item.saved_at or parse_timestamp(created))
         self._server.store.put(table, key := key_of(obj), obj, self._version_of(item))
+        if item.saved_at is None:
+            self.dumped.setdefault(table, []).append(key)
         return key
 
     def warn(self) -> None:

@@ -1,5 +1,6 @@
 """What a kubelet reports of its node. As `pkg/kubelet/kubelet_node_status.go`."""
 
+import uuid
 from collections.abc import Iterable
 
 from fakecluster.kubelet import addresses
@@ -8,7 +9,7 @@ from fakecluster.runtime.controller import Context, Controller, Watch, changed, 
 from fakecluster.runtime.edits import save, with_annotations, with_condition, with_fields
 from fakecluster.schema import tables
 from schedcore.model.nodes import HOSTNAME
-from schedcore.model.objects import Key, Obj, annotations_of, condition_of, dig, key_of, labels_of, name_of
+from schedcore.model.objects import Key, Obj, annotations_of, condition_of, dig, key_of, labels_of, name_of, uid_of
 from schedcore.model.resources import LEASES, NODES
 from schedcore.model.times import micro_timestamp, parse_timestamp, timestamp
 
@@ -19,6 +20,9 @@ CONDITIONS = {
     "Ready": (True, "KubeletReady", "kubelet is posting ready status"),
 }
 """The status, reason and message of each on a healthy node."""
+PORT = 10250
+_ALWAYS_REPORTED = ("kubeletVersion", "machineID")
+"""A node that has these in its `nodeInfo` has been described, perhaps by a real kubelet."""
 _LEASE_SECONDS = 40
 
 
@@ -34,7 +38,7 @@ def silent_since(node: Obj) -> float | None:
 
 
 class NodeRegistration(Controller):
-    """Gives a node its host name and address, and a healthy value for each condition that it lacks."""
+    """Gives a node its host name, address and `nodeInfo`, and a healthy value for each condition that it lacks."""
 
     program = "kubelet"
 
@@ -68,9 +72,29 @@ class NodeRegistration(Controller):
                 {"type": "Hostname", "address": name_of(node)},
             ]
             node = with_fields(node, "status", addresses=listed)
-        info = dig(node, "status", "nodeInfo") or {}
-        version = info.get("kubeletVersion") or tables.version()["gitVersion"]
-        return with_fields(node, "status", nodeInfo=info | {"kubeletVersion": version})
+        given = dig(node, "status", "nodeInfo") or {}
+        if not all(map(given.get, _ALWAYS_REPORTED)):
+            info = given | {name: value for name, value in _node_info(node).items() if not given.get(name)}
+            node = with_fields(node, "status", nodeInfo=info)
+        if not dig(node, "status", "daemonEndpoints", "kubeletEndpoint", "Port"):
+            node = with_fields(node, "status", daemonEndpoints={"kubeletEndpoint": {"Port": PORT}})
+        return node
+
+
+def _node_info(node: Obj) -> Obj:
+    labels, machine = labels_of(node), uuid.uuid5(uuid.NAMESPACE_OID, uid_of(node))
+    version = tables.version()["gitVersion"]
+    return {
+        "architecture": labels.get("kubernetes.io/arch") or "amd64",
+        "bootID": str(uuid.uuid5(machine, "boot")),
+        "containerRuntimeVersion": f"fakecluster://{version.removeprefix('v')}",
+        "kernelVersion": "6.1.0",
+        "kubeletVersion": version,
+        "machineID": machine.hex,
+        "operatingSystem": labels.get("kubernetes.io/os") or "linux",
+        "osImage": "fakecluster",
+        "systemUUID": str(machine),
+    }
 
 
 class NodeHeartbeat(Controller):

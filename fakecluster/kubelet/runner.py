@@ -1,17 +1,19 @@
 """Takes the pods that are bound to a node from their start to their end. As `SyncPod` of `pkg/kubelet`."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from functools import partial
 
-from fakecluster.kubelet import addresses
-from fakecluster.kubelet.annotations import PREFIX, RULES, RULES_NAMESPACE, PodSettings
-from fakecluster.kubelet.container import KILLED, TERMINATED, Container, PendingEvent
+from fakecluster.kubelet import events, references
+from fakecluster.kubelet.addresses import address_of_node
+from fakecluster.kubelet.annotations import OVERLOOK, PREFIX, RULES, RULES_NAMESPACE, PodSettings, is_of_job
+from fakecluster.kubelet.container import KILLED, TERMINATED, Container
 from fakecluster.kubelet.nodes import is_down
+from fakecluster.kubelet.sandbox import Sandboxes, ready_since
 from fakecluster.kubelet.status import STATUS_FIELDS, gates_of, phase_of, reported
 from fakecluster.runtime.controller import Context, Controller, Watch, changed
 from fakecluster.runtime.edits import save, with_annotations, with_fields
-from schedcore.inventory.networks import parse_address
-from schedcore.inventory.settings import Settings
+from schedcore.kube.events import Event
 from schedcore.model import pods
 from schedcore.model.indexes import PODS_BY_NODE
 from schedcore.model.objects import Key, Obj, annotations_of, has_condition, is_deleting, key_of, name_of, reference_to
@@ -19,6 +21,8 @@ from schedcore.model.resources import NAMESPACES, NODES, PODS
 from schedcore.model.times import parse_timestamp, timestamp
 
 _PAST_DEADLINE = "Pod was active on the node longer than the specified deadline"
+_RESTARTS_PLAYED = 2
+"""Before the clock stops, so that what follows from a restart, such as its owner's status, is up to date."""
 
 
 class PodRunner(Controller):
@@ -28,17 +32,32 @@ class PodRunner(Controller):
 
     def __init__(self, cluster: Context) -> None:
         super().__init__(cluster)
-        self._addresses = addresses.for_pods(self.lister)
+        self._sandboxes = Sandboxes(self.lister)
         self._rules = ""
+        self._overlooked: dict[str, str] = {}
+        """The `overlook` annotation of each namespace that has one."""
+        self._skipping: set[Key] = set()
+        """The pods whose timer is set past some of their restarts."""
 
     def watches(self) -> Iterable[Watch]:
         return (
-            Watch(NAMESPACES, self._on_namespace),
+            *self._sandboxes.watches(),
+            Watch(NAMESPACES, self._on_rules),
+            Watch(NAMESPACES, self._on_overlooked),
             Watch(NODES, self._on_node, is_pure=True),
             changed(PODS, _relevant_fields, lambda pod: [key_of(pod)] if pods.node_of(pod) else []),
         )
 
-    def _on_namespace(self, old: Obj | None, new: Obj | None) -> Iterable[Key]:
+    def _on_overlooked(self, old: Obj | None, new: Obj | None) -> Iterable[Key]:
+        name = name_of(new or old or {})
+        earlier = self._overlooked.pop(name, "")
+        if new and (patterns := annotations_of(new).get(OVERLOOK, "")):
+            self._overlooked[name] = patterns
+            if patterns != earlier:
+                return self._sandboxes.waiting_in(name)
+        return ()
+
+    def _on_rules(self, old: Obj | None, new: Obj | None) -> Iterable[Key]:
         if not new or key_of(new) != RULES_NAMESPACE or (rules := annotations_of(new).get(RULES, "")) == self._rules:
             return ()
         self._rules = rules
@@ -54,69 +73,85 @@ class PodRunner(Controller):
     async def reconcile(self, key: Key) -> float | None:
         pod = self.lister.get(PODS, key)
         node = self.lister.get(NODES, Key("", pods.node_of(pod))) if pod else None
+        now, due, has_skipped = self.clock.now(), math.inf, key in self._skipping
+        self._skipping.discard(key)
         if pod is None or node is None or is_down(node):
             return None
-        now, due = self.clock.now(), math.inf
         if not pods.is_finished(pod):
-            pod, due = await self._run(pod, node, now)
+            pod, due = await self._run(pod, node, now, has_skipped)
         if pods.is_finished(pod) and pod["metadata"].get("deletionGracePeriodSeconds"):
             await self.api.delete(PODS, pod, gracePeriodSeconds=0)
         return max(due - now, 0) if due < math.inf else None
 
-    async def _run(self, stored: Obj, node: Obj, now: float) -> tuple[Obj, float]:
+    async def _run(self, stored: Obj, node: Obj, now: float, has_skipped: bool) -> tuple[Obj, float]:
         """Returns the pod as it is then stored, and when there will be more to do."""
-        settings = PodSettings(stored, node, self._rules)
-        pod = self._admitted(stored, node, now)
+        settings = PodSettings(stored, node, self._rules, self._overlooked.get(key_of(stored).namespace, ""))
+        pod = _admitted(stored, node, now)
         containers = _containers(pod, settings, now)
-        started = parse_timestamp(pod["status"]["startTime"])
-        deadline = started + pod["spec"].get("activeDeadlineSeconds", math.inf)
+        for container in containers if has_skipped else ():
+            container.catch_up()
+        noted = [events.warning("InvalidAnnotation", problem) for problem in settings.problems]
+        deadline = parse_timestamp(pod["status"]["startTime"]) + pod["spec"].get("activeDeadlineSeconds", math.inf)
+        ready_at = ready_since(pod, containers)
         if is_deleting(pod):
             _terminate(pod, containers, now)
         elif now < deadline:
-            _advance(containers, started)
+            pod, ready_at = self._sandboxes.ensure(pod, node, containers, now, noted)
+            _advance(containers, ready_at, partial(self._config_error, pod))
         phase = phase_of(containers)
         if deadline <= now:
             phase, pod = "Failed", with_fields(pod, "status", reason="DeadlineExceeded", message=_PAST_DEADLINE)
-            await self.recorder.normal(reference_to(pod), "DeadlineExceeded", _PAST_DEADLINE)
+            noted.append(events.normal("DeadlineExceeded", _PAST_DEADLINE))
         if is_deleting(pod) and any(each.is_running for each in containers) and now < deadline:
             phase = stored["status"]["phase"]
         if is_over := phase in ("Succeeded", "Failed"):
             for container in containers:
                 if container.has_run:
                     container.stop(0 if container.is_sidecar else KILLED)
-        pod = await save(
-            self.api, PODS, stored, _with_logs(reported(pod, containers, phase, now), containers), "status"
-        )
-        await self._record_events(pod, containers, settings)
+        pod = _with_logs(reported(pod, containers, phase, ready_at < math.inf, now), containers)
+        pod = await save(self.api, PODS, stored, pod, "status")
+        await self._record_events(pod, noted, containers)
+        self._skip_restarts(pod, containers, min(self.clock.horizon, deadline))
         return pod, math.inf if is_over else min(deadline, *(each.due for each in containers))
 
-    def _admitted(self, pod: Obj, node: Obj, now: float) -> Obj:
-        status = pod["status"]
-        host = status.get("hostIP") or addresses.address_of_node(node)
-        address = status.get("podIP") or (host if pod["spec"].get("hostNetwork") else self._address(pod))
-        return with_fields(
-            pod,
-            "status",
-            startTime=status.get("startTime") or timestamp(now),
-            hostIP=host,
-            hostIPs=status.get("hostIPs") or (host and [{"ip": host}]),
-            podIP=address,
-            podIPs=status.get("podIPs") or (address and [{"ip": address}]),
-        )
+    def _config_error(self, pod: Obj, container: Container) -> str:
+        return references.config_error(self.lister, pod, container.spec, container.behaviour.overlooked)
 
-    def _address(self, pod: Obj) -> str:
-        try:
-            return str(parse_address(annotations_of(pod).get(Settings.ip_annotation, "")))
-        except ValueError:
-            return self._addresses.take()
+    def _skip_restarts(self, pod: Obj, containers: list[Container], until: float) -> None:
+        """While the clock is moved far on, a crash loop only repeats itself, so all but its last restarts are counted.
 
-    async def _record_events(self, pod: Obj, containers: list[Container], settings: PodSettings) -> None:
-        for problem in settings.problems:
-            await self.recorder.warning(reference_to(pod), "InvalidAnnotation", problem)
+        A Job must see each restart, because it gives up at its `backoffLimit`.
+        """
         for container in containers:
-            about = reference_to(pod) | {"fieldPath": f"spec.{container.group}{{{container.name}}}"}
-            for is_warning, reason, message in container.events:
-                await (self.recorder.warning if is_warning else self.recorder.normal)(about, reason, message)
+            period = container.restart_period if container.due < until and not is_of_job(pod) else None
+            if period and (count := (until - container.due) // period - _RESTARTS_PLAYED) > 0:
+                container.due += count * period
+                self._skipping.add(key_of(pod))
+
+    async def _record_events(self, pod: Obj, of_pod: list[events.PendingEvent], containers: list[Container]) -> None:
+        reference, host = reference_to(pod), pods.node_of(pod)
+        of_containers = (
+            (reference | {"fieldPath": f"spec.{each.group}{{{each.name}}}"}, each.events) for each in containers
+        )
+        for about, pending in ((reference, of_pod), *of_containers):
+            for kind, reason, message, skipped in pending:
+                event = Event(about, kind, reason, message, host)
+                if skipped:
+                    self.recorder.count(event, skipped)
+                else:
+                    await self.recorder.record(event)
+
+
+def _admitted(pod: Obj, node: Obj, now: float) -> Obj:
+    status = pod["status"]
+    host = status.get("hostIP") or address_of_node(node)
+    return with_fields(
+        pod,
+        "status",
+        startTime=status.get("startTime") or timestamp(now),
+        hostIP=host,
+        hostIPs=status.get("hostIPs") or (host and [{"ip": host}]),
+    )
 
 
 def _relevant_fields(pod: Obj) -> object:
@@ -139,10 +174,10 @@ def _containers(pod: Obj, settings: PodSettings, now: float) -> list[Container]:
     return containers
 
 
-def _advance(containers: list[Container], started: float) -> None:
+def _advance(containers: list[Container], started: float, config_error: Callable[[Container], str]) -> None:
     """Advance the containers in order. Each init container delays all that follow it."""
     for container in containers:
-        container.advance(started)
+        container.advance(started, config_error)
         if container.group == "initContainers":
             started = max(started, container.lets_next_start_at)
 
@@ -157,7 +192,7 @@ def _terminate(pod: Obj, containers: list[Container], now: float) -> None:
             container.due = asked + min(seconds, grace)
             continue
         if container.is_running:
-            container.events.append(PendingEvent(False, "Killing", f"Stopping container {container.name}"))
+            container.events.append(events.normal("Killing", f"Stopping container {container.name}"))
         container.stop(KILLED if seconds > grace else 0 if pod["spec"]["restartPolicy"] == "Always" else TERMINATED)
 
 

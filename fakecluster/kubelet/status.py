@@ -9,7 +9,9 @@ STATUS_FIELDS = {
     "containers": "containerStatuses",
     "ephemeralContainers": "ephemeralContainerStatuses",
 }
-_CONDITIONS = ("PodReadyToStartContainers", "Initialized", "Ready", "ContainersReady", "PodScheduled")
+HAS_SANDBOX = "PodReadyToStartContainers"
+"""The condition that says that the pod's volumes are mounted and that it has its address."""
+_CONDITIONS = (HAS_SANDBOX, "Initialized", "Ready", "ContainersReady", "PodScheduled")
 """The conditions that the kubelet owns. It lists them after all others, in this order."""
 _ENDINGS = {"Succeeded": "PodCompleted", "Failed": "PodFailed"}
 
@@ -25,10 +27,10 @@ def phase_of(containers: list[Container]) -> str:
     return "Failed" if any(each.exit_code for each in apps) else "Succeeded"
 
 
-def reported(pod: Obj, containers: list[Container], phase: str, now: float) -> Obj:
+def reported(pod: Obj, containers: list[Container], phase: str, has_sandbox: bool, now: float) -> Obj:
     generation = pod["metadata"].get("generation")
     seen = {"observedGeneration": generation} if generation else {}
-    for kind, (status, why) in _conditions(pod, containers, phase).items():
+    for kind, (status, why) in _conditions(pod, containers, phase, has_sandbox).items():
         pod = with_condition(pod, kind, status, now, **seen, **why)
     conditions = sorted(
         pod["status"]["conditions"],
@@ -47,7 +49,7 @@ def gates_of(pod: Obj) -> dict[str, str | None]:
     return {kind: (condition_of(pod, kind) or {}).get("status") for kind in kinds}
 
 
-def _conditions(pod: Obj, containers: list[Container], phase: str) -> dict[str, tuple[bool, Obj]]:
+def _conditions(pod: Obj, containers: list[Container], phase: str, has_sandbox: bool) -> dict[str, tuple[bool, Obj]]:
     incomplete = [
         each.name
         for each in containers
@@ -66,7 +68,8 @@ def _conditions(pod: Obj, containers: list[Container], phase: str) -> dict[str, 
         initialized = True, {"reason": _ENDINGS[phase]}
     unmet_gates = ", ".join(_gate_message(kind, status) for kind, status in gates_of(pod).items() if status != "True")
     ready = _condition("ReadinessGatesNotReady", unmet_gates) if running[0] else running
-    return dict(zip(_CONDITIONS, ((phase not in _ENDINGS, {}), initialized, ready, running, (True, {})), strict=True))
+    sandbox: tuple[bool, Obj] = has_sandbox and phase not in _ENDINGS, {}
+    return dict(zip(_CONDITIONS, (sandbox, initialized, ready, running, (True, {})), strict=True))
 
 
 def _condition(reason: str, message: object) -> tuple[bool, Obj]:

@@ -8,6 +8,7 @@ from typing import Self
 
 from fakecluster import kubelet
 from fakecluster.controllers import provisioner
+from fakecluster.kubelet.references import KINDS
 from fakecluster.runtime.clock import Timeline
 from fakecluster.runtime.controller import Context, Controller
 from fakecluster.runtime.manager import Manager
@@ -16,7 +17,7 @@ from schedcore.kube.api import Api
 from schedcore.kube.client import HttpApi
 from schedcore.kube.informer import Informers
 from schedcore.model.objects import Obj, revision_of
-from schedcore.model.resources import CLAIMS, HOSTS, NAMESPACES, NODES, PODS, STORAGE_CLASSES, VOLUMES, Resource
+from schedcore.model.resources import HOSTS, NAMESPACES, NODES, PODS, STORAGE_CLASSES, VOLUMES, Resource
 
 _STAND_INS = (
     kubelet.NodeRegistration,
@@ -25,7 +26,7 @@ _STAND_INS = (
     provisioner.Provisioner,
     provisioner.Reclaimer,
 )
-_STAND_INS_FOLLOW = (NAMESPACES, NODES, PODS, CLAIMS, VOLUMES, STORAGE_CLASSES, HOSTS)
+_STAND_INS_FOLLOW = (NAMESPACES, NODES, PODS, *KINDS.values(), VOLUMES, STORAGE_CLASSES, HOSTS)
 
 
 class RemoteManager(Manager):

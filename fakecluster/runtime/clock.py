@@ -3,6 +3,7 @@
 import asyncio
 import heapq
 import itertools
+import math
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -27,6 +28,8 @@ class Timeline:
 
     def __init__(self, frozen: bool = False) -> None:
         self.frozen = frozen
+        self.horizon = -math.inf
+        """While the clock is being advanced, the time at which it will stop."""
         self._offset = FROZEN_START if frozen else 0.0
         self._timers: list[Timer] = []
         self._sweep_at = _MIN_SWEEP

@@ -1,6 +1,7 @@
 """Runs controllers, and knows when they have no work left. As the `Manager` of controller-runtime."""
 
 import asyncio
+import math
 from collections.abc import Iterable
 
 from fakecluster.runtime.clock import Timeline
@@ -81,10 +82,13 @@ class Manager:
         """Move the clock on, stopping to settle at each timer on the way. Concurrent calls add up."""
         async with self._advancing:
             await self.settle()
-            target = self.clock.now() + seconds
-            while (due := self.clock.next_due()) is not None and due <= target:
-                self.clock.jump_to(due)
-                await self.settle()
+            target = self.clock.horizon = self.clock.now() + seconds
+            try:
+                while (due := self.clock.next_due()) is not None and due <= target:
+                    self.clock.jump_to(due)
+                    await self.settle()
+            finally:
+                self.clock.horizon = -math.inf
             self.clock.jump_to(target)
 
     def raise_failure(self) -> None:

@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from schedcore.kube.api import Api, ApiError
 from schedcore.model.objects import Key, Obj, key_of
@@ -18,6 +19,15 @@ _SIMILAR_SECONDS = 600
 _OBJECTS_REMEMBERED = 4096
 
 
+class Event(NamedTuple):
+    reference: Obj
+    type: str
+    reason: str
+    message: str
+    host: str = ""
+    """The node, for an event of a kubelet."""
+
+
 class Recorder:
     """Events are commentary: one that cannot be written is logged, and is no failure."""
 
@@ -27,40 +37,50 @@ class Recorder:
         self._now = now
 
     async def normal(self, reference: Obj, reason: str, message: str) -> None:
-        await self._record(reference, "Normal", reason, message)
+        await self.record(Event(reference, "Normal", reason, message))
 
     async def warning(self, reference: Obj, reason: str, message: str) -> None:
-        await self._record(reference, "Warning", reason, message)
+        await self.record(Event(reference, "Warning", reason, message))
 
-    async def _record(self, reference: Obj, kind: str, reason: str, message: str) -> None:
+    async def record(self, event: Event) -> None:
         try:
-            await self._write(reference, kind, reason, message)
+            await self._write(event)
         except ApiError as error:
             namespace_is_going = error.code == 404 or "being terminated" in error.message
             level = logging.DEBUG if namespace_is_going else logging.WARNING
-            log.log(level, "could not record the event %s on %s: %s", reason, reference.get("name"), error)
+            log.log(level, "could not record the event %s on %s: %s", event.reason, event.reference.get("name"), error)
 
-    async def _write(self, reference: Obj, kind: str, reason: str, message: str) -> None:
-        await self._create(reference, kind, reason, message)
+    async def _write(self, event: Event) -> None:
+        await self._create(event, self._now(), 1)
 
-    async def _create(self, reference: Obj, kind: str, reason: str, message: str) -> Key:
-        now = timestamp(self._now())
+    async def _create(self, event: Event, first: float, count: int) -> Key:
+        reference = event.reference
         name = reference.get("name", "")
-        event = {
+        obj = {
             "apiVersion": "v1",
             "kind": "Event",
             "metadata": {"generateName": f"{name}-", "namespace": reference.get("namespace") or "default"},
             "involvedObject": reference,
-            "type": kind,
-            "reason": reason,
-            "message": message,
-            "source": {"component": self._component},
+            "type": event.type,
+            "reason": event.reason,
+            "message": event.message,
+            "source": {"component": self._component, **({"host": event.host} if event.host else {})},
             "reportingComponent": self._component,
-            "firstTimestamp": now,
-            "lastTimestamp": now,
-            "count": 1,
+            "reportingInstance": event.host,
+            "firstTimestamp": timestamp(first),
+            "lastTimestamp": timestamp(self._now()),
+            "count": count,
         }
-        return key_of(await self._api.create(EVENTS, event))
+        return key_of(await self._api.create(EVENTS, obj))
+
+
+@dataclass(slots=True)
+class _Repeats:
+    """The events that count as one."""
+
+    first: float
+    count: int = 0
+    stored: Key | None = None
 
 
 @dataclass(slots=True)
@@ -71,8 +91,10 @@ class _Series:
     allowance: float = _BURST
     recent: dict[str, tuple[float, set[str]]] = field(default_factory=dict)
     """For each reason: when it was last given, and with which messages."""
-    counts: dict[tuple[str, ...], int] = field(default_factory=dict)
-    stored: dict[tuple[str, ...], Key] = field(default_factory=dict)
+    repeats: dict[tuple[str, ...], _Repeats] = field(default_factory=dict)
+
+    def repeats_of(self, identity: tuple[str, ...], now: float) -> _Repeats:
+        return self.repeats.setdefault(identity, _Repeats(now))
 
     def is_one_of_many(self, reason: str, message: str, now: float) -> bool:
         last, messages = self.recent.get(reason, (now, set()))
@@ -82,9 +104,13 @@ class _Series:
         self.recent[reason] = now, messages
         return len(messages) == _SIMILAR
 
-    def may_write(self, now: float) -> bool:
-        self.allowance = min(self.allowance + (now - self.last) / _REFILL_SECONDS, _BURST)
+    def spend(self, writes: int, now: float) -> None:
+        """The writes are taken to be spread over the time since the last call."""
+        self.allowance = min(max(self.allowance + (now - self.last) / _REFILL_SECONDS - writes, 0), _BURST)
         self.last = now
+
+    def may_write(self, now: float) -> bool:
+        self.spend(0, now)
         if self.allowance < 1:
             return False
         self.allowance -= 1
@@ -102,22 +128,38 @@ class Correlator(Recorder):
         super().__init__(api, component, now)
         self._series: dict[tuple[str | None, ...], _Series] = {}
 
-    async def _write(self, reference: Obj, kind: str, reason: str, message: str) -> None:
-        now, series = self._now(), self._series_of(reference, kind)
-        identity: tuple[str, ...] = (reason, message, reference.get("fieldPath", ""))
-        if series.is_one_of_many(reason, message, now):
-            identity, message = (reason,), f"(combined from similar events): {message}"
-        count = series.counts[identity] = series.counts.get(identity, 0) + 1
+    def count(self, event: Event, times: int) -> None:
+        """Take note of repeats since the last event about the object, with no write. The next one shows the sum."""
+        series = self._series_of(event)
+        series.spend(times, self._now())
+        series.repeats_of(_identity(event), self._now()).count += times
+
+    async def _write(self, event: Event) -> None:
+        now, series, identity = self._now(), self._series_of(event), _identity(event)
+        if series.is_one_of_many(event.reason, event.message, now):
+            identity, event = identity[:1], event._replace(message=f"(combined from similar events): {event.message}")
+        repeats = series.repeats_of(identity, now)
+        repeats.count += 1
         if not series.may_write(now):
             return
-        if key := series.stored.pop(identity, None):  # If the event has been deleted, the next one starts anew.
-            await self._api.patch(EVENTS, key, {"count": count, "lastTimestamp": timestamp(now), "message": message})
-        series.stored[identity] = key or await self._create(reference, kind, reason, message)
+        if repeats.stored:
+            changes = {"count": repeats.count, "lastTimestamp": timestamp(now), "message": event.message}
+            try:
+                await self._api.patch(EVENTS, repeats.stored, changes)
+                return
+            except ApiError as error:
+                if error.code != 404:  # An event that has expired is written anew, and its count goes on.
+                    raise
+        repeats.stored = await self._create(event, repeats.first, repeats.count)
 
-    def _series_of(self, reference: Obj, kind: str) -> _Series:
-        about = (kind, *map(reference.get, ("kind", "namespace", "name", "uid")))
+    def _series_of(self, event: Event) -> _Series:
+        about = (event.type, *map(event.reference.get, ("kind", "namespace", "name", "uid")))
         series = self._series.pop(about) if about in self._series else _Series(self._now())
         self._series[about] = series
         if len(self._series) > _OBJECTS_REMEMBERED:
             del self._series[next(iter(self._series))]
         return series
+
+
+def _identity(event: Event) -> tuple[str, ...]:
+    return event.reason, event.message, event.reference.get("fieldPath", "")

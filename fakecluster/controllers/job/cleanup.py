@@ -4,12 +4,17 @@ from collections.abc import Iterable
 
 from fakecluster.controllers.job.controller import finished_condition, is_managed_here
 from fakecluster.controllers.job.job_pods import TRACKING, is_tracked
+from fakecluster.kubelet.annotations import HELM_HOOK
 from fakecluster.runtime import lookups
 from fakecluster.runtime.controller import Controller, Watch, changed, only, until_next
 from fakecluster.runtime.edits import remove_finalizer
-from schedcore.model.objects import Key, Obj, controller_of, is_deleting, key_of, uid_of
+from schedcore.model.objects import Key, Obj, annotations_of, controller_of, is_deleting, key_of, uid_of
 from schedcore.model.resources import JOBS, PODS
 from schedcore.model.times import parse_timestamp
+
+_SHORTEST_LIFE = 5
+"""In seconds. A real Job takes a few to run its pod, and clients rely on that: they create it, and only then watch for
+its end. Ours ends at once, and with a `ttlSecondsAfterFinished` of 0 would be gone before they look."""
 
 
 class OrphanPodController(Controller):
@@ -49,6 +54,8 @@ class TTLAfterFinishedController(Controller):
         if not ended:
             return None
         expiry = parse_timestamp(ended) + job["spec"]["ttlSecondsAfterFinished"]
+        if not self.clock.frozen or HELM_HOOK in annotations_of(job):
+            expiry = max(expiry, parse_timestamp(job["metadata"]["creationTimestamp"]) + _SHORTEST_LIFE)
         if expiry <= now:
             await self.api.delete(JOBS, job, propagationPolicy="Foreground")
         return until_next(now, [expiry])

@@ -46,3 +46,19 @@ def test_a_snapshot_keeps_addresses_from_another_range(fake_cluster_factory, tmp
         "old": ("Running", "10.0.0.1", "10.128.0.1"),
         "new": ("Running", "10.0.0.1", "240.128.0.1"),
     }
+
+
+def test_a_pod_gets_an_address_from_each_range_of_its_node(kube):
+    kube.add_nodes(node("a") | {"spec": {"podCIDRs": ["203.0.113.0/24", "2001:db8::/64"], "podCIDR": "203.0.113.0/24"}})
+    web = kube.create(pod())
+    assert eventually(lambda: kube.get(web)["status"]["podIPs"]) == [{"ip": "203.0.113.2"}, {"ip": "2001:db8::2"}]
+
+
+def test_a_pod_waits_while_the_range_is_used_up(frozen):
+    frozen.apply(node("small") | {"spec": {"podCIDR": "203.0.113.0/30"}})
+    frozen.apply([pod(name, nodeName="small") for name in ("first", "second")])
+    assert [each["status"].get("podIP") for each in frozen.list("pods")] == ["203.0.113.2", None]
+    (event,) = (each for each in frozen.list("events") if each["reason"] == "FailedCreatePodSandBox")
+    assert event["message"].endswith("no IP addresses available in range set: 203.0.113.1-203.0.113.2")
+    frozen.kubelet.pod("first").complete()
+    assert frozen.get("pod", "second")["status"]["podIP"] == "203.0.113.2"

@@ -1,10 +1,11 @@
-"""There is no real kubelet to compare with. The `kube` tests show that a real API server takes what ours reports."""
+"""The `kube` tests show that a real API server takes what ours reports."""
 
 from datetime import timedelta
 
 import pytest
 from kubernetes.client import CoreV1Api
 
+from fakecluster.kubelet.runner import PodRunner
 from tests.support.objects import IP, container, deployment, node, pod
 from tests.support.rest import STRATEGIC, Rest, eventually, url
 from tests.support.workloads import (
@@ -164,6 +165,46 @@ def test_the_back_off_doubles_up_to_five_minutes_and_is_reset_after_ten(frozen):
         "back-off 10s restarting failed container=app pod=web_default("
     )
     assert (status["restartCount"], status["lastState"]["terminated"]["reason"]) == (10, "OOMKilled")
+
+
+@pytest.mark.parametrize("after", [0, 45])
+def test_a_long_advance_leaves_a_crash_loop_as_short_ones_do(fake_cluster_factory, after):
+    def state_after(steps):
+        cluster = fake_cluster_factory(nodes=1, frozen_clock=True)
+        cluster.kubelet.pods().crash_loop(after=after)
+        cluster.apply(deployment(replicas=1))
+        for step in steps:
+            cluster.clock.advance(step)
+        (event,) = (each for each in cluster.list("events") if each["reason"] == "BackOff")
+        statuses = [cluster.list(kind)[0]["status"] for kind in ("pods", "deployments")]
+        return statuses, event["count"], event["firstTimestamp"], event["lastTimestamp"]
+
+    assert state_after(["5h"]) == state_after(["10m"] * 30)
+
+
+def test_a_month_of_a_crash_loop_takes_few_steps(frozen, monkeypatch):
+    steps, reconcile = [], PodRunner.reconcile
+    monkeypatch.setattr(PodRunner, "reconcile", lambda self, key: steps.append(key) or reconcile(self, key))
+    frozen.apply(pod(annotations=told(exit_code=1)))
+    frozen.clock.advance("720h")
+    assert web(frozen) == ("Running", "CrashLoopBackOff", False, 6 + (720 * 3600 - 310) // 300)
+    assert len(steps) < 20
+
+
+@pytest.mark.parametrize(("policy", "phase"), [("Never", "Succeeded"), ("Always", "Running")])
+def test_a_pod_that_is_a_helm_hook_completes_if_it_can(frozen, policy, phase):
+    frozen.apply(pod(annotations={"helm.sh/hook": "test"}, restartPolicy=policy))
+    assert web(frozen)[0] == phase
+
+
+def test_a_node_is_described_in_full_and_keeps_what_it_was_given(frozen):
+    given = node("arm", labels={"kubernetes.io/arch": "arm64"})
+    given["status"] |= {"nodeInfo": {"kubeletVersion": "v1.33.0"}}
+    frozen.apply(given)
+    info, other = (frozen.get("node", name)["status"]["nodeInfo"] for name in ("arm", "node-1"))
+    assert [name for name, value in info.items() if not value] == ["kubeProxyVersion"]
+    assert (info["architecture"], info["kubeletVersion"], other["kubeletVersion"]) == ("arm64", "v1.33.0", "v1.34.3")
+    assert info["machineID"] != other["machineID"]
 
 
 @pytest.mark.parametrize(
