@@ -1,4 +1,4 @@
-# The image for `schedcore manifests`: docker build -t schedcore:0.1.0 .
+# The image for `schedcore manifests` and for Karmada's: docker build -t schedcore:0.1.0 .
 # It holds schedcore and what that imports, and nothing of the test harness.
 ARG BASE=python:3.13-slim
 
@@ -22,5 +22,9 @@ RUN pip install --no-cache-dir \
   "PyYAML>=6.0.1" \
   "yarl>=1.17"
 COPY --from=build /installed /
+# Karmada's manifests and chart call these paths in the place of the entry point.
+RUN printf '#!/bin/sh\nexec schedcore descheduler "$@"\n' > /bin/karmada-descheduler \
+  && printf '#!/bin/sh\nexec schedcore estimator "$@"\n' > /bin/karmada-scheduler-estimator \
+  && chmod 755 /bin/karmada-descheduler /bin/karmada-scheduler-estimator
 USER 65532
 ENTRYPOINT ["schedcore"]

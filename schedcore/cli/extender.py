@@ -25,12 +25,16 @@ def crds() -> None:
     click.echo(inventory_crds.PATH.read_text(encoding="utf-8"), nl=False)
 
 
-@click.command(short_help="Print a deployment of the extender.")
+@click.command(short_help="Print a deployment of the extender, or the estimator's account.")
+@click.argument("service", type=click.Choice(["extender", "estimator"]), default="extender")
 @click.option("--namespace", type=options.namespace, metavar="NAME", default="schedcore", help="Where it runs.")
 @click.option("--image", help="Built from the project's Dockerfile.  [default: schedcore:VERSION]")
 @click.option("--scheduler-image", default="registry.k8s.io/kube-scheduler:v1.34.3", help="Of the cluster's version.")
 def manifests(image: str | None, **values: str) -> None:
-    """Print all that runs a second scheduler, named schedcore, with the extender beside it."""
+    """Print all that runs a second scheduler, named schedcore, with the extender beside it.
+
+    With `estimator`, print an account with the rules that the estimator needs in a member cluster.
+    """
     from schedcore import deploy
     from schedcore.files.writer import to_yaml
 

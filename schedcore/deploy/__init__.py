@@ -8,10 +8,10 @@ from schedcore.files.reader import read_file
 from schedcore.inventory import crds
 from schedcore.model.objects import Obj
 
-_TEMPLATE = Path(__file__).with_name("extender.yaml")
+_FOLDER = Path(__file__).parent
 
 
-def manifests(**values: str) -> list[Obj]:
+def manifests(service: str, **values: str) -> list[Obj]:
     """A text `$name` in the template becomes the value of that name, whatever characters that holds."""
 
     def filled(part: Any) -> Any:
@@ -21,4 +21,5 @@ def manifests(**values: str) -> list[Obj]:
             return list(map(filled, part))
         return Template(part).substitute(values) if isinstance(part, str) else part
 
-    return [*(each.value for each in read_file(crds.PATH)), *(filled(each.value) for each in read_file(_TEMPLATE))]
+    definitions = [each.value for each in read_file(crds.PATH)] if service == "extender" else []
+    return [*definitions, *(filled(each.value) for each in read_file(_FOLDER / f"{service}.yaml"))]

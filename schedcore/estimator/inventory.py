@@ -79,11 +79,18 @@ class _Storage:
             return most
         room = self._state.room_of(node, besides=self._shared.keys())
 
-        def is_short(replicas: int) -> bool:
-            sizes = self._new_volumes(replicas)(node)
-            return bool(sizes) and (isinstance(room, Unusable) or pools.shortage(room, sizes) is not None)
+        def is_short(replica: int) -> bool:
+            """Whether this replica is refused, once those before it have their volumes."""
+            earlier = self._new_volumes(replica - 1)(node) if replica > 1 else ()
+            sizes = tuple((Counter(self._new_volumes(replica)(node)) - Counter(earlier)).elements())
+            if not sizes:  # It has no volume of its own to make, so it fits if the first one does.
+                return replica > 1 and is_short(1)
+            if isinstance(room, Unusable):
+                return True
+            left = pools.Room.of(room.pools, room.volumes, (*room.promised, *earlier))
+            return pools.shortage(left, sizes) is not None
 
-        return bisect_left(range(1, most + 1), True, key=is_short)
+        return bisect_left(range(1, most), True, key=is_short) if is_short(most) else most
 
     def _new_volumes_for(self, replicas: int) -> Callable[[NodeInfo], tuple[int, ...]]:
         return self._state.storage.new_volumes([*self._shared.values(), *self._own * replicas])

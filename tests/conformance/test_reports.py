@@ -57,6 +57,9 @@ class Page(HTMLParser):
         ([a_run(a="passed", b="skipped")], "incomplete"),
         ([a_run(a="passed", b="error")], "incomplete"),
         ([a_run(a="skipped")], "untested"),
+        ([a_run(a="passed", b="not applicable")], "passed"),
+        ([a_run(a="passed", b="not applicable", c="skipped")], "incomplete"),
+        ([a_run(a="not applicable")], "untested"),
         ([a_run(a="passed", b="failed", c="skipped")], "failed"),
         ([a_run(a="passed", shard=(1, 2))], "incomplete"),
         ([a_run(a="passed", shard=(1, 2)), a_run(b="passed", shard=(2, 2))], "passed"),
@@ -73,6 +76,8 @@ def test_the_verdict(runs, verdict):
     [
         ([a_run(a="passed", b="passed", omitted="")], "passed"),
         ([a_run(a="passed", omitted="bc")], "1 of 3 run, passed"),
+        ([a_run(a="passed", b="not applicable", omitted="")], "passed"),
+        ([a_run(a="passed", b="not applicable", omitted="c")], "1 of 2 run, passed"),
         ([a_run(a="failed", omitted="bc")], "1 of 3 run, failed"),
         ([a_run(a="passed", b="skipped", omitted="")], "1 of 2 run, incomplete"),
         ([a_run(a="skipped", omitted="b")], "untested"),
@@ -246,3 +251,25 @@ def test_bad_options(invoke, arguments, message):
     result = invoke("run", *arguments)
     assert result.exit_code == 2
     assert message in result.stderr
+
+
+@pytest.mark.slow
+def test_what_a_target_cannot_run_is_not_applicable_in_every_format(tmp_path):
+    lacking = "from conformance.targets.fake import FakeTarget; FakeTarget.features -= {'faults'}"
+    outputs = [f"--{name}={tmp_path / name}" for name in FORMATS]
+    names = "replica-eviction/failed-update", "replica-eviction/conflict"
+    result = run("conformance", "run", *names, *outputs, prelude=lacking)
+    assert result.returncode == 0
+    assert "run, passed\n1 passed, 1 not applicable on fake" in result.stdout
+    stored = json.loads((tmp_path / "json").read_text())
+    assert [(each["status"], each.get("applicable")) for each in stored["runs"][0]["results"]] == [
+        ("skipped", False),
+        ("passed", None),
+    ]
+    (verdicts,) = stored["verdicts"]
+    assert (verdicts["hardened"], verdicts["coverage"]["hardened"]["notApplicable"]) == ("passed", 1)
+    (skip,) = ElementTree.parse(tmp_path / "junit").iter("skipped")
+    assert skip.get("message") == "not applicable: needs faults, which fake lacks"
+    assert "1 not applicable: needs faults, which fake lacks" in (tmp_path / "markdown").read_text()
+    assert "not applicableneeds faults" in Page((tmp_path / "html").read_text()).text
+    assert record.render(Matrix(record.read(tmp_path / "json"))) == (tmp_path / "json").read_bytes()

@@ -8,7 +8,7 @@ from schedcore.estimator.client import Estimators
 from schedcore.estimator.server import serve_estimator
 from schedcore.estimator.sources import REQUIRED, follow
 from schedcore.estimator.unschedulable import EstimateError, Estimator
-from schedcore.estimator.wire import Demand, Question, Workload
+from schedcore.estimator.wire import Assumed, Component, Demand, Question, SetDemand, Workload
 from schedcore.kube.informer import Informers
 from schedcore.model.objects import key_of
 from schedcore.model.resources import PODS
@@ -135,6 +135,29 @@ async def test_a_demand_is_read_under_either(request_bytes):
             method = channel.unary_unary(METHOD.replace("GetUnschedulableReplicas", "MaxAvailableReplicas"))
             assert await asyncio.to_thread(method, request_bytes) == b"\x08\xac\x02"
     assert asked == [Demand("east", REQUIREMENTS)]
+
+
+async def test_sets_and_assumed_workloads_on_the_wire():
+    component = field(1, "worker") + field(2, field(1, LABEL, *NEW_CLAIM), field(3, "high"), cpu(4)) + b"\x18\x02"
+    assumed = field(1, "other") + field(2, component)
+    calls = {
+        "MaxAvailableReplicas": field(1, "east") + field(3, assumed),
+        "MaxAvailableComponentSets": field(1, "east") + field(2, component) + field(3, "default") + field(4, assumed),
+    }
+    asked, named = [], [("object", "kind=Deployment, name=default/web")]
+
+    def answer(demand):
+        asked.append(demand)
+        return 3
+
+    async with serve_estimator(int, available=answer, sets=answer) as port:
+        with grpc.insecure_channel(f"127.0.0.1:{port}", [("grpc.enable_http_proxy", 0)]) as channel:
+            for name, request_bytes in calls.items():
+                method = channel.unary_unary(METHOD.replace("GetUnschedulableReplicas", name))
+                assert await asyncio.to_thread(method, request_bytes, metadata=named) == b"\x08\x03"
+    components, web = (Component(REQUIREMENTS | {"priorityClassName": "high"}, 2),), WEB._replace(api_version="")
+    coming = (Assumed("other", components),)
+    assert asked == [Demand("east", {}, coming, web), SetDemand("east", components, "default", coming, web)]
 
 
 CORDON = {"key": "node.kubernetes.io/unschedulable", "operator": "Exists"}
