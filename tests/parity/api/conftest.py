@@ -16,6 +16,7 @@ from tests.parity.api.harness.comparison import compare
 from tests.parity.api.harness.inprocess import InProcessRecorder
 from tests.parity.api.harness.recorder import Recorder
 from tests.parity.api.harness.recordings import compare_with_recording, digests
+from tests.parity.api.harness.webhooks import Hooks
 from tests.support.binaries import require_current_etcd
 
 
@@ -37,6 +38,13 @@ def bare_plane():
 def api(bare_plane):
     """Stands for the client of each side in turn. See `Recorder`."""
     return bare_plane
+
+
+@pytest.fixture
+def hooks():
+    """A webhook server for both sides. It is still there while the real server is cleared."""
+    with Hooks() as server:
+        yield server
 
 
 @pytest.hookimpl(tryfirst=True)
