@@ -18,7 +18,7 @@ _BENCHMARKS: dict[str, Callable[[float], AsyncIterator[Figure]]] = {
     each.__name__: each
     for each in (
         *(starting.start, starting.fork, serving.requests, serving.scheduling, suite.suite, filtering.filtering),
-        *(growth.growth, growth.limit, growth.writes),
+        *(growth.growth, growth.lives, growth.limit, growth.writes),
     )
 }
 

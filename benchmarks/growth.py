@@ -11,6 +11,7 @@ import psutil
 
 from benchmarks import servers, workloads
 from benchmarks.figures import Figure
+from benchmarks.lives import LIVES, costs
 from fakecluster import FakeCluster, FakeFleet, builders
 from schedcore.kube.api import Api
 from schedcore.kube.client import HttpApi
@@ -133,6 +134,15 @@ async def growth(scale: float) -> AsyncIterator[Figure]:
         work = f"{10 * size * scale:,.0f} {name} beside a tenth of them"
         yield Figure(f"{work}: CPU", many[0], few[0], 1 / 12)
         yield Figure(f"{work}: memory", many[1], few[1], 1 / 12, "B")
+
+
+async def lives(scale: float) -> AsyncIterator[Figure]:
+    size = max(round(100 * scale), 1)
+    for name, life in LIVES.items():
+        costs(life(2), time.process_time)  # Loads imports and tables.
+        few, many = (costs(life(each), time.process_time) for each in (size, 10 * size))
+        for stage in few:
+            yield Figure(f"CPU to {stage} {name}: {10 * size:,} beside {size:,}", many[stage], few[stage], 1 / 12)
 
 
 async def limit(scale: float) -> AsyncIterator[Figure]:

@@ -3,10 +3,11 @@
 As `pkg/controller/disruption`.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
+from fakecluster.controllers.owned_pods import Groups
 from fakecluster.runtime import lookups
-from fakecluster.runtime.controller import Context, Controller, Watch, changed, itself, related, until_next
+from fakecluster.runtime.controller import Context, Controller, Watch, changed, until_next
 from fakecluster.runtime.edits import save, with_condition, with_fields
 from schedcore.kube.api import ApiError, path_of
 from schedcore.model import workloads
@@ -39,18 +40,55 @@ class _UnknownScale(Exception):
     pass
 
 
+class _Covered:
+    """The pods that a budget selects, kept current one change at a time."""
+
+    def __init__(self, pods: Iterable[Obj]) -> None:
+        self.groups: Groups[str] = Groups()
+        self.controllers: dict[str, Obj] = {}
+        """The references to the pods' controllers, by UID. That of a controller with no pod left may linger."""
+        for pod in pods:
+            self.observe(name_of(pod), pod)
+
+    def observe(self, name: str, pod: Obj | None) -> None:
+        groups = []
+        if pod:
+            reference = controller_of(pod)
+            groups.append(reference["uid"] if reference else "unmanaged")
+            self.controllers |= {reference["uid"]: reference} if reference else {}
+            if not is_deleting(pod):
+                groups += ["staying", "ready"] if has_condition(pod, "Ready") else ["staying"]
+        self.groups.put(name, groups)
+
+
 class DisruptionController(Controller):
     component = "controllermanager"
 
     def __init__(self, cluster: Context) -> None:
         super().__init__(cluster)
         self._mapper = lookups.RESTMapper(self.api, self.lister)
+        self._covered: dict[Key, _Covered] = {}
 
     def watches(self) -> Iterable[Watch]:
-        yield itself(BUDGETS)
-        yield related(PODS, lambda pod: map(key_of, lookups.selecting(self.lister, BUDGETS, pod)))
+        yield Watch(BUDGETS, self._on_budget)
+        yield Watch(PODS, self._on_pod, is_pure=True)
         for resource in (DEPLOYMENTS, REPLICA_SETS, STATEFUL_SETS):
             yield changed(resource, lambda workload: workload["spec"]["replicas"], self._budgets_in_namespace)
+
+    def _on_pod(self, old: Obj | None, new: Obj | None) -> Iterator[Key]:
+        namespace, name = key_of(new or old or {})
+        for budget in lookups.in_namespace(self.lister, BUDGETS, namespace):
+            selected = new if new and lookups.selects(budget, new) else None
+            if selected or (old and lookups.selects(budget, old)):
+                if key_of(budget) in self._covered:
+                    self._covered[key_of(budget)].observe(name, selected)
+                yield key_of(budget)
+
+    def _on_budget(self, old: Obj | None, new: Obj | None) -> list[Key]:
+        key = key_of(new or old or {})
+        if not (old and new and old["spec"].get("selector") == new["spec"].get("selector")):
+            self._covered.pop(key, None)
+        return [key]
 
     def _budgets_in_namespace(self, obj: Obj) -> Iterable[Key]:
         return map(key_of, lookups.in_namespace(self.lister, BUDGETS, key_of(obj).namespace))
@@ -59,8 +97,10 @@ class DisruptionController(Controller):
         budget, now = self.lister.get(BUDGETS, key), self.clock.now()
         if budget is None:
             return None
-        covered = lookups.selected(self.lister, PODS, budget)
-        if not covered:
+        if key not in self._covered:
+            self._covered[key] = _Covered(lookups.selected(self.lister, PODS, budget))
+        covered = self._covered[key]
+        if not covered.groups:
             await self.recorder.normal(reference_to(budget), "NoPods", "No matching pods found")
         try:
             expected, desired = await self._numbers(budget, covered)
@@ -69,13 +109,13 @@ class DisruptionController(Controller):
             await self.recorder.warning(reference_to(budget), "CalculateExpectedPodCountFailed", message)
             await save(self.api, BUDGETS, budget, _allowing(budget, 0, "SyncFailed", str(error), now), "status")
             return None
-        staying = {name_of(pod): pod for pod in covered if not is_deleting(pod)}
+        staying, ready = covered.groups["staying"], covered.groups["ready"]
         disrupted = {
             name: granted
             for name, granted in budget["status"].get("disruptedPods", {}).items()
             if name in staying and now < _expiry(granted)
         }
-        healthy = sum(has_condition(pod, "Ready") for name, pod in staying.items() if name not in disrupted)
+        healthy = len(ready) - sum(name in ready for name in disrupted)
         allowed = max(healthy - desired, 0) if expected else 0
         counted = with_fields(
             budget,
@@ -90,7 +130,7 @@ class DisruptionController(Controller):
         await save(self.api, BUDGETS, budget, _allowing(counted, allowed, reason, "", now), "status")
         return until_next(now, map(_expiry, disrupted.values()))
 
-    async def _numbers(self, budget: Obj, covered: list[Obj]) -> tuple[int, int]:
+    async def _numbers(self, budget: Obj, covered: _Covered) -> tuple[int, int]:
         """How many pods there should be, and how many of them healthy."""
         least, most = budget["spec"].get("minAvailable"), budget["spec"].get("maxUnavailable")
         if most is not None:
@@ -99,28 +139,28 @@ class DisruptionController(Controller):
         if isinstance(least, str):
             expected = await self._scale(budget, covered)
             return expected, workloads.portion(least, expected, round_up=True)
-        return (0, 0) if least is None else (len(covered), least)
+        return (0, 0) if least is None else (len(covered.groups), least)
 
-    async def _scale(self, budget: Obj, covered: list[Obj]) -> int:
+    async def _scale(self, budget: Obj, covered: _Covered) -> int:
         """The replicas that the pods' controllers want."""
-        if not all(map(controller_of, covered)):
+        if covered.groups["unmanaged"]:
             await self.recorder.warning(
                 reference_to(budget), "UnmanagedPods", _UNMANAGED.format(selector=budget["spec"]["selector"])
             )
-        one_of_each = {reference["uid"]: pod for pod in covered if (reference := controller_of(pod))}
-        scales = [await self._scale_above(pod) for pod in one_of_each.values()]
+        covered.controllers = {uid: each for uid, each in covered.controllers.items() if covered.groups[uid]}
+        dependents = [(each, next(iter(covered.groups[uid]))) for uid, each in covered.controllers.items()]
+        scales = [await self._scale_of(each, Key(key_of(budget).namespace, name)) for each, name in dependents]
         return sum(dict(scales).values())
 
-    async def _scale_above(self, obj: Obj) -> tuple[str, int]:
-        """The UID and the replicas of the object's controller, or of the Deployment behind it."""
-        reference = controller_of(obj) or {}
+    async def _scale_of(self, reference: Obj, dependent: Key) -> tuple[str, int]:
+        """The UID and the replicas of a controller, or of the Deployment behind it."""
         resource = await self._mapper.of_reference(reference)
-        key = Key(key_of(obj).namespace, reference["name"])
+        key = Key(dependent.namespace, reference["name"])
         parent = self.lister.get(resource, key) if resource else None
         if resource is None or parent is None or uid_of(parent) != reference["uid"]:
-            raise _UnknownScale(f'found no controllers for pod "{name_of(obj)}"')
+            raise _UnknownScale(f'found no controllers for pod "{dependent.name}"')
         if resource == REPLICA_SETS and dig(controller_of(parent), "kind") == DEPLOYMENTS.kind:
-            return await self._scale_above(parent)
+            return await self._scale_of(controller_of(parent) or {}, key)
         if resource not in (DEPLOYMENTS, REPLICA_SETS, STATEFUL_SETS):
             try:
                 parent = await self.api.request("GET", path_of(resource, *key, "scale"))

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from fakecluster.runtime.controller import Context, Controller, Watch, WatchAll, only
 from fakecluster.runtime.edits import finalizers_of, save, with_condition, with_fields
 from fakecluster.runtime.lookups import RESTMapper
+from schedcore.model.indexes import by_namespace
 from schedcore.model.objects import NAMESPACE_FINALIZER, Key, Obj, is_deleting, key_of
 from schedcore.model.resources import NAMESPACES, PODS, Resource
 
@@ -32,9 +33,11 @@ class NamespaceController(Controller):
         return only(NAMESPACES, is_deleting), WatchAll(self._if_in_waiting_namespace)
 
     def _if_in_waiting_namespace(self, resource: str, old: Obj | None, new: Obj | None) -> list[Key]:
-        if self._waiting and (namespace := key_of(new or old or {}).namespace) in self._waiting:
-            return [Key("", namespace)]
-        return []
+        """While pods are left, only the end of the last one matters."""
+        if not self._waiting or (namespace := key_of(new or old or {}).namespace) not in self._waiting:
+            return []
+        is_new_pod = resource == PODS.name and new is not None and not is_deleting(new)
+        return [Key("", namespace)] if is_new_pod or not self.lister.count(by_namespace(PODS), namespace) else []
 
     async def reconcile(self, key: Key) -> None:
         self._waiting.discard(key.name)

@@ -1,7 +1,7 @@
 """The resources that one server offers: the built-in ones, and those of its CustomResourceDefinitions."""
 
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, lru_cache
 
 from fakecluster.apiserver.kinds.registry import strategy_of
 from fakecluster.apiserver.printers.registry import columns_of
@@ -37,12 +37,30 @@ class Catalog:
         return next((each for each in self if is_called(name, each.resource, each.entries[""])), None)
 
     def _on_crd(self, old: Obj | None, new: Obj | None) -> None:
-        self._custom[name_of(new or old or {})] = list(defined_by(new)) if new else []
-        versions = {version: dict(resources) for version, resources in _built_in().items()}
-        defined = [served for each in self._custom.values() for served in each]
-        for served in sorted(defined, key=lambda each: (each.resource.group, version_rank(each.resource.version))):
-            versions.setdefault(served.resource.api_version, {}).setdefault(served.resource.plural, served)
+        name = name_of(new or old or {})
+        before, self._custom[name] = self._custom.get(name, []), list(defined_by(new)) if new else []
+        versions = dict(self.versions)
+        for served in self._custom[name]:
+            version, plural = served.resource.api_version, served.resource.plural
+            if plural not in _built_in().get(version, ()):
+                versions[version] = versions.get(version, {}) | {plural: served}
+        for served in before:
+            version, plural = served.resource.api_version, served.resource.plural
+            if versions[version][plural] is served:
+                versions[version] = dict(versions[version])
+                del versions[version][plural]
+                if not versions[version]:
+                    del versions[version]
+        if versions.keys() != self.versions.keys():
+            added = sorted(versions.keys() - _built_in().keys(), key=_preference)
+            versions = {version: versions[version] for version in (*_built_in(), *added)}
         self.versions = versions  # In one step, because `find` is called from other threads.
+
+
+@lru_cache(maxsize=4096)
+def _preference(api_version: str) -> tuple[str, object]:
+    group, _, version = api_version.partition("/")
+    return group, version_rank(version)
 
 
 def is_called(name: str, resource: Resource, entry: Obj) -> bool:

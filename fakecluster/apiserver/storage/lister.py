@@ -42,6 +42,9 @@ class StoreLister:
     def count(self, index: Index, value: str) -> int:
         return self._store.indexer(index.resource.name, index.values).count(value)
 
+    def is_empty(self, resource: Resource) -> bool:
+        return not self._store.records(resource.name)
+
     def derived(self, resource: Resource, derive: Callable[[list[Obj]], _Derived]) -> _Derived:
         """What `derive` makes of all the objects of a resource. It is asked again only after one has changed."""
         known = self._derived.get(resource)

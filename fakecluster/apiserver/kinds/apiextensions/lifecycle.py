@@ -9,7 +9,8 @@ from typing import NamedTuple
 from fakecluster.apiserver.attributes import Attributes, FollowUp
 from fakecluster.apiserver.kinds.conditions import merged
 from schedcore.kube.api import path_of
-from schedcore.model.objects import Key, Obj, annotations_of, has_condition, is_deleting, key_of, name_of
+from schedcore.model.indexes import Index
+from schedcore.model.objects import Key, Obj, annotations_of, dig, has_condition, is_deleting, key_of, name_of
 from schedcore.model.resources import CRDS, Resource
 
 APPROVAL = "api-approved.kubernetes.io"
@@ -52,10 +53,24 @@ def mark_terminating(definition: Obj, now: str) -> None:
     definition["status"]["conditions"] = _with_conditions(definition, now, pending)
 
 
+def _spelling(group: str, field: str, name: str) -> str:
+    """Kinds clash with kinds, and the other names with each other."""
+    return f"{group}/{'kind' if field in ('kind', 'listKind') else 'resource'}/{name}"
+
+
+def _held_names(definition: Obj) -> list[str]:
+    group, accepted = definition["spec"]["group"], dig(definition, "status", "acceptedNames") or {}
+    return [_spelling(group, field, name) for field in _CONFLICTS for name in _listed(accepted.get(field))]
+
+
+_BY_HELD_NAME = Index(CRDS, _held_names)
+_WAITING_BY_GROUP = Index(CRDS, lambda each: [] if has_condition(each, "NamesAccepted") else [each["spec"]["group"]])
+
+
 def reconcile(changed: Obj, attributes: Attributes) -> Iterator[FollowUp]:
-    """Reconcile every CRD of the group, because a name that one gives up may be what another waits for."""
-    group = changed["spec"]["group"]
-    for name in [name_of(each) for each in attributes.cluster.all(CRDS) if each["spec"]["group"] == group]:
+    """Reconcile the CRD, and those of its group that wait for a name, which it may have given up."""
+    waiting = attributes.cluster.find(_WAITING_BY_GROUP, changed["spec"]["group"])
+    for name in dict.fromkeys(map(name_of, (changed, *waiting))):
         if definition := attributes.cluster.get(CRDS, Key("", name)):
             yield from (_finalize if is_deleting(definition) else _establish)(definition, attributes)
 
@@ -66,7 +81,7 @@ def release_if_empty(name: str, attributes: Attributes) -> Iterator[FollowUp]:
     if definition is None or not is_deleting(definition):
         return
     finalizers = definition["metadata"].get("finalizers", ())
-    if CLEAN_UP in finalizers and not attributes.cluster.all(stored_resource(definition)):
+    if CLEAN_UP in finalizers and attributes.cluster.is_empty(stored_resource(definition)):
         done = _Condition("Terminating", "False", "InstanceDeletionCompleted", "removed all instances")
         patch = {
             "metadata": {"finalizers": [each for each in finalizers if each != CLEAN_UP]},
@@ -84,7 +99,7 @@ def _finalize(definition: Obj, attributes: Attributes) -> Iterator[FollowUp]:
 
 
 def _establish(definition: Obj, attributes: Attributes) -> Iterator[FollowUp]:
-    accepted, verdict = _accept_names(definition, attributes.cluster.all(CRDS))
+    accepted, verdict = _accept_names(definition, attributes)
     conditions = [*_approval(definition), verdict]
     if not is_established(definition):
         conditions.append(
@@ -98,19 +113,17 @@ def _establish(definition: Obj, attributes: Attributes) -> Iterator[FollowUp]:
         yield FollowUp("PATCH", f"{path_of(CRDS, '', name_of(definition))}/status", {"status": status})
 
 
-def _accept_names(definition: Obj, everyone: list[Obj]) -> tuple[Obj, _Condition]:
+def _accept_names(definition: Obj, attributes: Attributes) -> tuple[Obj, _Condition]:
     """Each name that no other definition of the group holds. Of several conflicts, the last is reported."""
     wanted, accepted = definition["spec"]["names"], dict(definition["status"]["acceptedNames"])
-    rivals = [
-        each["status"]["acceptedNames"]
-        for each in everyone
-        if each["spec"]["group"] == definition["spec"]["group"] and name_of(each) != name_of(definition)
-    ]
+    own = _held_names(definition)
     verdict = _Condition("NamesAccepted", "True", "NoConflicts", "no conflicts found")
     for field, reason in _CONFLICTS.items():
-        peers = ("kind", "listKind") if field in ("kind", "listKind") else ("plural", "singular", "shortNames")
-        taken = {name for rival in rivals for peer in peers for name in _listed(rival.get(peer))}
-        clashes = [f'"{name}" is already in use' for name in _listed(wanted.get(field)) if name in taken]
+        spellings = {name: _spelling(definition["spec"]["group"], field, name) for name in _listed(wanted.get(field))}
+        taken = [
+            name for name, each in spellings.items() if attributes.cluster.count(_BY_HELD_NAME, each) > (each in own)
+        ]
+        clashes = [f'"{name}" is already in use' for name in taken]
         if clashes:
             message = clashes[0] if len(clashes) == 1 else f"[{', '.join(clashes)}]"
             verdict = _Condition("NamesAccepted", "False", reason, message)
