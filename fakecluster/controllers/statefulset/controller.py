@@ -64,7 +64,7 @@ class StatefulSetController(HistoryController):
         wanted, ordered = identity.ordinals(stateful_set), stateful_set["spec"]["podManagementPolicy"] != "Parallel"
         for ordinal, pod in sorted(members.unvisited.items()):
             pod = await self._maintain(stateful_set, pod, ordinal)
-            if not ordered and ordinal in wanted:
+            if not ordered and (ordinal in wanted or pods.is_finished(pod)):
                 await self._process_replica(stateful_set, ordinal, pod, revisions)
             del members.unvisited[ordinal]
         members.unvisited = {}

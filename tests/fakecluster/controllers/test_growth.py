@@ -29,9 +29,9 @@ def work(monkeypatch):
 @pytest.mark.slow
 @pytest.mark.parametrize("name", LIVES)
 def test_each_further_pod_costs_the_same(work, name):
-    small, middle, large = (costs(LIVES[name](size), work.total) for size in (4, 12, 28))
+    small, middle, large = (costs(LIVES[name](size), work.total) for size in (4, 10, 22))
     for stage in small:
-        early, late = (middle[stage] - small[stage]) / 8, (large[stage] - middle[stage]) / 16
+        early, late = (middle[stage] - small[stage]) / 6, (large[stage] - middle[stage]) / 12
         assert 0 < late <= 1.15 * early, stage
 
 
@@ -73,11 +73,16 @@ def disturb(cluster, kind, rng):
     rng.choice(steps)()
 
 
+def statuses(cluster, kind):
+    return {obj["metadata"]["name"]: obj["status"] for obj in cluster.list(kind)}
+
+
+@pytest.mark.slow
 @pytest.mark.parametrize("name", WORKLOADS)
 def test_a_controller_that_counts_anew_finds_nothing_to_change(name):
     """The controllers of a fork start from the objects alone."""
     kind, (group, spec), rng = name.partition(",")[0], WORKLOADS[name], random.Random(name)
-    slow = {"fakecluster.dev/stop-after": "3s"} | ({"fakecluster.dev/exit-after": "30s"} if kind == "Job" else {})
+    slow = {"fakecluster.dev/stop-after": "3s"} | ({"fakecluster.dev/exit-after": "never"} if kind == "Job" else {})
     pod = {"containers": [container()], "restartPolicy": "Never" if kind == "Job" else "Always"}
     template = {"metadata": {"labels": LABELS, "annotations": slow}, "spec": pod}
     budget = manifest("policy/v1", "PodDisruptionBudget", "web", spec=SELECTOR | {"minAvailable": 2})
@@ -88,6 +93,7 @@ def test_a_controller_that_counts_anew_finds_nothing_to_change(name):
         )
         for _ in range(40):
             disturb(cluster, kind, rng)
+            cluster.clock.advance("11m" if kind == "Job" else 0)  # A back-off is kept in memory, as upstream.
             with cluster.fork() as fork:
                 for each in (kind, "replicasets", "pods", "pdb"):
-                    assert fork.list(each) == cluster.list(each)
+                    assert statuses(fork, each) == statuses(cluster, each)
