@@ -1,96 +1,129 @@
 """A fleet's Python API: a Karmada-style hub and its members, with one clock."""
 
-from collections.abc import Iterable, Mapping
-from contextlib import AsyncExitStack, ExitStack
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import ExitStack, suppress
 from datetime import timedelta
+from functools import lru_cache
 from typing import Any, Self
 
 from fakecluster import builders
-from fakecluster.cluster.fake import Clock, FakeCluster
-from fakecluster.karmada import hub
-from fakecluster.karmada.detector import Detector, binding_key, new_binding
+from fakecluster.apiserver.admission.plugin import Plugin
+from fakecluster.apiserver.attributes import Attributes, Operation
+from fakecluster.cluster.fake import Clock, FakeCluster, Template
+from fakecluster.cluster.member_estimator import MemberEstimator
+from fakecluster.controllers.job.cleanup import TTLAfterFinishedController
+from fakecluster.karmada import admission, hub, resources
+from fakecluster.karmada.cluster_lifecycle import FINALIZER
+from fakecluster.karmada.cluster_status import ClusterStatus
+from fakecluster.karmada.detector import bound
 from fakecluster.karmada.placement import placement_for
+from fakecluster.karmada.policies import is_claimed
+from fakecluster.karmada.view import Reference
 from fakecluster.runtime import loop
 from fakecluster.runtime.clock import Timeline
 from fakecluster.runtime.controller import Context
-from fakecluster.runtime.edits import save, with_fields
+from fakecluster.runtime.edits import remove_finalizer, save
 from fakecluster.runtime.manager import SETTLE_SECONDS, Manager
-from fakecluster.runtime.owner import Owner
 from fakecluster.validation import names
+from schedcore.descheduler.naming import Naming
 from schedcore.descheduler.shares import shares_of
 from schedcore.descheduler.sweep import Descheduler
-from schedcore.estimator.server import serve_estimator
-from schedcore.estimator.unschedulable import EstimateError, Estimator, Unavailable
-from schedcore.estimator.wire import Demand, Question
-from schedcore.model.objects import Key, Obj
-from schedcore.model.resources import CLUSTERS, RESOURCE_BINDINGS
+from schedcore.estimator.unschedulable import EstimateError
+from schedcore.estimator.wire import Question
+from schedcore.files.documents import Located
+from schedcore.model.objects import Key, Obj, is_deleting
+from schedcore.model.resources import CLUSTERS, DEPLOYMENTS, RESOURCE_BINDINGS, SERVICES, Resource
 from schedcore.model.times import seconds_of
 from schedcore.process.serving import LOOPBACK
 
 
 class _Part(FakeCluster):
-    def __init__(self, manager: Manager, **options: Any) -> None:
-        self.manager = manager.branch()
-        super().__init__(**options)
+    manager: Manager
 
     @property
     def context(self) -> Context:
         return self._instance.context
 
+    def served(self) -> Iterable[Resource]:
+        return (each.resource for each in self._instance.server.catalog)
+
+
+class _Hub(_Part):
+    def __init__(self, manager: Manager, seed: int, port: int, host: str) -> None:
+        self.manager = manager.branch()
+        template = _empty_hub(seed, manager.clock.frozen)
+        self._start(template.options, self.manager, port, template.state, host)
+        self._instance.server.admission.add(_KarmadaWebhook())
+
+
+class _Member(_Part):
+    def __init__(self, manager: Manager, **options: Any) -> None:
+        self.manager = manager.branch()
+        super().__init__(**options)
+
     def _new_manager(self, frozen_clock: bool) -> Manager:
         return self.manager
 
+    async def _write(self, manifests: Sequence[Located]) -> list[Obj]:
+        """Nodes that were just added must be ready and reported by the time that the hub counts their room."""
+        written = await super()._write(manifests)
+        await self.manager.finish_local_work(always=True)
+        return written
 
-class MemberEstimator:
-    """One member's estimator. While it is down, calls to it fail with UNAVAILABLE."""
 
-    def __init__(self, name: str, context: Context, stack: AsyncExitStack) -> None:
-        self.is_down = False
-        self._estimator = Estimator(context.lister, name, context.clock.now)
-        self._stack = stack
-        self._address = ""
-        self._owner = Owner()
+class _KarmadaWebhook(Plugin):
+    name = "KarmadaWebhook"
 
-    @property
-    def address(self) -> str:
-        """HOST:PORT of its gRPC service, which starts when this is first read."""
-        self._owner.check()
-        if not self._address:
-            server = serve_estimator(self._unschedulable, available=self._available)
-            self._address = f"{LOOPBACK}:{loop.run(self._stack.enter_async_context(server))}"
-        return self._address
+    def handles(self, resource: Resource, subresource: str, operation: Operation) -> bool:
+        return resource in admission.CHECKED and operation != "DELETE"
 
-    def _unschedulable(self, question: Question) -> int:
-        return self._if_up().unschedulable_replicas(question)
+    async def mutate(self, attributes: Attributes) -> None:
+        namespace = attributes.key.namespace
+        admission.admit(attributes.resource, attributes.obj, attributes.old, namespace, attributes.now, attributes.rng)
 
-    def _available(self, demand: Demand) -> int:
-        return self._if_up().available_replicas(demand)
 
-    def _if_up(self) -> Estimator:
-        if self.is_down:
-            raise Unavailable("the estimator is down")
-        return self._estimator
+@lru_cache(maxsize=8)
+def _empty_hub(seed: int, frozen_clock: bool) -> Template:
+    """Hubs are forks of this, because installing the definitions takes ten times as long."""
+    with FakeCluster(controllers="namespace,garbage-collector", seed=seed, frozen_clock=frozen_clock) as cluster:
+        cluster.apply([hub.CRDS_PATH, *resources.definitions(), builders.namespace(Naming.namespace)])
+        return cluster._template()
+
+
+def _deployment(name: str, namespace: str) -> Reference:
+    return Reference(DEPLOYMENTS.api_version, DEPLOYMENTS.kind, namespace, name)
 
 
 class FakeFleet:
-    """A hub that divides Deployments over member clusters. It runs until it is closed."""
+    """A hub that propagates objects to member clusters, as Karmada's policies say. It runs until it is closed.
 
-    def __init__(self, *, seed: int = 0, frozen_clock: bool = False) -> None:
-        self._seed = seed
+    Without `hub_scheduler`, bindings wait for a scheduler of your own. `port` is the hub's.
+    """
+
+    def __init__(
+        self,
+        *,
+        seed: int = 0,
+        frozen_clock: bool = False,
+        hub_scheduler: bool = True,
+        port: int = 0,
+        host: str = LOOPBACK,
+    ) -> None:
+        self._seed, self._host = seed, host
         self._manager = Manager(Timeline(frozen_clock))
         self.clock = Clock(self._manager)
-        self._hub = _Part(self._manager, controllers="none", seed=seed)
+        self._hub = _Hub(self._manager, seed, port, host)
         self.hub: FakeCluster = self._hub
         self.members: dict[str, FakeCluster] = {}
         self.estimators: dict[str, MemberEstimator] = {}
+        self._statuses: dict[str, ClusterStatus] = {}
         self._leaving: dict[str, ExitStack] = {}
-        self.hub.apply([hub.CRDS_PATH, builders.namespace("karmada-system")])
 
-        async def start() -> hub.Hub:
-            self._hub.manager.start(Detector(self._hub.context))
-            return hub.Hub(self._hub.manager, self._hub.context, [*hub.CONTROLLERS, hub.SCHEDULER])
+        async def start(part: _Part) -> hub.FleetHub:
+            part.manager.start(TTLAfterFinishedController(part.context))
+            return hub.FleetHub(part.manager, part.context, part.served, hub_scheduler)
 
-        self._controllers = loop.run(start())
+        self._controllers = loop.run(start(self._hub))
 
     def __enter__(self) -> Self:
         return self
@@ -117,23 +150,54 @@ class FakeFleet:
             raise ValueError(f"{name!r} cannot name a member: {faults}")
         self._seed += 1
         with ExitStack() as stack:
-            member = _Part(self._manager, controllers=controllers, scheduler_config=scheduler_config, seed=self._seed)
-            stack.enter_context(member)
-            servers = AsyncExitStack()
-            stack.callback(lambda: loop.run(servers.aclose()))
-            loop.run(self._controllers.join(member.manager, name, member.context))
-            self.members[name], self.estimators[name] = member, MemberEstimator(name, member.context, servers)
+            options = {"controllers": controllers, "scheduler_config": scheduler_config, "host": self._host}
+            member = stack.enter_context(_Member(self._manager, seed=self._seed, **options))
+            estimator = MemberEstimator(name, member.context, self._controllers.view)
+            service = loop.run(estimator._listen())
+            stack.callback(lambda: loop.run(estimator._close()))
+            self.hub.apply(service)
+            self._statuses[name] = loop.run(self._join(name, member))
+            self.members[name], self.estimators[name] = member, estimator
             self._leaving[name] = stack.pop_all()
         return member
 
+    async def _join(self, name: str, member: _Member) -> ClusterStatus:
+        context = self._hub.context
+        if (earlier := context.lister.get(CLUSTERS, Key("", name))) and is_deleting(earlier):
+            await remove_finalizer(context.api, CLUSTERS, earlier, FINALIZER)
+        status = await self._controllers.add_member(member.manager, name, member.context, member.served)
+        await self._manager.finish_local_work(always=True)
+        return status
+
     def remove_member(self, name: str) -> None:
-        """The hub gives its replicas to the others, and the cluster is closed."""
+        """Its Cluster is deleted, so that the scheduler gives its replicas to the others, and it is closed."""
+        self._check_member(name)
+        for resource, key in ((CLUSTERS, Key("", name)), (SERVICES, Naming().service(name))):
+            with suppress(LookupError):
+                self.hub.delete(resource.name, key.name, key.namespace)
+        with self._leaving.pop(name):
+            del self.members[name], self.estimators[name], self._statuses[name]
+            self.settle()
+
+    def member_down(self, name: str) -> None:
+        """The hub loses contact with the member, whose Cluster turns not ready. Its pods run on."""
+        self._set_reachable(name, False)
+
+    def member_up(self, name: str) -> None:
+        self._set_reachable(name, True)
+
+    def _set_reachable(self, name: str, is_reachable: bool) -> None:
+        async def change() -> None:
+            self._statuses[name].set_reachable(is_reachable)
+            await self._manager.finish_local_work(always=True)
+
+        self._check_member(name)
+        loop.run(change())
+
+    def _check_member(self, name: str) -> None:
+        self._hub._owner.check()
         if name not in self.members:
             raise LookupError(f"there is no member {name!r}")
-        loop.run(self._hub.context.api.delete(CLUSTERS, {"metadata": {"name": name}}))
-        with self._leaving.pop(name):
-            del self.members[name], self.estimators[name]
-            self.settle()
 
     def propagate(
         self,
@@ -148,20 +212,23 @@ class FakeFleet:
         `strategy` is `dynamic`, `aggregated`, `duplicated`, or a weight for each member.
         """
         placement = placement_for(strategy, clusters)
-        wanted = new_binding(self.hub.get("Deployment", name, namespace), placement)
+        self.hub.get("Deployment", name, namespace)
         self.settle()  # The nodes that were just added must be ready by the time that their room is counted.
 
         async def write(context: Context) -> None:
-            if binding := context.lister.get(RESOURCE_BINDINGS, binding_key(Key(namespace, name))):
-                await save(context.api, RESOURCE_BINDINGS, binding, with_fields(binding, "spec", placement=placement))
+            deployment = await context.api.get(DEPLOYMENTS, Key(namespace, name))
+            if is_claimed(deployment):
+                raise ValueError(f"a policy has claimed the Deployment {namespace}/{name}; change that policy instead")
+            if binding := context.lister.get(RESOURCE_BINDINGS, _deployment(name, namespace).binding_key):
+                await save(context.api, RESOURCE_BINDINGS, binding, bound(deployment, binding, placement))
             else:
-                await context.api.create(RESOURCE_BINDINGS, wanted)
+                await context.api.create(RESOURCE_BINDINGS, bound(deployment, None, placement))
 
         loop.run(write(self._hub.context))
 
     def binding(self, name: str, namespace: str = "default") -> Obj:
         """The ResourceBinding of a Deployment that was propagated. Raises LookupError."""
-        return self.hub.get("ResourceBinding", binding_key(Key(namespace, name)).name, namespace)
+        return self.hub.get("ResourceBinding", _deployment(name, namespace).binding_key.name, namespace)
 
     def replicas(self, name: str, namespace: str = "default") -> dict[str, int]:
         """How many of a Deployment's replicas each member is given. Members with none are left out."""

@@ -14,6 +14,10 @@ spec:
       subresources: {status: {}}
       schema:
         openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}
+      additionalPrinterColumns:
+        - {name: Scheduled, type: string, jsonPath: '.status.conditions[?(@.type=="Scheduled")].status'}
+        - {name: FullyApplied, type: string, jsonPath: '.status.conditions[?(@.type=="FullyApplied")].status'}
+        - {name: Age, type: date, jsonPath: .metadata.creationTimestamp}
 ---
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
@@ -30,3 +34,8 @@ spec:
       subresources: {status: {}}
       schema:
         openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}
+      additionalPrinterColumns:
+        - {name: Version, type: string, jsonPath: .status.kubernetesVersion}
+        - {name: Mode, type: string, jsonPath: .spec.syncMode}
+        - {name: Ready, type: string, jsonPath: '.status.conditions[?(@.type=="Ready")].status'}
+        - {name: Age, type: date, jsonPath: .metadata.creationTimestamp}

@@ -33,16 +33,24 @@ def split(count: int, weights: Mapping[str, int], uid: str = "") -> Counter[str]
 def scale_up(
     kept: Mapping[str, int], need: int, available: Mapping[str, int], aggregated: bool, uid: str
 ) -> Counter[str]:
-    """Adds `need` replicas to those that are kept: over all clusters, or over as few as will do. Raises Shortfall."""
+    """Adds `need` replicas to those that are kept: over all clusters, or over as few as will do. Raises Shortfall.
+
+    Of clusters with equal room, the earlier in `available` is filled first.
+    """
     if sum(available.values()) < need:
         raise Shortfall(sum(available.values()))
     weights = dict(available)
     if aggregated:
         weights = {}
-        for name in sorted(available, key=lambda name: (not kept.get(name), -available[name], name)):
+        for name in sorted(available, key=lambda name: (not kept.get(name), -available[name])):
             if sum(weights.values()) < need:
                 weights[name] = available[name]
     return Counter(kept) + split(need, weights, uid)
+
+
+def divide_anew(count: int, weights: Mapping[str, int], aggregated: bool, uid: str) -> Counter[str]:
+    """Keeps no share. A scale-down is this, with the present shares as the weights. Raises Shortfall."""
+    return scale_up({}, count, weights, aggregated, uid)
 
 
 def _fnv1a(text: str) -> int:

@@ -1,45 +1,48 @@
-"""What the hub's controllers share: each works for one member, on one bound Deployment at a time."""
+"""The controllers that the hub runs once for each member. Their keys name resource templates."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
 
-from fakecluster.runtime.controller import Context, Controller, Watch, itself, related
-from schedcore.descheduler.shares import shares_of
-from schedcore.model.indexes import Index
-from schedcore.model.objects import Key, Obj, dig, key_of
-from schedcore.model.resources import DEPLOYMENTS, RESOURCE_BINDINGS
-
-
-def _deployment_of(binding: Obj) -> list[Key]:
-    match dig(binding, "spec", "resource"):
-        case {"apiVersion": DEPLOYMENTS.api_version, "kind": DEPLOYMENTS.kind, "name": str(name)}:
-            return [Key(key_of(binding).namespace, name)]
-    return []
+from fakecluster.karmada.view import HubView
+from fakecluster.runtime.controller import Context, Controller, Watch
+from schedcore.model.objects import Key, Obj
+from schedcore.model.resources import CLUSTERS
 
 
-_BINDINGS_BY_DEPLOYMENT = Index(RESOURCE_BINDINGS, lambda binding: map(str, _deployment_of(binding)))
+@dataclass
+class Member:
+    name: str
+    context: Context
+    failures: dict[Key, str] = field(default_factory=dict)
+    """Why a template could not be written to the member. Karmada keeps this in a Work."""
+    on_failure: Callable[[Key], None] = lambda key: None
 
 
 class MemberLink(Controller):
-    """Its keys name Deployments, which have the same key on the hub and in the member."""
+    program = "karmada-controller-manager"
 
-    def __init__(self, hub: Context, member_name: str, member: Context) -> None:
-        super().__init__(hub)
-        self.member_name = member_name
+    def __init__(self, view: HubView, member: Member) -> None:
+        super().__init__(view.context)
+        self.view = view
         self.member = member
+        self._put_off: dict[Key, None] = {}
 
     def watches(self) -> Iterable[Watch]:
-        return (
-            related(RESOURCE_BINDINGS, _deployment_of),
-            itself(DEPLOYMENTS),
-            itself(DEPLOYMENTS)._replace(lister=self.member.lister),
-        )
+        return [Watch(CLUSTERS, self._on_cluster)]
 
-    def bindings(self, deployment: Key) -> list[Obj]:
-        return self.lister.find(_BINDINGS_BY_DEPLOYMENT, str(deployment))
+    def reaches_member(self, key: Key) -> bool:
+        """If it does not, the key comes up again when the member is back."""
+        if self._is_down:
+            self._put_off[key] = None
+        return not self._is_down
 
-    def replicas(self, binding: Obj) -> int | None:
-        """The member's share. None if the binding does not list the member, or cannot be read."""
-        try:
-            return next((share.assigned for share in shares_of(binding) if share.cluster == self.member_name), None)
-        except ValueError:
-            return None
+    @property
+    def _is_down(self) -> bool:
+        cluster = self.view.clusters.get(self.member.name)
+        return cluster is not None and cluster.is_down
+
+    def _on_cluster(self, old: Obj | None, new: Obj | None) -> Iterable[Key]:
+        if self._is_down:
+            return ()
+        keys, self._put_off = self._put_off, {}
+        return keys

@@ -1,25 +1,65 @@
-"""Reports a member's Deployment status in the binding."""
+"""Reports the state of a member's copy in its binding. As Karmada's `pkg/controllers/status`."""
 
-from fakecluster.karmada.link import MemberLink
+from collections.abc import Iterable
+
+from fakecluster.karmada.bindings import readable_spec, reports_of, resource_at
+from fakecluster.karmada.copies import TEMPLATE_GENERATION
+from fakecluster.karmada.link import Member, MemberLink
+from fakecluster.karmada.view import Follower, HubView, Reference, template_keys
+from fakecluster.karmada.workloads import is_healthy, workload_of
+from fakecluster.runtime.controller import Watch, related
 from fakecluster.runtime.edits import with_fields
-from schedcore.model.objects import Key, dig
-from schedcore.model.resources import DEPLOYMENTS, RESOURCE_BINDINGS
-
-_COUNTS = ("replicas", "updatedReplicas", "readyReplicas", "availableReplicas", "unavailableReplicas")
+from schedcore.model.objects import Key, Obj, annotations_of
 
 
 class StatusGathering(MemberLink):
+    def __init__(self, view: HubView, member: Member) -> None:
+        super().__init__(view, member)
+        self._copies = Follower(view, member.context.lister, self)
+        member.on_failure = lambda key: self.enqueue(key)
+
+    def watches(self) -> Iterable[Watch]:
+        return *super().watches(), *(related(resource, template_keys) for resource in self.view.binding_resources)
+
     async def reconcile(self, key: Key) -> None:
-        copy = self.member.lister.get(DEPLOYMENTS, key)
-        for binding in self.bindings(key):
-            present = dig(binding, "status", "aggregatedStatus")
-            others = present if isinstance(present, list) else []
-            reports = [report for report in others if dig(report, "clusterName") != self.member_name]
-            if copy and self.replicas(binding) is not None:
-                counts = {field: copy["status"][field] for field in _COUNTS if field in copy["status"]}
-                reports.append({"clusterName": self.member_name, "applied": True, "status": counts})
-            reports.sort(key=lambda report: str(dig(report, "clusterName")))
-            if reports != others:
+        name = self.member.name
+        for binding in self.view.bindings_of(key):
+            spec, before = readable_spec(binding), reports_of(binding)
+            reports = {cluster: report for cluster, report in before.items() if cluster != name}
+            if spec and (name in spec.targets or name in spec.evictions):
+                report = self._report(key) if self.reaches_member(key) else before.get(name)
+                reports |= {name: report} if report else {}
+            if reports != before:
+                listed = [reports[cluster] for cluster in sorted(reports)]
                 await self.api.update(
-                    RESOURCE_BINDINGS, with_fields(binding, "status", aggregatedStatus=reports), "status"
+                    resource_at(key), with_fields(binding, "status", aggregatedStatus=listed), "status"
                 )
+
+    def _report(self, key: Key) -> Obj | None:
+        _, copy = self._copies.get(Reference.at(key))
+        if failure := self.member.failures.get(key):
+            return {"clusterName": self.member.name, "applied": False, "appliedMessage": failure, "health": "Unknown"}
+        if copy is None:
+            return None
+        health = "Healthy" if is_healthy(copy) else "Unhealthy"
+        status = _reflected(copy)
+        return {
+            "clusterName": self.member.name,
+            "applied": True,
+            "health": health,
+            **({"status": status} if status else {}),
+        }
+
+
+def _reflected(copy: Obj) -> Obj | None:
+    """Of a workload that rolls out, its counts and generations. Of any other object, the whole status."""
+    workload, status = workload_of(copy), copy.get("status")
+    if not (workload and workload.progress):
+        return status
+    generation = annotations_of(copy).get(TEMPLATE_GENERATION, "")
+    return {
+        field: status[field] for field in (*workload.counts, "observedGeneration") if status and field in status
+    } | {
+        "generation": copy["metadata"]["generation"],
+        "resourceTemplateGeneration": int(generation) if generation.isdecimal() and len(generation) < 19 else 0,
+    }

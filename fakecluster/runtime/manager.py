@@ -61,15 +61,16 @@ class Manager:
                 raise self._unsettled(timeout)
             await asyncio.wait(busy, timeout=left, return_when=asyncio.FIRST_COMPLETED)
 
-    async def finish_local_work(self) -> None:
-        """With a frozen clock, let the controllers get as far as they can without an answer from outside.
+    async def finish_local_work(self, *, always: bool = False) -> None:
+        """With a frozen clock, or `always`, let the controllers get as far as they can without an answer from outside.
 
         What the caller does next then meets the same state in every run. Unlike `settle` it never waits for an
         extender or a webhook, which may be the caller itself.
         """
         loop = asyncio.get_running_loop()
         deadline = loop.time() + SETTLE_SECONDS
-        while self.clock.frozen and any(queue.task and not queue.caller.calls_in_flight for queue in self._queues):
+        waits = always or self.clock.frozen
+        while waits and any(queue.task and not queue.caller.calls_in_flight for queue in self._queues):
             if loop.time() > deadline:
                 raise self._unsettled(SETTLE_SECONDS)
             await asyncio.sleep(0)

@@ -55,20 +55,13 @@ steps:
   - deschedule: {}
     expect:
       replicas:
-        web: {east: 2, west: 3}
-      pods:
-        - {in: west, ready: 1, unschedulable: 2}
-  - age: 6m
-  - deschedule: {}
-    expect:
-      replicas:
-        web: {east: 2, west: 1}
+        web: {east: 2}
       events:
         - kind: ResourceBinding
           name: web
           reason: ScheduleBindingFailed
           type: Warning
-          message: available replicas 0 are not enough
+          message: available replicas 1 are not enough
   - age: 6m
   - deschedule: {}
     expect:

@@ -12,6 +12,10 @@ class Chain:
         self.plugins = tuple(plugins)
         self._handling: dict[tuple[Resource, str, Operation], list[Plugin]] = {}
 
+    def add(self, plugin: Plugin) -> None:
+        self.plugins += (plugin,)
+        self._handling.clear()
+
     async def mutate(self, attributes: Attributes) -> None:
         """If a webhook changes the object, every plugin sees it once more. As `reinvocation.go`."""
         for plugin in self._for(attributes):

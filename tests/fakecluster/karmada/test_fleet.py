@@ -1,5 +1,4 @@
 from collections import Counter
-from fractions import Fraction
 
 import pytest
 from hypothesis import given, settings
@@ -7,53 +6,11 @@ from hypothesis import strategies as st
 from kubernetes.client import AppsV1Api
 
 from fakecluster import FakeFleet
-from fakecluster.karmada.division import Shortfall, scale_up, split
 from schedcore.estimator.client import Estimators
 from schedcore.estimator.unschedulable import Unavailable
 from schedcore.estimator.wire import Demand
+from tests.support.fleets import CPU, build, condition, running
 from tests.support.objects import deployment
-
-CPU = {"cpu": 1}
-
-
-def test_the_split_of_karmada_1_16():
-    assert split(3, {"a": 6, "b": 4, "c": 3}) == {"a": 1, "b": 1, "c": 1}
-
-
-@pytest.mark.parametrize(("uid", "winner"), [("a", "east"), ("b", "west")])
-def test_the_uid_breaks_a_tie(uid, winner):
-    """FNV-1a gives e40c292c for a, and e70c2de5 for b."""
-    assert split(1, {"east": 1, "west": 1}, uid) == {winner: 1}
-
-
-@given(st.integers(0, 60), st.dictionaries(st.sampled_from("abcde"), st.integers(1, 30), min_size=1))
-def test_a_split_equals_dealing_one_replica_at_a_time(count, weights):
-    dealt = Counter()
-    for _ in range(count):
-        dealt[min(weights, key=lambda name: (-Fraction(weights[name], 2 * dealt[name] + 1), dealt[name], name))] += 1
-    assert split(count, weights) == dealt
-
-
-def test_aggregation_prefers_the_clusters_in_use():
-    assert scale_up({"small": 1}, 2, {"small": 2, "large": 9}, True, "") == {"small": 3}
-    with pytest.raises(Shortfall, match="replicas 11 are not enough"):
-        scale_up({}, 12, {"small": 2, "large": 9}, True, "")
-
-
-def build(fleet, replicas, **cpus):
-    for name, cpu in cpus.items():
-        fleet.add_member(name).add_nodes(1, cpu=cpu)
-    fleet.hub.apply(deployment(replicas=replicas, requests=CPU))
-
-
-def running(fleet):
-    phases = {name: [pod["status"]["phase"] for pod in each.list("pods")] for name, each in fleet.members.items()}
-    return {name: each.count("Running") for name, each in phases.items() if "Running" in each}
-
-
-def condition(fleet):
-    (scheduled,) = fleet.binding("web")["status"]["conditions"]
-    return scheduled["status"], scheduled["message"]
 
 
 @pytest.mark.parametrize(
@@ -150,10 +107,10 @@ def test_a_placement_that_is_not_modelled_is_reported(fake_fleet):
     fake_fleet.propagate("web")
     fake_fleet.settle()
     binding = fake_fleet.binding("web")
-    binding["spec"]["placement"]["spreadConstraints"] = [{"spreadByField": "region"}]
+    binding["spec"]["placement"]["workloadAffinity"] = {}
     fake_fleet.hub.apply(binding)
     fake_fleet.settle()
-    assert "unknown field `spreadConstraints`" in condition(fake_fleet)[1]
+    assert "unknown field `workloadAffinity`" in condition(fake_fleet)[1]
 
 
 def test_mistakes(fake_fleet):
