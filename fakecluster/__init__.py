@@ -7,6 +7,7 @@ __all__ = [
     "Account",
     "ApiError",
     "Cluster",
+    "Exec",
     "Explanation",
     "FakeCluster",
     "FakeFleet",
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
     from fakecluster.cluster.base import Cluster
     from fakecluster.cluster.fake import FakeCluster
     from fakecluster.cluster.fleet import FakeFleet
+    from fakecluster.kubelet.answers import Exec
     from fakecluster.scheduler.explanation import Explanation
     from schedcore.errors import InputError
     from schedcore.kube.api import ApiError
@@ -32,6 +34,7 @@ else:
         "Account": "fakecluster.cluster.accounts",
         "ApiError": "schedcore.kube.api",
         "Cluster": "fakecluster.cluster.base",
+        "Exec": "fakecluster.kubelet.answers",
         "Explanation": "fakecluster.scheduler.explanation",
         "FakeCluster": "fakecluster.cluster.fake",
         "FakeFleet": "fakecluster.cluster.fleet",

@@ -13,6 +13,7 @@ from fakecluster.apiserver.auth.users import ADMIN
 from fakecluster.apiserver.codec import encoding
 from fakecluster.apiserver.endpoints import deletes, discovery, openid, reads, reviews, watches, writes
 from fakecluster.apiserver.endpoints.routes import route
+from fakecluster.apiserver.endpoints.streaming import port_forward, remote_command
 from fakecluster.apiserver.endpoints.subresources import binding, eviction, logs, scale, token
 from fakecluster.apiserver.handler import Result
 from fakecluster.apiserver.kinds.strategy import not_modelled
@@ -21,6 +22,7 @@ from fakecluster.apiserver.registry.generic import Registry
 from fakecluster.apiserver.request import MAX_BODY_BYTES, Request, Response, RoutedRequest
 from fakecluster.apiserver.storage.store import Store
 from fakecluster.apiserver.transports.inprocess import InProcessApi
+from fakecluster.kubelet.answers import Answers
 from fakecluster.runtime.outbound import Outbound
 from fakecluster.runtime.randomness import RandomStreams
 from fakecluster.runtime.signing import Signer
@@ -60,6 +62,7 @@ class ApiServer:
         self.store = store
         self.streams = streams
         self.outbound = outbound or Outbound()
+        self.answers = Answers()
         self.catalog = Catalog(store)
         self.admission = Chain(plugins)
         self.api = InProcessApi(self.handle, user=ADMIN)
@@ -77,6 +80,9 @@ class ApiServer:
             ("pods", "binding"): bind,
             ("pods", "eviction"): eviction.evict,
             ("pods", "log"): logs.read,
+            ("pods", "exec"): partial(remote_command.connect, self.answers),
+            ("pods", "attach"): partial(remote_command.connect, self.answers),
+            ("pods", "portforward"): partial(port_forward.connect, self.answers),
             ("serviceaccounts", "token"): partial(token.create, self.authenticator.signer),
             ("componentstatuses", ""): _component_statuses,
             **{(name, ""): partial(reviews.review, self.authenticator) for name in reviews.RESOURCES},

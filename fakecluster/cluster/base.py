@@ -22,6 +22,7 @@ from fakecluster.cluster.diff import difference, unmet_condition
 from fakecluster.cluster.environment import OWN_PORTS, ROUTERS, redirected
 from fakecluster.cluster.inputs import documents_of, patch_of
 from fakecluster.cluster.kubelet import Kubelet
+from fakecluster.kubelet.answers import Answer
 from fakecluster.runtime import loop
 from fakecluster.runtime.credentials import Access, certificates
 from fakecluster.runtime.folders import PrivateFolder
@@ -49,7 +50,7 @@ class Cluster(ABC):
     """A running cluster. It is a context manager that closes it."""
 
     def __init__(self) -> None:
-        self.kubelet = Kubelet(self._request, parse_labels)
+        self.kubelet = Kubelet(self._request, parse_labels, self._answer)
         self._owner = Owner()
         self._is_closed = False
         self._on_loop = AsyncExitStack()
@@ -289,6 +290,9 @@ class Cluster(ABC):
 
     @abstractmethod
     def _route(self, source: str, target: Target) -> None: ...
+
+    @abstractmethod
+    def _answer(self, answer: Answer) -> None: ...
 
     @abstractmethod
     def _resource(self, kind: str) -> Resource | None: ...

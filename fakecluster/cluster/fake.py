@@ -13,6 +13,7 @@ from fakecluster.cluster.base import Cluster
 from fakecluster.cluster.faults import Faults
 from fakecluster.cluster.inputs import documents_of
 from fakecluster.cluster.instance import ForkState, Instance, run_instance
+from fakecluster.kubelet.answers import Answer
 from fakecluster.runtime import loop
 from fakecluster.runtime.clock import Timeline
 from fakecluster.runtime.credentials import Access
@@ -192,6 +193,9 @@ class FakeCluster(Cluster):
 
     def _route(self, source: str, target: Target) -> None:
         self._instance.server.outbound.routes.add(source, target)
+
+    def _answer(self, answer: Answer) -> None:
+        self._instance.server.answers.append(answer)
 
     def _resource(self, kind: str) -> Resource | None:
         served = self._instance.server.catalog.find(kind)

@@ -21,6 +21,7 @@ from fakecluster.cluster.transaction import transact
 from fakecluster.controllers.resource_quota import ResourceQuotaController
 from fakecluster.controllers.role_aggregation import ClusterRoleAggregationController
 from fakecluster.controllers.service_accounts import ServiceAccountController
+from fakecluster.kubelet.answers import Answer
 from fakecluster.runtime.clock import Timeline
 from fakecluster.runtime.controller import Context
 from fakecluster.runtime.credentials import Access, certificates
@@ -50,6 +51,7 @@ class ForkState(NamedTuple):
     unfinished: list[list[Key]]
     """For each controller, the keys that wait on a timer."""
     routes: Routes
+    answers: tuple[Answer, ...]
 
 
 @dataclass(frozen=True)
@@ -90,6 +92,7 @@ class Instance:
             context.signer,
             manager.unfinished(),
             self.server.outbound.routes.fork(),
+            tuple(self.server.answers),
         )
 
 
@@ -110,6 +113,7 @@ async def run_instance(
     signer = parent.signer if parent else Signer()
     outbound = Outbound(parent.routes.fork() if parent else None)
     server = ApiServer(store, manager.clock.now, streams, plugins, outbound, signer=signer)
+    server.answers.extend(parent.answers if parent else ())
     if not parent:
         is_aggregated = ClusterRoleAggregationController in controllers
         await bootstrap.populate(store, manager.clock.now(), streams["bootstrap"], is_aggregated)

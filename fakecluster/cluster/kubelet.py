@@ -1,4 +1,4 @@
-"""`cluster.kubelet`: a synchronous way to write the annotations that the simulated kubelet follows."""
+"""`cluster.kubelet`: writes the annotations that the simulated kubelet follows, and takes answers for containers."""
 
 from collections.abc import Awaitable, Callable, Iterable
 from datetime import timedelta
@@ -17,6 +17,7 @@ from fakecluster.kubelet.annotations import (
     read_rules,
     setting_of,
 )
+from fakecluster.kubelet.answers import Answer, Function, Subject
 from schedcore.kube.api import Api
 from schedcore.model.objects import Key, Obj, annotations_of, key_of
 from schedcore.model.pods import containers_in
@@ -31,8 +32,11 @@ _Request: TypeAlias = Callable[[Callable[[Api], Awaitable[None]]], None]
 class Pods:
     """Some pods, or one of their containers. Each method returns them again, so that calls can be chained."""
 
-    def __init__(self, write: Callable[[dict[str, str]], None], container: str) -> None:
+    def __init__(
+        self, write: Callable[[dict[str, str]], None], answer: Callable[[Subject, object], None], container: str
+    ) -> None:
         self._write = write
+        self._answer = answer
         self._suffix = f".{container}" if container else ""
 
     def slow(
@@ -78,9 +82,34 @@ class Pods:
         """Start without these Secrets, ConfigMaps or claims, such as `tls`, `secret/tls` or `web-*`; or without any."""
         return self._set({"overlook": ",".join(names) or "*"})
 
+    def on_exec(self, function: Function) -> Self:
+        """Answer each exec with this function, which is given an `Exec` and runs in a thread of its own.
+
+        It returns the output, an exit code, both as a pair, or a CompletedProcess. It may also write to the streams.
+        """
+        return self._run("exec", function)
+
+    def on_attach(self, function: Function) -> Self:
+        """Like `on_exec`, for attach. Without it, a client that attaches sees what is added to the log."""
+        return self._run("attach", function)
+
+    def forward_port(self, port: int, *, to: int) -> Self:
+        """Lead what is forwarded to this port of the pods to a port of 127.0.0.1."""
+        for each in (port, to):
+            if not isinstance(each, int) or not 0 < each < 2**16:
+                raise ValueError(f"{each!r} is not a port from 1 to 65535")
+        self._answer(port, to)
+        return self
+
     def recover(self) -> Self:
-        """Behave as usual again. The log stays, and so does what is overlooked."""
+        """Behave as usual again. The log stays, and so does what is overlooked, answered or forwarded."""
         return self._set({name: "" for name in SETTINGS if name not in ("log", "overlook")})
+
+    def _run(self, subject: Subject, function: Function) -> Self:
+        if not callable(function):
+            raise TypeError(f"on_{subject}() takes a function, such as `lambda call: {function!r}`")
+        self._answer(subject, function)
+        return self
 
     def _exit(self, code: str, after: Duration, reason: str, restart: str) -> Self:
         return self._set({"exit-code": code, "exit-after": _text(after), "exit-reason": reason, "restart": restart})
@@ -96,30 +125,48 @@ class Pods:
 class Kubelet:
     """Tells pods how to behave, and takes nodes down and up. Call `settle` or advance the clock to see the effect."""
 
-    def __init__(self, request: _Request, parse_selector: Callable[[str], Iterable[Requirement]]) -> None:
+    def __init__(
+        self,
+        request: _Request,
+        parse_selector: Callable[[str], Iterable[Requirement]],
+        add_answer: Callable[[Answer], None],
+    ) -> None:
+        self._add_answer = add_answer
         self._request = request
         self._parse_selector = parse_selector
 
     def pod(self, name: str, namespace: str = "default", *, container: str = "") -> Pods:
         """One pod that exists. The methods raise LookupError if it does not."""
 
+        key = Key(namespace, name)
+
         async def annotate(api: Api, annotations: dict[str, str]) -> None:
-            pod = await _existing(api, PODS, Key(namespace, name))
+            pod = await _existing(api, PODS, key)
             if container and container not in (each["name"] for each in containers_in(pod["spec"])):
                 raise LookupError(f"Pod {key_of(pod)} has no container {container!r}")
-            await _annotate(api, PODS, pod, _overruled(pod, annotations) | _added_up(pod, annotations))
+            if annotations:
+                await _annotate(api, PODS, pod, _overruled(pod, annotations) | _added_up(pod, annotations))
 
-        return Pods(lambda annotations: self._request(lambda api: annotate(api, annotations)), container)
+        def write(annotations: dict[str, str]) -> None:
+            self._request(lambda api: annotate(api, annotations))
+
+        def answer(subject: Subject, value: object) -> None:
+            write({})  # It checks that the pod and the container exist.
+            self._add_answer(Answer(subject, lambda pod, _: key_of(pod) == key, container, value))
+
+        return Pods(write, answer, container)
 
     def pods(self, labels: str = "", *, image: str = "*", namespace: str = "", container: str = "") -> Pods:
         """All present and future pods that match a selector such as `app=web`, and an image such as `web:2*`."""
         requirements = tuple(self._parse_selector(labels))
-        return Pods(
-            lambda annotations: self._request(
-                lambda api: _add_rule(api, Rule(annotations, requirements, image, namespace))
-            ),
-            container,
-        )
+
+        def write(annotations: dict[str, str]) -> None:
+            self._request(lambda api: _add_rule(api, Rule(annotations, requirements, image, namespace)))
+
+        def answer(subject: Subject, value: object) -> None:
+            self._add_answer(Answer(subject, Rule({}, requirements, image, namespace).covers, container, value))
+
+        return Pods(write, answer, container)
 
     def node_down(self, name: str) -> None:
         """Silence the node's kubelet. The control plane notices after 50 seconds."""

@@ -10,6 +10,7 @@ import pytest
 from fakecluster.apiserver.registry.catalog import is_called
 from fakecluster.cluster.base import Cluster
 from fakecluster.cluster.instance import apply_all
+from fakecluster.kubelet.answers import Answer
 from fakecluster.real.plane import ControlPlane
 from fakecluster.real.pool import Pool
 from fakecluster.real.quiescence import pending_work
@@ -76,6 +77,9 @@ class LocalCluster(Cluster):
         if target == OFF or not is_service(source):
             skip("webhooks that are switched off" if target == OFF else "routes for hosts")
         loop.run(self._plane.tunnel.route(source, target))
+
+    def _answer(self, answer: Answer) -> None:
+        skip("exec, attach and port-forward")
 
     def _resource(self, kind: str) -> Resource | None:
         async def find(api: Api) -> Resource | None:

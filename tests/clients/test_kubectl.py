@@ -107,5 +107,5 @@ def test_logs_and_what_is_not_modelled(kubectl, served):
     served.create(pod(annotations={"fakecluster.dev/log": "one\ntwo\n"}))
     kubectl("wait pod/web --for=condition=Ready")
     assert kubectl("logs web --tail=1") == "two\n"
-    assert "does not model the subresource pods/exec" in kubectl("exec web -- true", code=1)
+    assert "nothing answers `true` in container app" in kubectl("exec web -- true", code=1)
     assert kubectl("auth can-i create pods") == "yes\n"

@@ -13,7 +13,7 @@ import msgspec
 from fakecluster.apiserver.auth.least_rules import least_rules
 from fakecluster.apiserver.auth.rbac import AccessRequest
 from fakecluster.apiserver.codec import decoding
-from fakecluster.apiserver.handler import Handler, Result
+from fakecluster.apiserver.handler import Handler, Result, code_of
 from fakecluster.apiserver.registry.catalog import Catalog
 from fakecluster.apiserver.request import Request, Response
 from fakecluster.runtime.owner import Owner
@@ -203,7 +203,7 @@ def with_request_log(handler: Handler, requests: RequestLog) -> Handler:
         finally:
             requests._needs |= request.needs
             logged._trim()
-        logged.code = result.code if isinstance(result, Response) else 200
+        logged.code = code_of(result)
         if isinstance(result, Response) and result.code == 403:
             requests._note_denial(result)
         return result

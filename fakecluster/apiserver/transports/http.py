@@ -1,19 +1,20 @@
 """Serves a handler over HTTP."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import AsyncGenerator, Iterable
 from contextlib import aclosing, suppress
 
-from aiohttp import web
+from aiohttp import WSMsgType, web
 
-from fakecluster.apiserver.endpoints.watches import WatchStream
-from fakecluster.apiserver.handler import Disconnect, Handler
+from fakecluster.apiserver.handler import Disconnect, Handler, TextStream, Upgrade
 from fakecluster.apiserver.request import MAX_BODY_BYTES, Request, Response
 from schedcore.kube.api import JSON
 from schedcore.process.serving import read_body
 
 _MAX_WARNINGS, _MAX_WARNING_LENGTH = 64, 1024
 """Python's own HTTP client gives up on a response with over 100 headers."""
+_MAX_MESSAGE_BYTES = 32 * 2**20
+"""The limit of Go's `x/net/websocket`. The official client sends all that it is given for stdin as one message."""
 
 
 class HttpTransport:
@@ -28,7 +29,39 @@ class HttpTransport:
             if request.transport:
                 request.transport.abort()
             return web.Response()
-        return await _stream(request, result) if isinstance(result, WatchStream) else _response(result)
+        if isinstance(result, Response):
+            return _response(result)
+        if isinstance(result, Upgrade):
+            return await _upgrade(request, result)
+        if isinstance(result, TextStream):
+            return await _stream(request, result.chunks, "text/plain", result.warnings)
+        result.cut_off = request.transport.abort if request.transport else result.cut_off
+        return await _stream(request, result.chunks(), JSON, result.request.warnings)
+
+
+class _WebSocket:
+    def __init__(self, socket: web.WebSocketResponse) -> None:
+        self._socket = socket
+
+    async def send(self, message: bytes | str) -> None:
+        await (self._socket.send_str(message) if isinstance(message, str) else self._socket.send_bytes(message))
+
+    async def receive(self) -> bytes | None:
+        message = await self._socket.receive()
+        if message.type is WSMsgType.TEXT:
+            return str(message.data).encode()
+        return message.data if message.type is WSMsgType.BINARY else None
+
+
+async def _upgrade(request: web.BaseRequest, upgrade: Upgrade) -> web.StreamResponse:
+    socket = web.WebSocketResponse(protocols=[upgrade.protocol], compress=False, max_msg_size=_MAX_MESSAGE_BYTES)
+    try:
+        await socket.prepare(request)
+        await upgrade.serve(_WebSocket(socket))
+        await socket.close()
+    except* ConnectionError:
+        pass
+    return socket
 
 
 def _request(request: web.BaseRequest, body: bytes | None) -> Request:
@@ -55,11 +88,12 @@ def _certificate(request: web.BaseRequest) -> bytes:
     return request.get_extra_info("ssl_object").getpeercert(binary_form=True) if is_shown else b""
 
 
-async def _stream(request: web.BaseRequest, watch: WatchStream) -> web.StreamResponse:
-    response = web.StreamResponse(headers=[("Content-Type", JSON), *_warning_headers(watch.request.warnings)])
-    watch.cut_off = request.transport.abort if request.transport else watch.cut_off
+async def _stream(
+    request: web.BaseRequest, chunks: AsyncGenerator[bytes], media_type: str, warnings: Iterable[str]
+) -> web.StreamResponse:
+    response = web.StreamResponse(headers=[("Content-Type", media_type), *_warning_headers(warnings)])
     with suppress(ConnectionError):
-        async with aclosing(watch.chunks()) as chunks:
+        async with aclosing(chunks):
             async for chunk in chunks:
                 # The headers go out only now, so a client that has them can miss no change.
                 if not response.prepared:

@@ -54,6 +54,7 @@ class InProcessApi(WatchingApi):
             Request("GET", path_of(resource), query, b"", JSON, "", self.agent, self.headers, self.user)
         )
         if not isinstance(result, WatchStream):
+            assert isinstance(result, Response)
             raise _error(result)
         async with aclosing(result.chunks()) as chunks:
             async for chunk in chunks:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Self
 
 from fakecluster.apiserver.filters.request_log import LoggedRequest
-from fakecluster.apiserver.handler import Handler, Result
+from fakecluster.apiserver.handler import Handler, Result, code_of
 from fakecluster.apiserver.request import Request, Response
 from fakecluster.apiserver.storage.store import Store
 from fakecluster.cluster.exploring import conflicts
@@ -56,7 +56,7 @@ class Recording:
             return await handler(request)
         self.requests.append(logged := LoggedRequest(request))
         result = await handler(request)
-        logged.code = result.code if isinstance(result, Response) else 200
+        logged.code = code_of(result)
         return result
 
 

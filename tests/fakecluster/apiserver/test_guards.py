@@ -45,10 +45,9 @@ def test_a_patch_cannot_grow_an_object_without_end(fake):
     assert fake.call("PATCH", url(fake.create(config_map())), doubling, JSON_PATCH).code == 422
 
 
-@pytest.mark.parametrize("route", ["exec", "attach", "portforward", "proxy"])
-def test_a_route_into_a_container_is_refused_by_name(fake, route):
-    answer = fake.call("POST", url(fake.create(idle_pod()), route))
-    assert (answer.code, answer.body["message"]) == (400, f"fakecluster does not model the subresource pods/{route}")
+def test_the_proxy_is_refused_by_name(fake):
+    answer = fake.call("POST", url(fake.create(idle_pod()), "proxy"))
+    assert (answer.code, answer.body["message"]) == (400, "fakecluster does not model the subresource pods/proxy")
 
 
 def test_a_field_name_cannot_break_out_of_its_header(fake):
