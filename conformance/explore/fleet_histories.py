@@ -86,7 +86,9 @@ class _History:
     def _sweep(self) -> Obj | None:
         draws, step = self._draws, self._plain_sweep()
         if draws.likes("estimator faults", 0.3):
-            step["deschedule"][draws.one_of("failing", "failing", "dead")] = draws.some_of(self._nodes, draws.number(1, 2))
+            step["deschedule"][draws.one_of("failing", "failing", "dead")] = draws.some_of(
+                self._nodes, draws.number(1, 2)
+            )
         if draws.likes("conflicts", 0.2):
             step["deschedule"]["conflict"] = True
         ways = [*(WRITE_FAULTS if self._scope.offers("faults") else ()), *["restart"] * self._scope.offers("restarts")]

@@ -24,7 +24,9 @@ _KEPT_EMPTY = ("deschedule", "controllers", "spec", "members", "networks", "stor
 
 
 def _walk(value: Any, path: Path = ()) -> Iterator[tuple[Path, Any]]:
-    for step, child in value.items() if isinstance(value, dict) else enumerate(value) if isinstance(value, list) else ():
+    for step, child in (
+        value.items() if isinstance(value, dict) else enumerate(value) if isinstance(value, list) else ()
+    ):
         yield (*path, step), child
         yield from _walk(child, (*path, step))
 
@@ -39,7 +41,11 @@ def without(history: Obj, paths: Collection[Path]) -> Obj:
         if not isinstance(value, dict):
             return value
         kept = {key: copy(item, (*path, key)) for key, item in value.items() if (*path, key) not in gone}
-        return {key: item for key, item in kept.items() if item not in ([], {}) or key in _KEPT_EMPTY or path == ("members",)}
+        return {
+            key: item
+            for key, item in kept.items()
+            if item not in ([], {}) or key in _KEPT_EMPTY or path == ("members",)
+        }
 
     smaller: Obj = copy(history, ())
     for step in smaller.get("steps", ()):
@@ -63,7 +69,12 @@ def objects(history: Obj) -> dict[Path, Obj]:
 
 def object_count(history: Obj) -> int:
     named = objects(history).items()
-    return len({(path[1] if path[0] == "members" else _member(history, path), each["kind"], name_of(each)) for path, each in named})
+    return len(
+        {
+            (path[1] if path[0] == "members" else _member(history, path), each["kind"], name_of(each))
+            for path, each in named
+        }
+    )
 
 
 def _member(history: Obj, path: Path) -> str | None:
@@ -145,7 +156,10 @@ def simplifications(history: Obj) -> Iterator[Obj]:
         if not earlier:
             cluster = history.get("cluster", {})
             manifests = _merged([*cluster.get("manifests", ()), *step["apply"]])
-            yield {key: value for key, value in history.items() if key != "steps"} | {"cluster": cluster | {"manifests": manifests}, "steps": later}
+            yield {key: value for key, value in history.items() if key != "steps"} | {
+                "cluster": cluster | {"manifests": manifests},
+                "steps": later,
+            }
         if later[0].keys() == {"expect"}:
             yield history | {"steps": [*earlier, step | later[0], *later[1:]]}
         elif "apply" in later[0] and not later[0].keys() & {"in", "during"}:
@@ -156,5 +170,8 @@ def simplifications(history: Obj) -> Iterator[Obj]:
 def _merged(manifests: list[Obj]) -> list[Obj]:
     """A history writes a host or a network whole, so only its last form is needed."""
     return list(
-        {(each["kind"], name_of(each)) if each["kind"] in ("Host", "Network") else number: each for number, each in enumerate(manifests)}.values()
+        {
+            (each["kind"], name_of(each)) if each["kind"] in ("Host", "Network") else number: each
+            for number, each in enumerate(manifests)
+        }.values()
     )

@@ -38,7 +38,7 @@ class Progress(Protocol):
 def search(
     settings: Settings, scope: Scope, seconds: float, progress: Progress, most: int | None = None, workers: int = 1
 ) -> Outcome:
-    """It plays for so many seconds, or at `most` so many histories, and shrinks for as long again. Raises InputError."""
+    """Plays for so many seconds, or at `most` so many histories, and shrinks for as long again. Raises InputError."""
     outcome, deadline, left_for_shrinking = Outcome(), time.time() + seconds, seconds
     timeout = settings.timeout or TARGETS[settings.target].timeout
     with Player.of(settings) as player:

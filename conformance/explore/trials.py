@@ -46,10 +46,12 @@ class Player:
             yield cls(session)
 
     def play(self, drawn: Obj, deadline: float | None = None, patience: float | None = None) -> Failure | None:
-        """Raises InputError if it is no valid scenario, Unsupported, or OutOfTime. The deadline is on the wall clock."""
+        """Raises InputError if it is no valid scenario, Unsupported, or OutOfTime. The deadline is a Unix time."""
         return self.replay(load(Path("explore", "history"), [Located.of(drawn, "the history")]), deadline, patience)
 
-    def replay(self, scenario: Scenario, deadline: float | None = None, patience: float | None = None) -> Failure | None:
+    def replay(
+        self, scenario: Scenario, deadline: float | None = None, patience: float | None = None
+    ) -> Failure | None:
         if missing := self._session.missing_features(scenario):
             raise Unsupported(f"it needs {', '.join(missing)}")
         seconds = None if deadline is None else deadline - time.time()

@@ -4,7 +4,19 @@ import ipaddress
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from conformance.invariants.objects import OPEN, YES, Answer, Obj, View, annotation, get, is_deleting, key, name, node_of
+from conformance.invariants.objects import (
+    OPEN,
+    YES,
+    Answer,
+    Obj,
+    View,
+    annotation,
+    get,
+    is_deleting,
+    key,
+    name,
+    node_of,
+)
 
 NETWORK, ADDRESS = "cni.yunion.io/network", "cni.yunion.io/ip"
 _IPV4 = 0xFFFF << 32

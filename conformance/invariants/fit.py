@@ -40,7 +40,9 @@ def extender_answer(pod: Obj, node: str, view: View, is_core: bool) -> Answer:
         )
         if not is_core:
             return answer
-        original = all_of(addresses.answer_of_inventory(pod, node), storage.storage_answer_of_inventory(pod, node, view))
+        original = all_of(
+            addresses.answer_of_inventory(pod, node), storage.storage_answer_of_inventory(pod, node, view)
+        )
     except ValueError:  # What a malformed object does to its neighbours is for the golden scenarios to say.
         return OPEN
     return original if original.fits == answer.fits else OPEN

@@ -107,7 +107,10 @@ class Placements:
         contenders = [*waiting, *scheduled]
         if not self._binds and sum(bool(storage.claims_of(pod, now)) for pod in contenders) > 1:
             return
-        refused, claims = {get(event, "involvedObject", "uid") for event in self._before.events}, set(map(uid, now.claims))
+        refused, claims = (
+            {get(event, "involvedObject", "uid") for event in self._before.events},
+            set(map(uid, now.claims)),
+        )
         for event in now.events:
             if (claim := event["involvedObject"]).get("uid") in claims - refused:
                 found = f"the provisioner refused claim {claim['namespace']}/{claim['name']}: {event['message']}"

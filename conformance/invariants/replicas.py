@@ -11,7 +11,8 @@ def owned(owner: Obj, candidates: list[Obj]) -> list[Obj]:
     return [
         each
         for each in candidates
-        if not is_deleting(each) and any(ref["uid"] == uid(owner) for ref in get(each, "metadata", "ownerReferences") or ())
+        if not is_deleting(each)
+        and any(ref["uid"] == uid(owner) for ref in get(each, "metadata", "ownerReferences") or ())
     ]
 
 

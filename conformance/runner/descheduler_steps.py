@@ -35,10 +35,10 @@ async def deschedule(run: ScenarioRun, step: Step) -> None:
     async with AsyncExitStack() as stack:
         members = {name: member.api for name, member in environment.members.items()}
         panel = await stack.enter_async_context(convene(members, troubles, environment.now, meanwhile))
-        if "refuseUpdates" in body and environment.refusing_updates:
-            stack.enter_context(environment.refusing_updates(body["refuseUpdates"]))
+        if "refuseUpdates" in body and environment.faults:
+            stack.enter_context(environment.faults.refuse_updates(body["refuseUpdates"]))
         assert run.sweep
-        await run.sweep(panel, threshold)
+        await run.sweep(panel, threshold, afresh=step.during == "restart")
     answers = panel.answers
     run.evidence["each member's estimator"] = {m: "; ".join(answers.get(m, ["not asked"])) for m in environment.members}
     for name, earlier in zip(expect.each("unchanged"), before, strict=True):

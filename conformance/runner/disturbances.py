@@ -21,7 +21,9 @@ async def disturbed(run: ScenarioRun, step: Step) -> AsyncIterator[None]:
     await run.sync_extenders(at)
     async with AsyncExitStack() as stack:
         if step.during == "restart":
-            await run.stop_subject()
+            await run.stop_estimator()
+            for deployed in run.extenders:
+                await deployed.stop()
         elif step.during == "outage":
             assert run.link
             stack.enter_context(run.link.cut())

@@ -25,11 +25,8 @@ async def estimate(run: ScenarioRun, step: Step) -> None:
     if run.estimator and run.previous_action != "estimate":
         old = run.estimator
         await run.eventually(lambda: _check(step, old, " once it has seen the change", is_final=False))
-        await run.estimator_stack.aclose()
-        run.estimator = None
-    if run.estimator is None:
-        run.estimator = await run.estimator_stack.enter_async_context(run.subject.estimator(run.environment.main))
-    new = run.estimator
+        await run.stop_estimator()
+    new = run.estimator or await run.start_estimator()
     await run.eventually(lambda: _check(step, new, "", is_final=True), new.start_seconds)
 
 

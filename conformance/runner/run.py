@@ -5,13 +5,13 @@ import time
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import AsyncExitStack
 from dataclasses import dataclass, field
-from typing import NamedTuple
 
+from conformance.runner.deployed import DeployedExtender
 from conformance.runner.failures import Unmet
 from conformance.runner.probe import probing
-from conformance.subjects.relay import Relay
-from conformance.subjects.subject import RunningEstimator, RunningExtender, Subject, Sweeper
-from conformance.targets.target import Cluster, Environment
+from conformance.subjects.link import Link
+from conformance.subjects.subject import RunningEstimator, Subject, Sweeper
+from conformance.targets.target import Environment
 from schedcore.files.documents import Located
 from schedcore.kube.api import Api
 from schedcore.model.objects import Key
@@ -21,14 +21,6 @@ _CATCH_UP_SECONDS = 60
 _OPTIONAL_PROBE_SECONDS = 2
 
 
-class DeployedExtender(NamedTuple):
-    """An extender, the cluster that it serves, and the relay through which it is called."""
-
-    extender: RunningExtender
-    cluster: Cluster
-    relay: Relay
-
-
 @dataclass
 class ScenarioRun:
     environment: Environment
@@ -36,6 +28,12 @@ class ScenarioRun:
     extenders: Sequence[DeployedExtender]
     sweep: Sweeper | None
     timeout: float
+    patience: float | None = None
+    """In the place of the time-out, for invariants and verdicts."""
+    link: Link | None = None
+    """The subject's way to the cluster, in a scenario with an outage."""
+    is_subject_away: bool = False
+    """Whether it is stopped or cut off, so that nothing can wait for it."""
     evidence: dict[str, dict[str, str]] = field(default_factory=dict)
     """Tables, by title, that the present step has gathered to show if it fails."""
     previous_action: str = ""
@@ -47,6 +45,15 @@ class ScenarioRun:
 
     def api(self, member: str | None = None) -> Api:
         return (self.environment.members[member] if member else self.environment.main).seen
+
+    async def start_estimator(self) -> RunningEstimator:
+        cluster = self.link.cluster if self.link else self.environment.main
+        self.estimator = await self.estimator_stack.enter_async_context(self.subject.estimator(cluster))
+        return self.estimator
+
+    async def stop_estimator(self) -> None:
+        await self.estimator_stack.aclose()
+        self.estimator = None
 
     def check_programs(self, at: Located) -> None:
         for program in self.subject.programs:
@@ -77,7 +84,7 @@ class ScenarioRun:
 
     async def sync_extenders(self, at: Located, *, required: bool = True) -> None:
         """Wait until each extender knows all that has happened. Unless `required`, a failed probe is ignored."""
-        for deployed in self.extenders:
+        for deployed in () if self.is_subject_away else self.extenders:
             if deployed.extender.catch_up:
                 try:
                     await asyncio.wait_for(deployed.extender.catch_up(), _CATCH_UP_SECONDS)

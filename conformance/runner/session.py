@@ -11,15 +11,20 @@ from conformance.runner import (
     estimator_steps,
     extender_steps,
     protocol_steps,
+    racing_steps,
     setup_steps,
 )
+from conformance.runner.audits import audit_of
+from conformance.runner.deployed import DeployedExtender
+from conformance.runner.disturbances import disturbed
 from conformance.runner.expectations import check_state
 from conformance.runner.failures import Failure, ScenarioFailure, Unmet
 from conformance.runner.history import History
 from conformance.runner.placements import placements
-from conformance.runner.run import DeployedExtender, ScenarioRun
+from conformance.runner.run import ScenarioRun
 from conformance.scenario.model import Scenario, Step
 from conformance.scenario.needs import needs
+from conformance.subjects.link import Link
 from conformance.subjects.relay import Relay
 from conformance.subjects.subject import Misbehaved, Subject
 from conformance.targets.target import Layout, Target
@@ -30,6 +35,8 @@ _ACTIONS: dict[str, Callable[[ScenarioRun, Step], Awaitable[None]]] = {
     "apply": setup_steps.apply,
     "delete": setup_steps.delete,
     "age": setup_steps.age,
+    "burst": racing_steps.burst,
+    "race": racing_steps.race,
     "schedule": extender_steps.schedule,
     "filter": extender_steps.filter_nodes,
     "prioritize": extender_steps.prioritize,
@@ -70,15 +77,18 @@ class Session:
             if not self.missing_features(scenario):
                 self._target.plan_for(_layout(scenario, {}, {}))
 
-    def run(self, scenario: Scenario) -> None:
-        """Raises ScenarioFailure for a fault of the subject, InputError for one of the scenario, or Unsupported."""
+    def run(self, scenario: Scenario, *, patience: float | None = None, seconds: float | None = None) -> None:
+        """Raises ScenarioFailure for a fault of the subject, InputError for one of the scenario, or Unsupported.
+
+        `patience` replaces the time-out for invariants. Steps that take more than `seconds` in all raise TimeoutError.
+        """
         try:
-            self._loop.run(self._run(scenario))
+            self._loop.run(self._run(scenario, patience, seconds))
         except ApiError as error:
             raise scenario.source.error(f"the cluster failed: {error}") from None
 
-    async def _run(self, scenario: Scenario) -> None:
-        subject = self._subject
+    async def _run(self, scenario: Scenario, patience: float | None, seconds: float | None) -> None:
+        subject, needed = self._subject, needs(scenario)
         while len(self._relays) < max(len(scenario.members), 1):  # A reused control plane keeps its relay.
             self._relays.append(await self._stack.enter_async_context(Relay.start(subject.dialect)))
         first = self._relays[0]
@@ -87,29 +97,32 @@ class Session:
             for name, relay in zip(scenario.members, self._relays, strict=False)
             if name in scenario.extended
         }
-        if not scenario.members and needs(scenario) & {"estimator", "extender"} != {"estimator"}:
+        if not scenario.members and needed & {"estimator", "extender"} != {"estimator"}:
             relays[None] = first
         config = first.scheduler_config() if None in relays else {}
         configs = {name: relay.scheduler_config() for name, relay in relays.items() if name}
         async with AsyncExitStack() as stack:
             environment = await stack.enter_async_context(self._target.environment(_layout(scenario, config, configs)))
             self.kubernetes = self.kubernetes or (await environment.main.api.request("GET", "/version"))["gitVersion"]
-            served = [
-                (environment.members[name] if name else environment.main, relay) for name, relay in relays.items()
-            ]
+            link = await stack.enter_async_context(Link.to(environment.main)) if "outages" in needed else None
             extenders = []
-            for cluster, relay in served:
-                extender = await stack.enter_async_context(subject.extender(cluster, scenario.predicates))
-                stack.enter_context(relay.to(extender.url))
-                extenders.append(DeployedExtender(extender, cluster, relay))
+            for name, relay in relays.items():
+                cluster = environment.members[name] if name else environment.main
+                deployed = DeployedExtender(
+                    subject, cluster, link.cluster if link else cluster, relay, scenario.predicates
+                )
+                stack.push_async_callback(deployed.stop)
+                await deployed.start()
+                extenders.append(deployed)
             sweep = (
                 await stack.enter_async_context(subject.descheduler(environment, self._timeout))
                 if scenario.members
                 else None
             )
-            run = ScenarioRun(environment, subject, extenders, sweep, self._timeout)
+            run = ScenarioRun(environment, subject, extenders, sweep, self._timeout, patience, link)
             await stack.enter_async_context(run.estimator_stack)
-            await _run_steps(run, scenario)
+            async with asyncio.timeout(seconds):
+                await _run_steps(run, scenario)
 
 
 def _layout(scenario: Scenario, config: Obj, member_configs: Mapping[str, Obj]) -> Layout:
@@ -121,17 +134,23 @@ def _layout(scenario: Scenario, config: Obj, member_configs: Mapping[str, Obj]) 
 async def _run_steps(run: ScenarioRun, scenario: Scenario) -> None:
     titles = [f"step {number} ({step.action})" for number, step in enumerate(scenario.steps, start=1)]
     title, at = _SETTING_UP, scenario.source
-    history = History(run)
+    history, audit = History(run), audit_of(run, scenario)
     try:
         await history.begin(title)
         await _set_up(run, scenario)
+        await audit.after(None)
         for title, step in zip(titles, scenario.steps, strict=True):
             at = step.source
             await history.begin(title, step)
             run.evidence.clear()
-            if step.action in _ACTIONS:
-                await _ACTIONS[step.action](run, step)
-            await run.settle(at)
+            await audit.before(step)
+            async with disturbed(run, step):
+                if step.action in _ACTIONS:
+                    await _ACTIONS[step.action](run, step)
+                await run.settle(at)
+                if step.during == "outage":
+                    await audit.during_outage(step)
+            await audit.after(step)
             await run.eventually(partial(check_state, run, step))
             run.previous_action = step.action
         run.check_programs(at)
@@ -155,8 +174,7 @@ async def _run_steps(run: ScenarioRun, scenario: Scenario) -> None:
 
 async def _set_up(run: ScenarioRun, scenario: Scenario) -> None:
     for deployed in run.extenders:
-        if deployed.extender.started:
-            await deployed.extender.started()
+        await deployed.until_started()
     run.check_programs(scenario.source)
     for member, manifests in (*scenario.members.items(), (None, scenario.cluster)):
         await setup_steps.write(run, member, manifests)

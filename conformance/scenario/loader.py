@@ -47,6 +47,7 @@ def load(path: Path, documents: list[Located]) -> Scenario:
         predicates=tuple(value.get("extender", {}).get("predicates", ())) or None,
         extended=tuple(value.get("extender", {}).get("in", ())),
         steps=[_step(step, folder) for step in source["steps"]],
+        invariants=tuple(value.get("invariants", ())),
     )
     check_rules(scenario)
     return scenario
@@ -70,14 +71,16 @@ def _step(step: Located, folder: Path) -> Step:
         raise step.error(f"a step needs expect or one of: {', '.join(ACTIONS)}")
     action = actions[0] if actions else "expect"
     manifests = {}
-    if action in ("apply", "delete"):
+    if action in ("apply", "delete", "burst"):
         manifests[action] = _manifests(step[action], folder)
+    elif action == "race":
+        manifests[action] = _manifests(step[action]["pods"], folder)
     elif action == "schedule" or (action in ("filter", "prioritize", "call") and "pod" in step[action]):
         entry = step[action] if action == "schedule" else step[action]["pod"]
         manifests[action] = _manifests([entry], folder)
         if [manifest.value["kind"] for manifest in manifests[action]] != ["Pod"]:
             raise entry.error(f"{action} takes exactly one Pod")
-    for key in ("objects", "absent"):
+    for key in ("objects", "absent", "verdicts"):
         manifests[key] = _manifests(step.nearest("expect").each(key), folder)
     for manifest in (*manifests["objects"], *manifests["absent"], *manifests.get("delete", ())):
         if not name_of(manifest.value):

@@ -24,8 +24,14 @@ def _implied(scenario: Scenario) -> Iterator[str]:
     actions = {step.action for step in scenario.steps}
     if scenario.members:
         yield "descheduler"
-    if "estimate" in actions:
+    if "estimate" in actions or scenario.audited == "estimator":
+        actions.add("estimate")
         yield "estimator"
+    for step in scenario.steps:
+        yield from [f"{step.during}s"] if step.during in ("restart", "outage") else ()
+        yield from ["replicas"] if step.action == "race" and step.body.value.get("replicas", 1) > 1 else ()
+    if scenario.audited == "extender":
+        yield "extender"
     if scenario.extended:
         yield from ("extender", "extender-per-member")
     elif not scenario.members and actions - {"apply", "delete", "age", "expect"} not in _WITHOUT_EXTENDER:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
+from conformance.scenario import history_rules
 from conformance.scenario.model import Scenario, Step
 from fakecluster.schema.manifests import suggestion
 from schedcore.errors import InputError
@@ -10,7 +11,7 @@ from schedcore.model.objects import dig
 from schedcore.model.times import parse_duration
 from schedcore.predicates import registry
 
-_ON_ANY_STEP = ("replicas", "pods", "events", "objects", "absent")
+_ON_ANY_STEP = ("replicas", "pods", "events", "objects", "absent", "verdicts")
 _ON_ACTION = {
     "schedule": ("node", "pending", "address", "refused", "message"),
     "filter": ("passed", "refused", "unresolvable", "error"),
@@ -39,7 +40,7 @@ _BEYOND_CORE = ("bind", "prioritize", "preempt", "drain", "node-names", "predica
 def check_rules(scenario: Scenario) -> None:
     """Raises InputError."""
     source = scenario.source
-    if not any("expect" in step.source for step in scenario.steps):
+    if not scenario.invariants and not any("expect" in step.source for step in scenario.steps):
         raise source["steps"].error("no step has an expect, so the scenario could never fail")
     if "hub" in source and not scenario.members:
         raise source["hub"].error("a hub needs members")
@@ -57,7 +58,8 @@ def check_rules(scenario: Scenario) -> None:
     for step in scenario.steps:
         _check_action(scenario, step)
         _check_expectations(scenario, step)
-    for feature, user in _features_used(scenario):
+    history_rules.check_history(scenario)
+    for feature, user in (*_features_used(scenario), *history_rules.features_used(scenario)):
         if feature not in scenario.features:
             raise user.error(f"this needs the feature {feature}; add it to features")
         if scenario.profile == "core" and feature in _BEYOND_CORE:

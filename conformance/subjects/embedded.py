@@ -33,7 +33,7 @@ class Schedcore:
     name = "schedcore"
     features = frozenset(
         {"extender", "extender-per-member", "bind", "prioritize", "preempt", "node-names", "predicate-choice"}
-        | {"descheduler", "threshold-choice", "estimator", "drain"}
+        | {"descheduler", "threshold-choice", "estimator", "drain", "restarts", "outages", "replicas"}
     )
     dialect = Dialect({verb: route.lstrip("/") for verb, route in ROUTES.items()}, seconds=20)
 
@@ -68,7 +68,8 @@ class Schedcore:
         return plan
 
 
-async def _sweep(environment: Environment, panel: Panel, threshold: float) -> None:
+async def _sweep(environment: Environment, panel: Panel, threshold: float, *, afresh: bool = False) -> None:
+    """Every sweep has a new descheduler."""
     async with AsyncExitStack() as stack:
         addresses = {}
         for member in environment.members:

@@ -40,10 +40,11 @@ class Foreign:
         features = set(self.dialect.verbs) - {"filter"}
         if extender:
             features |= {"extender"} | ({"node-names"} if self.dialect.form != "nodes" else set())
-            features |= set() if extender.url or extender.port else {"extender-per-member"}
+            features |= set() if extender.url or extender.port else {"extender-per-member", "replicas"}
         if command:
             features |= {"descheduler"} | ({"threshold-choice"} if "{threshold}" in shlex.join(command) else set())
         features |= {"estimator"} if settings.estimator else set()
+        features |= set() if extender and extender.url else {"restarts", "outages"}
         self.features = frozenset(features)
         names = [_name(extender)] if extender else []
         self.name = " and ".join(filter(None, [*names, shlex.join(command), shlex.join(settings.estimator)]))

@@ -3,6 +3,7 @@
 A scheduler is configured before the extender of a scenario exists, and a real one outlives many of them.
 """
 
+import asyncio
 import time
 from collections import deque
 from collections.abc import AsyncIterator, Callable, Iterator
@@ -39,6 +40,8 @@ class Relay:
         self.dialect = dialect
         self._url = ""
         self._port = 0
+        self.held = asyncio.Lock()
+        """While somebody has this, the scheduler's calls wait."""
         self.exchanges: deque[Exchange] = deque(maxlen=_MOST_KEPT)
         """The latest calls, for the timeline of a failure."""
 
@@ -110,5 +113,7 @@ class Relay:
             return NO_ANSWER, f"the extender did not answer: {error}".encode(errors="replace")
 
     async def _handle(self, request: web.BaseRequest) -> web.Response:
+        async with self.held:
+            pass
         status, body = await self.call(request.path.strip("/"), await request.content.read())
         return web.Response(status=status, body=body, content_type=JSON)

@@ -74,5 +74,5 @@ class Subject(Protocol):
 
 
 class Sweeper(Protocol):
-    async def __call__(self, panel: Panel, threshold: float) -> None:
-        """Have every binding judged once, with the panel's answers. Raises Misbehaved."""
+    async def __call__(self, panel: Panel, threshold: float, *, afresh: bool = False) -> None:
+        """Have every binding judged once with the panel's answers, if `afresh` by a new process. Raises Misbehaved."""

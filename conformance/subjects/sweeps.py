@@ -40,7 +40,7 @@ _SLOW_SECONDS = 30
 async def observed_descheduler(
     environment: Environment, start: Callable[[ExitStack, float], Program], timeout: float, start_seconds: float
 ) -> AsyncIterator[Sweeper]:
-    """The program starts at the first sweep, and again only if a later one has another threshold."""
+    """The program starts at the first sweep, and again for one that has another threshold or asks for that."""
     async with AsyncExitStack() as stack:
         running = ExitStack()
         gate = _Gate(environment, partial(start, running), running, timeout, start_seconds)
@@ -83,7 +83,10 @@ class _Gate:
         """The members whose estimator is back from the dead, and has had no call since."""
         self.listeners: dict[str, Listener] = {}
 
-    async def sweep(self, panel: Panel, threshold: float) -> None:
+    async def sweep(self, panel: Panel, threshold: float, *, afresh: bool = False) -> None:
+        if afresh:
+            self._running.close()
+            self._program = None
         self._steps += 1
         self._before = await self._hub.list(RESOURCE_BINDINGS)
         self._sightings, self._panel = 0, panel

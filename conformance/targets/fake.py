@@ -2,7 +2,6 @@
 
 from collections.abc import AsyncIterator
 from contextlib import AbstractAsyncContextManager, AbstractContextManager, AsyncExitStack, asynccontextmanager
-from functools import partial
 
 from conformance.settings import Settings
 from conformance.targets.target import Cluster, Diagnosis, Environment, Layout, Target
@@ -89,14 +88,28 @@ async def _new_environment(layout: Layout) -> AsyncIterator[Environment]:
             named,
             manager.clock.now,
             pending_work,
-            partial(_refuse_updates, main),
+            _Faults(main, is_hub=bool(layout.members)),
             requests=lambda: [(name, request) for name, log in logs.items() for request in log],
         )
     manager.raise_failure()
 
 
-def _refuse_updates(main: Instance, message: str) -> AbstractContextManager[object]:
-    return main.faults.fail(403, message=message, verb="update", resource=RESOURCE_BINDINGS.plural, times=None)
+class _Faults:
+    def __init__(self, main: Instance, is_hub: bool) -> None:
+        self._faults = main.faults
+        self._is_hub = is_hub
+
+    def refuse_updates(self, message: str) -> AbstractContextManager[object]:
+        return self._faults.fail(403, message=message, verb="update", resource=RESOURCE_BINDINGS.plural, times=None)
+
+    def hit_next_write(self, fault: str) -> AbstractContextManager[object]:
+        verb, resource = ("update", RESOURCE_BINDINGS.plural) if self._is_hub else ("create", "pods/binding")
+        if code := {"server-error": 500, "conflict": 409}.get(fault):
+            return self._faults.fail(code, verb=verb, resource=resource)
+        return (self._faults.lose_reply if fault == "lost-reply" else self._faults.drop)(verb=verb, resource=resource)
+
+    def expire_watches(self) -> None:
+        self._faults.compact()
 
 
 async def _start(layout: Layout, manager: Manager, stack: AsyncExitStack) -> tuple[Instance, list[Instance]]:

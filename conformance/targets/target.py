@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
 from contextlib import AbstractAsyncContextManager, AbstractContextManager
 from dataclasses import dataclass, field
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, ClassVar, NamedTuple, Protocol
 
 from conformance.settings import Settings
 from fakecluster import LoggedRequest
@@ -53,6 +53,19 @@ class Cluster:
         return text
 
 
+class Faults(Protocol):
+    """Of the main cluster. They come with the feature `faults`."""
+
+    def refuse_updates(self, message: str) -> AbstractContextManager[object]:
+        """Within the block, the hub refuses to update a binding, with this message."""
+
+    def hit_next_write(self, fault: str) -> AbstractContextManager[object]:
+        """Within the block, a client's first bind, or its first update of a binding, meets this value of `during`."""
+
+    def expire_watches(self) -> None:
+        """A client that has lost its watch then has to list again."""
+
+
 @dataclass(frozen=True)
 class Environment:
     """Empty clusters for one scenario. A hub serves Karmada's resources, and the others the inventory's."""
@@ -62,8 +75,7 @@ class Environment:
     now: Callable[[], float]
     pending_work: Callable[[], Awaitable[str | None]]
     """Names some work that is still under way, or gives None when the clusters are at rest."""
-    refusing_updates: Callable[[str], AbstractContextManager[object]] | None = None
-    """Within the block, the hub refuses to update a binding, with this message. It comes with the feature `faults`."""
+    faults: Faults | None = None
     save_logs: Callable[[str], Awaitable[str]] | None = None
     """Saves the clusters' logs under a scenario's name, and says where."""
     requests: Callable[[], Iterable[tuple[str, LoggedRequest]]] = tuple

@@ -7,7 +7,11 @@ from conformance.runner.audits.extender import ExtenderAudit
 from conformance.runner.run import ScenarioRun
 from conformance.scenario.model import Scenario
 
-_AUDITS: dict[str, type[Audit]] = {"extender": ExtenderAudit, "descheduler": DeschedulerAudit, "estimator": EstimatorAudit}
+_AUDITS: dict[str, type[Audit]] = {
+    "extender": ExtenderAudit,
+    "descheduler": DeschedulerAudit,
+    "estimator": EstimatorAudit,
+}
 
 
 def audit_of(run: ScenarioRun, scenario: Scenario) -> Audit:

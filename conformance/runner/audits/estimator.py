@@ -53,7 +53,9 @@ class EstimatorAudit(Audit):
                 for threshold in _THRESHOLDS if "stuck-count" in self.scenario.invariants else ():
                     began = self.run.environment.now()
                     answer = await self._ask(partial(estimators.ask, Question(ESTIMATED, workload, threshold)))
-                    right = stuck_replicas(deployment, view, (began - threshold, self.run.environment.now() - threshold))
+                    right = stuck_replicas(
+                        deployment, view, (began - threshold, self.run.environment.now() - threshold)
+                    )
                     what = f"of {key(deployment)} have been stuck for {threshold} s"
                     self._judge(step, "stuck-count", answer, right, what)
                 await self._check_room(step, estimators, deployment, view)

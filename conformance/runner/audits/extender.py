@@ -65,7 +65,9 @@ class ExtenderAudit(Audit):
     async def _retry(self, pods: list[Obj], step: Step | None) -> None:
         for pod in pods:
             with suppress(ApiError):  # It may have gone.
-                await self.run.api().patch(PODS, key_of(pod), {"metadata": {"annotations": {_RETRY: secrets.token_hex(4)}}})
+                await self.run.api().patch(
+                    PODS, key_of(pod), {"metadata": {"annotations": {_RETRY: secrets.token_hex(4)}}}
+                )
         await self.run.settle(step.source if step else self.scenario.source)
 
     async def _check_verdicts(self, step: Step) -> None:
