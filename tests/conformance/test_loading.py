@@ -126,7 +126,7 @@ def test_the_schema_and_the_code_know_the_same_names():
     jsonschema_rs.meta.validate(schema)
     top = schema["properties"]
     assert set(top["features"]["items"]["enum"]) == TARGETS["fake"].features | Schedcore.features
-    assert set(schema["$defs"]["step"]["properties"]) == {*ACTIONS, "in", "expect"}
+    assert set(schema["$defs"]["step"]["properties"]) == {*ACTIONS, "during", "in", "expect"}
     assert top["hub"]["properties"]["controllers"]["items"]["enum"] == [*hub.CONTROLLERS, hub.SCHEDULER]
 
 
