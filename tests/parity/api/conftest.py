@@ -14,6 +14,7 @@ from fakecluster.real.plane import control_plane
 from fakecluster.runtime import loop
 from tests.parity.api.harness.comparison import compare
 from tests.parity.api.harness.inprocess import InProcessRecorder
+from tests.parity.api.harness.namespaces import Namespace
 from tests.parity.api.harness.recorder import Recorder
 from tests.parity.api.harness.recordings import compare_with_recording, digests
 from tests.parity.api.harness.webhooks import Hooks
@@ -45,6 +46,11 @@ def hooks():
     """A webhook server for both sides. It is still there while the real server is cleared."""
     with Hooks() as server:
         yield server
+
+
+@pytest.fixture
+def own(request):
+    return Namespace(request.node.nodeid)
 
 
 @pytest.hookimpl(tryfirst=True)
