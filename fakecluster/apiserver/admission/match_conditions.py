@@ -6,7 +6,7 @@ from typing import Any
 
 from fakecluster.apiserver.attributes import Attributes
 from fakecluster.apiserver.auth.rbac import AccessRequest, authorize
-from fakecluster.apiserver.auth.users import account_user
+from fakecluster.apiserver.auth.users import AUTHENTICATED, account_user
 from fakecluster.apiserver.cel.admission import Activation, Environment, Expression
 from fakecluster.apiserver.cel.errors import EvalError, TooCostly
 from fakecluster.apiserver.cel.functions.authorization import Check, authorizer
@@ -63,6 +63,9 @@ def _compiled(source: str) -> Expression:
 
 
 def _ask(attributes: Attributes, check: Check) -> tuple[bool, str]:
-    user = account_user(Key(*check.account)) if check.account else attributes.user
+    user = attributes.user
+    if check.account:  # As upstream, an account that is only named does not count as authenticated.
+        user = account_user(Key(*check.account))
+        user = user._replace(groups=tuple(group for group in user.groups if group != AUTHENTICATED))
     parts = check.group, check.resource, check.subresource, check.namespace, check.name
     return authorize(attributes.cluster, user, AccessRequest(check.verb, *parts, path=check.path))

@@ -20,7 +20,7 @@ from schedcore.model.objects import Obj, dig, name_of
 from schedcore.model.resources import CLAIMS, PODS, QUOTAS, SERVICES, Resource
 from schedcore.model.times import parse_timestamp
 
-_GROW_BY_UPDATE = ((PODS, ""), (PODS, "resize"), (CLAIMS, ""), (CLAIMS, "status"), (SERVICES, ""))
+_GROW_BY_UPDATE = ((PODS, ""), (PODS, "resize"), (CLAIMS, ""), (SERVICES, ""))
 
 
 class ResourceQuota(Plugin):
@@ -78,13 +78,10 @@ class ResourceQuota(Plugin):
 
 
 def _may_grow(attributes: Attributes) -> bool:
-    """Most updates of a pod, and of a claim's status, are not looked at."""
+    """An update of a pod can only move it to another scope. A change of its size goes through `resize`."""
     obj, old = attributes.obj, attributes.old
     if old and (attributes.resource, attributes.subresource) == (PODS, ""):
         return ("activeDeadlineSeconds" in obj["spec"]) != ("activeDeadlineSeconds" in old["spec"])
-    if old and attributes.subresource == "status":
-        paths = ("allocatedResources",), ("currentVolumeAttributesClassName",), ("modifyVolumeStatus",)
-        return any(dig(obj, "status", *path) != dig(old, "status", *path) for path in paths)
     return True
 
 

@@ -9,7 +9,18 @@ from typing import TypeAlias
 from fakecluster.apiserver.cel.errors import CompileError, Unsupported
 from fakecluster.apiserver.cel.functions import FUNCTIONS, LITERAL_CHECKS, TYPE_NAMES
 from fakecluster.apiserver.cel.parser import MAX_DEPTH, Node
-from fakecluster.apiserver.cel.types import BOOL, DYN, INT, OPEN, Type, bind, common, optional, substitute
+from fakecluster.apiserver.cel.types import (
+    BOOL,
+    DYN,
+    INT,
+    OPEN,
+    Type,
+    bind,
+    common,
+    is_equivalent,
+    optional,
+    substitute,
+)
 from fakecluster.apiserver.cel.values import OPTIONAL, TYPE, type_name
 
 Scope: TypeAlias = Mapping[str, Type]
@@ -80,7 +91,8 @@ class Checker:
         groups = {"list": [node.operands], "map": [node.operands[::2], node.operands[1::2]]}.get(node.kind, [])
         for first, *others in filter(None, groups):
             for member in others:
-                _require(member, self.types[member], self.types[first])
+                if not is_equivalent(self.types[member], self.types[first]):
+                    raise _mismatch(member, self.types[member], self.types[first])
 
     def _loop(self, node: Node, scope: Scope) -> Type:
         target, *bodies = node.operands
@@ -134,8 +146,12 @@ def _type_constant(node: Node) -> Type:
 def _require(node: Node, found: Type, wanted: Type) -> Type:
     both = common(found, wanted)
     if both is None:
-        raise CompileError(node.offset, f"expected type '{wanted}' but found '{found}'")
+        raise _mismatch(node, found, wanted)
     return both
+
+
+def _mismatch(node: Node, found: Type, wanted: Type) -> CompileError:
+    return CompileError(node.offset, f"expected type '{wanted}' but found '{found}'")
 
 
 def _content(node: Node, found: Type) -> Type:

@@ -137,8 +137,10 @@ class Evaluator:
             bindings = zip(_of_type(over, OPTIONAL).value)
         elif isinstance(over, dict):
             bindings = over.items() if has_two else zip(over)
+        elif isinstance(over, list):
+            bindings = enumerate(over) if has_two else zip(over)
         else:
-            bindings = enumerate(_of_type(over, "list")) if has_two else zip(_of_type(over, "list"))
+            raise EvalError(f"got 'types.{type_name(over).removesuffix('_type').title()}', expected iterable type")
         for binding in bindings:
             self._pay(2)
             yield scope | dict(zip(node.value, binding, strict=True))

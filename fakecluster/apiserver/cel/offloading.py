@@ -1,7 +1,7 @@
 """Keeps long evaluations off the event loop, which serves every cluster of the process.
 
 An evaluation may cost seconds. Most cost microseconds, and those stay on the loop, so that their requests stay atomic.
-The limit is a count and not a time, so the same request always takes the same way.
+The limit is a count and not a time, so that a busy machine changes nothing.
 """
 
 import asyncio

@@ -78,6 +78,13 @@ def common(left: Type, right: Type) -> Type | None:
     return left._replace(params=tuple(params)) if len(params) == len(left.params) else None
 
 
+def is_equivalent(left: Type, right: Type) -> bool:
+    """Unlike for `common`, dyn is equivalent only to itself."""
+    if OPEN.name in (left.name, right.name):
+        return True
+    return left.name == right.name and all(map(is_equivalent, left.params, right.params))
+
+
 def bind(wanted: Sequence[Type], given: Sequence[Type], letters: dict[str, Type]) -> bool:
     """Whether arguments fit a signature. Notes what its letters stand for."""
     return len(wanted) == len(given) and all(_bind(*pair, letters) for pair in zip(wanted, given, strict=True))

@@ -5,7 +5,7 @@ from copy import deepcopy
 from tests.parity.api.harness.cases import cases, edited
 from tests.parity.api.harness.sweeps import SAMPLES
 from tests.support.objects import container, deployment, pod
-from tests.support.rest import MERGE, STRATEGIC, url
+from tests.support.rest import STRATEGIC, url
 
 CONFINED = {"allowPrivilegeEscalation": False, "capabilities": {"drop": ["ALL"]}}
 SAFE = pod(
@@ -226,7 +226,10 @@ def test_a_template_gets_a_warning(api, own, kind):
 
 
 def relabelled(api, own, **modes):
-    return api.call("PATCH", url(own.manifest()), {"metadata": {"labels": labels(**modes)}}, MERGE)
+    """Not a patch, which a real server may first apply to an older copy, and so warn twice."""
+    stored = api.get(own.manifest())
+    stored["metadata"]["labels"] |= labels(**modes)
+    return api.put(stored)
 
 
 def test_a_new_level_names_the_pods_that_violate_it(api, own):

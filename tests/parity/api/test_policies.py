@@ -60,6 +60,8 @@ def annotated(expression, key="note"):
         "no such field of a request": (policy("p", "request.uid == ''"), "validations[0].expression"),
         "no such field of a namespace": (policy("p", "namespaceObject.kind == ''"), "validations[0].expression"),
         "mixed types": (policy("p", "request.userInfo == 1"), "validations[0].expression"),
+        "a list of text and of any type": (policy("p", "'a' in [object.a, 'b']"), "validations[0].expression"),
+        "a map of any type and of text": (policy("p", "'a' in {'a': 'b', 'c': object.a}"), "validations[0].expression"),
         "a misused authorizer": (policy("p", "authorizer.check('get').allowed()"), "validations[0].expression"),
         "variables where there are none": (policy("p", "variables.a"), "validations[0].expression"),
         "no such variable": (policy("p", "variables.b", variables=named(a="true")), "validations[0].expression"),
@@ -155,7 +157,7 @@ def test_the_variables_of_a_create(api, own):
         "namespaceObject.metadata.labels['case'] == request.namespace && namespaceObject.status.phase == 'Active'",
         "!has(dyn(namespaceObject).kind) && !has(dyn(namespaceObject.metadata).managedFields)",
         "object.?data[?'b'].orValue('none') == 'none' && quantity(object.data.a).isLessThan(quantity('1k'))",
-        "[object.data.a, 'b'].all(each, size(each) == 1) && {'a': object.data.a, 'b': 'c'}.a == '1'",
+        "[object.data.a, dyn('b')].all(each, size(each) == 1) && [[], [1]][1][0] == 1",
     ]
     assert list(map(denial, verdicts(api, own, [policy("p", each) for each in truths]))) == [None] * len(truths)
 
@@ -167,7 +169,7 @@ def test_the_authorizer(api, own):
         own,
         [
             policy("p", "authorizer.requestResource.check('create').allowed()"),
-            policy("p", f"{nobody}.path('/healthz').check('get').allowed()"),
+            policy("p", f"!{nobody}.path('/healthz').check('get').allowed()"),
             policy("p", f"!{nobody}.group('').resource('pods').namespace('a').name('b').check('get').allowed()"),
             policy("p", "!authorizer.group('').resource('pods').labelSelector('a=b').check('list').errored()"),
             policy("p", f"{nobody}.group('apps').resource('deployments').subresource('scale').check('get').allowed()"),
@@ -197,7 +199,7 @@ FAULTY = [
     policy("p", BROKEN),
     policy("p", "object.data.a > 1"),
     policy("p", "oldObject.data.a == '1'"),
-    policy("p", "object.data.a.all(a, true)"),
+    policy("p", "oldObject.all(a, true)"),
     policy("p", "true", matchConditions=named(a=BROKEN, b="1 / size(object.data.absent) == 1")),
     policy("p", "true", **annotated("string(object.data.absent)")),
     policy("p", "true", paramKind={"apiVersion": "example.org/v1", "kind": "Absent"}),
@@ -294,7 +296,7 @@ def test_parameters_of_the_cluster(api, own):
 
 def test_updates_deletes_and_subresources(api, own):
     rules = [rule("deployments", "apps", operations=["UPDATE", "DELETE"]), rule("deployments/scale", "apps")]
-    told = "[request.operation, request.kind.kind, request.options.kind, string(oldObject.spec.replicas)].join(' ')"
+    told = "[request.operation, request.kind.kind, string(request.options.kind), string(oldObject.spec.replicas)].join(' ')"
     check = {
         "expression": "object != null && object.spec.replicas > oldObject.spec.replicas",
         "messageExpression": told,
@@ -325,7 +327,7 @@ def test_what_is_matched(api, own):
 
 def test_another_version_is_converted(api, own):
     constraints = {"resourceRules": [rule("horizontalpodautoscalers", "autoscaling", apiVersions=["v2"])]}
-    told = "[object.apiVersion, request.requestKind.version, string(size(object.spec.metrics))].join(' ')"
+    told = "[string(object.apiVersion), request.requestKind.version, string(size(object.spec.metrics))].join(' ')"
     check = {"expression": "false", "messageExpression": told}
     install(api, own, policy("p", check, matchConstraints=constraints), binding("p"))
     spec = {"maxReplicas": 2, "scaleTargetRef": {"apiVersion": "apps/v1", "kind": "Deployment", "name": "web"}}

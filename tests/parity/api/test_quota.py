@@ -208,7 +208,7 @@ def test_a_claim_is_charged_its_growth(api, own):
     api.patch(stored, {"status": {"phase": "Bound", "capacity": {"storage": "1Gi"}}}, "status")
     larger = {"spec": {"resources": {"requests": {"storage": "3Gi"}}}}
     api.eventually(lambda: "requested: requests.storage=2Gi" in changed(api, stored, larger).body["message"])
-    assert changed(api, stored, {"status": {"allocatedResources": {"storage": "4Gi"}}}, "status").code == 403
+    assert changed(api, stored, {"status": {"allocatedResources": {"storage": "4Gi"}}}, "status").code == 200
 
 
 def test_a_service_is_charged_for_its_new_type(api, own):

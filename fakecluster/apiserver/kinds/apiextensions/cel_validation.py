@@ -6,7 +6,7 @@ As `k8s.io/apiextensions-apiserver/pkg/apiserver/schema/cel`.
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-from fakecluster.apiserver.cel import data, values
+from fakecluster.apiserver.cel import data, offloading, values
 from fakecluster.apiserver.cel.errors import EvalError, TooCostly, Unsupported
 from fakecluster.apiserver.cel.program import OUT_OF_BUDGET, OVER_CALL_LIMIT, Budget, Program, as_message
 from fakecluster.apiserver.kinds.apiextensions.cel_compilation import compile_rule
@@ -73,6 +73,7 @@ def _apply(rule: _Rule, place: Field, schema: Obj, old: Any, budget: Budget) -> 
     blamed, kind = place if place.path else Field(place.value, NO_FIELD, place), schema.get("type", "")
     try:
         variables = {"self": data.value_of(place.value, schema)}
+        offloading.spend(values.weight(place.value))
         former = None if old is ABSENT else data.value_of(old, schema)
         variables["oldSelf"] = former if not is_optional else values.NONE if old is ABSENT else values.some(former)
         if rule.test.run(variables, budget) is not True:
