@@ -14,6 +14,7 @@ __all__ = [
     "Fault",
     "InputError",
     "LoggedRequest",
+    "NotModelledWarning",
 ]
 
 if TYPE_CHECKING:
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
     from fakecluster.cluster.base import Cluster
     from fakecluster.cluster.fake import FakeCluster
     from fakecluster.cluster.fleet import FakeFleet
+    from fakecluster.errors import NotModelledWarning
     from fakecluster.kubelet.answers import Exec
     from fakecluster.scheduler.explanation import Explanation
     from schedcore.errors import InputError
@@ -41,6 +43,7 @@ else:
         "Fault": "fakecluster.apiserver.filters.faults",
         "InputError": "schedcore.errors",
         "LoggedRequest": "fakecluster.apiserver.filters.request_log",
+        "NotModelledWarning": "fakecluster.errors",
     }
 
     def __getattr__(name):

@@ -7,6 +7,12 @@ from schedcore.kube.api import ApiError
 from schedcore.model.objects import Obj
 from schedcore.model.resources import Resource
 
+NOT_MODELLED = "fakecluster does not model"
+
+
+class NotModelledWarning(UserWarning):
+    """A request succeeded, but a real cluster would have done more. The message names what."""
+
 
 class Cause(NamedTuple):
     """What is wrong with one field."""
@@ -103,4 +109,4 @@ class ExpiredPage(ApiError):
 
 def not_modelled(feature: str) -> ApiError:
     """For what Kubernetes does and the fake does not. It is a 4xx so that clients do not retry."""
-    return bad_request(f"fakecluster does not model {feature}")
+    return bad_request(f"{NOT_MODELLED} {feature}")

@@ -9,6 +9,7 @@ from fakecluster.apiserver.admission.chain import Chain
 from fakecluster.apiserver.admission.plugin import Plugin
 from fakecluster.apiserver.admission.registry import PLUGINS
 from fakecluster.apiserver.auth.authenticator import Authenticator
+from fakecluster.apiserver.auth.components import COMPONENT_USERS
 from fakecluster.apiserver.auth.users import ADMIN
 from fakecluster.apiserver.codec import encoding
 from fakecluster.apiserver.endpoints import deletes, discovery, openid, reads, reviews, watches, writes
@@ -23,6 +24,7 @@ from fakecluster.apiserver.request import MAX_BODY_BYTES, Request, Response, Rou
 from fakecluster.apiserver.storage.store import Store
 from fakecluster.apiserver.transports.inprocess import InProcessApi
 from fakecluster.kubelet.answers import Answers
+from fakecluster.runtime import gaps
 from fakecluster.runtime.outbound import Outbound
 from fakecluster.runtime.randomness import RandomStreams
 from fakecluster.runtime.signing import Signer
@@ -116,6 +118,9 @@ class ApiServer:
             return await self._endpoint(routed)(self._registry, routed)
         except ApiError as error:
             return Response.of_error(error, warnings)
+        finally:
+            if warnings and request.user not in COMPONENT_USERS:
+                gaps.report(warnings)
 
     def _document(self, request: Request) -> Response | None:
         return discovery.answer(self.catalog, request) or openid.answer(self.authenticator.signer, request)

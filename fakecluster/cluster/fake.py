@@ -14,7 +14,7 @@ from fakecluster.cluster.faults import Faults
 from fakecluster.cluster.inputs import documents_of
 from fakecluster.cluster.instance import ForkState, Instance, run_instance
 from fakecluster.kubelet.answers import Answer
-from fakecluster.runtime import loop
+from fakecluster.runtime import gaps, loop
 from fakecluster.runtime.clock import Timeline
 from fakecluster.runtime.credentials import Access
 from fakecluster.runtime.manager import SETTLE_SECONDS, Manager
@@ -107,6 +107,8 @@ class FakeCluster(Cluster):
             super().close()
             self._running = None
             self._manager.raise_failure()
+            if fatal := gaps.take_fatal():
+                raise fatal
 
     @property
     def faults(self) -> Faults:
@@ -221,7 +223,10 @@ class FakeCluster(Cluster):
             await self._manager.finish_local_work()
             return await work(instance)
 
-        return loop.run(in_turn())
+        with gaps.collecting() as warnings:
+            result = loop.run(in_turn())
+        gaps.warn(warnings)
+        return result
 
     @property
     def _instance(self) -> Instance:

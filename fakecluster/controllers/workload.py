@@ -196,13 +196,16 @@ class WorkloadController(Controller):
             self._limit.admit(*self._ids(workload), retry=partial(self.enqueue, key_of(workload)))
             created = await self.api.create(PODS, pod)
         except ApiError as error:
-            self._refused[key_of(workload)] = None
-            await self.recorder.warning(
-                reference_to(workload), "FailedCreate", self.describe("create", workload, pod, error)
-            )
+            await self.note_refusal(workload, pod, error)
             raise
         await self.recorder.normal(
             reference_to(workload), "SuccessfulCreate", self.describe("create", workload, created)
+        )
+
+    async def note_refusal(self, workload: Obj, pod: Obj, error: ApiError) -> None:
+        self._refused[key_of(workload)] = None
+        await self.recorder.warning(
+            reference_to(workload), "FailedCreate", self.describe("create", workload, pod, error)
         )
 
     async def delete_pod(self, workload: Obj, pod: Obj) -> None:

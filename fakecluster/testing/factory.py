@@ -10,7 +10,7 @@ from fakecluster.cluster.base import Cluster
 from fakecluster.cluster.fake import FakeCluster, Template
 from fakecluster.cluster.inputs import is_path
 from fakecluster.real.pool import Pool
-from fakecluster.runtime import loop
+from fakecluster.runtime import gaps, loop
 from fakecluster.runtime.owner import Owner
 from fakecluster.testing.isolation import switch
 from fakecluster.testing.local import LocalCluster, skip
@@ -24,8 +24,8 @@ class ClusterFactory:
 
     def __init__(self, target: str) -> None:
         self._pool = Pool() if target == "local" else None
-        self._templates: dict[str, tuple[list[bytes], Template]] = {}
-        """By the arguments: the digests of the files that they name, and the cluster that was set up from those."""
+        self._templates: dict[str, tuple[list[bytes], Template, list[str]]] = {}
+        """By the arguments: the digests of the files that they name, the cluster made of those, and its warnings."""
         self._open: set[Cluster] = set()
         self._owner = Owner()
 
@@ -82,10 +82,12 @@ class ClusterFactory:
     def _template(self, nodes: int | Mapping[str, Any], manifests: object, options: dict[str, Any]) -> Template:
         key, digests = repr((nodes, manifests, options)), list(_digests([manifests, options["scheduler_config"]]))
         if key not in self._templates or self._templates[key][0] != digests:
-            with FakeCluster(**options) as cluster:
+            with FakeCluster(**options) as cluster, gaps.collecting() as warnings:
                 _set_up(cluster, nodes, manifests, cluster.load)
-                self._templates[key] = digests, cluster._template()
-        return self._templates[key][1]
+                self._templates[key] = digests, cluster._template(), warnings
+        _, template, warnings = self._templates[key]
+        gaps.warn(warnings)
+        return template
 
     def _keep(self, cluster: FakeCluster) -> FakeCluster:
         self._open.add(cluster)

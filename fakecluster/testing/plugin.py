@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import pytest
 
+from fakecluster.testing import fatal_warnings
 from fakecluster.testing.isolation import OPTION, hooks, switch
 
 if TYPE_CHECKING:
@@ -37,6 +38,7 @@ def pytest_load_initial_conftests(early_config: pytest.Config) -> Generator[None
 
 def pytest_configure(config: pytest.Config) -> None:
     config.pluginmanager.register(hooks.IsolationHooks(config), "fakecluster-isolation")
+    config.pluginmanager.register(fatal_warnings, "fakecluster-warnings")
     config.addinivalue_line(
         "markers", f"fake_cluster({', '.join(_OPTIONS)}): what the fake_cluster fixture starts with"
     )

@@ -6,6 +6,7 @@ from typing import Any, TypeAlias
 
 from fakecluster.apiserver.cel import data, functions
 from fakecluster.apiserver.cel.errors import EvalError, TooCostly
+from fakecluster.apiserver.cel.functions.authorization import CHECK_COST
 from fakecluster.apiserver.cel.functions.text import spell
 from fakecluster.apiserver.cel.parser import Node
 from fakecluster.apiserver.cel.values import (
@@ -33,8 +34,11 @@ class _Absent(EvalError):
 class Evaluator:
     """Each step is paid for before it is taken, and each new value by its whole size, which bounds memory too."""
 
-    def __init__(self, budget: int) -> None:
-        self.left = budget
+    def __init__(self, budget: int, most_work: int) -> None:
+        self.left = min(budget, most_work)
+        self.surcharge = 0
+        """What was paid for no work of ours: the fixed price of authorization checks."""
+        self._spare = budget - self.left
 
     def run(self, node: Node, scope: Scope) -> Any:
         """Raises EvalError or TooCostly."""
@@ -115,6 +119,10 @@ class Evaluator:
             return first[0] if node.name == "or" else first[0].value[0]
         arguments = first + [self.run(operand, scope) for operand in node.operands[1:]]
         self._pay(1 + functions.call_cost(node.name, arguments))
+        if node.name == "check":
+            covered = min(self._spare, CHECK_COST)
+            self._spare, self.surcharge = self._spare - covered, self.surcharge + covered
+            self._pay(CHECK_COST - covered)
         return functions.invoke(node.name, node.kind == "method", arguments)
 
     def _loop(self, node: Node, scope: Scope) -> Any:

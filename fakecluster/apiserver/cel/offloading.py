@@ -9,8 +9,8 @@ from collections.abc import Callable
 from contextvars import ContextVar
 from typing import TypeVar
 
-_ON_THE_LOOP = 20_000
-"""The cost that one piece of work may have on the loop. It takes about 20 ms."""
+_ON_THE_LOOP = 50_000
+"""The cost that one piece of work may have on the loop. It takes about 50 ms."""
 _Result = TypeVar("_Result")
 
 _left: ContextVar[int | None] = ContextVar("cost left on the loop", default=None)

@@ -35,12 +35,12 @@ class Program(NamedTuple):
     def run(self, variables: dict[str, Any], budget: Budget) -> Any:
         """Raises EvalError or TooCostly."""
         limit = offloading.allowance(CALL_LIMIT)
-        evaluator = Evaluator(limit)
+        evaluator = Evaluator(CALL_LIMIT, limit)
         try:
             return evaluator.run(self.tree, variables)
         finally:
             offloading.spend(limit - evaluator.left)
-            budget.left -= limit - max(evaluator.left, 0)
+            budget.left -= limit - max(evaluator.left, 0) + evaluator.surcharge
             if budget.left < 0:
                 raise TooCostly
 
@@ -53,7 +53,7 @@ def as_message(value: Any) -> str:
 
 def compile_program(source: str, variables: Mapping[str, Type]) -> Program:
     """Raises CompileError or Unsupported."""
-    offloading.spend(len(source))
+    offloading.spend(len(source) // 2)
     tree, checker = parse(source), Checker()
     result = checker.check(tree, variables)
     if checker.errors:

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from fakecluster.apiserver.attributes import Attributes, FollowUp
+from fakecluster.errors import NOT_MODELLED
 from fakecluster.validation import names
 from fakecluster.validation.field import Field, Grammar
 from schedcore.model.objects import Obj, dig
@@ -132,7 +133,7 @@ def add_finalizer(obj: Obj, finalizer: str) -> None:
 
 def not_modelled(feature: str, consequence: str = "the object is only stored") -> str:
     """The text of a Warning about something that a real cluster would do."""
-    return f"fakecluster does not model {feature}: {consequence}"
+    return f"{NOT_MODELLED} {feature}: {consequence}"
 
 
 def new_uid(rng: random.Random) -> str:

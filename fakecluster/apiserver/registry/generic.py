@@ -113,7 +113,7 @@ class Registry:
         attributes = self.attributes(request, "CREATE", obj)
         await self.admission.mutate(attributes)
         try:
-            obj = attributes.obj = before_create(request, attributes.obj, attributes)
+            obj = attributes.obj = await before_create(request, attributes.obj, attributes)
             await self.admission.validate(attributes)
             request.served.strategy.default_on_read(obj, None)
             if obj["metadata"].get("resourceVersion", "0") != "0" and not request.is_dry_run:
@@ -134,7 +134,7 @@ class Registry:
         if as_admitted is None:
             await self.admission.mutate(attributes)
         try:
-            obj = attributes.obj = before_update(request, attributes.obj, old, attributes)
+            obj = attributes.obj = await before_update(request, attributes.obj, old, attributes)
             await self.admission.validate(
                 replace(attributes, obj=as_admitted(obj), old=as_admitted(old)) if as_admitted else attributes
             )

@@ -1,7 +1,10 @@
 """Prepares and validates an object through its strategy. As `BeforeCreate` and `BeforeUpdate` of `registry/rest`."""
 
+from functools import partial
+
 from fakecluster import errors
 from fakecluster.apiserver.attributes import Attributes
+from fakecluster.apiserver.cel.offloading import without_stalling
 from fakecluster.apiserver.kinds.strategy import name_suffix, new_uid
 from fakecluster.apiserver.request import RoutedRequest
 from fakecluster.validation.field import Field, show
@@ -13,7 +16,7 @@ SET_BY_SERVER = ("uid", "creationTimestamp", "deletionTimestamp", "deletionGrace
 _MODIFIED = "the object has been modified; please apply your changes to the latest version and try again"
 
 
-def before_create(request: RoutedRequest, obj: Obj, attributes: Attributes) -> Obj:
+async def before_create(request: RoutedRequest, obj: Obj, attributes: Attributes) -> Obj:
     served, strategy = request.served, request.served.strategy
     if served.has_status and not strategy.keeps_status_on_create and (served.is_custom or obj.get("status") != {}):
         obj = {name: value for name, value in obj.items() if name != "status"}
@@ -29,12 +32,11 @@ def before_create(request: RoutedRequest, obj: Obj, attributes: Attributes) -> O
     strategy.prepare_for_create(obj, attributes)
     if strategy.generation_basis(obj) is not None:
         obj["metadata"]["generation"] = 1
-    _validate(request, obj, None)
-    request.warnings.extend(strategy.warnings(obj, None))
+    request.warnings.extend(await without_stalling(partial(_validate, request, obj, None)))
     return obj
 
 
-def before_update(request: RoutedRequest, obj: Obj, old: Obj, attributes: Attributes) -> Obj:
+async def before_update(request: RoutedRequest, obj: Obj, old: Obj, attributes: Attributes) -> Obj:
     """The result may share parts with `old`."""
     strategy = request.served.strategy
     _check_identity(request, obj, old)
@@ -47,11 +49,7 @@ def before_update(request: RoutedRequest, obj: Obj, old: Obj, attributes: Attrib
     strategy.prepare_for_update(obj, old, attributes)
     if request.subresource != "status" and strategy.generation_basis(obj) != strategy.generation_basis(old):
         obj["metadata"]["generation"] = before.get("generation", 0) + 1
-    _validate(request, obj, old)
-    if not request.subresource:
-        request.warnings.extend(strategy.warnings(obj, old))
-    elif request.subresource == "status":
-        request.warnings.extend(strategy.status_warnings(obj))
+    request.warnings.extend(await without_stalling(partial(_validate, request, obj, old)))
     return obj
 
 
@@ -88,7 +86,8 @@ def _free_name(prefix: str, stored_as: Resource, attributes: Attributes) -> str:
             return name
 
 
-def _validate(request: RoutedRequest, obj: Obj, old: Obj | None) -> None:
+def _validate(request: RoutedRequest, obj: Obj, old: Obj | None) -> list[str]:
+    """Returns the warnings for a valid object."""
     resource, strategy = request.served.resource, request.served.strategy
     root = Field(resource.typed(obj))
     validate_metadata(root["metadata"], strategy.name_rule)
@@ -99,6 +98,9 @@ def _validate(request: RoutedRequest, obj: Obj, old: Obj | None) -> None:
         strategy.validate_update(root, old, request.subresource)
     if root.causes:
         raise errors.invalid(strategy.stored_as or resource, name_of(obj), root.causes)
+    if request.subresource == "status":
+        return list(strategy.status_warnings(obj))
+    return [] if request.subresource else list(strategy.warnings(obj, old))
 
 
 def _check_identity(request: RoutedRequest, obj: Obj, old: Obj) -> None:

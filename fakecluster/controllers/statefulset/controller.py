@@ -115,8 +115,13 @@ class StatefulSetController(HistoryController):
                 pod = with_labels(
                     self.new_pod(stateful_set, template_in(revision)), {REVISION_LABEL: name_of(revision)}
                 )
-                await self._create_claims(stateful_set, ordinal)
-                await self.create_pod(stateful_set, identity.with_identity(pod, stateful_set, ordinal))
+                pod = identity.with_identity(pod, stateful_set, ordinal)
+                try:
+                    await self._create_claims(stateful_set, ordinal)
+                except ApiError as error:
+                    await self.note_refusal(stateful_set, pod, error)
+                    raise
+                await self.create_pod(stateful_set, pod)
         elif pods.is_finished(pod):
             await self._remove(stateful_set, pod)
         elif pod["status"].get("phase") == "Pending":
@@ -154,7 +159,9 @@ class StatefulSetController(HistoryController):
                 except ApiError as error:
                     message = f"{what} for Pod {name}-{ordinal} in StatefulSet {name} failed error: {error}"
                     await self.recorder.warning(about, "FailedCreate", message)
-                    raise
+                    raise ApiError(
+                        error.code, error.reason, f"failed to create PVC {name_of(claim)}: {error}"
+                    ) from None
                 await self.recorder.normal(
                     about, "SuccessfulCreate", f"{what} Pod {name}-{ordinal} in StatefulSet {name} success"
                 )

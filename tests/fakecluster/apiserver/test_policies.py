@@ -121,12 +121,12 @@ COSTLY = {
 
 @pytest.mark.parametrize("setup", COSTLY.values(), ids=COSTLY)
 def test_a_costly_expression_stalls_no_other_request(setup, monkeypatch):
-    """The evaluation is held up at its 10,000th iteration, and the cluster must answer meanwhile."""
+    """The evaluation is held up at its 15,000th iteration, and the cluster must answer meanwhile."""
     iterate, is_held, may_go_on, count = Evaluator._iterations, threading.Event(), threading.Event(), iter(range(10**6))
 
     def held(*args):
         for scope in iterate(*args):
-            if next(count) == 10_000:
+            if next(count) == 15_000:
                 is_held.set()
                 assert may_go_on.wait(60), "the event loop was stalled"
             yield scope
@@ -134,8 +134,8 @@ def test_a_costly_expression_stalls_no_other_request(setup, monkeypatch):
     with FakeCluster() as cluster, ThreadPoolExecutor(1) as pool:
         cluster.apply(setup)
         monkeypatch.setattr(Evaluator, "_iterations", held)
-        write = pool.submit(cluster.apply, widget({"list": [*range(110), 0]}))
-        assert is_held.wait(60)
+        write = pool.submit(cluster.apply, widget({"list": [*range(130), 129]}))
+        assert is_held.wait(30)
         cluster.apply(config_map())
         may_go_on.set()
         with pytest.raises(InputError, match=r"failed (rule|expression)"):

@@ -54,8 +54,8 @@ def failure(obj):
     return next((each for each in obj["status"].get("conditions", ()) if each["type"] == "ReplicaFailure"), None)
 
 
-def refusals(kube, kind):
-    events = kube.list(manifest("v1", "Event", ""), fieldSelector=f"reason=FailedCreate,involvedObject.kind={kind}")
+def refusals(kube, kind, reason="FailedCreate"):
+    events = kube.list(manifest("v1", "Event", ""), fieldSelector=f"reason={reason},involvedObject.kind={kind}")
     return [event["message"] for event in events]
 
 
@@ -98,6 +98,15 @@ def test_other_workloads_say_why_they_have_no_pod(cluster):
     assert set(refusals(cluster, "StatefulSet")) == expected
 
 
+def test_a_pod_says_why_it_has_no_ephemeral_volume(kube):
+    limits = quota({"persistentvolumeclaims": "0"})
+    kube.create(limits)
+    eventually(lambda: kube.post(claim(), dryRun="All").code == 403)
+    kube.create(idle_pod(volumes=[{"name": "tmp", "ephemeral": {"volumeClaimTemplate": {"spec": claim()["spec"]}}}]))
+    message = eventually(lambda: refusals(kube, "Pod", "FailedBinding"))[0]
+    assert message.startswith('ephemeral volume tmp: create PVC web-tmp: persistentvolumeclaims "web-tmp" is forbidden')
+
+
 def test_a_quota_binds_the_very_next_write_even_within_one_apply(frozen):
     frozen.apply(pod("old"))
     with pytest.raises(InputError, match="used: pods=2, limited: pods=2"):
@@ -131,14 +140,14 @@ def test_parallel_clients_never_exceed_it(fake):
     assert fake.get(limits)["status"]["used"] == {"pods": "5"}
 
 
-def test_a_pod_that_is_stuck_terminating_stops_counting(frozen):
-    frozen.apply([quota({"pods": "1"}), pod(nodeName="node-1", metadata={"finalizers": ["example.com/hold"]})])
-    frozen.settle()
-    frozen.delete("pod", "web", grace_period=30)
-    frozen.clock.advance(59)
-    assert used(frozen) == {"pods": "1"}
-    frozen.clock.advance(2)
-    assert used(frozen) == {"pods": "0"}
+def test_a_pod_that_is_stuck_terminating_stops_counting():
+    with FakeCluster(controllers="resource-quota", frozen_clock=True) as cluster:
+        cluster.apply([quota({"pods": "1"}), pod(nodeName="lost")])
+        cluster.delete("pod", "web", grace_period=30)
+        cluster.clock.advance(59)
+        assert used(cluster) == {"pods": "1"}
+        cluster.clock.advance(2)
+        assert used(cluster) == {"pods": "0"}
 
 
 def test_custom_objects_are_counted_once_they_are_defined(frozen):
@@ -161,7 +170,7 @@ def test_a_fork_goes_on_counting_and_a_workload_takes_the_room_that_is_freed(fro
 
 
 def test_a_namespace_with_a_quota_can_be_deleted(frozen):
-    frozen.apply([namespace("team"), quota({"pods": "1"}), pod()], namespace="team")
+    frozen.apply([namespace("team"), quota({"pods": "1"}), pod(metadata={"namespace": "team"})], namespace="team")
     frozen.delete("namespace", "team")
     frozen.settle()
     assert frozen.list("quota") == []

@@ -296,7 +296,7 @@ def test_parameters_of_the_cluster(api, own):
 
 def test_updates_deletes_and_subresources(api, own):
     rules = [rule("deployments", "apps", operations=["UPDATE", "DELETE"]), rule("deployments/scale", "apps")]
-    told = "[request.operation, request.kind.kind, string(request.options.kind), string(oldObject.spec.replicas)].join(' ')"
+    told = "'%s %s %s %d'.format([request.operation, request.kind.kind, request.options.kind, oldObject.spec.replicas])"
     check = {
         "expression": "object != null && object.spec.replicas > oldObject.spec.replicas",
         "messageExpression": told,

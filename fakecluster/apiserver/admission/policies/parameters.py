@@ -1,5 +1,7 @@
 """Finds the parameters of a binding. As `CollectParams` of `plugin/policy/generic`."""
 
+from dataclasses import replace
+
 from fakecluster.apiserver.attributes import Attributes
 from fakecluster.apiserver.registry.resource import ServedResource
 from fakecluster.runtime.lookups import in_namespace
@@ -21,7 +23,7 @@ def resource_of(kind: Obj, attributes: Attributes) -> ServedResource:
 
 
 async def collect(served: ServedResource | None, reference: Obj | None, attributes: Attributes) -> list[Obj | None]:
-    """The policy is evaluated once with each. Raises Misconfigured."""
+    """The policy is evaluated once with each. Raises Misconfigured or ApiError."""
     if served is None or reference is None:
         return [None]
     resource, namespace = served.resource, reference.get("namespace", "")
@@ -38,4 +40,5 @@ async def collect(served: ServedResource | None, reference: Obj | None, attribut
     records = [record for key in keys if (record := attributes.cluster.record(stored, key))]
     if not records and reference.get("parameterNotFoundAction") == "Deny":
         raise Misconfigured("no params found for policy binding with `Deny` parameterNotFoundAction")
-    return [resource.typed(served.load(record)) for record in records]
+    converted = await attributes.converter.from_storage(replace(attributes.request, served=served), records)
+    return [resource.typed(served.load(record)) for record in converted]

@@ -69,8 +69,6 @@ def call_cost(name: str, arguments: list[Any]) -> int:
     """No less than the work that a call does, and than the size of its result."""
     if name in _FREE or (name == "@in" and isinstance(arguments[1], dict)):
         return 0
-    if name == "check":
-        return authorization.CHECK_COST
     if name in ("_==_", "_!=_") and None in arguments:
         return 0
     weights = list(map(weight, arguments))
