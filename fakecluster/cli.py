@@ -42,6 +42,7 @@ _CLUSTER_OPTIONS = (
     click.option("--host", type=click.Choice(["127.0.0.1", "0.0.0.0"]), default="127.0.0.1", help="Where to listen."),
     click.option("--port", type=click.IntRange(0, 65535), default=0, help="0 takes a free one."),
     click.option("--nodes", type=click.IntRange(0, 100_000), default=0, help="Each has 4 CPUs and 8Gi of memory."),
+    click.option("--like-kind", is_flag=True, help="Start with kind's node, default StorageClass and user name."),
     click.option(
         "--load", type=_PATH, multiple=True, help="Manifests, a dump or a snapshot: a file, a folder or -. Repeatable."
     ),

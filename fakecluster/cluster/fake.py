@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 from fakecluster.apiserver.filters.request_log import RequestLog
-from fakecluster.cluster import components, loading, snapshots
+from fakecluster.cluster import components, kind_start, loading, snapshots
 from fakecluster.cluster.base import Cluster
 from fakecluster.cluster.faults import Faults
 from fakecluster.cluster.inputs import documents_of
@@ -59,6 +59,7 @@ class _Options(NamedTuple):
     scheduler_config: SchedulerConfig
     controllers: list[components.Factory]
     seed: int
+    like_kind: bool
 
 
 class FakeCluster(Cluster):
@@ -66,7 +67,8 @@ class FakeCluster(Cluster):
 
     `controllers` is `all`, `none`, `a,b` or `all,-a`. `scheduler_config` is a KubeSchedulerConfiguration, as
     a path, YAML text or a dict. `seed` decides names, UIDs and ties. A frozen clock moves only by `advance`.
-    With `host` set to `0.0.0.0`, containers and other machines can reach it too.
+    With `host` set to `0.0.0.0`, containers and other machines can reach it too. `like_kind` gives it the node, the
+    default StorageClass and the user of a new kind cluster.
     """
 
     def __init__(
@@ -76,12 +78,16 @@ class FakeCluster(Cluster):
         scheduler_config: Any = None,
         seed: int = 0,
         frozen_clock: bool = False,
+        like_kind: bool = False,
         port: int = 0,
         host: str = LOOPBACK,
     ) -> None:
         config = _scheduler_config(scheduler_config)
-        options = _Options(config, components.select(controllers, config), seed)
+        options = _Options(config, components.select(controllers, config), seed, like_kind)
         self._start(options, self._new_manager(frozen_clock), port, host=host)
+        if like_kind:
+            self.apply(kind_start.manifests())
+            self.settle()
 
     def _start(
         self, options: _Options, manager: Manager, port: int = 0, state: ForkState | None = None, host: str = LOOPBACK
@@ -99,6 +105,8 @@ class FakeCluster(Cluster):
             )
         )
         self._on_loop.push_async_callback(manager.stop)
+        if options.like_kind:
+            self._instance.server.authenticator.admin = kind_start.USER
         self._faults, self._requests = self._instance.faults, self._instance.requests
 
     def close(self) -> None:

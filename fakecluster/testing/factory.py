@@ -38,6 +38,7 @@ class ClusterFactory:
         scheduler_config: object = None,
         seed: int = 0,
         frozen_clock: bool = False,
+        like_kind: bool = False,
         port: int = 0,
         host: str = LOOPBACK,
     ) -> FakeCluster:
@@ -52,6 +53,7 @@ class ClusterFactory:
             "scheduler_config": scheduler_config,
             "seed": seed,
             "frozen_clock": frozen_clock,
+            "like_kind": like_kind,
         }
         if self._pool:
             self._owner.check()
@@ -59,6 +61,7 @@ class ClusterFactory:
                 "controllers": controllers != "all",
                 "scheduler_config": scheduler_config is not None,
                 "frozen_clock": frozen_clock,
+                "like_kind": like_kind,
                 "port": port,
                 "host": host != LOOPBACK,
             }
@@ -68,7 +71,7 @@ class ClusterFactory:
             cluster = self._keep(cast(FakeCluster, LocalCluster(self._pool)))
             _set_up(cluster, nodes, manifests, cluster.apply)
             return cluster
-        if not (nodes or manifests):
+        if not (nodes or manifests or like_kind):
             return self._keep(FakeCluster(**options, port=port, host=host))
         return self._keep(self._template(nodes, manifests, options).start(port, host))
 

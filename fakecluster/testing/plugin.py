@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from fakecluster.cluster.fleet import FakeFleet
     from fakecluster.testing.factory import ClusterFactory
 
-_OPTIONS = ("nodes", "manifests", "controllers", "seed", "frozen_clock", "scheduler_config")
+_OPTIONS = ("nodes", "manifests", "controllers", "seed", "like_kind", "frozen_clock", "scheduler_config")
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -27,6 +27,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     parser.addini("fake_cluster_manifests", "Files and folders that fake_cluster starts with.", type="paths")
     parser.addini("fake_cluster_controllers", "all, none, a,b or all,-a.", default="all")
     parser.addini("fake_cluster_seed", "Decides names, UIDs and ties.", type="int", default=0)
+    parser.addini("fake_cluster_like_kind", "Whether it starts as a kind cluster does.", type="bool", default=False)
     parser.addini(OPTION, "Whether clients that are made on import lead to test clusters.", type="bool", default=True)
 
 
@@ -118,7 +119,7 @@ def fake_fleet(request: pytest.FixtureRequest) -> Iterator["FakeFleet"]:
 
 def _options(request: pytest.FixtureRequest) -> dict[str, Any]:
     """For each, the closest marker wins, and then the ini file."""
-    options = {name: request.config.getini(f"fake_cluster_{name}") for name in _OPTIONS[:4]}
+    options = {name: request.config.getini(f"fake_cluster_{name}") for name in _OPTIONS[:5]}
     for marker in reversed(list(request.node.iter_markers("fake_cluster"))):
         if marker.args or marker.kwargs.keys() - _OPTIONS:
             pytest.fail(f"the fake_cluster marker takes only these keywords: {', '.join(_OPTIONS)}", pytrace=False)

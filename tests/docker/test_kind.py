@@ -10,8 +10,10 @@ import sys
 import pytest
 
 from conformance.scenario.selection import GOLDEN
+from fakecluster import FakeCluster
+from tests.support import waiting
 from tests.support.commands import ROOT, run, running
-from tests.support.objects import IP, NETWORK, pod
+from tests.support.objects import IP, NETWORK, node, pod
 from tests.support.rest import eventually
 
 pytestmark = pytest.mark.docker
@@ -88,6 +90,49 @@ def test_a_failure_on_a_kept_cluster_is_in_the_scenarios_terms_and_has_logs(subs
     assert failure["found"] == "it is on node-b"
     assert [(seat["node"], seat["pods"]) for seat in failure["seats"]] == [("node-a", {}), ("node-b", {"web": "ready"})]
     assert "default/web" in (tmp_path / failure["logs"] / f"main/{KEPT}-worker2/kubelet.log").read_text()
+
+
+def test_the_fake_kubelet_shows_what_a_real_one_does(subset, tmp_path):
+    """For pods that lack something, and again once some of it exists. Pods are bound, so that a kubelet alone acts."""
+    worker, kubectl = f"{KEPT}-worker", kubectl_for(KEPT, tmp_path)
+
+    def listed(kind):
+        return json.loads(kubectl("get", kind, "--output=json"))["items"]
+
+    def shown(list_all):
+        pods, events = list_all("pods"), list_all("events")
+        return {
+            name: waiting.shown(each, events) for each in pods if (name := each["metadata"]["name"]) in waiting.SPECS
+        }
+
+    def same(fake):
+        assert shown(listed) == shown(fake.list)
+        return True
+
+    with FakeCluster(frozen_clock=True) as fake:
+        fake.apply(node(worker))
+        for objects in ([*waiting.PRESENT, *waiting.pods_on(worker)], waiting.LATE):
+            fake.apply(objects)
+            kubectl("create", "--filename=-", input="\n".join(map(json.dumps, objects)))
+            eventually(lambda: same(fake), 180)
+        assert {fake.get("pod", name)["status"]["phase"] for name in waiting.CURED} == {"Running"}
+        real = json.loads(kubectl("get", "node", worker, "--output=json"))
+        ours, theirs = (
+            {name for name, value in each["status"]["nodeInfo"].items() if value and name != "swap"}
+            for each in (fake.get("node", worker), real)
+        )
+        assert ours == theirs
+    kubectl("delete", "pods", *waiting.SPECS, "--wait=false")
+
+
+def test_the_start_that_is_like_kinds(subset, tmp_path):
+    kubectl = kubectl_for(KEPT, tmp_path)
+    with FakeCluster(like_kind=True) as fake:
+        for question in (
+            ("auth", "whoami", "--output=jsonpath={.status.userInfo.username} {.status.userInfo.groups}"),
+            ("get", "clusterrolebinding/kubeadm:cluster-admins", "--output=jsonpath={.roleRef} {.subjects}"),
+        ):
+            assert tool("kubectl", "--kubeconfig", fake.kubeconfig, *question) == kubectl(*question)
 
 
 def test_a_cluster_that_is_not_ours_is_left_alone(subset, tmp_path):

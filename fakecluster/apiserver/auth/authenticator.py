@@ -20,6 +20,7 @@ class Authenticator:
     """Unlike a real server it keeps no verdict for ten seconds, so a revoked token fails at once."""
 
     def __init__(self, signer: Signer, cluster: Lister, now: Callable[[], float]) -> None:
+        self.admin = ADMIN
         self.admin_token = new_token()
         self.signer = signer
         self._cluster = cluster
@@ -28,7 +29,7 @@ class Authenticator:
     def of_token(self, token: str, audiences: Sequence[str] = (ISSUER,)) -> tuple[UserInfo, list[str]]:
         """The user, and those of the audiences that the token is for. Raises InvalidToken, with or without a text."""
         if hmac.compare_digest(token.encode(errors="replace"), self.admin_token.encode()) and ISSUER in audiences:
-            return ADMIN, [ISSUER]
+            return self.admin, [ISSUER]
         header, claims = (token.count(".") == 2 and _unverified(token)) or ({}, {})
         if claims.get("iss") not in (ISSUER, LEGACY_ISSUER):
             raise InvalidToken
