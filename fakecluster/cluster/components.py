@@ -6,6 +6,7 @@ from typing import TypeAlias
 
 from fakecluster import kubelet
 from fakecluster.apiserver.admission.policies.status import PolicyStatusController
+from fakecluster.apiserver.storage.expiry import EventExpiry
 from fakecluster.controllers import (
     certificate_signer,
     disruption,
@@ -15,17 +16,21 @@ from fakecluster.controllers import (
     provisioner,
     resource_quota,
     role_aggregation,
+    root_ca,
     service_accounts,
     token_secrets,
     volume_binder,
+    volume_expansion,
     volume_protection,
 )
+from fakecluster.controllers.cronjob.controller import CronJobController
 from fakecluster.controllers.daemonset.controller import DaemonSetController
 from fakecluster.controllers.deployment.controller import DeploymentController
+from fakecluster.controllers.endpoints import endpoint_slice, endpoints, kubernetes_service, mirroring
 from fakecluster.controllers.job.cleanup import OrphanPodController, TTLAfterFinishedController
 from fakecluster.controllers.job.controller import JobController
 from fakecluster.controllers.node_lifecycle import eviction, monitor, taints
-from fakecluster.controllers.replicaset.controller import ReplicaSetController
+from fakecluster.controllers.replicaset.controller import ReplicaSetController, ReplicationManager
 from fakecluster.controllers.statefulset.controller import StatefulSetController
 from fakecluster.runtime.controller import Context, Controller
 from fakecluster.scheduler.config import SchedulerConfig
@@ -33,6 +38,8 @@ from fakecluster.scheduler.scheduler import Scheduler
 from schedcore.errors import InputError
 
 Factory: TypeAlias = Callable[[Context], Controller]
+STARTERS = (root_ca.RootCAPublisher, kubernetes_service.KubernetesServiceController)
+"""A new cluster is given what these would make first, which is quicker than to let them."""
 
 
 def switches(scheduler_config: SchedulerConfig) -> dict[str, Iterable[Factory]]:
@@ -47,9 +54,13 @@ def switches(scheduler_config: SchedulerConfig) -> dict[str, Iterable[Factory]]:
         "kubelet": [kubelet.NodeRegistration, kubelet.PodRunner],
         "deployment": [DeploymentController],
         "replicaset": [ReplicaSetController],
+        "replication-controller": [ReplicationManager],
         "statefulset": [StatefulSetController],
         "daemonset": [DaemonSetController],
         "job": [JobController, OrphanPodController, TTLAfterFinishedController],
+        "cronjob": [CronJobController],
+        "endpoints": [endpoints.EndpointsController, kubernetes_service.KubernetesServiceController],
+        "endpoint-slice": [endpoint_slice.EndpointSliceController, mirroring.EndpointSliceMirroringController],
         "disruption": [disruption.DisruptionController],
         "garbage-collector": [garbage_collector.GarbageCollector, eviction.PodGCController],
         "namespace": [namespace.NamespaceController],
@@ -59,10 +70,13 @@ def switches(scheduler_config: SchedulerConfig) -> dict[str, Iterable[Factory]]:
         "clusterrole-aggregation": [role_aggregation.ClusterRoleAggregationController],
         "certificate-signing": [certificate_signer.CertificateSigner],
         "admission-policy-status": [PolicyStatusController],
+        "root-ca": [root_ca.RootCAPublisher],
+        "event-expiry": [EventExpiry],
         "ephemeral-volume": [ephemeral_volumes.EphemeralVolumeController],
         "volume-binder": [volume_binder.ClaimBinder, volume_binder.VolumePhases],
         "volume-protection": [volume_protection.ClaimProtection, volume_protection.VolumeProtection],
         "provisioner": [provisioner.Provisioner, provisioner.Reclaimer],
+        "volume-expansion": [volume_expansion.ExpandController, volume_expansion.Resizer],
         "scheduler": [partial(Scheduler, config=scheduler_config)],
     }
 

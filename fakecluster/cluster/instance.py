@@ -15,7 +15,7 @@ from fakecluster.apiserver.storage.lister import StoreLister
 from fakecluster.apiserver.storage.store import Store
 from fakecluster.apiserver.transports.http import HttpTransport
 from fakecluster.apiserver.transports.inprocess import InProcessApi
-from fakecluster.cluster.components import Factory
+from fakecluster.cluster.components import STARTERS, Factory
 from fakecluster.cluster.faults import Faults
 from fakecluster.cluster.transaction import transact
 from fakecluster.controllers.resource_quota import ResourceQuotaController
@@ -114,16 +114,17 @@ async def run_instance(
     outbound = Outbound(parent.routes.fork() if parent else None)
     server = ApiServer(store, manager.clock.now, streams, plugins, outbound, signer=signer)
     server.answers.extend(parent.answers if parent else ())
+    starters = tuple(each for each in STARTERS if each in controllers)
     if not parent:
         is_aggregated = ClusterRoleAggregationController in controllers
-        await bootstrap.populate(store, manager.clock.now(), streams["bootstrap"], is_aggregated)
+        await bootstrap.populate(store, manager.clock.now(), streams["bootstrap"], is_aggregated, starters)
     requests, injector = RequestLog(server.catalog), Injector(manager.clock)
     handler, token = with_filters(server, requests, injector), server.authenticator.admin_token
     http, client = HttpTransport(handler), InProcessApi(handler, {"Authorization": f"Bearer {token}"})
     context = Context(server.api, StoreLister(store), manager.clock, streams, manager.pod_limit, signer=signer)
     async with aclosing(outbound), serve(http.handle, host, port, certificates().server) as port:
         for index, factory in enumerate(controllers):
-            manager.start(factory(context), parent.unfinished[index] if parent else None)
+            manager.start(factory(context), parent.unfinished[index] if parent else [] if factory in starters else None)
         yield Instance(
             server, context, Access(port, token), Faults(server, injector), requests, http, client, manager.pause
         )

@@ -66,6 +66,16 @@ def has_room(host: Obj, existing: Iterable[Obj], size: int) -> bool:
     return _can_hold(pools, [*loose, size]) is not False or not _can_hold(pools, loose)
 
 
+def has_room_to_grow(host: Obj, others: Sequence[Obj], volume: Obj, size: int) -> bool:
+    """Whether a volume fits at a new size. One that names its pool must fit there."""
+    pool = annotations_of(volume).get(_POOL)
+    if own := [each for each in dig(host, "spec", "storages") or () if pool and each.get("name") == pool]:
+        neighbours = [each for each in others if annotations_of(each).get(_POOL) == pool]
+        if not has_room({"spec": {"storages": own}}, neighbours, size):
+            return False
+    return has_room(host, others, size)
+
+
 def _usable_bytes(storage: Obj) -> int:
     capacity, used = quantity.units(storage["capacity"]), quantity.units(storage.get("used", 0))
     if capacity < 0 or used < 0:

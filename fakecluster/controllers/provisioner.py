@@ -4,7 +4,7 @@ It has the last word on a host's local storage, as a CSI driver does: it takes o
 counts only the volumes that exist.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 
 from fakecluster.controllers import host_storage
 from fakecluster.controllers.volume_binder import PROVISIONER
@@ -13,6 +13,7 @@ from fakecluster.runtime.edits import with_annotations
 from schedcore.cache.node_info import NodeInfo, NodeUsage
 from schedcore.inventory.settings import Settings
 from schedcore.kube.events import Recorder
+from schedcore.kube.lister import Lister
 from schedcore.model import volumes
 from schedcore.model.indexes import Index
 from schedcore.model.nodes import HOSTNAME
@@ -89,13 +90,8 @@ class Provisioner(Controller):
         host = self.lister.get(HOSTS, Key("", node.name))
         if host is None or volumes.class_of(claim) != Settings.storage_class:
             return True
-        here = {
-            name_of(volume): volume
-            for key, value in (*node.labels.items(), ("metadata.name", node.name))
-            for volume in self.lister.find(_VOLUMES_BY_HOST_LABEL, f"{key}={value}")
-            if volumes.is_reachable(volume, node.name, node.labels)
-        }
-        return host_storage.has_room(host, here.values(), volumes.requested_bytes(claim))
+        here = local_volumes(self.lister, node.name, node.labels)
+        return host_storage.has_room(host, here, volumes.requested_bytes(claim))
 
 
 class Reclaimer(Controller):
@@ -108,6 +104,16 @@ class Reclaimer(Controller):
         volume = self.lister.get(VOLUMES, key)
         if volume and not is_deleting(volume) and volumes.is_reclaimable(volume):
             await self.api.delete(VOLUMES, volume)
+
+
+def local_volumes(lister: Lister, node: str, labels: Mapping[str, str]) -> Iterable[Obj]:
+    """The volumes that take up a host's storage."""
+    return {
+        name_of(volume): volume
+        for key, value in (*labels.items(), ("metadata.name", node))
+        for volume in lister.find(_VOLUMES_BY_HOST_LABEL, f"{key}={value}")
+        if volumes.is_reachable(volume, node, labels)
+    }.values()
 
 
 def _is_unplaced(claim: Obj) -> bool:

@@ -72,6 +72,8 @@ class ClaimBinder(Controller):
         )
         claim = await save(self.api, CLAIMS, claim, named)
         offered = {field: volume["spec"][field] for field in ("accessModes", "capacity")}
+        if claim["status"]["phase"] == "Bound" and "capacity" in claim["status"]:
+            del offered["capacity"]  # From here on, whoever grows the volume reports its size.
         await save(self.api, CLAIMS, claim, with_fields(claim, "status", phase="Bound", **offered), "status")
 
 

@@ -19,7 +19,7 @@ def _claims_in_use(pod: Obj) -> list[Key]:
     return [key for key, _ in volumes.claims_of(pod)] if pods.node_of(pod) else []
 
 
-_PODS_BY_CLAIM = Index(PODS, lambda pod: map(str, _claims_in_use(pod)))
+PODS_BY_CLAIM = Index(PODS, lambda pod: map(str, _claims_in_use(pod)))
 
 
 class ClaimProtection(Controller):
@@ -28,7 +28,7 @@ class ClaimProtection(Controller):
 
     async def reconcile(self, key: Key) -> None:
         claim = self.lister.get(CLAIMS, key)
-        if claim and is_deleting(claim) and not self.lister.find(_PODS_BY_CLAIM, str(key)):
+        if claim and is_deleting(claim) and not self.lister.find(PODS_BY_CLAIM, str(key)):
             await remove_finalizer(self.api, CLAIMS, claim, CLAIM_PROTECTION)
 
 

@@ -7,7 +7,7 @@ from contextlib import AsyncExitStack
 from typing import Self
 
 from fakecluster import kubelet
-from fakecluster.controllers import provisioner
+from fakecluster.controllers import provisioner, volume_expansion
 from fakecluster.kubelet.references import KINDS
 from fakecluster.runtime.clock import Timeline
 from fakecluster.runtime.controller import Context, Controller
@@ -25,6 +25,7 @@ _STAND_INS = (
     kubelet.PodRunner,
     provisioner.Provisioner,
     provisioner.Reclaimer,
+    volume_expansion.Resizer,
 )
 _STAND_INS_FOLLOW = (NAMESPACES, NODES, PODS, *KINDS.values(), VOLUMES, STORAGE_CLASSES, HOSTS)
 

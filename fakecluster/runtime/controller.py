@@ -60,6 +60,8 @@ class Controller(ABC):
     """The `source.component` of its events."""
     program: ClassVar[str] = "kube-controller-manager"
     """The field manager of its writes."""
+    keeps_only_caches: ClassVar[bool] = False
+    """Whether it can find all that it knows when a step needs it. A fork then replays no object to its watches."""
     enqueue: Callable[[Key], None]
     """Asks for a step from outside any watch. The work queue sets it."""
 

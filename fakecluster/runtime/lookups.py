@@ -33,7 +33,7 @@ def controlled(lister: Lister, resource: Resource, owner: Obj) -> list[Obj]:
 
 def selected(lister: Lister, resource: Resource, holder: Obj, *, orphans: bool = False) -> list[Obj]:
     """What the holder's `spec.selector` selects in its namespace: all of it, or that which has no controller."""
-    namespace, selector = key_of(holder).namespace, holder["spec"].get("selector")
+    namespace, selector = key_of(holder).namespace, _selector_of(holder)
     exact = (f"{namespace}/{name}={value}" for name, value in (dig(selector, "matchLabels") or {}).items())
     index = Index(resource, _orphans_by_namespace_and_label if orphans else _by_namespace_and_label)
     return [obj for obj in lister.find(index, next(exact, namespace)) if selects(holder, obj)]
@@ -45,7 +45,13 @@ def selecting(lister: Lister, resource: Resource, obj: Obj) -> list[Obj]:
 
 
 def selects(holder: Obj, obj: Obj) -> bool:
-    return matches_labels(holder["spec"].get("selector"), labels_of(obj))
+    return matches_labels(_selector_of(holder), labels_of(obj))
+
+
+def _selector_of(holder: Obj) -> Obj | None:
+    """In the core group, a Service's and a ReplicationController's selector is a plain map of labels."""
+    selector: Obj | None = holder["spec"].get("selector")
+    return {"matchLabels": selector} if selector and holder["apiVersion"] == "v1" else selector
 
 
 class RESTMapper:

@@ -68,7 +68,8 @@ class WorkQueue:
     def watch(self, watch: Watch | WatchAll, is_settled: bool = False) -> None:
         if isinstance(watch, Watch):
             handler = partial(self._on_change, watch.resource.name, watch.keys)
-            is_known = is_settled and watch.is_pure and watch.resource in (PODS, NODES)
+            can_skip = self._controller.keeps_only_caches or (watch.is_pure and watch.resource in (PODS, NODES))
+            is_known = is_settled and can_skip
             (watch.lister or self._controller.lister).subscribe(watch.resource, handler, replay=not is_known)
         else:
             self._controller.lister.subscribe_all(partial(self._on_change, "every resource", watch.keys))

@@ -5,9 +5,13 @@ from fakecluster.runtime.edits import save, with_condition, with_fields
 from schedcore.cache.pod_info import PREEMPTED, PodInfo
 from schedcore.kube.events import Recorder
 from schedcore.model import pods
-from schedcore.model.objects import Key, Obj, condition_of, is_deleting, key_of, reference_to, uid_of
+from schedcore.model.objects import Key, Obj, condition_of, dig, is_deleting, key_of, reference_to, uid_of
 from schedcore.model.resources import PODS
+from schedcore.model.times import parse_timestamp
 from schedcore.preemption import Candidate
+
+_REPEAT_SECONDS = 45 * 60
+"""The event of a pod that goes on waiting is given again before it expires."""
 
 
 class Reports:
@@ -15,8 +19,10 @@ class Reports:
 
     def __init__(self, cluster: Context) -> None:
         self._cluster = cluster
+        self._repeated: dict[Key, float] = {}
 
     async def scheduled(self, pod: Obj) -> None:
+        self._repeated.pop(key_of(pod), None)
         message = f"Successfully assigned {key_of(pod)} to {pods.node_of(pod)}"
         await self._events(pod).normal(reference_to(pod), "Scheduled", message)
 
@@ -26,8 +32,15 @@ class Reports:
             return
         updated = self._with_condition(pod, "PodScheduled", False, reason, message)
         await self._nominate(pod, updated, nominated_node)
-        if condition_of(updated, "PodScheduled") != condition_of(pod, "PodScheduled"):
+        if condition_of(updated, "PodScheduled") != condition_of(pod, "PodScheduled") or self._repeats(pod):
             await self._events(pod).warning(reference_to(pod), "FailedScheduling", message)
+
+    def _repeats(self, pod: Obj) -> bool:
+        now, since = self._cluster.clock.now(), dig(condition_of(pod, "PodScheduled"), "lastTransitionTime")
+        last = max(self._repeated.get(key_of(pod), 0), parse_timestamp(since))
+        if is_due := now - last >= _REPEAT_SECONDS:
+            self._repeated[key_of(pod)] = now
+        return is_due
 
     async def preempt(self, preemptor: Obj, candidate: Candidate, lower_nominated: list[PodInfo]) -> None:
         """Delete the victims. The pods of lower priority that were nominated to the node lose their nomination."""

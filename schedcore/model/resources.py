@@ -33,6 +33,7 @@ class Resource(NamedTuple):
 
 CLAIMS = Resource("v1", "persistentvolumeclaims", "PersistentVolumeClaim")
 CONFIG_MAPS = Resource("v1", "configmaps", "ConfigMap")
+ENDPOINTS = Resource("v1", "endpoints", "Endpoints")
 EVENTS = Resource("v1", "events", "Event")
 LIMIT_RANGES = Resource("v1", "limitranges", "LimitRange")
 NAMESPACES = Resource("v1", "namespaces", "Namespace", namespaced=False)
@@ -49,11 +50,13 @@ DAEMON_SETS = Resource("apps/v1", "daemonsets", "DaemonSet")
 DEPLOYMENTS = Resource("apps/v1", "deployments", "Deployment")
 REPLICA_SETS = Resource("apps/v1", "replicasets", "ReplicaSet")
 STATEFUL_SETS = Resource("apps/v1", "statefulsets", "StatefulSet")
+CRON_JOBS = Resource("batch/v1", "cronjobs", "CronJob")
 JOBS = Resource("batch/v1", "jobs", "Job")
 SIGNING_REQUESTS = Resource(
     "certificates.k8s.io/v1", "certificatesigningrequests", "CertificateSigningRequest", namespaced=False
 )
 LEASES = Resource("coordination.k8s.io/v1", "leases", "Lease")
+ENDPOINT_SLICES = Resource("discovery.k8s.io/v1", "endpointslices", "EndpointSlice")
 RUNTIME_CLASSES = Resource("node.k8s.io/v1", "runtimeclasses", "RuntimeClass", namespaced=False)
 POLICIES = Resource(
     "admissionregistration.k8s.io/v1", "validatingadmissionpolicies", "ValidatingAdmissionPolicy", namespaced=False

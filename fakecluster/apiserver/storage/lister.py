@@ -21,26 +21,26 @@ class StoreLister:
     """
 
     def __init__(self, store: Store) -> None:
-        self._store = store
+        self.store = store
         self._handlers: dict[Resource, list[Handler]] = {}
         self._derived: dict[Resource, dict[Callable[[list[Obj]], Any], Any]] = {}
 
     def get(self, resource: Resource, key: Key) -> Obj | None:
-        record = self._store.get(resource.name, key)
+        record = self.store.get(resource.name, key)
         return resource.typed(record.load()) if record else None
 
     def record(self, resource: Resource, key: Key) -> Record | None:
-        return self._store.get(resource.name, key)
+        return self.store.get(resource.name, key)
 
     def all(self, resource: Resource) -> list[Obj]:
-        return [resource.typed(record.load()) for record in self._store.records(resource.name).values()]
+        return [resource.typed(record.load()) for record in self.store.records(resource.name).values()]
 
     def find(self, index: Index, value: str) -> list[Obj]:
-        records = self._store.find(index.resource.name, index.values, value)
+        records = self.store.find(index.resource.name, index.values, value)
         return [index.resource.typed(record.load()) for record in records]
 
     def count(self, index: Index, value: str) -> int:
-        return self._store.indexer(index.resource.name, index.values).count(value)
+        return self.store.indexer(index.resource.name, index.values).count(value)
 
     def is_empty(self, resource: Resource) -> bool:
         return not self._store.records(resource.name)
@@ -50,24 +50,24 @@ class StoreLister:
         known = self._derived.get(resource)
         if known is None:
             known = self._derived[resource] = {}
-            self._store.listen(resource.name, lambda *change: known.clear())
+            self.store.listen(resource.name, lambda *change: known.clear())
         if derive not in known:
             known[derive] = derive(self.all(resource))
         value: _Derived = known[derive]
         return value
 
     def subscribe(self, resource: Resource, handler: Handler, *, replay: bool = True) -> None:
-        for record in self._store.written(resource.name) if replay else ():
+        for record in self.store.written(resource.name) if replay else ():
             handler(None, resource.typed(record.load()))
         if resource not in self._handlers:
-            self._store.listen(resource.name, partial(self._tell, resource))
+            self.store.listen(resource.name, partial(self._tell, resource))
         self._handlers.setdefault(resource, []).append(handler)
 
     def subscribe_all(self, handler: AnyHandler) -> None:
-        for table in self._store.tables():
-            for record in self._store.written(table):
+        for table in self.store.tables():
+            for record in self.store.written(table):
                 handler(table, None, record.load())
-        self._store.listen_all(lambda change, old, new: handler(change.table, old, new))
+        self.store.listen_all(lambda change, old, new: handler(change.table, old, new))
 
     def _tell(self, resource: Resource, change: Change, old: Obj | None, new: Obj | None) -> None:
         old, new = old and resource.typed(old), new and resource.typed(new)

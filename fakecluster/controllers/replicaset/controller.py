@@ -7,7 +7,7 @@ from fakecluster.runtime.edits import save, with_condition, with_counts, with_fi
 from schedcore.kube.api import ApiError
 from schedcore.model.indexes import REPLICA_SETS_BY_CONTROLLER
 from schedcore.model.objects import Key, Obj, condition_of, controller_of, is_deleting
-from schedcore.model.resources import REPLICA_SETS
+from schedcore.model.resources import REPLICA_SETS, REPLICATION_CONTROLLERS
 
 FAILURE = "ReplicaFailure"
 
@@ -57,3 +57,10 @@ class ReplicaSetController(WorkloadController):
         crowded = [each.count_on for each in related if each.groups]
         for pod in replicas.first_to_delete(surplus, lambda node: sum([count(node) for count in crowded]), now):
             await self.delete_pod(replica_set, pod)
+
+
+class ReplicationManager(ReplicaSetController):
+    """As `pkg/controller/replication`, which also runs the controller of ReplicaSets."""
+
+    component = "replication-controller"
+    resource = REPLICATION_CONTROLLERS

@@ -14,7 +14,7 @@ MAPS = collection(config_map())
 
 @pytest.fixture
 def cluster():
-    with FakeCluster(frozen_clock=True) as cluster:
+    with FakeCluster(controllers="all,-root-ca", frozen_clock=True) as cluster:
         yield cluster
 
 

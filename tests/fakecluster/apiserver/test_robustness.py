@@ -17,9 +17,10 @@ from fakecluster.apiserver.cel.data import type_of, value_of
 from fakecluster.apiserver.cel.errors import CompileError, EvalError, TooCostly, Unsupported
 from fakecluster.apiserver.cel.functions import FUNCTIONS
 from fakecluster.apiserver.cel.program import Budget, compile_program
-from fakecluster.apiserver.kinds.batch import indexes, schedule
+from fakecluster.apiserver.kinds.batch import indexes
 from fakecluster.apiserver.registry.selector_syntax import parse_fields, parse_labels
 from fakecluster.apiserver.request import Request, Response
+from fakecluster.runtime import cron
 from fakecluster.schema import formats, tables
 from fakecluster.schema.jsonpath import JsonPath
 from tests.parity.api.harness.sweeps import SAMPLES
@@ -139,7 +140,7 @@ def test_formats(text, name):
 @given(words(*"0159*/-,?@ ", "jan", "every ", "TZ="))
 def test_schedules_and_indexes(text):
     with suppress(ValueError):
-        assert schedule.check_schedule(text) is None
+        assert cron.parse_schedule(text).after(0) > 0
     with suppress(ValueError):
         assert all(indexes.parse(text, 10))
 

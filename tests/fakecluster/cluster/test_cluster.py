@@ -40,8 +40,8 @@ def test_apply_takes_every_form(fake_cluster, tmp_path):
     (tmp_path / "other.txt").write_text(text("by-path"))
     model = client.V1ConfigMap(metadata=client.V1ObjectMeta(name="model"), binary_data={"a": "YQ=="})
     fake_cluster.apply([tmp_path, str(tmp_path / "other.txt"), text("text"), config_map("dict"), model])
-    names = [each["metadata"]["name"] for each in fake_cluster.list("ConfigMap")]
-    assert names == ["by-path", "dict", "in-folder", "model", "text"]
+    names = [each["metadata"]["name"] for each in fake_cluster.list("ConfigMap", "default")]
+    assert names == ["by-path", "dict", "in-folder", "kube-root-ca.crt", "model", "text"]
     assert fake_cluster.get("cm", "model")["binaryData"] == {"a": "YQ=="}
 
 
@@ -65,11 +65,13 @@ def test_apply_merges_into_what_exists(fake_cluster):
 def test_a_bad_file_changes_nothing(fake_cluster, tmp_path, second, message):
     head = "apiVersion: v1\nmetadata: {name: x}\n"
     (tmp_path / "m.yaml").write_text(f"{head}kind: ConfigMap\n---\n{head}{second}")
+    before = fake_cluster.list("configmaps")
     with pytest.raises(InputError, match=message):
         fake_cluster.apply(tmp_path / "m.yaml")
-    assert fake_cluster.list("configmaps") == []
+    assert fake_cluster.list("configmaps") == before
 
 
+@pytest.mark.fake_cluster(controllers="none")
 def test_reading(fake_cluster):
     fake_cluster.apply([namespace("shop"), config_map(namespace="shop", labels={"a": "b"}), config_map()])
     assert [len(fake_cluster.list("cm", *where)) for where in ((), ("shop",), ("kube-system",))] == [2, 1, 0]

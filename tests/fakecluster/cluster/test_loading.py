@@ -129,7 +129,7 @@ def test_each_write_draws_new_uids(fake_cluster):
     for names in ("ab", "c", "de"):
         fake_cluster.apply([config_map(name) for name in names])
     fake_cluster.load([config_map("f"), config_map("g")])
-    assert len(set(uids(fake_cluster, "cm"))) == 7
+    assert len(set(uids(fake_cluster, "cm"))) == 4 + 7  # Each namespace has its root certificate.
 
 
 def affinity(operator):

@@ -108,7 +108,7 @@ def test_a_file_that_fails_leaves_the_cluster_as_it_was(fake_cluster, tmp_path, 
     (tmp_path / "dump.yaml").write_text(f"{json.dumps(config_map(**STORED))}\n---\n{json.dumps(last)}")
     with pytest.raises(InputError, match=f"dump.yaml:3: .*{message}"):
         fake_cluster.load(tmp_path / "dump.yaml")
-    assert fake_cluster.list("cm") == []
+    assert {each["metadata"]["name"] for each in fake_cluster.list("cm")} == {"kube-root-ca.crt"}
 
 
 @pytest.mark.real

@@ -146,7 +146,6 @@ def test_resize(api, resources, code):
 @cases(
     ("sample", "feature"),
     {
-        "CronJobs": ("CronJob-nightly", "CronJobs"),
         "autoscalers": ("HorizontalPodAutoscaler-cpu", "HorizontalPodAutoscalers"),
         "load balancers": ("Service-balanced", "load balancers"),
         "devices": ("ResourceClaim-shared", "dynamic resource allocation"),

@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterator
 
-from fakecluster.apiserver.kinds.batch.schedule import check_schedule, is_time_zone
 from fakecluster.apiserver.kinds.batch.spec import default_job_spec, job_spec_warnings, validate_job_spec
-from fakecluster.apiserver.kinds.strategy import fill, not_modelled
+from fakecluster.apiserver.kinds.strategy import fill
 from fakecluster.apiserver.kinds.workload import Workload, validate_counts
+from fakecluster.runtime.cron import is_time_zone, names_zone, parse_schedule
 from fakecluster.validation.field import Field
 from schedcore.model.objects import Obj, name_of
 
@@ -25,22 +25,24 @@ class CronJob(Workload):
         super().drop_disabled_fields(spec["jobTemplate"]["spec"])
 
     def validate(self, obj: Field) -> None:
-        _validate_spec(obj["spec"])
+        _validate_spec(obj["spec"], {})
         if len(name_of(obj.value).encode()) > _LONGEST_NAME:
             obj["metadata"]["name"].invalid(f"must be no more than {_LONGEST_NAME} characters")
 
     def validate_change(self, obj: Field, old: Obj) -> None:
-        _validate_spec(obj["spec"])
+        _validate_spec(obj["spec"], old["spec"])
 
     def spec_warnings(self, spec: Field) -> Iterator[str]:
         yield from job_spec_warnings(spec["jobTemplate"]["spec"])
-        yield not_modelled("the controller of CronJobs", "no Jobs are made")
+        if names_zone(spec["schedule"].value):
+            help_page = "https://kubernetes.io/docs/concepts/workloads/controllers/cron-jobs/"
+            yield f"cannot use TZ or CRON_TZ in spec.schedule, use timeZone instead, see {help_page} for more details"
 
 
-def _validate_spec(spec: Field) -> None:
+def _validate_spec(spec: Field, old: Obj) -> None:
     if spec["schedule"].require():
-        _validate_schedule(spec["schedule"])
-    if spec["timeZone"].is_set:
+        _validate_schedule(spec, may_name_zone=names_zone(old.get("schedule", "")))
+    if spec["timeZone"].is_set and spec["timeZone"].value != old.get("timeZone"):
         _validate_time_zone(spec["timeZone"])
     validate_counts(spec, "startingDeadlineSeconds", "successfulJobsHistoryLimit", "failedJobsHistoryLimit")
     spec["concurrencyPolicy"].one_of(["Allow", "Forbid", "Replace"])
@@ -52,13 +54,17 @@ def _validate_spec(spec: Field) -> None:
         job["manualSelector"].unsupported(["nil", "false"])
 
 
-def _validate_schedule(schedule: Field) -> None:
+def _validate_schedule(spec: Field, may_name_zone: bool) -> None:
+    """A CronJob from before Kubernetes 1.29 may have its zone in the schedule, and can keep it there."""
+    schedule = spec["schedule"]
     try:
-        check_schedule(schedule.value)
+        parse_schedule(schedule.value)
     except ValueError as error:
         schedule.invalid(str(error))
-    if "TZ" in schedule.value:
+    if names_zone(schedule.value) and not may_name_zone:
         schedule.invalid("cannot use TZ or CRON_TZ in schedule, use timeZone field instead")
+    elif names_zone(schedule.value) and spec["timeZone"].is_set:
+        schedule.invalid("cannot use both timeZone field and TZ or CRON_TZ in schedule")
 
 
 def _validate_time_zone(zone: Field) -> None:

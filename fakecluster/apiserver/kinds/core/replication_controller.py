@@ -1,10 +1,10 @@
 """ReplicationControllers. As `pkg/registry/core/replicationcontroller`."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 
 from fakecluster.apiserver.kinds import workload
 from fakecluster.apiserver.kinds.pods.templates import default_template
-from fakecluster.apiserver.kinds.strategy import fill, not_modelled
+from fakecluster.apiserver.kinds.strategy import fill
 from fakecluster.apiserver.kinds.workload import Workload
 from fakecluster.validation.field import Field
 from schedcore.model.objects import Obj, labels_of
@@ -35,7 +35,3 @@ class ReplicationController(Workload):
 
     def validate_status(self, status: Field, old: Obj) -> None:
         workload.validate_replica_counts(status, "fullyLabeledReplicas")
-
-    def spec_warnings(self, spec: Field) -> Iterator[str]:
-        yield from super().spec_warnings(spec)
-        yield not_modelled("the controller of ReplicationControllers", "no pods are made")

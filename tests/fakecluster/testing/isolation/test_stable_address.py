@@ -9,7 +9,10 @@ from tests.support.objects import config_map
 
 
 def names(api):
-    return [each.metadata.name for each in api.list_namespaced_config_map("default").items]
+    return [
+        each.metadata.name
+        for each in api.list_namespaced_config_map("default", field_selector="metadata.name!=kube-root-ca.crt").items
+    ]
 
 
 def test_default_clients_follow_the_default_and_others_stay(fake_cluster):

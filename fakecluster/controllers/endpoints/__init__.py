@@ -1,0 +1,1 @@
+"""The controllers that publish where the pods of a Service are."""
