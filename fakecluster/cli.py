@@ -8,10 +8,11 @@ import subprocess
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import click
 
+from fakecluster.runtime.kubeconfig import NAME
 from schedcore.errors import InputError
 from schedcore.files.atomic import check_writable, write_file
 from schedcore.process.commands import CommandGroup, forever, run_service, stop_signals, tune_collector
@@ -19,6 +20,7 @@ from schedcore.process.commands import CommandGroup, forever, run_service, stop_
 if TYPE_CHECKING:
     from fakecluster.cluster.fake import FakeCluster
 
+_Members: TypeAlias = dict[str, "FakeCluster"]
 _PATH = click.Path(path_type=Path)
 
 
@@ -41,6 +43,12 @@ _CLUSTER_OPTIONS = (
     ),
     click.option("--host", type=click.Choice(["127.0.0.1", "0.0.0.0"]), default="127.0.0.1", help="Where to listen."),
     click.option("--port", type=click.IntRange(0, 65535), default=0, help="0 takes a free one."),
+    click.option(
+        "--members",
+        metavar="A,B",
+        help="Run a Karmada hub with these member clusters. The kubeconfig has a context for each.",
+    ),
+    click.option("--hub-scheduler/--no-hub-scheduler", default=True, help="Whether the hub divides replicas itself."),
     click.option("--nodes", type=click.IntRange(0, 100_000), default=0, help="Each has 4 CPUs and 8Gi of memory."),
     click.option("--like-kind", is_flag=True, help="Start with kind's node, default StorageClass and user name."),
     click.option(
@@ -71,9 +79,15 @@ def _cluster(
     load: tuple[Path, ...],
     save: Path | None,
     route: tuple[str, ...],
+    members: str | None,
+    hub_scheduler: bool,
     **options: Any,
-) -> Iterator["FakeCluster"]:
-    """Once it has settled, pass it to `_published`."""
+) -> Iterator[tuple["FakeCluster", _Members]]:
+    """The cluster, or a hub and its members. Once they have settled, pass them to `_published`."""
+    if members is None and not hub_scheduler:
+        raise InputError("--no-hub-scheduler needs --members")
+    if members is not None and save:
+        raise InputError("--save cannot go with --members, because a snapshot holds one cluster")
     if save:  # At the end it would be too late to say so.
         _check_save(save, kubeconfig)
     gc.disable()  # Imports make much that lasts, and no garbage.
@@ -84,16 +98,39 @@ def _cluster(
     if kubeconfig:
         check_replaceable(kubeconfig)
         check_writable(kubeconfig)
-    with FakeCluster(**options) as cluster:
-        for service, _, url in (each.partition("=") for each in route):
-            cluster.route(service, url)
-        cluster.add_nodes(nodes)
+    with ExitStack() as stack:
+        if members is None:
+            cluster, named = stack.enter_context(FakeCluster(**options)), {}
+        else:
+            cluster, named = stack.enter_context(_fleet(members.split(","), hub_scheduler, **options))
+        for part in (cluster, *named.values()):
+            for service, _, url in (each.partition("=") for each in route):
+                part.route(service, url)
+        for part in named.values() or [cluster]:
+            part.add_nodes(nodes)
         cluster.load(load)
         try:
-            yield cluster
+            yield cluster, named
         finally:
             if save:
                 cluster.save(save)
+
+
+@contextmanager
+def _fleet(
+    names: list[str], hub_scheduler: bool, host: str, port: int, **options: Any
+) -> Iterator[tuple["FakeCluster", _Members]]:
+    from fakecluster.cluster.fleet import FakeFleet
+
+    if NAME in names:
+        raise InputError(f"--members: {NAME!r} is the name of the hub's context")
+    with FakeFleet(hub_scheduler=hub_scheduler, host=host, port=port) as fleet:
+        for name in names:
+            try:
+                fleet.add_member(name, **options)
+            except ValueError as error:
+                raise InputError(f"--members: {error}") from None
+        yield fleet.hub, fleet.members
 
 
 def _check_save(save: Path, kubeconfig: Path | None) -> None:
@@ -105,15 +142,23 @@ def _check_save(save: Path, kubeconfig: Path | None) -> None:
 
 
 @contextmanager
-def _published(cluster: "FakeCluster", kubeconfig: Path | None, account: tuple[str, str] | None) -> Iterator[None]:
+def _published(
+    cluster: "FakeCluster", members: _Members, kubeconfig: Path | None, account: tuple[str, str] | None
+) -> Iterator[None]:
     """Write the kubeconfig. Inside the block, the programs that we start find the cluster, as the same user."""
+    from fakecluster.runtime.credentials import with_contexts
+
     with ExitStack() as stack:
         try:
             user = stack.enter_context(cluster.as_service_account(*account) if account else cluster.as_default())
         except LookupError as error:
             raise InputError(f"--as: {error}; give its manifest to --load") from None
+        own = Path((user or cluster).kubeconfig)
+        if members:
+            others = {name: Path(member.kubeconfig).read_bytes() for name, member in members.items()}
+            write_file(own, with_contexts(own.read_bytes(), others), private=True)
         if kubeconfig:
-            write_file(kubeconfig, Path((user or cluster).kubeconfig).read_bytes(), private=True)
+            write_file(kubeconfig, own.read_bytes(), private=True)
         yield
 
 
@@ -131,10 +176,10 @@ def serve(kubeconfig: Path, account: tuple[str, str] | None, **options: Any) -> 
     from fakecluster.runtime.pod_limit import TooManyPods
 
     async def run() -> None:
-        with _cluster(kubeconfig, **options) as cluster:
+        with _cluster(kubeconfig, **options) as (cluster, members):
             with suppress(TooManyPods):  # It has been logged, and kubectl can scale the workload down.
                 await cluster.asettle(timeout=math.inf)
-            with _published(cluster, kubeconfig, account):
+            with _published(cluster, members, kubeconfig, account):
                 if account:
                     click.echo(f"The administrator's kubeconfig is {shlex.quote(cluster.kubeconfig)}")
                 click.echo(f"Ready. Use it with: export KUBECONFIG={shlex.quote(str(kubeconfig.absolute()))}")
@@ -149,9 +194,9 @@ def serve(kubeconfig: Path, account: tuple[str, str] | None, **options: Any) -> 
 @click.argument("command", nargs=-1, required=True)
 def run(command: tuple[str, ...], kubeconfig: Path | None, account: tuple[str, str] | None, **options: Any) -> None:
     """Run COMMAND with KUBECONFIG set to a new cluster, and exit with its code."""
-    with _cluster(kubeconfig, **options) as cluster:
+    with _cluster(kubeconfig, **options) as (cluster, members):
         cluster.settle(timeout=math.inf)
-        with _published(cluster, kubeconfig, account):
+        with _published(cluster, members, kubeconfig, account):
             code = _wait_for(command)
     raise click.exceptions.Exit(code if code >= 0 else 128 - code)
 

@@ -141,8 +141,10 @@ class FakeFleet:
             while self._leaving:
                 stack.push(self._leaving.popitem()[1])
 
-    def add_member(self, name: str, *, controllers: str = "all", scheduler_config: Any = None) -> FakeCluster:
-        """A new cluster with no nodes, registered with the hub."""
+    def add_member(
+        self, name: str, *, controllers: str = "all", scheduler_config: Any = None, like_kind: bool = False
+    ) -> FakeCluster:
+        """A new cluster, registered with the hub."""
         self._hub._owner.check()
         if name in self.members:
             raise ValueError(f"{name!r} is a member already")
@@ -150,8 +152,8 @@ class FakeFleet:
             raise ValueError(f"{name!r} cannot name a member: {faults}")
         self._seed += 1
         with ExitStack() as stack:
-            options = {"controllers": controllers, "scheduler_config": scheduler_config, "host": self._host}
-            member = stack.enter_context(_Member(self._manager, seed=self._seed, **options))
+            options = {"controllers": controllers, "scheduler_config": scheduler_config, "like_kind": like_kind}
+            member = stack.enter_context(_Member(self._manager, seed=self._seed, host=self._host, **options))
             estimator = MemberEstimator(name, member.context, self._controllers.view)
             service = loop.run(estimator._listen())
             stack.callback(lambda: loop.run(estimator._close()))

@@ -2,6 +2,7 @@
 
 import secrets
 import ssl
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
@@ -127,6 +128,17 @@ def reached_at(kubeconfig: bytes, host: str, port: int | None = None) -> bytes:
     return yaml.safe_dump(config, sort_keys=False).encode()
 
 
+def with_contexts(kubeconfig: bytes, others: Mapping[str, bytes]) -> bytes:
+    """The kubeconfig, with a context of the given name for each of our other ones."""
+    config = yaml.safe_load(kubeconfig)
+    for name, text in others.items():
+        other, entry = yaml.safe_load(text), f"{NAME}/{name}"
+        for section in ("clusters", "users"):
+            config[section].append(other[section][0] | {"name": entry})
+        config["contexts"].append({"name": name, "context": {"cluster": entry, "user": entry}})
+    return yaml.safe_dump(config, sort_keys=False).encode()
+
+
 def check_replaceable(path: Path) -> None:
     """Raises InputError if `path` is the kubeconfig of some other cluster, whose credentials would be lost."""
     try:
@@ -134,5 +146,7 @@ def check_replaceable(path: Path) -> None:
     except InputError:
         return
     for clusters in (dig(document.value, "clusters") for document in documents):
-        if isinstance(clusters, list) and any(dig(cluster, "name") != NAME for cluster in clusters):
+        if isinstance(clusters, list) and any(
+            str(dig(cluster, "name")).partition("/")[0] != NAME for cluster in clusters
+        ):
             raise InputError(f"{path}: this kubeconfig is for another cluster; choose another file, or delete it")

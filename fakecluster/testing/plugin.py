@@ -16,7 +16,16 @@ if TYPE_CHECKING:
     from fakecluster.cluster.fleet import FakeFleet
     from fakecluster.testing.factory import ClusterFactory
 
-_OPTIONS = ("nodes", "manifests", "controllers", "seed", "like_kind", "frozen_clock", "scheduler_config")
+_OPTIONS = (
+    "nodes",
+    "manifests",
+    "controllers",
+    "seed",
+    "like_kind",
+    "frozen_clock",
+    "scheduler_config",
+    "hub_scheduler",
+)
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -95,7 +104,7 @@ def fake_cluster(request: pytest.FixtureRequest, fake_cluster_factory: "ClusterF
     from schedcore.errors import InputError
 
     try:
-        cluster = fake_cluster_factory(**_options(request))
+        cluster = fake_cluster_factory(**{k: v for k, v in _options(request).items() if k != "hub_scheduler"})
     except InputError as error:
         raise pytest.fail.Exception(str(error), pytrace=False) from None
     with closing(cluster), cluster.as_default():
@@ -112,7 +121,7 @@ def fake_fleet(request: pytest.FixtureRequest) -> Iterator["FakeFleet"]:
         skip("fake_fleet")
     switch.current().isolate()
     options = _options(request)
-    fleet = FakeFleet(seed=options["seed"], frozen_clock=options.get("frozen_clock", False))
+    fleet = FakeFleet(**{name: options[name] for name in ("seed", "frozen_clock", "hub_scheduler") if name in options})
     with fleet, fleet.hub.as_default():
         yield fleet
 

@@ -149,3 +149,20 @@ def test_placements(fake_fleet, placement, shares):
     a, b = cluster("a", region="south"), cluster("b", {"tier": "gold"}, region="north")
     put(fake_fleet, a, b, cluster("c", region="north", zones=["z1", "z2"]), policy(placement=placement))
     assert fake_fleet.replicas("web") == shares
+
+
+@pytest.mark.fake_cluster(frozen_clock=True)
+def test_replicas_that_wait_for_room_are_divided_once_a_new_node_is_ready(fake_fleet):
+    build(fake_fleet, 2, east=1, west=1)
+    west = fake_fleet.members["west"]
+    west.apply(builders.pod("waiting", requests=CPU, nodeSelector={"no": "where"}))
+    put(fake_fleet, policy(placement={"replicaScheduling": DYNAMIC}))
+    west.add_nodes(1, cpu=8)
+    assert fake_fleet.replicas("web") == {"west": 2}
+
+
+@pytest.mark.fake_cluster(hub_scheduler=False)
+def test_the_hubs_scheduler_can_be_left_out(fake_fleet):
+    build(fake_fleet, 1, east=1)
+    put(fake_fleet, policy())
+    assert fake_fleet.replicas("web") == {}
