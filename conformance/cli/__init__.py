@@ -2,7 +2,7 @@
 
 import click
 
-from conformance.cli import reporting, running, tools
+from conformance.cli import exploring, reporting, running, tools
 from schedcore.process.commands import CommandGroup
 
 
@@ -12,5 +12,13 @@ def main() -> None:
     """Golden scheduling scenarios: on a fake cluster, on real control-plane binaries, or on kind."""
 
 
-for _command in (running.run, reporting.merge, tools.list_scenarios, tools.doctor, tools.new, tools.schema):
+for _command in (
+    running.run,
+    exploring.explore,
+    reporting.merge,
+    tools.list_scenarios,
+    tools.doctor,
+    tools.new,
+    tools.schema,
+):
     main.add_command(_command)

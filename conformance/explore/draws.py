@@ -38,10 +38,11 @@ class Scope(NamedTuple):
         return not self.is_core and feature in self.features - self.without
 
     def invariants(self, role: str) -> list[str]:
+        left_out = self.without | (set() if "simulated-nodes" in self.features else {"room-count"})
         return [
             name
             for name, each in INVARIANTS.items()
-            if each.role == role and name not in self.without
+            if each.role == role and name not in left_out
             if (each.is_core or not self.is_core) and (self.offers("bind") or not each.needs_bind)
         ]
 

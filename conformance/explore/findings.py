@@ -8,7 +8,6 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
-from conformance.explore import reductions
 from conformance.explore.shrinking import Shrinker, until
 from conformance.explore.trials import OutOfTime, Player
 from conformance.invariants import INVARIANTS
@@ -35,11 +34,6 @@ class Finding(NamedTuple):
     """Whether it has failed in the same way when it was read from its file."""
     is_minimal: bool = False
     """Whether the shrinking came to its end in time."""
-
-    @property
-    def size(self) -> tuple[int, int]:
-        """Objects and steps."""
-        return reductions.object_count(self.history), len(self.history["steps"])
 
     @property
     def may_be_slowness(self) -> bool:

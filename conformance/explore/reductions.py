@@ -67,17 +67,15 @@ def objects(history: Obj) -> dict[Path, Obj]:
     return found
 
 
-def object_count(history: Obj) -> int:
-    named = objects(history).items()
-    return len(
-        {
-            (path[1] if path[0] == "members" else _member(history, path), each["kind"], name_of(each))
-            for path, each in named
-        }
-    )
+def size(history: Obj) -> tuple[int, int]:
+    """How many objects and steps it has."""
+    distinct = {(_member(history, path), each["kind"], name_of(each)) for path, each in objects(history).items()}
+    return len(distinct), len(history["steps"])
 
 
-def _member(history: Obj, path: Path) -> str | None:
+def _member(history: Obj, path: Path) -> object:
+    if path[0] == "members":
+        return path[1]
     return history["steps"][path[1]].get("in") if path[0] == "steps" else None
 
 

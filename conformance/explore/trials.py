@@ -29,7 +29,6 @@ class Trial(NamedTuple):
 
     number: int
     steps: int
-    seconds: float
     failure: Failure | None
     skipped: str = ""
     """Why the target could not run it."""
@@ -70,10 +69,10 @@ class Player:
 
     def trial(self, scope: Scope, number: int, deadline: float) -> Trial:
         """Raises OutOfTime or InputError."""
-        (_, drawn), began = history(scope, number), time.monotonic()
+        _, drawn = history(scope, number)
         try:
             failure = self.play(drawn, deadline)
         except Unsupported as error:
-            return Trial(number, 0, 0, None, str(error))
+            return Trial(number, 0, None, str(error))
         steps = failure.steps.index(failure.step) if failure else len(drawn["steps"])
-        return Trial(number, steps, time.monotonic() - began, failure)
+        return Trial(number, steps, failure)

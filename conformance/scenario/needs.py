@@ -25,7 +25,6 @@ def _implied(scenario: Scenario) -> Iterator[str]:
     if scenario.members:
         yield "descheduler"
     if "estimate" in actions or scenario.audited == "estimator":
-        actions.add("estimate")
         yield "estimator"
     for step in scenario.steps:
         yield from [f"{step.during}s"] if step.during in ("restart", "outage") else ()
@@ -35,7 +34,7 @@ def _implied(scenario: Scenario) -> Iterator[str]:
     if scenario.extended:
         yield from ("extender", "extender-per-member")
     elif not scenario.members and actions - {"apply", "delete", "age", "expect"} not in _WITHOUT_EXTENDER:
-        yield "extender"
+        yield from ["extender"] if scenario.audited != "estimator" else ()
     sweeps = (step.body.value for step in scenario.steps if step.action == "deschedule")
     if any(
         parse_duration(each.get("threshold", DEFAULT_THRESHOLD)) != parse_duration(DEFAULT_THRESHOLD) for each in sweeps
@@ -43,7 +42,11 @@ def _implied(scenario: Scenario) -> Iterator[str]:
         yield "threshold-choice"
     # A real node has the size of its machine.
     reads_sizes = actions & {"drain", "estimate"} or "resources" in (scenario.predicates or ())
-    if reads_sizes or any(_needs_simulated_nodes(each) for each in scenario.written().values()):
+    if (
+        reads_sizes
+        or "room-count" in scenario.invariants
+        or any(_needs_simulated_nodes(each) for each in scenario.written().values())
+    ):
         yield "simulated-nodes"
 
 
