@@ -2,7 +2,6 @@
 
 from base64 import b64encode
 from collections.abc import Iterable
-from contextlib import suppress
 from datetime import UTC, datetime
 
 from cryptography import x509
@@ -63,15 +62,15 @@ def _check(request: x509.CertificateSigningRequest, signer: str, usages: list[st
     """Raises ValueError if the signer does not make such certificates."""
     allowed = sorted([_SIGNATURE, _ENCIPHERMENT, _PURPOSES[signer]])
     if signer == CLIENT_SIGNER:
-        if "client auth" not in usages:
-            raise ValueError("missing required usage for client certificate: client auth")
         for usage in usages:
             if usage not in allowed:
                 raise ValueError(f"invalid usage for client certificate: {usage}")
+        if "client auth" not in usages:
+            raise ValueError("missing required usage for client certificate: client auth")
         return
     if organizations(request) != ["system:nodes"]:
         raise ValueError("subject organization is not system:nodes")
-    kinds = [kind for kind, cls in _ALTERNATIVE_NAMES.items() if _alternative_names(request).get_values_for_type(cls)]
+    kinds = [kind for kind, cls in _ALTERNATIVE_NAMES.items() if cls in map(type, _alternative_names(request))]
     if signer == _KUBELET_SERVING and not {"DNS", "IP"}.intersection(kinds):
         raise ValueError("DNS or IP subjectAltName is required")
     for kind in kinds:
@@ -83,10 +82,9 @@ def _check(request: x509.CertificateSigningRequest, signer: str, usages: list[st
         raise ValueError(f"usages did not match [{' '.join(allowed)}]")
 
 
-def _alternative_names(request: x509.CertificateSigningRequest) -> x509.SubjectAlternativeName:
-    with suppress(x509.ExtensionNotFound):
-        return request.extensions.get_extension_for_class(x509.SubjectAlternativeName).value
-    return x509.SubjectAlternativeName([])
+def _alternative_names(request: x509.CertificateSigningRequest) -> list[x509.GeneralName]:
+    extensions = (each.value for each in request.extensions)
+    return [name for each in extensions if isinstance(each, x509.SubjectAlternativeName) for name in each]
 
 
 def _signed(request: x509.CertificateSigningRequest, spec: Obj, now: float) -> x509.Certificate:
@@ -110,5 +108,5 @@ def _signed(request: x509.CertificateSigningRequest, spec: Obj, now: float) -> x
         key_usage = x509.KeyUsage(_SIGNATURE in usages, False, _ENCIPHERMENT in usages, *[False] * 6)
         builder = builder.add_extension(key_usage, critical=True)
     if names := _alternative_names(request):
-        builder = builder.add_extension(names, critical=False)
+        builder = builder.add_extension(x509.SubjectAlternativeName(names), critical=False)
     return builder.sign(key, SHA256())

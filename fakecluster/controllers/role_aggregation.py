@@ -9,7 +9,8 @@ from schedcore.model.objects import Key, Obj, dig, key_of, labels_of, name_of
 from schedcore.model.resources import CLUSTER_ROLES
 from schedcore.model.selectors import matches_labels
 
-MANAGER = "clusterrole-aggregation-controller"
+AGGREGATOR = "clusterrole-aggregation-controller"
+"""The field manager of the rules."""
 _AGGREGATING = Index(CLUSTER_ROLES, lambda role: [""] if _selectors(role) else [])
 _BY_LABEL = Index(CLUSTER_ROLES, lambda role: map("=".join, labels_of(role).items()))
 
@@ -35,7 +36,7 @@ class ClusterRoleAggregationController(Controller):
             applied = CLUSTER_ROLES.typed({"metadata": {"name": key.name}, **({"rules": rules} if rules else {})})
             path = path_of(CLUSTER_ROLES, name=key.name)
             await self.api.request(
-                "PATCH", path, applied, "application/apply-patch+yaml", fieldManager=MANAGER, force="true"
+                "PATCH", path, applied, "application/apply-patch+yaml", fieldManager=AGGREGATOR, force="true"
             )
 
     def _selected(self, selector: Obj) -> list[Obj]:

@@ -6,11 +6,12 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Self, TypeAlias
 
+from fakecluster.controllers.role_aggregation import AGGREGATOR
 from fakecluster.real.plane import USER_AGENT
 from schedcore.kube.api import Api, ApiError
 from schedcore.kube.discovery import all_resources
 from schedcore.model.objects import Obj, dig, key_of, uid_of
-from schedcore.model.resources import CRDS, NAMESPACES, Resource
+from schedcore.model.resources import CRDS, NAMESPACES, ROLES, Resource
 
 Ignored: TypeAlias = Callable[[Resource, Obj], bool]
 
@@ -34,7 +35,7 @@ class Baseline:
     async def take(cls, api: Api, ignored: Ignored = _nothing) -> Self:
         """Objects that are `ignored` may come and go."""
         objects = (obj for resource, obj in await _everything(api, ignored) if resource.plural != "events")
-        return cls(api, {uid_of(obj): our_writes(obj) for obj in objects}, ignored)
+        return cls(api, {uid_of(obj): _lasting_writes(obj) for obj in objects}, ignored)
 
     async def restore(self) -> bool:
         """Delete all that was added since. False if the plane is not then as it was, and must be replaced."""
@@ -43,7 +44,7 @@ class Baseline:
             objects = await _everything(self._api, self._ignored)
             added = [(resource, obj) for resource, obj in objects if self._is_added(obj)]
             if not added:
-                present = {uid_of(obj): our_writes(obj) for _, obj in objects}
+                present = {uid_of(obj): _lasting_writes(obj) for _, obj in objects}
                 return all(present.get(uid) == writes for uid, writes in self.writes.items())
             contents = [entry for entry in added if entry[0].kind not in _REMOVED_LAST]
             for resource, obj in added:
@@ -65,6 +66,13 @@ class Baseline:
                 await self._api.patch(resource, key_of(obj), {"metadata": {"finalizers": None}})
             if finalize:  # The namespace controller would wait five seconds first.
                 await self._api.update(resource, await self._api.get(resource, key_of(obj)) | {"spec": {}}, "finalize")
+
+
+def _lasting_writes(obj: Obj) -> list[Obj]:
+    """Any client's change to a default role or to a namespace's labels would decide what the next test may do."""
+    if obj["apiVersion"] != ROLES.api_version and obj["kind"] != NAMESPACES.kind:
+        return our_writes(obj)
+    return [entry for entry in dig(obj, "metadata", "managedFields") or () if entry["manager"] != AGGREGATOR]
 
 
 def our_writes(obj: Obj) -> list[Obj]:

@@ -69,6 +69,6 @@ def unverified(token: str) -> tuple[Obj, Obj] | None:
 
     try:
         parts = jwt.decode_complete(token, options={"verify_signature": False})
-    except (jwt.InvalidTokenError, UnicodeError):
+    except (jwt.InvalidTokenError, UnicodeError, RecursionError):
         return None
     return parts["header"], parts["payload"]

@@ -2,12 +2,14 @@
 
 import asyncio
 import time
-from collections.abc import Awaitable, Callable, Container, Sequence
+from collections.abc import Awaitable, Callable, Container, Iterator, Sequence
+from contextlib import contextmanager
 from typing import NoReturn, TypeVar
 
 import pytest
 
 from fakecluster.apiserver.registry.catalog import is_called
+from fakecluster.cluster.accounts import Account
 from fakecluster.cluster.base import Cluster
 from fakecluster.cluster.instance import apply_all
 from fakecluster.kubelet.answers import Answer
@@ -52,6 +54,14 @@ class LocalCluster(Cluster):
         if name in _ONLY_THE_FAKE_HAS:
             skip(name)
         raise AttributeError(f"a cluster has no attribute {name!r}")
+
+    @contextmanager
+    def as_service_account(self, name: str, namespace: str = "default") -> Iterator[Account]:
+        if name == "default":  # A controller makes it, a moment after its namespace.
+            self.get("namespace", namespace)
+            self.wait_for("serviceaccount", name, namespace=namespace)
+        with super().as_service_account(name, namespace) as account:
+            yield account
 
     def settle(self, timeout: float = SETTLE_SECONDS) -> None:
         loop.run(self._settle(timeout))

@@ -9,20 +9,8 @@ _PROGRAMS = {
     "kube-controller-manager": UserInfo("system:kube-controller-manager", (AUTHENTICATED,)),
     "kube-scheduler": UserInfo("system:kube-scheduler", (AUTHENTICATED,)),
     "kubelet": _KUBELET,
-    "karmada-controller-manager": UserInfo(
-        "system:karmada:karmada-controller-manager",
-        (
-            MASTERS,
-            AUTHENTICATED,
-        ),
-    ),
-    "karmada-scheduler": UserInfo(
-        "system:karmada:karmada-scheduler",
-        (
-            MASTERS,
-            AUTHENTICATED,
-        ),
-    ),
+    "karmada-controller-manager": UserInfo("system:karmada:karmada-controller-manager", (MASTERS, AUTHENTICATED)),
+    "karmada-scheduler": UserInfo("system:karmada:karmada-scheduler", (MASTERS, AUTHENTICATED)),
 }
 _ACCOUNTS = {
     "certificate-controller": ["CertificateSigner"],

@@ -156,13 +156,14 @@ class RequestLog(Sequence[LoggedRequest]):
         """`resource` is spelt as for kubectl, and names its subresource if it means one: `po`, `pods/status`."""
         return list(filter(RequestMatcher.of(self._catalog, verb, resource, name, namespace).matches, self))
 
-    def rules(self, user: str | None = None) -> list[Obj]:
+    def rules(self, *, user: str | None = None, namespace: str | None = None) -> list[Obj]:
         """The least RBAC rules that allow all requests since `clear`, even those denied or no longer in the log.
 
-        With `user`, only that user's requests count. What every user may do, such as discovery, needs no rule.
+        The arguments select among them, and an empty `namespace` means those that need a ClusterRole.
         """
         self._owner.check()
-        return least_rules(access for username, access in self._needs.copy() if user in (None, username))
+        needs = (access for username, access in self._needs.copy() if user in (None, username))
+        return least_rules(access for access in needs if namespace in (None, access.namespace))
 
     def clear(self) -> None:
         self._owner.check()

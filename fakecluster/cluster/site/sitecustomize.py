@@ -30,5 +30,5 @@ _in_cluster = _run("in_cluster", [str(_HERE.parent)])
 _kubeconfig = os.environ.get(_in_cluster.VARIABLE)
 if _kubeconfig:
     _run("imports", [str(_HERE.parent)]).ImportWatcher(_in_cluster.MODULES, _replace).start()
-_hidden = _run("sitecustomize", [folder for folder in sys.path if Path(folder) != _HERE])
+_hidden = _run("sitecustomize", sys.path[[*map(Path, sys.path)].index(_HERE) + 1 :])
 """The one that Python would have run in the place of this."""

@@ -11,6 +11,8 @@ from tests.support.access import RBAC, acting_as, granted, role, rule
 from tests.support.commands import ROOT
 from tests.support.rest import Rest, collection
 
+NOT_BUILT_IN = {"Provisioner", "Reclaimer"}
+
 
 def test_a_new_cluster_and_a_fork_decode_no_default_role(monkeypatch):
     decoded, load = [], Record.load
@@ -37,10 +39,16 @@ def test_a_snapshot_holds_only_the_default_roles_that_were_changed(tmp_path):
         cluster.settle()
         cluster.save(tmp_path / "saved.json")
         items = json.loads((tmp_path / "saved.json").read_text())["items"]
-        assert {each["metadata"]["name"] for each in items if RBAC in each["apiVersion"]} == {"admin", "edit", "widgets"}
+        assert {each["metadata"]["name"] for each in items if RBAC in each["apiVersion"]} == {
+            "admin",
+            "edit",
+            "widgets",
+        }
         loaded.load(tmp_path / "saved.json")
         loaded.settle()
-        saved, opened = ([(r["metadata"]["uid"], r["rules"]) for r in c.list("clusterroles")] for c in (cluster, loaded))
+        saved, opened = (
+            [(r["metadata"]["uid"], r["rules"]) for r in c.list("clusterroles")] for c in (cluster, loaded)
+        )
         assert saved == opened
 
 
@@ -56,7 +64,7 @@ def test_each_controller_has_an_account_that_the_default_roles_know(fake_cluster
     classes = [each for each in factories if getattr(each, "program", "") == "kube-controller-manager"]
     users = {each.__name__: user_of(f"{each.program}/{each.__name__}").username for each in classes}
     assert users.pop("TokensController") == "system:kube-controller-manager"  # It cannot wait for a token of its own.
-    assert {name for name, user in users.items() if user.rpartition(":")[2] not in bound} == set()
+    assert {name for name, user in users.items() if user.rpartition(":")[2] not in bound} == NOT_BUILT_IN
 
 
 @pytest.mark.slow

@@ -150,7 +150,8 @@ def test_the_rules_of_the_requests_are_enough_and_each_is_needed():
         with cluster.fork() as trial:
             work(trial.api_client())
             rules = trial.requests.rules()
-            assert trial.requests.rules(OPERATOR) == []
+            assert trial.requests.rules(namespace="") == [rule("list", "nodes")]
+            assert trial.requests.rules(user=OPERATOR) == []
         assert rules == [
             rule("create get", "configmaps"),
             rule("list", "nodes"),
@@ -170,7 +171,7 @@ def test_rules_cover_denied_requests_and_those_that_left_the_log(cluster):
         assert [rest.call("GET", path).code for path in ("/apis/apps/v1/deployments", "/metrics")] == [403, 403]
     cluster.requests._entries.clear()
     wanted = [rule("list", "deployments", "apps"), {"nonResourceURLs": ["/metrics"], "verbs": ["get"]}]
-    assert cluster.requests.rules(OPERATOR) == wanted
+    assert cluster.requests.rules(user=OPERATOR) == wanted
     cluster.requests.clear()
     assert cluster.requests.rules() == []
 

@@ -9,9 +9,10 @@ from fakecluster.real.reset import Baseline
 from fakecluster.schema import tables
 from schedcore.errors import InputError
 from schedcore.inventory import crds
+from schedcore.kube.api import MERGE_PATCH, path_of
 from schedcore.kube.discovery import Applier
 from schedcore.model.objects import Key
-from schedcore.model.resources import HOSTS, NAMESPACES, PODS
+from schedcore.model.resources import CLUSTER_ROLES, HOSTS, NAMESPACES, PODS
 from tests.support.objects import config_map, idle_pod, namespace, node
 from tests.support.rest import eventually
 from tools.generate_schema import __main__
@@ -46,6 +47,9 @@ async def test_a_plane_is_reset_unless_its_own_objects_were_changed():
         assert await baseline.restore()
         assert (len(await plane.api.list(NAMESPACES)), await plane.api.list(PODS)) == (4, [])
         await applier.apply(namespace("default") | {"metadata": {"name": "default", "labels": {"a": "b"}}})
+        assert not await baseline.restore()
+        baseline, path = await Baseline.take(plane.api), path_of(CLUSTER_ROLES, name="system:discovery")
+        await plane.api.request("PATCH", path, {"rules": []}, MERGE_PATCH, fieldManager="kubectl")
         assert not await baseline.restore()
 
 

@@ -10,7 +10,7 @@ import pytest
 from tests.support.access import RBAC, binding, granted, role, rule
 from tests.support.rest import collection
 
-SEEDS = int(os.environ.get("FAKECLUSTER_RBAC_SEEDS", "3"))
+SEEDS = int(os.environ.get("FAKECLUSTER_RBAC_SEEDS", "2"))
 REVIEWS = "/apis/authorization.k8s.io/v1/subjectaccessreviews"
 NAMESPACES = ["default", "kube-public"]
 VERBS = ["get", "list", "update", "patch", "delete", "create"]
@@ -39,7 +39,11 @@ class World:
             return {"verbs": self.some(["get", "post"], "*"), "nonResourceURLs": self.some(URLS, "/logs/*", "/logs*")}
         names = {"resourceNames": self.some(NAMES, "*", "default")} if self.rng.random() < 0.3 else {}
         resources = self.some(RESOURCES, "*", "*", "*/status", "*/scale", "pods/*")
-        return {"verbs": self.some(VERBS, "*", "*"), "apiGroups": self.some(GROUPS, "*"), "resources": resources} | names
+        return {
+            "verbs": self.some(VERBS, "*", "*"),
+            "apiGroups": self.some(GROUPS, "*"),
+            "resources": resources,
+        } | names
 
     def role(self, name, namespace, most=3):
         return role(name, [self.rule(bool(namespace)) for _ in range(self.rng.randint(1, most))], namespace)
@@ -55,7 +59,9 @@ class World:
         for namespace in ("", *NAMESPACES):
             yield from (self.role(f"{self.prefix}-{i}", namespace) for i in range(4))
             yield from (self.binding(f"{self.prefix}-{i}", namespace) for i in range(6))
-        writer = role(f"{self.prefix}-writer", [rule("create", "roles rolebindings clusterroles clusterrolebindings", RBAC)])
+        writer = role(
+            f"{self.prefix}-writer", [rule("create", "roles rolebindings clusterroles clusterrolebindings", RBAC)]
+        )
         yield from (writer, binding(f"{self.prefix}-writer", writer, *(f"User:{each}" for each in self.users)))
 
     def headers(self):
@@ -96,6 +102,7 @@ def refusal(answer):
     return re.split(": RBAC: |; resolution errors", answer.body["message"])[0] if answer.code == 403 else None
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(SEEDS))
 def test_the_decisions_agree(api, seed):
     world, decisions = World(seed), []

@@ -40,7 +40,9 @@ async def binds(cluster, manifests):
 
 
 def without(rule, manifests):
-    return [obj | {"rules": [each for each in obj["rules"] if each != rule]} if "rules" in obj else obj for obj in manifests]
+    return [
+        obj | {"rules": [each for each in obj["rules"] if each != rule]} if "rules" in obj else obj for obj in manifests
+    ]
 
 
 def own():
