@@ -86,7 +86,7 @@ async def filtering(scale: float) -> AsyncIterator[Figure]:
                     assert len(reply.passed) == sum(each % 10 != 0 and each % 20 != 1 for each in range(count))
                 echo = await median_seconds(lambda: post("/echo", by_name), 200)
                 work = f"Extender filter, {count:,} nodes by name, beside an echo"
-                yield Figure(work, await median_seconds(filter_after_a_bind, 200), echo, 1 / 4)
+                yield Figure(work, await median_seconds(filter_after_a_bind, 200), echo, 1 / 10)
                 filtered = await median_seconds(lambda: post(ROUTES["filter"], whole), 9)
                 work = f"Extender filter, {count:,} whole nodes ({len(whole) / 1e6:.0f} MB), beside `json.loads`"
                 yield Figure(work, filtered, await median_seconds(loads, 9), 4)

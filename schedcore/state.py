@@ -88,14 +88,15 @@ class ClusterState:
             return host
         if self.node_states.get(node.name) is not node or self.storage.has_marked(node.name, besides):
             return self.storage.room(node, host, besides)
-        return self.storage.rooms.get(node.name) or self.storage.note_room(node, self.storage.room(node, host))
+        known = self.storage.rooms.classes.get(node.name)
+        return known or self.storage.note_room(node, self.storage.room(node, host))
 
     def by_room(self, nodes: Sequence[NodeInfo], besides: Set[Key]) -> Iterable[Room | Unusable]:
         """`room_of` for each node, without a call for those whose room is known."""
         names = list(map(_NAME, nodes))
         if any(map(self.storage.is_marked, besides)) or not all(map(is_, map(self.node_states.get, names), nodes)):
             return map(self.room_of, nodes, repeat(besides))
-        known = map(self.storage.rooms.get, names)
+        known = map(self.storage.rooms.classes.get, names)
         return [room or self.room_of(node, besides) for node, room in zip(nodes, known, strict=True)]
 
     def residents(self, node: str, uids: Iterable[str]) -> list[PodInfo]:

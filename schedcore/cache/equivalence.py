@@ -13,12 +13,31 @@ from typing import Any, Generic, TypeAlias, TypeVar
 from schedcore.cache.node_info import NodeInfo
 
 _Answer = TypeVar("_Answer")
+_Class = TypeVar("_Class", bound=Hashable)
 Classifier: TypeAlias = Callable[[Sequence[NodeInfo]], Iterable[Hashable]]
 """Gives a key for each node. Nodes with equal keys are in one class."""
 
 _FEW = 8
-_MAX_CLASSES = 4096
+_MAX_CLASSES = 8192
 _MAX_MEMOS = 64
+
+
+class Partition(Generic[_Class]):
+    """The classes of some nodes by their names, kept current by whoever knows of the changes."""
+
+    def __init__(self) -> None:
+        self.classes: dict[str, _Class] = {}
+        self.members: dict[_Class, set[str]] = {}
+
+    def put(self, name: str, cls: _Class | None) -> None:
+        """None removes the name."""
+        if (before := self.classes.pop(name, None)) is not None:
+            self.members[before].remove(name)
+            if not self.members[before]:
+                del self.members[before]
+        if cls is not None:
+            self.classes[name] = cls
+            self.members.setdefault(cls, set()).add(name)
 
 
 @dataclass(slots=True)
@@ -29,6 +48,8 @@ class PerClass(Generic[_Answer]):
     classifier: Classifier
     known: dict[Hashable, _Answer] = field(default_factory=dict)
     """The answer for each class so far. Pods for which the function is the same, such as replicas, can share it."""
+    partition: Partition[Any] | None = None
+    """The same classes, if the state keeps them for its own nodes."""
 
     def __call__(self, node: NodeInfo) -> _Answer:
         return self.function(node)

@@ -1,19 +1,18 @@
 """Which nodes have room for a pod only if other pods do not take up their reservations."""
 
 import time
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from schedcore.cache import equivalence
 from schedcore.cache.node_info import NodeInfo
 from schedcore.inventory.address_space import Pool
 from schedcore.inventory.networks import Network
 from schedcore.model import volumes
 from schedcore.model.objects import Key, Obj
 from schedcore.predicates import local_volume
-from schedcore.predicates.network import Wish
-from schedcore.predicates.verdict import sift
+from schedcore.predicates.network import Wish, per_wiring
+from schedcore.predicates.node_set import NodeSet
 from schedcore.state import ClusterState
 
 _RESERVED = "reserved for pods that are being placed"
@@ -42,20 +41,20 @@ class Contest(NamedTuple):
 
 
 def for_storage(
-    pod: Obj, nodes: Sequence[NodeInfo], reservations: Iterable[Reservation], state: ClusterState
+    pod: Obj, nodes: NodeSet, reservations: Iterable[Reservation], state: ClusterState
 ) -> Iterator[tuple[str, Contest]]:
     everyone = [each for each in reservations if each.claims]
     # Most nodes have room for all reservations at once, and need no closer look.
-    groups: dict[tuple[Reservation, ...], list[NodeInfo]] = {}
-    for node in _too_small(pod, nodes, everyone, state):
-        groups.setdefault(tuple(each for each in everyone if node.name in each.nodes), []).append(node)
+    groups: dict[tuple[Reservation, ...], list[str]] = {}
+    for name in _too_small(pod, nodes, everyone, state):
+        groups.setdefault(tuple(each for each in everyone if name in each.nodes), []).append(name)
     for rivals, group in groups.items():
         contest = Contest(f"Out of local storage for volume: the rest is {_RESERVED}", rivals)
-        yield from ((node.name, contest) for node in _too_small(pod, group, rivals, state))
+        yield from ((name, contest) for name in _too_small(pod, nodes.only(group), rivals, state))
 
 
 def for_addresses(
-    pod: Obj, nodes: Sequence[NodeInfo], rivals: Collection[Reservation], state: ClusterState
+    pod: Obj, nodes: NodeSet, rivals: Collection[Reservation], state: ClusterState
 ) -> Iterator[tuple[str, Contest]]:
     wish = Wish(pod, state)
 
@@ -67,13 +66,11 @@ def for_addresses(
         reason = f"Network {pool.network.name} no free IPs: the rest are {_RESERVED}"
         return Contest(reason, near) if pool.free <= len(near) else None
 
-    contests = equivalence.each(equivalence.PerClass(contest_on, equivalence.by_name_in(state.catalog.wiring)), nodes)
-    return ((node.name, contest) for node, contest in zip(nodes, contests, strict=True) if contest)
+    contests = nodes.unlike(per_wiring(contest_on, state), None)
+    return ((name, contest) for contest, names in contests if contest for name in names)
 
 
-def _too_small(
-    pod: Obj, nodes: Sequence[NodeInfo], rivals: Iterable[Reservation], state: ClusterState
-) -> list[NodeInfo]:
+def _too_small(pod: Obj, nodes: NodeSet, rivals: Iterable[Reservation], state: ClusterState) -> list[str]:
     """The storage rule judges a pod that has the rivals' claims as well as its own."""
     own = dict(volumes.claims_of(pod))
     claims = {key: claim for each in rivals for key, claim in each.claims.items() if key not in own}
@@ -82,8 +79,8 @@ def _too_small(
     added = ({"name": f"reserved/{key}", "ephemeral": {"volumeClaimTemplate": claim}} for key, claim in claims.items())
     together = pod | {"spec": pod["spec"] | {"volumes": [*pod["spec"]["volumes"], *added]}}
     refused: dict[str, object] = {}
-    sift(local_volume.prepare(together, state), nodes, refused, lambda verdict: verdict)
-    return [node for node in nodes if node.name in refused] if refused else []
+    nodes.only(nodes.names).sift(local_volume.prepare(together, state), refused, lambda verdict: verdict)
+    return list(refused)
 
 
 def _draws_on(reservation: Reservation, network: Network, state: ClusterState) -> bool:

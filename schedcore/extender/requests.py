@@ -3,14 +3,13 @@
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
-from itertools import starmap
 from typing import NamedTuple
 
 import msgspec
 
-from schedcore.cache.node_info import NodeInfo
 from schedcore.extender.messages import BadMessage, Head, Message, by_name, decode
 from schedcore.model.objects import Key, Obj, dig
+from schedcore.predicates.node_set import NodeSet
 from schedcore.predicates.verdict import Outcome, Verdict
 from schedcore.state import ClusterState
 
@@ -48,21 +47,18 @@ class Offer:
         if (nodes := message.sent_nodes()) is not None:
             return cls(pod, list(nodes), nodes)
         if (names := message.get("NodeNames", list[str])) is not None:
-            return cls(pod, list(dict.fromkeys(names)), None)
+            return cls(pod, names if len(set(names)) == len(names) else list(dict.fromkeys(names)), None)
         raise BadMessage("the request has neither Nodes nor NodeNames")
 
-    def nodes(self, state: ClusterState) -> list[NodeInfo]:
+    def nodes(self, state: ClusterState) -> NodeSet:
         """A node that was sent is decoded only if the cache lacks that very version of it."""
-        if self.as_sent is None:
-            return state.named_nodes(self.names)
-
-        def node(head: Head, raw: msgspec.Raw) -> NodeInfo:
-            cached = state.nodes.get(head.name)
-            if cached and head.resource_version and cached["metadata"].get("resourceVersion") == head.resource_version:
-                return state.node(head.name)
-            return state.node(head.name, decode(raw, dict, "a node"))
-
-        return list(starmap(node, self.as_sent.values()))
+        sent = {
+            name: state.node(name, decode(raw, dict, "a node"))
+            for name, (head, raw) in (self.as_sent or {}).items()
+            if not head.resource_version
+            or head.resource_version != dig(state.nodes.get(name), "metadata", "resourceVersion")
+        }
+        return NodeSet(state, self.names, sent)
 
     def filter_reply(self, passed: list[str], refused: Mapping[str, "Refusal"]) -> Obj:
         """The reply, in the form of the request."""

@@ -12,7 +12,6 @@ import time
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 
-from schedcore.cache.node_info import NodeInfo
 from schedcore.extender import contention
 from schedcore.extender.contention import Contest, Reservation
 from schedcore.kube.api import Api, ApiError
@@ -21,6 +20,7 @@ from schedcore.model import pods, volumes
 from schedcore.model.objects import Key, Obj, annotations_of, key_of, uid_of
 from schedcore.model.resources import CLAIMS, PODS
 from schedcore.predicates import local_volume, network
+from schedcore.predicates.node_set import NodeSet
 from schedcore.predicates.verdict import Predicate
 from schedcore.state import ClusterState
 
@@ -69,7 +69,7 @@ class Reservations:
         if reservation := self._by_pod.pop(uid_of(pod), None):
             self._notify(reservation)
 
-    def contested(self, pod: Obj, nodes: Sequence[NodeInfo]) -> dict[str, Contest]:
+    def contested(self, pod: Obj, nodes: NodeSet) -> dict[str, Contest]:
         """Of the nodes that the pod fits on, those where it might not once the reservations are taken up."""
         needs = self.needed_by(pod) if self._by_pod and nodes else None
         if needs is None:

@@ -9,10 +9,9 @@ import logging
 import math
 import random
 import re
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 
-from schedcore.cache.node_info import NodeInfo
 from schedcore.extender.leadership import Leadership
 from schedcore.extender.reservations import Reservations
 from schedcore.extender.touch import touch
@@ -22,7 +21,8 @@ from schedcore.model import pods
 from schedcore.model.objects import Obj, annotations_of, dig, is_deleting, key_of, labels_of, uid_of
 from schedcore.model.resources import CLAIMS, HOSTS, NETWORKS, NODES, PODS, STATEFUL_SETS, STORAGE_CLASSES, VOLUMES
 from schedcore.predicates import cordon, node_affinity, taints
-from schedcore.predicates.verdict import Predicate, chain, sift
+from schedcore.predicates.node_set import NodeSet
+from schedcore.predicates.verdict import Predicate, chain
 from schedcore.state import ClusterState
 
 log = logging.getLogger(__name__)
@@ -164,9 +164,9 @@ class Retries:
         if refusal.is_retried or refusal.nodes is None:
             return not refusal.is_retried
         try:
-            fitting = self._fitting(refusal.pod, self._state.named_nodes(list(refusal.nodes)))
+            fitting = self._fitting(refusal.pod, refusal.nodes)
             if refusal.sample_size:
-                fitting |= self._fitting(refusal.pod, list(self._state.node_states.values()), *_NEVER_OFFERED)
+                fitting |= self._fitting(refusal.pod, self._state.nodes, *_NEVER_OFFERED)
         except Exception:  # A faulty rule must not end the retries of all other pods.
             log.exception("could not judge %s again", key_of(refusal.pod))
             return False
@@ -176,9 +176,10 @@ class Retries:
         refusal.attempts = 1 if is_news else refusal.attempts + 1
         return True
 
-    def _fitting(self, pod: Obj, nodes: Sequence[NodeInfo], *more: Predicate) -> set[str]:
-        passed = sift(chain([*self._predicates, *more], pod, self._state), nodes, {}, lambda verdict: verdict)
-        return {node.name for node in passed}.difference(self._reservations.contested(pod, passed))
+    def _fitting(self, pod: Obj, names: Iterable[str], *more: Predicate) -> set[str]:
+        nodes = NodeSet(self._state, names)
+        nodes.sift(chain([*self._predicates, *more], pod, self._state), {}, lambda verdict: verdict)
+        return nodes.names.difference(self._reservations.contested(pod, nodes))
 
     def _on_change_of(self, aspect: Callable[[Obj], object]) -> Callable[[Obj | None, Obj | None], None]:
         def on_change(old: Obj | None, new: Obj | None) -> None:

@@ -3,6 +3,7 @@
 import logging
 import time
 from collections.abc import Sequence
+from itertools import filterfalse
 from typing import Any
 
 from schedcore.extender.binder import Binder
@@ -12,7 +13,7 @@ from schedcore.extender.requests import BindRequest, Offer, PreemptRequest, Refu
 from schedcore.extender.reservations import Reservations
 from schedcore.extender.retries import Retries
 from schedcore.model.objects import dig
-from schedcore.predicates.verdict import Predicate, chain, sift
+from schedcore.predicates.verdict import Predicate, chain
 from schedcore.priorities import free_addresses, free_storage
 from schedcore.priorities.score import mean
 from schedcore.state import ClusterState
@@ -48,13 +49,14 @@ class Verbs:
         while True:
             check = chain(self._predicates, offer.pod, self._state)
             refused: dict[str, Refusal] = {}
-            fitting = sift(check, offer.nodes(self._state), refused, Refusal.of)
+            fitting = offer.nodes(self._state)
+            fitting.sift(check, refused, Refusal.of)
             needs = self._reservations.needed_by(offer.pod) if fitting else None
             contests = self._reservations.contested(offer.pod, fitting)
             if not (needs and needs.makes_volumes and await self._reservations.wait(contests, began)):
                 break
         refused |= {name: Refusal(contest.reason, is_curable=False) for name, contest in contests.items()}
-        passed = [node.name for node in fitting if node.name not in contests]
+        passed = list(filterfalse(refused.__contains__, offer.names))
         # A pod that was never stored, as in a dry run, cannot be placed.
         if passed and needs and dig(offer.pod, "metadata", "resourceVersion"):
             if needs.makes_volumes:  # The scheduler will have them made, and only the leader knows what is left.
@@ -66,7 +68,7 @@ class Verbs:
     async def prioritize(self, body: bytes) -> Any:
         offer = Offer.decode(body)
         score = mean(_PRIORITIES, offer.pod, self._state, MAX_SCORE, packs=self._state.settings.scoring == "pack")
-        return [{"Host": node.name, "Score": score(node)} for node in offer.nodes(self._state)]
+        return [{"Host": node.name, "Score": score(node)} for node in offer.nodes(self._state).nodes(offer.names)]
 
     async def preempt(self, body: bytes) -> Any:
         """Keeps the nodes that would take the pod once their victims are gone."""

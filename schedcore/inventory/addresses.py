@@ -57,7 +57,7 @@ class AddressBook:
             self._uncount(holder, record)
 
     def host_changed(self, name: str) -> None:
-        if self._catalog.wiring.get(name) != self._wiring.get(name):
+        if self._catalog.wiring.classes.get(name) != self._wiring.get(name):
             self._changed_hosts.add(name)
             self._is_stale = True
 
@@ -131,7 +131,7 @@ class AddressBook:
             if record.node in self._changed_hosts or not self._is_counted(holder, record):
                 self._uncount(holder, record)
                 self._count(holder, record)
-        self._wiring, self._changed_hosts, self._is_stale = self._catalog.wiring.copy(), set(), False
+        self._wiring, self._changed_hosts, self._is_stale = self._catalog.wiring.classes.copy(), set(), False
 
     def _networks(self) -> list[Network]:
         return [network for network in self._catalog.networks.values() if isinstance(network, Network)]

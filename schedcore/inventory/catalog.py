@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from sys import intern
 from typing import TypeVar
 
+from schedcore.cache.equivalence import Partition
 from schedcore.inventory.hosts import Host
 from schedcore.inventory.networks import Network
 from schedcore.model.objects import Obj
@@ -23,19 +24,19 @@ class Catalog:
     def __init__(self) -> None:
         self.hosts: dict[str, Host | Unusable] = {}
         self.networks: dict[str, Network | Unusable] = {}
-        self.standing: dict[str, str] = {}
+        self.standing: Partition[str] = Partition()
         """For each usable host, a text that is the same for hosts in the same state."""
-        self.wiring: dict[str, str] = {}
+        self.wiring: Partition[str] = Partition()
         """For each usable host, a text that is the same for hosts with the same networks."""
 
     def set_host(self, name: str, obj: Obj | None) -> None:
         _set(self.hosts, Host.parse, f"Host {name}", name, obj)
         if isinstance(host := self.hosts.get(name), Host):
-            self.standing[name] = intern(repr((host.status, host.enabled, host.online, host.maintenance)))
-            self.wiring[name] = intern(repr(host.networks))
+            self.standing.put(name, intern(repr((host.status, host.enabled, host.online, host.maintenance))))
+            self.wiring.put(name, intern(repr(host.networks)))
         else:
-            self.standing.pop(name, None)
-            self.wiring.pop(name, None)
+            self.standing.put(name, None)
+            self.wiring.put(name, None)
 
     def set_network(self, name: str, obj: Obj | None) -> None:
         _set(self.networks, Network.parse, f"Network {name}", name, obj)

@@ -4,6 +4,7 @@ from collections.abc import Callable, Collection, Container, Iterable, Mapping, 
 from functools import partial
 from itertools import compress
 
+from schedcore.cache.equivalence import Partition
 from schedcore.cache.node_info import NodeInfo
 from schedcore.inventory import topology
 from schedcore.inventory.hosts import Host
@@ -51,7 +52,7 @@ class StorageBook:
         self._local_by_pin = Indexer(partial(_pins_if_local, self._local_class))
         self._unclaimed_by_pin = Indexer(partial(_pins_if_unclaimed, self._local_class))
         self._volumes_by_claimant = Indexer(_claimants)
-        self.rooms: dict[str, Room] = {}
+        self.rooms: Partition[Room] = Partition()
         """The room of each node that was asked about, until a change bears on it."""
         self._nodes_by_pin: dict[str, set[str]] = {}
         self._pins_by_node: dict[str, list[str]] = {}
@@ -62,7 +63,7 @@ class StorageBook:
         self._marked_by_volume.update(key, old, claim)
         if claim:
             self.claims[key] = claim
-        for each in filter(None, (old, claim)) if self.rooms else ():
+        for each in filter(None, (old, claim)) if self.rooms.classes else ():
             self._forget(self.volumes.get(Key("", volumes.volume_name_of(each))), [each])
 
     def set_volume(self, key: Key, volume: Obj | None) -> None:
@@ -71,24 +72,24 @@ class StorageBook:
             index.update(key, old, volume)
         if volume:
             self.volumes[key] = volume
-        for each in filter(None, (old, volume)) if self.rooms else ():
+        for each in filter(None, (old, volume)) if self.rooms.classes else ():
             claimants = (*self._marked_by_volume.find(key.name), volumes.claimant_of(each))
             self._forget(each, [self.claims[claim] for claim in claimants if claim in self.claims])
 
     def classes_changed(self) -> None:
         self._default_class = volumes.default_class(self._storage_classes.values(), *volumes.DEFAULT_CLASS_MARKS)
-        for name in list(self.rooms):
+        for name in list(self.rooms.classes):
             self.forget_node(name)
 
     def note_room(self, node: NodeInfo, room: Room) -> Room:
-        self.rooms[node.name] = room
+        self.rooms.put(node.name, room)
         self._pins_by_node[node.name] = topology.pins_of_node(node)
         for pin in self._pins_by_node[node.name]:
             self._nodes_by_pin.setdefault(pin, set()).add(node.name)
         return room
 
     def forget_node(self, name: str) -> None:
-        self.rooms.pop(name, None)
+        self.rooms.put(name, None)
         for pin in self._pins_by_node.pop(name, ()):
             self._nodes_by_pin[pin].remove(name)
             if not self._nodes_by_pin[pin]:

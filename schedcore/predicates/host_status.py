@@ -23,4 +23,4 @@ def prepare(pod: Obj, state: ClusterState) -> Check:
             return unresolvable("Host is in maintenance")
         return FITS
 
-    return PerClass(check, by_name_unless_in(state.catalog.standing))
+    return PerClass(check, by_name_unless_in(state.catalog.standing.classes), partition=state.catalog.standing)

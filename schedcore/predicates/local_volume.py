@@ -2,10 +2,11 @@
 
 from functools import partial
 
-from schedcore.cache.equivalence import Classifier, PerClass, by_all
+from schedcore.cache.equivalence import PerClass, by_all
 from schedcore.cache.node_info import NodeInfo
 from schedcore.inventory import pools
 from schedcore.inventory.catalog import Unusable
+from schedcore.model import volumes
 from schedcore.model.objects import Obj
 from schedcore.model.quantity import MIB
 from schedcore.predicates.verdict import FITS, Check, Verdict, broken, unfit, unresolvable
@@ -32,7 +33,8 @@ def prepare(pod: Obj, state: ClusterState) -> Check | Verdict:
             return FITS
         return unfit(f"Out of local storage for volume: {sum(sizes) // MIB}/{free} (request/free)MB")
 
-    classifiers: list[Classifier] = [partial(state.by_room, besides=claims.keys())]
+    by_room = partial(state.by_room, besides=claims.keys())
     if state.storage.has_unclaimed_volumes:
-        classifiers.append(partial(map, new_volumes))
-    return PerClass(check, by_all(classifiers))
+        return PerClass(check, by_all([by_room, partial(map, new_volumes)]))
+    memo = state.memos.of(__name__, *sorted(map(volumes.requested_bytes, claims.values())))
+    return PerClass(check, by_room, memo, None if any(map(state.storage.is_marked, claims)) else state.storage.rooms)

@@ -1,6 +1,7 @@
 """One network of the host must offer the network and the address that the pod asks for."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import TypeVar
 
 from schedcore.cache.equivalence import PerClass, by_name_in
 from schedcore.cache.node_info import NodeInfo
@@ -12,6 +13,8 @@ from schedcore.model.objects import Key, Obj, annotations_of, key_of
 from schedcore.predicates.verdict import FITS, Check, Outcome, Verdict, unfit, unresolvable
 from schedcore.state import ClusterState
 
+_Answer = TypeVar("_Answer")
+
 
 def prepare(pod: Obj, state: ClusterState) -> Check | Verdict:
     wish = Wish(pod, state)
@@ -22,7 +25,12 @@ def prepare(pod: Obj, state: ClusterState) -> Check | Verdict:
         found = wish.pool_on(node)
         return found if isinstance(found, Verdict) else FITS
 
-    return PerClass(check, by_name_in(state.catalog.wiring))
+    return per_wiring(check, state)
+
+
+def per_wiring(function: Callable[[NodeInfo], _Answer], state: ClusterState) -> PerClass[_Answer]:
+    """For a function that reads only which networks the node's host has."""
+    return PerClass(function, by_name_in(state.catalog.wiring.classes), partition=state.catalog.wiring)
 
 
 class Wish:

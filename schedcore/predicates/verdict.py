@@ -87,6 +87,10 @@ class _Steps:
         return FITS
 
 
+def steps_of(check: Check | Verdict) -> list[Check | Verdict]:
+    return [each for step in check.steps for each in steps_of(step)] if isinstance(check, _Steps) else [check]
+
+
 def sift(
     check: Check | Verdict, nodes: Sequence[NodeInfo], refusals: dict[str, _Note], note: Callable[[Verdict], _Note]
 ) -> Sequence[NodeInfo]:

@@ -207,7 +207,7 @@ QUIRKS = {
     ),
     "the answer is about every node of the cluster": (
         "extender-protocol/node-names",
-        (Verbs.filter, "offer.nodes(self._state)", "list(self._state.node_states.values())"),
+        (Verbs.filter, "__contains__, offer.names", "__contains__, self._state.nodes"),
     ),
 }
 

@@ -11,6 +11,7 @@ from schedcore.model import resources
 from schedcore.model.nodes import HOSTNAME, ZONE
 from schedcore.model.objects import key_of
 from schedcore.model.volumes import SELECTED_NODE
+from schedcore.predicates.node_set import NodeSet
 from schedcore.predicates.registry import PREDICATES
 from schedcore.predicates.verdict import all_of, sift
 from schedcore.priorities.registry import SCORES
@@ -103,6 +104,9 @@ def test_equivalence_classes_and_memos_change_no_answer(seed, monkeypatch):
             refusals, check = {}, all_of([rule(pod, fresh)])
             sift(rule(pod, kept), kept.named_nodes(names), refusals, lambda verdict: verdict)
             assert refusals == {name: found for name in names if not (found := check(fresh.node(name))).fits}
+            by_name = {}
+            NodeSet(kept, names).sift(rule(pod, kept), by_name, lambda verdict: verdict)
+            assert by_name == refusals
         for rank in SCORES.values() if names else ():
             quick = rank(pod, kept, kept.named_nodes(names))
             with monkeypatch.context() as patch:
