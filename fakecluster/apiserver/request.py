@@ -11,6 +11,7 @@ from fakecluster import errors
 from fakecluster.apiserver import request_info
 from fakecluster.apiserver.auth.rbac import AccessRequest
 from fakecluster.apiserver.auth.users import ANONYMOUS, UserInfo
+from fakecluster.apiserver.fieldmanager.versions import OtherVersions
 from fakecluster.apiserver.registry.resource import ServedResource
 from schedcore.kube.api import JSON, ApiError
 from schedcore.model.objects import Key, Obj
@@ -88,6 +89,8 @@ class RoutedRequest:
     subresource: str
     warnings: list[str]
     is_dry_run: bool
+    other_versions: OtherVersions | None = None
+    """What a conversion webhook has converted for the field manager."""
 
     @property
     def query(self) -> Mapping[str, str]:

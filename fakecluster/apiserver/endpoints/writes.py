@@ -11,6 +11,7 @@ from fakecluster.apiserver.codec import decoding, encoding
 from fakecluster.apiserver.endpoints import options
 from fakecluster.apiserver.fieldmanager.manager import FieldManager
 from fakecluster.apiserver.fieldmanager.merge_schema import MergeSchema
+from fakecluster.apiserver.fieldmanager.versions import NotConverted, OtherVersions
 from fakecluster.apiserver.patch import json
 from fakecluster.apiserver.registry.generic import Registry, until_committed
 from fakecluster.apiserver.registry.preparation import SET_BY_SERVER, drop_repeated_owners
@@ -68,7 +69,7 @@ async def _write(registry: Registry, request: RoutedRequest, change: Callable[[O
     async def attempt() -> Response:
         record = registry.find(request)
         old = request.served.load(await registry.converter.one_from_storage(request, record)) if record else None
-        obj = change(old)
+        obj = await with_conversions(registry, request, lambda: change(old))
         if old is not None:
             return encoding.respond(request, 200, await registry.update(request, obj, old), registry.now)
         require_create(registry.lister, request.raw)
@@ -76,6 +77,22 @@ async def _write(registry: Registry, request: RoutedRequest, change: Callable[[O
         return encoding.respond(request, 201, await registry.create(request, obj), registry.now)
 
     return await until_committed(attempt)
+
+
+async def with_conversions(registry: Registry, request: RoutedRequest, make: Callable[[], Obj]) -> Obj:
+    """Run `make` until its field manager has each version of the object that it needs from a conversion webhook."""
+    if not request.served.conversion:
+        return make()
+    served = {each.resource.api_version: each for each in registry.converter.catalog.versions_of(request.served)}
+    served[request.served.resource.api_version] = request.served
+    others = request.other_versions = OtherVersions({version: each.merge_schema for version, each in served.items()})
+    while True:
+        try:
+            return make()
+        except NotConverted as need:
+            others.supply(
+                need, await registry.converter.convert(request, need.obj, served[need.source], served[need.target])
+            )
 
 
 def with_ownership(
@@ -142,4 +159,5 @@ def _field_manager(registry: Registry, request: RoutedRequest, obj: Obj) -> Fiel
         served.strategy.reset_fields(request.subresource, served.has_status, obj),
         "" if request.subresource == "scale" else timestamp(registry.now()),  # A real server notes no time there.
         served.blank,
+        request.other_versions,
     )

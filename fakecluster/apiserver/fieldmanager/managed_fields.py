@@ -1,6 +1,6 @@
 """The `managedFields` of one object."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import NamedTuple, Self
 
 from fakecluster.apiserver.fieldmanager import fieldsets
@@ -56,9 +56,10 @@ class ManagedFields:
     def put(self, entry: Entry) -> None:
         self.entries[entry.owner.identity] = entry
 
-    def disown(self, changes: Changes) -> None:
+    def disown(self, by_version: Mapping[str, Changes]) -> None:
         """Take the written and the removed fields away from their earlier owners."""
         for identity, entry in self.entries.items():
+            changes = by_version[entry.owner.api_version]
             fields = fieldsets.difference(fieldsets.difference(entry.fields, changes.written), changes.removed)
             self.entries[identity] = entry._replace(fields=fields)
 

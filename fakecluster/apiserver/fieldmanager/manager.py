@@ -11,6 +11,7 @@ from fakecluster.apiserver.fieldmanager import fieldsets, values
 from fakecluster.apiserver.fieldmanager.fieldsets import FieldSet
 from fakecluster.apiserver.fieldmanager.managed_fields import APPLY, UPDATE, Entry, ManagedFields, Owner
 from fakecluster.apiserver.fieldmanager.merge_schema import MergeSchema
+from fakecluster.apiserver.fieldmanager.versions import OtherVersions
 from schedcore.kube.api import ApiError
 from schedcore.model.objects import Obj, annotations_of, dig
 
@@ -40,13 +41,15 @@ class FieldManager:
     now: str
     blank: Obj
     """The object that a new one is compared with."""
+    others: OtherVersions | None = None
+    """Given if a webhook converts between the versions. Otherwise a field has the same path in all of them."""
 
     def update(self, old: Obj | None, new: Obj, takes_ownership: bool = True) -> None:
         """Set the managedFields of `new`, for any write but an apply."""
         managed = self._managed_fields_for_update(old, new)
         # An object whose managedFields were cleared is not tracked again until somebody applies it.
         if old and not takes_ownership:
-            managed.disown(self._changes(old, new))
+            managed.disown(self._changes_by_version(managed, old, new))
         elif old is None or managed.entries:
             self._record(managed, self._owner(self.manager, UPDATE), old or self.blank, new)
         _attach(new, managed)
@@ -63,11 +66,17 @@ class FieldManager:
         owned = reduce(fieldsets.union, (entry.fields for entry in others), claimed)
         # The metadata stays even if nobody owns any of it.
         new: Obj = values.merge(self.schema, live, configuration)
-        new = values.prune(self.schema, new, previous.fields, {"f:metadata": {}} | owned)
-        changes = self._changes(live, new)
+        given_up = self._in_own_version(previous, live)
+        if self.others and fieldsets.difference(given_up, claimed):
+            owned = reduce(fieldsets.union, (self._in_own_version(entry, live) for entry in others), claimed)
+        new = values.prune(self.schema, new, given_up, {"f:metadata": {}} | owned)
+        changes = self._changes_by_version(managed, live, new)
         if not force:
-            conflicting = fieldsets.difference(changes.written, self._last_applied_fields(live))
-            _refuse_conflicts({entry.owner: fieldsets.intersection(entry.fields, conflicting) for entry in others})
+            taken_over = self._last_applied_fields(live)
+            contested = {version: fieldsets.difference(each.written, taken_over) for version, each in changes.items()}
+            _refuse_conflicts(
+                {each.owner: fieldsets.intersection(each.fields, contested[each.owner.api_version]) for each in others}
+            )
         managed.disown(changes)
         managed.put(
             Entry(applier, claimed, self.now if old is None or _ownable(new) != _ownable(live) else previous.time)
@@ -92,15 +101,37 @@ class FieldManager:
         return ManagedFields(stored)
 
     def _record(self, managed: ManagedFields, updater: Owner, old: Obj, new: Obj) -> None:
-        changes = self._changes(old, new)
+        changes = self._changes_by_version(managed, old, new)
         managed.disown(changes)
-        if changes.written:
-            managed.put(Entry(updater, fieldsets.union(managed.entry_of(updater).fields, changes.written), self.now))
+        if written := changes[self.api_version].written:
+            managed.put(Entry(updater, fieldsets.union(managed.entry_of(updater).fields, written), self.now))
 
-    def _changes(self, old: Obj, new: Obj) -> values.Changes:
-        return values.Changes(
-            *map(self._without_reset_fields, values.changes(self.schema, _ownable(old), _ownable(new)))
-        )
+    def _changes(self, schema: MergeSchema, old: Obj, new: Obj) -> values.Changes:
+        return values.Changes(*map(self._without_reset_fields, values.changes(schema, _ownable(old), _ownable(new))))
+
+    def _changes_by_version(self, managed: ManagedFields, old: Obj, new: Obj) -> dict[str, values.Changes]:
+        """The changes in the request's version, and in that of each manager."""
+        own, others = self._changes(self.schema, old, new), self.others
+        changes = {self.api_version: own}
+        for version in {owner.api_version for owner, _, _ in managed.entries.values()} - {self.api_version}:
+            if others and version in others.schemas:
+                both = (others.convert(each, self.api_version, version) for each in (old, new))
+                changes[version] = self._changes(others.schemas[version], *both)
+            else:
+                changes[version] = own
+        return changes
+
+    def _in_own_version(self, entry: Entry, live: Obj) -> FieldSet:
+        """A manager's fields in the request's version: those that go when they are taken away in the manager's."""
+        version, others = entry.owner.api_version, self.others
+        if not others or version == self.api_version or version not in others.schemas:
+            return entry.fields
+        there = others.convert(live, self.api_version, version)
+        schema = others.schemas[version]
+        kept = fieldsets.difference(values.fields_in(schema, there), entry.fields)
+        rest = values.prune(schema, there, entry.fields, {"f:metadata": {}} | kept)
+        without = others.convert(rest, version, self.api_version)
+        return fieldsets.union(*self._changes(self.schema, live, without))
 
     def _without_reset_fields(self, fields: FieldSet) -> FieldSet:
         if not fields:

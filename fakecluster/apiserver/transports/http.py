@@ -11,7 +11,7 @@ from fakecluster.apiserver.request import MAX_BODY_BYTES, Request, Response
 from schedcore.kube.api import JSON
 from schedcore.process.serving import read_body
 
-_MAX_WARNINGS, _MAX_WARNING_LENGTH = 64, 1024
+_MAX_WARNINGS, _MAX_WARNING_LENGTH = 64, 4096
 """Python's own HTTP client gives up on a response with over 100 headers."""
 _MAX_MESSAGE_BYTES = 32 * 2**20
 """The limit of Go's `x/net/websocket`. The official client sends all that it is given for stdin as one message."""
@@ -117,6 +117,9 @@ def _response(response: Response) -> web.Response:
 
 
 def _warning_headers(warnings: Iterable[str]) -> list[tuple[str, str]]:
-    """A warning may quote the client's text, so it is escaped as a JSON string to keep it within the header."""
+    """A warning may quote the client's text, so control characters are escaped to keep it within the header."""
     texts = list(dict.fromkeys(warnings))[:_MAX_WARNINGS]
-    return [("Warning", f"299 - {json.dumps(text[:_MAX_WARNING_LENGTH])}") for text in texts]
+    return [
+        ("Warning", f"299 - {json.dumps(text[:_MAX_WARNING_LENGTH], ensure_ascii=not text.isprintable())}")
+        for text in texts
+    ]

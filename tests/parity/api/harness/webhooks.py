@@ -11,12 +11,12 @@ class Hooks(WebhookServer):
     def install(self, api, *objects):
         """Returns once the server's caches hold these configurations and no older ones."""
         fields = {"rules": [rule("podtemplates")], "objectSelector": {"matchLabels": {"probe": "yes"}}}
-        probes = [configuration(phase, self.hook(phase, allow, **fields), name="probe") for phase in _PHASES]
+        probes = [configuration(phase, self.hook(phase.lower(), allow, **fields), name="probe") for phase in _PHASES]
 
         def are_probes_called():
             self.calls.clear()
             api.post(_PROBE, dryRun="All")
-            return {call.path.partition("?")[0] for call in self.calls} >= {f"/{phase}" for phase in _PHASES}
+            return {call.path.partition("?")[0] for call in self.calls} >= {f"/{phase.lower()}" for phase in _PHASES}
 
         with api.uncompared():
             api.create(*objects, *probes)
