@@ -88,10 +88,10 @@ class Attributes:
 
     @property
     def name(self) -> str:
-        """Empty while the name is still to be generated."""
-        return self.key.name or name_of(self.obj)
+        """Empty while the name is still to be generated, and for each object of a delete-collection."""
+        return "" if self.request.verb == "deletecollection" else self.key.name or name_of(self.obj)
 
     @property
     def namespace(self) -> str:
         """A Namespace counts as being in itself."""
-        return self.name if self.resource == NAMESPACES else self.key.namespace
+        return self.key.name or self.name if self.resource == NAMESPACES else self.key.namespace

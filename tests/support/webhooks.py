@@ -123,12 +123,12 @@ def add(path, value):
 
 
 def renaming(request):
-    """A conversion webhook for widgets, whose `size` is `count` in v2."""
+    """A conversion webhook for widgets. Their `size` is `count` in v2, which alone has a `colour`."""
     desired = request["desiredAPIVersion"]
-    old, new = ("size", "count") if desired.endswith("v2") else ("count", "size")
-    converted = [
-        obj | {"apiVersion": desired, "spec": {new if name == old else name: each for name, each in spec.items()}}
-        for obj in request["objects"]
-        for spec in [obj.get("spec", {})]
-    ]
-    return {"result": {"status": "Success"}, "convertedObjects": converted}
+    names = {"size": "count", "shape": "shape"} if desired.endswith("v2") else {"count": "size", "shape": "shape"}
+
+    def converted(obj):
+        spec = {names[name]: value for name, value in obj.get("spec", {}).items() if name in names}
+        return obj | {"apiVersion": desired} | ({"spec": spec} if "spec" in obj else {})
+
+    return {"result": {"status": "Success"}, "convertedObjects": list(map(converted, request["objects"]))}

@@ -15,6 +15,7 @@ from fakecluster.apiserver.request import Response, RoutedRequest
 from fakecluster.validation.metadata import FOREGROUND, ORPHAN
 from schedcore.kube.api import ApiError
 from schedcore.model.objects import Obj, is_deleting, key_of, name_of, uid_of
+from schedcore.model.resources import NAMESPACES
 from schedcore.model.times import parse_timestamp, timestamp
 
 _FINALIZER_OF = {"Orphan": ORPHAN, "Foreground": FOREGROUND}
@@ -55,6 +56,10 @@ async def delete_one(registry: Registry, request: RoutedRequest, delete_options:
         check_preconditions(request, old, delete_options.get("preconditions", {}))
         attributes = registry.attributes(request, "DELETE", {}, old)
         attributes.delete_options = delete_options
+        if attributes.resource == NAMESPACES:  # Its storage adds the precondition before admission.
+            attributes.delete_options = delete_options | {
+                "preconditions": delete_options.get("preconditions", {}) | {"uid": uid_of(old)}
+            }
         return await delete_stored(registry, request, request.served.load(record), old, delete_options, attributes)
 
     return await until_committed(attempt)

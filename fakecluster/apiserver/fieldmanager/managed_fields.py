@@ -44,10 +44,13 @@ class ManagedFields:
     @classmethod
     def from_client(cls, items: list[Obj]) -> Self:
         """Raises ValueError."""
-        for item in items:
-            is_complete = item.get("apiVersion") and item.get("fieldsType") == "FieldsV1"
-            if not is_complete or item.get("operation") not in (APPLY, UPDATE):
-                raise ValueError("the entry is incomplete")
+        for index, item in enumerate(items):
+            if item.get("operation") not in (APPLY, UPDATE):
+                raise ValueError("operation must be `Apply` or `Update`")
+            if not item.get("apiVersion"):
+                raise ValueError("apiVersion must not be empty")
+            if item.get("fieldsType") != "FieldsV1":
+                raise ValueError(f"missing or invalid fieldsType in managed fields entry {index}")
         return cls(item | {"fieldsV1": fieldsets.read(item.get("fieldsV1", {}))} for item in items)
 
     def entry_of(self, owner: Owner) -> Entry:

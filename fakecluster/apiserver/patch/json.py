@@ -34,6 +34,8 @@ class PatchError(Exception):
         elif isinstance(cause, jsonpatch.JsonPatchConflict) and kind == "remove":
             missing = f"Unable to remove nonexistent key: {str(path).rpartition('/')[2]}"
             text = f"error in remove for path: '{path}': {missing}: missing value"
+        elif kind not in ("add", "remove", "replace", "move", "copy", "test"):
+            text = f"Unexpected kind: {kind}"
         else:
             text = f"{kind} operation does not apply: {cause}"
         super().__init__(text[:1000])

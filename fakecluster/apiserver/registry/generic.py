@@ -17,7 +17,7 @@ from fakecluster.apiserver.fieldmanager.manager import differ_only_in_times
 from fakecluster.apiserver.registry.catalog import Catalog
 from fakecluster.apiserver.registry.conversion import Converter
 from fakecluster.apiserver.registry.follow_ups import FollowUps
-from fakecluster.apiserver.registry.preparation import before_create, before_update
+from fakecluster.apiserver.registry.preparation import before_create, before_update, check_preconditions
 from fakecluster.apiserver.request import RoutedRequest
 from fakecluster.apiserver.storage.lister import StoreLister
 from fakecluster.apiserver.storage.records import Record
@@ -26,7 +26,7 @@ from fakecluster.apiserver.webhook.client import WebhookClient
 from fakecluster.runtime.outbound import Outbound
 from fakecluster.runtime.randomness import RandomStreams
 from schedcore.kube.api import Api, ApiError
-from schedcore.model.objects import Obj, is_deleting, key_of, revision_of
+from schedcore.model.objects import Obj, is_deleting, key_of, revision_of, uid_of
 from schedcore.model.times import parse_duration, timestamp
 
 _REQUEST_SECONDS = 34
@@ -131,6 +131,8 @@ class Registry:
         which converts the object to that kind for validating admission.
         """
         strategy, attributes = request.served.strategy, self.attributes(request, "UPDATE", obj, old)
+        if request.verb == "update" and uid_of(obj):
+            check_preconditions(request, old, {"uid": uid_of(obj)})
         if as_admitted is None:
             await self.admission.mutate(attributes)
         try:

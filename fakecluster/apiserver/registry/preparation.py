@@ -9,7 +9,7 @@ from fakecluster.apiserver.kinds.strategy import name_suffix, new_uid
 from fakecluster.apiserver.request import RoutedRequest
 from fakecluster.validation.field import Field, show
 from fakecluster.validation.metadata import validate_metadata, validate_metadata_update
-from schedcore.model.objects import Key, Obj, name_of, uid_of
+from schedcore.model.objects import Key, Obj, name_of
 from schedcore.model.resources import Resource
 
 SET_BY_SERVER = ("uid", "creationTimestamp", "deletionTimestamp", "deletionGracePeriodSeconds", "selfLink")
@@ -39,7 +39,7 @@ async def before_create(request: RoutedRequest, obj: Obj, attributes: Attributes
 async def before_update(request: RoutedRequest, obj: Obj, old: Obj, attributes: Attributes) -> Obj:
     """The result may share parts with `old`."""
     strategy = request.served.strategy
-    _check_identity(request, obj, old)
+    _check_resource_version(request, obj, old)
     _reset_fields(request, obj, old)
     metadata, before = obj["metadata"], old["metadata"]
     for name in ("resourceVersion", "generation", "creationTimestamp", "selfLink"):
@@ -103,10 +103,8 @@ def _validate(request: RoutedRequest, obj: Obj, old: Obj | None) -> list[str]:
     return [] if request.subresource else list(strategy.warnings(obj, old))
 
 
-def _check_identity(request: RoutedRequest, obj: Obj, old: Obj) -> None:
+def _check_resource_version(request: RoutedRequest, obj: Obj, old: Obj) -> None:
     resource, name = request.served.resource, request.key.name
-    if request.verb == "update" and uid_of(obj):
-        check_preconditions(request, old, {"uid": uid_of(obj)})
     revision = obj["metadata"].get("resourceVersion", "0")
     if revision == "0" and request.served.strategy.requires_resource_version:
         field = Field(0, "metadata.resourceVersion")

@@ -2,16 +2,13 @@
 
 import asyncio
 import math
-import os
-import ssl
-from base64 import b64decode
-from functools import lru_cache
 from typing import NamedTuple
 
 import aiohttp
 import msgspec
 from yarl import URL
 
+from fakecluster.apiserver.webhook.connections import as_go_says, tls_context
 from fakecluster.apiserver.webhook.replies import WebhookError, check_status
 from fakecluster.runtime.outbound import Outbound, waiting
 from fakecluster.runtime.routes import OFF, Target, is_loopback
@@ -66,7 +63,7 @@ class WebhookClient:
         if "service" in config and (problem := self._service_problem(config["service"])):
             raise WebhookError(f"{post}: {problem}")
         body, name, failure = msgspec.json.encode(review), url.raw_host or "", post
-        tls = _tls(config.get("caBundle", ""), name)
+        tls = tls_context(config.get("caBundle", ""), name)
         address = target.with_path(url.raw_path, encoded=True).with_query(timeout=timeout)
         headers = _HEADERS | {"Host": origin.removeprefix("https://")}
         try:
@@ -77,7 +74,9 @@ class WebhookClient:
         except TimeoutError:
             raise WebhookError(f"{failure}: {_LATE}") from None
         except (aiohttp.ClientError, OSError, ValueError) as error:
-            raise WebhookError(f"{failure}: {_as_go_says(error, target, name)}") from None
+            raise WebhookError(
+                f"{failure}: {await as_go_says(error, target, config.get('caBundle', ''), name)}"
+            ) from None
         check_status(response.status, response.headers.get("Content-Type", ""), reply)
         return reply
 
@@ -115,23 +114,6 @@ def _advice(source: str, is_service: bool) -> str:
     )
 
 
-@lru_cache(maxsize=64)
-def _tls(bundle: str, server_name: str) -> ssl.SSLContext:
-    """Each name has a context of its own, so that no connection is reused for a name it was not checked for."""
-    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
-    tls.verify_flags |= ssl.VERIFY_X509_PARTIAL_CHAIN  # Go trusts every certificate of the bundle, not only roots.
-    tls.hostname_checks_common_name = False
-    try:
-        if bundle:
-            tls.load_verify_locations(cadata=b64decode(bundle).decode("ascii", "ignore"))
-        else:
-            tls.load_default_certs()
-    except (ssl.SSLError, ValueError):
-        why = "unable to load root certificates: unable to parse bytes as PEM block"
-        raise WebhookError(why, "could not get REST client") from None
-    return tls
-
-
 async def _read(response: aiohttp.ClientResponse, limit: int) -> bytes:
     body = bytearray()
     async for chunk in response.content.iter_any():
@@ -139,25 +121,3 @@ async def _read(response: aiohttp.ClientResponse, limit: int) -> bytes:
         if len(body) > limit:
             raise WebhookError(f"{_UNREADABLE}: fakecluster reads at most {limit >> 20} MiB of this reply")
     return bytes(body)
-
-
-def _as_go_says(error: Exception, target: URL, server_name: str) -> str:
-    match error:
-        case aiohttp.ClientConnectorCertificateError(certificate_error=ssl.SSLCertVerificationError() as cause):
-            why = "certificate signed by unknown authority"
-            if "mismatch" in cause.verify_message:
-                why = f"certificate is not valid for {server_name}"
-            elif "expired" in cause.verify_message or "not yet valid" in cause.verify_message:
-                why = "certificate has expired or is not yet valid"
-            return f"tls: failed to verify certificate: x509: {why}"
-        case aiohttp.ClientConnectorSSLError(os_error=ssl.SSLError(reason="WRONG_VERSION_NUMBER")):
-            return "http: server gave HTTP response to HTTPS client"
-        case aiohttp.ClientConnectorSSLError():
-            return f"tls: {error.os_error}"
-        case aiohttp.ClientConnectorError(errno=int(number)) if number > 0:
-            return f"dial tcp {target.host}:{target.port}: connect: {os.strerror(number).lower()}"
-        case aiohttp.ServerDisconnectedError():
-            return "EOF"
-        case aiohttp.ClientPayloadError():
-            return "unexpected EOF"
-    return str(error) or type(error).__name__

@@ -17,6 +17,7 @@ from schedcore.model.resources import Resource
 
 SECONDS = 30
 _V1 = "apiextensions.k8s.io/v1"
+_NO_RESPONSE = {"uid": "", "convertedObjects": None, "result": {"metadata": {}}}
 
 
 class _Response(msgspec.Struct, rename="camel"):
@@ -33,7 +34,7 @@ async def convert(client: WebhookClient, webhook: Obj, source: Resource, objects
         return ApiError(500, "", f"conversion webhook for {source.api_version}, Kind={source.kind} {why}")
 
     try:
-        converted = await _ask(client, webhook, list(map(source.typed, objects)), desired)
+        converted = await _ask(client, webhook, [source.typed(_as_stored(each)) for each in objects], desired)
     except WebhookError as error:
         raise failure(f"failed: {error}") from None
     if len(converted) != len(objects):
@@ -48,7 +49,7 @@ async def _ask(client: WebhookClient, webhook: Obj, objects: list[Obj], desired:
     version = next((each for each in webhook["conversionReviewVersions"] if each in ("v1", "v1beta1")), "v1")
     api_version, uid = f"apiextensions.k8s.io/{version}", str(uuid.uuid4())
     request = {"uid": uid, "desiredAPIVersion": desired, "objects": objects}
-    review = {"kind": "ConversionReview", "apiVersion": api_version, "request": request}
+    review = {"kind": "ConversionReview", "apiVersion": api_version, "request": request, "response": _NO_RESPONSE}
     reply = decode(await client.call(webhook["clientConfig"], review, SECONDS), Review[_Response])
     response = reply.response
     if api_version == _V1 and (problem := reply.type_problem(_V1, "ConversionReview")):
@@ -61,6 +62,11 @@ async def _ask(client: WebhookClient, webhook: Obj, objects: list[Obj], desired:
     if result.status != "Success":
         raise WebhookError(result.message or f"response.result.status was '{result.status or ''}', not 'Success'")
     return response.converted_objects or []
+
+
+def _as_stored(obj: Obj) -> Obj:
+    """etcd keeps the revision beside an object, and not in it."""
+    return obj | {"metadata": {name: value for name, value in obj["metadata"].items() if name != "resourceVersion"}}
 
 
 def _problem(original: Obj, obj: Any, api_version: str, kind: str) -> str:

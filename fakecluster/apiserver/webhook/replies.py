@@ -9,6 +9,11 @@ from schedcore.kube.api import JSON
 
 _Response = TypeVar("_Response")
 _MAX_QUOTED = 2048
+_NO_MAPPING = (
+    r'json: cannot unmarshal string into Go value of type struct { APIVersion string "json:\"apiVersion,omitempty\""; '
+    r'Kind string "json:\"kind,omitempty\"" }'
+)
+"""A real server reads what is not JSON as YAML, in which most text is one string."""
 _STATUS_TEXTS = {
     400: "the server rejected our request for an unknown reason",
     401: "the server has asked for the client to provide credentials",
@@ -61,12 +66,7 @@ def decode(body: bytes, form: type[Review[_Response]]) -> Review[_Response]:
     except msgspec.ValidationError as error:
         raise WebhookError(f"json: cannot unmarshal the review: {error}") from None
     except (msgspec.DecodeError, RecursionError) as error:
-        first = body.lstrip()[:1].decode("latin-1")
-        why = (
-            str(error)
-            if first in '{["-0123456789tfn'
-            else f"invalid character {first!a} looking for beginning of value"
-        )
+        why = str(error) if body.lstrip().startswith(b"{") else _NO_MAPPING
         raise WebhookError(f"couldn't get version/kind; json parse error: {why}") from None
 
 

@@ -54,6 +54,9 @@ async def ask(webhook: Webhook, versioned: Versioned, may_patch: bool) -> bytes:
     seconds = min(spec["timeoutSeconds"], attributes.deadline - time.monotonic())
     reply = decode(await attributes.webhooks.call(spec["clientConfig"], review, seconds), Review[_Response])
     response = reply.response
+    if reply.kind == "AdmissionReview" and {reply.api_version, api_version} == {_V1, f"{_V1}beta1"}:
+        given = "v1beta1" if version == "v1" else "v1"
+        raise WebhookError(f"converting ({given}.AdmissionReview) to ({version}.AdmissionReview): unknown conversion")
     if response is None:
         raise WebhookError("webhook response was absent", "received invalid webhook response")
     if api_version == _V1:  # The older version checks nothing, and has one type of patch.

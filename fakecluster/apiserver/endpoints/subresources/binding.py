@@ -22,6 +22,7 @@ _BINDINGS = Resource("v1", "pods/binding", "Binding")
 async def bind(catalog: Catalog, registry: Registry, request: RoutedRequest) -> Response:
     options.check_write(request)
     binding = decoding.other_object(request, "v1", "Binding")
+    decoding.check_namespace(request.key.namespace, binding["metadata"])
     attributes = registry.attributes(request, "CREATE", binding)
     await registry.admission.mutate(attributes)
     binding = attributes.obj

@@ -28,6 +28,7 @@ async def evict(registry: Registry, request: RoutedRequest) -> Response:
     if raw.get("apiVersion") == "policy/v1beta1":  # Still taken, though no longer served.
         raw["apiVersion"] = "policy/v1"
     eviction = decoding.other_object(request, "policy/v1", "Eviction", raw)
+    decoding.check_namespace(request.key.namespace, eviction["metadata"])
     attributes = registry.attributes(request, "CREATE", eviction)
     await registry.admission.mutate(attributes)
     eviction = attributes.obj

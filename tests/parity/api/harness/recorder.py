@@ -27,8 +27,8 @@ class Recorder(Rest):
 
     def __exit__(self, *exc_info):
         try:
-            webhooks_first = sorted([*self._created][::-1], key=lambda path: "webhookconfigurations" not in path)
-            for path in webhooks_first if self.is_real else ():
+            webhooks_last = sorted(self._created, key=lambda path: "webhookconfigurations" in path)
+            for path in reversed(webhooks_last) if self.is_real else ():
                 eventually(lambda path=path: self._remove(path))
         finally:
             super().__exit__(*exc_info)

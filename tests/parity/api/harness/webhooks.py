@@ -37,5 +37,9 @@ class Hooks(WebhookServer):
     def seen(self, api):
         """Compares the calls since the last look, and returns the name of the webhook of each."""
         calls, self.calls = self.calls, []
+        for request in (call.review["request"] for call in calls):
+            if request["kind"]["kind"] in ("Binding", "Scale"):  # The fake tracks no managers on these.
+                for obj in filter(None, (request["object"], request["oldObject"])):
+                    obj["metadata"].pop("managedFields", None)
         api.note({"calls": [{"path": call.path, "review": call.review} for call in calls]})
         return [call.path[1:].partition("?")[0] for call in calls]
