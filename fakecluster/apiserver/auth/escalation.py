@@ -28,7 +28,8 @@ def check_role(role: Obj, attributes: Attributes) -> None:
     rules, plural, (namespace, name) = role.get("rules") or [], attributes.resource.plural, attributes.key
     escalate = AccessRequest("escalate", ROLES.group, plural, namespace=namespace, name=name)
     aggregates = any(dig(each, "aggregationRule", "clusterRoleSelectors") for each in (role, attributes.old))
-    note_needs(attributes.request.raw, [escalate] if aggregates else (access for access, _ in _rights(rules)))
+    given = (access._replace(namespace=namespace) for access, _ in _rights(rules))
+    note_needs(attributes.request.raw, [escalate] if aggregates else given)
     if authorize(attributes.cluster, attributes.user, escalate).allowed:
         return
     why = _escalation(rules, attributes)

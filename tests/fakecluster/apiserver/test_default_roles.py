@@ -11,7 +11,8 @@ from tests.support.access import RBAC, acting_as, granted, role, rule
 from tests.support.commands import ROOT
 from tests.support.rest import Rest, collection
 
-NOT_BUILT_IN = {"Provisioner", "Reclaimer"}
+NOT_BUILT_IN = {"Provisioner", "Reclaimer", "Resizer", "EventExpiry"}
+"""On a real cluster, a storage driver and etcd do their work."""
 
 
 def test_a_new_cluster_and_a_fork_decode_no_default_role(monkeypatch):
