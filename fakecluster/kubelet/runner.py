@@ -29,39 +29,28 @@ class PodRunner(Controller):
     """It ignores a change to a status alone, so a status that a test writes stays until something else changes."""
 
     component = program = "kubelet"
+    keeps_only_caches = True
 
     def __init__(self, cluster: Context) -> None:
         super().__init__(cluster)
         self._sandboxes = Sandboxes(self.lister)
-        self._rules = ""
-        self._overlooked: dict[str, str] = {}
-        """The `overlook` annotation of each namespace that has one."""
         self._skipping: set[Key] = set()
         """The pods whose timer is set past some of their restarts."""
 
     def watches(self) -> Iterable[Watch]:
         return (
             *self._sandboxes.watches(),
-            Watch(NAMESPACES, self._on_rules),
-            Watch(NAMESPACES, self._on_overlooked),
+            Watch(NAMESPACES, self._on_namespace),
             Watch(NODES, self._on_node, is_pure=True),
             changed(PODS, _relevant_fields, lambda pod: [key_of(pod)] if pods.node_of(pod) else []),
         )
 
-    def _on_overlooked(self, old: Obj | None, new: Obj | None) -> Iterable[Key]:
-        name = name_of(new or old or {})
-        earlier = self._overlooked.pop(name, "")
-        if new and (patterns := annotations_of(new).get(OVERLOOK, "")):
-            self._overlooked[name] = patterns
-            if patterns != earlier:
-                return self._sandboxes.waiting_in(name)
+    def _on_namespace(self, old: Obj | None, new: Obj | None) -> Iterable[Key]:
+        if new and key_of(new) == RULES_NAMESPACE and _annotation(old, RULES) != _annotation(new, RULES):
+            return map(key_of, self.lister.all(PODS))
+        if new and _annotation(old, OVERLOOK) != _annotation(new, OVERLOOK):
+            return self._sandboxes.waiting_in(name_of(new))
         return ()
-
-    def _on_rules(self, old: Obj | None, new: Obj | None) -> Iterable[Key]:
-        if not new or key_of(new) != RULES_NAMESPACE or (rules := annotations_of(new).get(RULES, "")) == self._rules:
-            return ()
-        self._rules = rules
-        return map(key_of, self.lister.all(PODS))
 
     def _on_node(self, old: Obj | None, new: Obj | None) -> Iterable[Key]:
         if new is None or (
@@ -85,7 +74,9 @@ class PodRunner(Controller):
 
     async def _run(self, stored: Obj, node: Obj, now: float, has_skipped: bool) -> tuple[Obj, float]:
         """Returns the pod as it is then stored, and when there will be more to do."""
-        settings = PodSettings(stored, node, self._rules, self._overlooked.get(key_of(stored).namespace, ""))
+        rules = _annotation(self.lister.get(NAMESPACES, RULES_NAMESPACE), RULES)
+        overlooked = _annotation(self.lister.get(NAMESPACES, Key("", key_of(stored).namespace)), OVERLOOK)
+        settings = PodSettings(stored, node, rules, overlooked)
         pod = _admitted(stored, node, now)
         containers = _containers(pod, settings, now)
         for container in containers if has_skipped else ():
@@ -140,6 +131,10 @@ class PodRunner(Controller):
                     self.recorder.count(event, skipped)
                 else:
                     await self.recorder.record(event)
+
+
+def _annotation(namespace: Obj | None, name: str) -> str:
+    return annotations_of(namespace).get(name, "") if namespace else ""
 
 
 def _admitted(pod: Obj, node: Obj, now: float) -> Obj:
