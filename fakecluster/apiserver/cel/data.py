@@ -43,8 +43,8 @@ def unescape(name: str) -> str:
 
 def type_of(schema: Obj, name: str = "selfType") -> Type | None:
     """None for what a rule cannot see, because it has no type."""
-    if schema.get("$ref") in (tables.INT_OR_STRING, tables.QUANTITY):
-        return DYN
+    if schema.get("$ref") in (tables.INT_OR_STRING, tables.QUANTITY):  # The schema of a quantity has no one type.
+        return DYN if schema["$ref"] == tables.INT_OR_STRING else None
     schema = tables.resolve(schema)
     kind, room = schema.get("type", ""), MAX_REQUEST_BYTES - 2
     if INT_OR_STRING in schema:

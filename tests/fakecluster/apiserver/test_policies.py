@@ -52,6 +52,9 @@ def test_the_types_of_a_policy_are_checked(kube):
         "spec.validations[4].messageExpression": "\n".join(
             warning(kind, "undefined field 'dta'", "string(params.dta)", 13) + "\n" for kind in kinds
         ),
+        "spec.validations[5].expression": "\n".join(
+            warning(kind, "undefined field 'limits'", limits, 47) + "\n" for kind in kinds
+        ),
     }
     assert checked(kube, policy("q", "object.a == 1", matchConstraints={"resourceRules": [rule("*")]})) == {}
 

@@ -301,8 +301,8 @@ def test_updates_deletes_and_subresources(api, own):
         "expression": "object != null && object.spec.replicas > oldObject.spec.replicas",
         "messageExpression": told,
     }
-    install(api, own, policy("p", check, matchConstraints={"resourceRules": rules}), binding("p"))
-    stored = api.create(own.holding(deployment()))
+    stored = own.holding(deployment())  # It comes first, so that it is cleared away after the policy.
+    install(api, own, stored, policy("p", check, matchConstraints={"resourceRules": rules}), binding("p"))
     for subresource in ("", "scale"):
         assert api.call("PATCH", url(stored, subresource), {"spec": {"replicas": 1}}, MERGE).code == 422
     api.patch(stored, {"spec": {"replicas": 4}}, "scale")
