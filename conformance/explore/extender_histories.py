@@ -71,7 +71,7 @@ class _History:
         return {self._pod_arrives: 4} | {each: n * self._draws.one_of(0, 1, 1, 2) for each, n in weights.items()}
 
     def _questions(self) -> Obj:
-        return {"verdicts": [self._workloads.offered_pod() for _ in range(6 if self._scope.is_slow_to_start else 3)]}
+        return {"verdicts": [self._workloads.offered_pod() for _ in range(8 if self._scope.is_slow_to_start else 5)]}
 
     def _pod_arrives(self) -> Obj:
         return {"apply": self._workloads.new_pod(self._nodes)}

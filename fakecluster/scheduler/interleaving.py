@@ -44,6 +44,19 @@ class Interleaving:
             task.result()
         return True
 
+    async def beside(self, cycle: Coroutine[Any, Any, None]) -> None:
+        """Run a scheduling cycle. If it is slow, the steps go on, since an extender may be waiting for one of them."""
+        if not self._ready and not self._running:
+            return await cycle
+        task = asyncio.create_task(cycle)
+        try:
+            await asyncio.wait([task], timeout=_TURN_SECONDS)
+            while not task.done() and (self._ready or self._running):
+                await self.take_turn(has_pods=False)
+            await task
+        finally:
+            task.cancel()
+
     async def _run(self, step: Step) -> None:
         if await step():
             self.add(step)

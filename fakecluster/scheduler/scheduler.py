@@ -105,7 +105,8 @@ class Scheduler(Controller):
                 return None if due is None else max(due - self.clock.now(), 0)
             if pod := self.lister.get(PODS, next_key):
                 try:
-                    await self._schedule_one(pod)
+                    cycle = self._schedule_one(pod)
+                    await (self._interleaving.beside(cycle) if self._interleaving else cycle)
                 except (ExtenderError, PluginError, ApiError) as error:
                     await self._back_off(pod, str(error))
         return 0

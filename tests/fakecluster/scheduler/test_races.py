@@ -38,6 +38,25 @@ def test_the_next_pod_is_bound_while_a_bind_is_in_flight(kube, extender):
     assert node_of(kube, first) == "a"
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_a_bind_goes_on_while_the_next_pods_filter_waits_for_it(extender, seed):
+    bound, waits = threading.Event(), []
+
+    def wait_for_the_first(request):
+        waits.append(request["Pod"]["metadata"]["name"] == "first" or bound.wait(3))
+        return {"NodeNames": ["a"]}
+
+    with FakeCluster(scheduler_config=extender.scheduler_config(), seed=seed) as cluster:
+        extender.replies = {"filter": wait_for_the_first, "bind": lambda request: bound.set() or bind(rest, request)}
+        host = node("a")
+        host["status"]["allocatable"] |= {BY_NAMES: 9}
+        cluster.apply(host)
+        with Rest(cluster.kubeconfig) as rest:
+            cluster.apply([extended(BY_NAMES, "first"), extended(BY_NAMES, "second")])
+            cluster.settle()
+    assert waits == [True, True]
+
+
 def calls_in_a_burst(extender, seed):
     """Each call of the extender, with the number of claims that were marked at the time."""
     calls = []
