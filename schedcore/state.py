@@ -208,6 +208,8 @@ class ClusterState:
             self.node_memos.clear()
             self.storage.forget_node(name)
         _set(self.nodes, name, node)
+        for partition in (self.catalog.standing, self.catalog.wiring, self.storage.rooms):
+            partition.note_node(name, exists=bool(node))
         if node:
             self.node_states[name] = NodeInfo(name, node, self._usage.setdefault(name, NodeUsage()))
         elif self.node_states.pop(name, None):

@@ -7,7 +7,6 @@ from dataclasses import dataclass, field
 from typing import Any, ClassVar, NamedTuple, Protocol
 
 from conformance.settings import Settings
-from fakecluster import LoggedRequest
 from fakecluster.schema import tables
 from schedcore.kube.api import Api
 from schedcore.kube.client import HttpApi
@@ -66,6 +65,17 @@ class Faults(Protocol):
         """A client that has lost its watch then has to list again."""
 
 
+class Write(NamedTuple):
+    at: float
+    """On the monotonic clock."""
+    member: str
+    verb: str
+    resource: str
+    name: str
+    is_dry_run: bool
+    code: int | None
+
+
 @dataclass(frozen=True)
 class Environment:
     """Empty clusters for one scenario. A hub serves Karmada's resources, and the others the inventory's."""
@@ -78,8 +88,8 @@ class Environment:
     faults: Faults | None = None
     save_logs: Callable[[str], Awaitable[str]] | None = None
     """Saves the clusters' logs under a scenario's name, and says where."""
-    requests: Callable[[], Iterable[tuple[str, LoggedRequest]]] = tuple
-    """What clients have asked, each with the member's name, where the target can tell."""
+    writes: Callable[[], Iterable[Write]] = tuple
+    """What clients have written, where the target can tell."""
 
 
 class Diagnosis(NamedTuple):

@@ -28,6 +28,8 @@ class Partition(Generic[_Class]):
     def __init__(self) -> None:
         self.classes: dict[str, _Class] = {}
         self.members: dict[_Class, set[str]] = {}
+        self.unclassified: set[str] = set()
+        """Holds at least the cluster's nodes that have no class now."""
 
     def put(self, name: str, cls: _Class | None) -> None:
         """None removes the name."""
@@ -35,9 +37,17 @@ class Partition(Generic[_Class]):
             self.members[before].remove(name)
             if not self.members[before]:
                 del self.members[before]
+            self.unclassified.add(name)
         if cls is not None:
             self.classes[name] = cls
             self.members.setdefault(cls, set()).add(name)
+            self.unclassified.discard(name)
+
+    def note_node(self, name: str, exists: bool) -> None:
+        if exists and name not in self.classes:
+            self.unclassified.add(name)
+        else:
+            self.unclassified.discard(name)
 
 
 @dataclass(slots=True)

@@ -32,7 +32,7 @@ class Offer:
 
     pod: Obj
     names: list[str]
-    """In the order offered."""
+    """In the order offered, and as often."""
     as_sent: dict[str, tuple[Head, msgspec.Raw]] | None
     """The scheduler may replace its own Node objects with the ones in our reply, so we echo their bytes."""
 
@@ -47,7 +47,7 @@ class Offer:
         if (nodes := message.sent_nodes()) is not None:
             return cls(pod, list(nodes), nodes)
         if (names := message.get("NodeNames", list[str])) is not None:
-            return cls(pod, names if len(set(names)) == len(names) else list(dict.fromkeys(names)), None)
+            return cls(pod, names, None)
         raise BadMessage("the request has neither Nodes nor NodeNames")
 
     def nodes(self, state: ClusterState) -> NodeSet:

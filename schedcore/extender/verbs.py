@@ -57,6 +57,8 @@ class Verbs:
                 break
         refused |= {name: Refusal(contest.reason, is_curable=False) for name, contest in contests.items()}
         passed = list(filterfalse(refused.__contains__, offer.names))
+        if len(passed) > len(fitting.names) - len(contests):
+            passed = list(dict.fromkeys(passed))
         # A pod that was never stored, as in a dry run, cannot be placed.
         if passed and needs and dig(offer.pod, "metadata", "resourceVersion"):
             if needs.makes_volumes:  # The scheduler will have them made, and only the leader knows what is left.
@@ -68,7 +70,8 @@ class Verbs:
     async def prioritize(self, body: bytes) -> Any:
         offer = Offer.decode(body)
         score = mean(_PRIORITIES, offer.pod, self._state, MAX_SCORE, packs=self._state.settings.scoring == "pack")
-        return [{"Host": node.name, "Score": score(node)} for node in offer.nodes(self._state).nodes(offer.names)]
+        nodes = offer.nodes(self._state).nodes(dict.fromkeys(offer.names))
+        return [{"Host": node.name, "Score": score(node)} for node in nodes]
 
     async def preempt(self, body: bytes) -> Any:
         """Keeps the nodes that would take the pod once their victims are gone."""

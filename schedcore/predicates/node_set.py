@@ -4,9 +4,11 @@ Where the state keeps a rule's equivalence classes, one node of each class is ju
 """
 
 from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping
+from functools import cached_property
 from typing import TypeVar
 
 from schedcore.cache import equivalence
+from schedcore.cache.equivalence import PerClass
 from schedcore.cache.node_info import NodeInfo
 from schedcore.predicates.verdict import FITS, Check, Verdict, steps_of
 from schedcore.state import ClusterState
@@ -23,6 +25,11 @@ class NodeSet:
         self.names = set(names)
         self._state = state
         self._sent = sent or {}
+
+    @cached_property
+    def _irregular(self) -> set[str]:
+        """The names that the state's classes do not speak for."""
+        return self.names.difference(self._state.nodes).union(self._sent)
 
     def __bool__(self) -> bool:
         return bool(self.names)
@@ -47,12 +54,17 @@ class NodeSet:
     ) -> Iterator[tuple[_Answer, Collection[str]]]:
         """Each answer that is not the usual one, with names that get it."""
         rest = self.names
-        partition = function.partition if isinstance(function, equivalence.PerClass) else None
-        if partition is not None and len(partition.members) < min(len(rest), _MOST_CLASSES):
-            rest = rest.difference(partition.classes) | (self._sent.keys() & rest)
-            for members in partition.members.values():
-                if (answer := function(self._state.node(next(iter(members))))) is not usual:
-                    yield answer, (members & self.names) - rest
+        if (
+            isinstance(function, PerClass)
+            and (partition := function.partition)
+            and len(partition.members) < min(len(rest), _MOST_CLASSES)
+        ):
+            rest, known = (partition.unclassified | self._irregular) & rest, function.known
+            for cls, members in partition.members.items():
+                if cls not in known:
+                    known[cls] = function(self._state.node(next(iter(members))))
+                if known[cls] is not usual:
+                    yield known[cls], (members & self.names) - rest
         nodes = self.nodes(rest)
         classes, answers = equivalence.answers(function, nodes)
         unusual: dict[Hashable, list[str]] = {cls: [] for cls, answer in answers.items() if answer is not usual}
