@@ -61,13 +61,13 @@ class History:
             for exchange in deployed.relay.exchanges:
                 if described := describe(exchange, deployed.cluster):
                     yield exchange.at, Call(round(exchange.at - start, 4), "extender", *described)
-        for cluster, write in run.environment.requests():
-            if write.method == "GET" or write.resource == LEASES.name or write.name.startswith(PREFIX):
+        for write in run.environment.writes():
+            if write.resource == LEASES.name or write.name.startswith(PREFIX):
                 continue
             what = " ".join(filter(None, (write.verb, write.resource, write.name)))
-            what += " (dry run)" if "dryRun" in write.query else ""
+            what += " (dry run)" if write.is_dry_run else ""
             answer, is_refused = str(write.code or "no answer"), not write.code or write.code >= 400
-            yield write._at, Call(round(write._at - start, 4), f"API {cluster}".strip(), what, answer, is_refused)
+            yield write.at, Call(round(write.at - start, 4), f"API {write.member}".strip(), what, answer, is_refused)
 
 
 def _objects(step: Step | None) -> str:

@@ -1,10 +1,12 @@
 """The embedded fake: new clusters for every scenario."""
 
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Iterable, Iterator, Mapping
 from contextlib import AbstractAsyncContextManager, AbstractContextManager, AsyncExitStack, asynccontextmanager
+from functools import partial
 
 from conformance.settings import Settings
-from conformance.targets.target import Cluster, Diagnosis, Environment, Layout, Target
+from conformance.targets.target import Cluster, Diagnosis, Environment, Layout, Target, Write
+from fakecluster import LoggedRequest
 from fakecluster.cluster import components
 from fakecluster.cluster.instance import Instance, run_instance
 from fakecluster.karmada import hub
@@ -89,7 +91,7 @@ async def _new_environment(layout: Layout) -> AsyncIterator[Environment]:
             manager.clock.now,
             pending_work,
             _Faults(main, is_hub=bool(layout.members)),
-            requests=lambda: [(name, request) for name, log in logs.items() for request in log],
+            writes=partial(_writes, logs),
         )
     manager.raise_failure()
 
@@ -110,6 +112,13 @@ class _Faults:
 
     def expire_watches(self) -> None:
         self._faults.compact()
+
+
+def _writes(logs: Mapping[str, Iterable[LoggedRequest]]) -> Iterator[Write]:
+    for member, log in logs.items():
+        for each in log:
+            if each.method != "GET":
+                yield Write(each._at, member, each.verb, each.resource, each.name, "dryRun" in each.query, each.code)
 
 
 async def _start(layout: Layout, manager: Manager, stack: AsyncExitStack) -> tuple[Instance, list[Instance]]:
