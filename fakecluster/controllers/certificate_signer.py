@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 from cryptography import x509
 from cryptography.hazmat.primitives.hashes import SHA256
 from cryptography.hazmat.primitives.serialization import Encoding
+from cryptography.x509.oid import ExtendedKeyUsageOID
 
 from fakecluster.runtime.certificate_requests import CLIENT_SIGNER, common_name, organizations, parse_request
 from fakecluster.runtime.controller import Context, Controller, Watch, only
@@ -100,7 +101,7 @@ def _signed(request: x509.CertificateSigningRequest, spec: Obj, now: float) -> x
         datetime.fromtimestamp(now - _BACKDATED, UTC),
         datetime.fromtimestamp(end, UTC),
     )
-    purpose = x509.ExtendedKeyUsageOID.CLIENT_AUTH if "client auth" in usages else x509.ExtendedKeyUsageOID.SERVER_AUTH
+    purpose = ExtendedKeyUsageOID.CLIENT_AUTH if "client auth" in usages else ExtendedKeyUsageOID.SERVER_AUTH
     builder = builder.add_extension(x509.ExtendedKeyUsage([purpose]), critical=False)
     builder = builder.add_extension(x509.BasicConstraints(ca=False, path_length=None), critical=True)
     builder = builder.add_extension(x509.AuthorityKeyIdentifier.from_issuer_public_key(key.public_key()), False)

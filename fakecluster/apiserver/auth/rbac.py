@@ -1,6 +1,6 @@
 """Decides what a user may do, from roles and their bindings. As `plugin/pkg/auth/authorizer/rbac`."""
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from typing import NamedTuple
 
 from fakecluster.apiserver.auth.users import MASTERS, UserInfo, account_username
@@ -109,7 +109,7 @@ def aggregate(messages: list[str]) -> str:
     return distinct[0] if len(distinct) == 1 else f"[{', '.join(distinct)}]"
 
 
-def _has(values: list[str], value: str) -> bool:
+def _has(values: Container[str], value: str) -> bool:
     return value in values or "*" in values
 
 
