@@ -28,7 +28,12 @@ def details(resource: Resource, name: str) -> Obj:
 
 
 def join(causes: Sequence[Cause]) -> str:
-    texts = list(dict.fromkeys(f"{cause.field}: {cause.message}" for cause in causes))
+    return aggregate(f"{cause.field}: {cause.message}" for cause in causes)
+
+
+def aggregate(messages: Iterable[str]) -> str:
+    """As Go's `errors.NewAggregate` prints them."""
+    texts = list(dict.fromkeys(messages))
     return texts[0] if len(texts) == 1 else f"[{', '.join(texts)}]"
 
 

@@ -118,7 +118,7 @@ class ClientDefaults:
 
     def _replace_loader(self, module: ModuleType) -> None:
         for owner, attribute, value in in_cluster.replacements(module, self._destination.kubeconfig):
-            self._outside_pod.setdefault((owner, attribute), vars(owner)[attribute])
+            self._outside_pod.setdefault((owner, attribute), vars(owner).get(attribute))
             setattr(owner, attribute, value)
 
     def _leave_pod(self) -> None:

@@ -6,7 +6,7 @@ from itertools import chain, islice, product
 from fakecluster import errors
 from fakecluster.apiserver.attributes import Attributes
 from fakecluster.apiserver.auth.authorization import note_needs
-from fakecluster.apiserver.auth.rbac import AccessRequest, aggregate, allows, authorize, held_rules, rules_of
+from fakecluster.apiserver.auth.rbac import AccessRequest, allows, authorize, held_rules, rules_of
 from fakecluster.validation.field import show, show_all
 from schedcore.kube.api import ApiError
 from schedcore.model.objects import Obj, dig, name_of
@@ -84,7 +84,7 @@ def _escalation(rules: Iterable[Obj], attributes: Attributes) -> str:
     head = f"user {show(user.username)} (groups={show_all(user.groups)})"
     text = "\n".join([f"{head} is attempting to grant RBAC permissions not currently held:", *lines])
     absent = [_not_found(reference, attributes).message for reference in unresolved]
-    return f"{text}; resolution errors: [{aggregate(absent)}]" if absent else text
+    return f"{text}; resolution errors: [{errors.aggregate(absent)}]" if absent else text
 
 
 def _not_found(reference: Obj, attributes: Attributes) -> ApiError:

@@ -4,6 +4,7 @@ from collections.abc import Container, Iterator
 from typing import NamedTuple
 
 from fakecluster.apiserver.auth.users import MASTERS, UserInfo, account_username
+from fakecluster.errors import aggregate
 from fakecluster.validation.field import show
 from schedcore.kube.lister import Lister
 from schedcore.model.indexes import Index
@@ -101,12 +102,6 @@ def _covers_url(pattern: str, path: str) -> bool:
 
 def not_found(roles: list[Obj]) -> str:
     return aggregate([f"{each['kind'].lower()}.{ROLES.group} {show(each['name'])} not found" for each in roles])
-
-
-def aggregate(messages: list[str]) -> str:
-    """As Go's `errors.NewAggregate` prints them."""
-    distinct = list(dict.fromkeys(messages))
-    return distinct[0] if len(distinct) == 1 else f"[{', '.join(distinct)}]"
 
 
 def _has(values: Container[str], value: str) -> bool:

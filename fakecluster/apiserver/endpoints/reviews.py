@@ -2,7 +2,7 @@
 
 from fakecluster import errors
 from fakecluster.apiserver.auth.authenticator import Authenticator
-from fakecluster.apiserver.auth.rbac import AccessRequest, aggregate, authorize, held_rules, not_found
+from fakecluster.apiserver.auth.rbac import AccessRequest, authorize, held_rules, not_found
 from fakecluster.apiserver.auth.service_accounts import InvalidToken
 from fakecluster.apiserver.auth.users import UserInfo
 from fakecluster.apiserver.codec import decoding
@@ -55,7 +55,7 @@ def _identity(authenticator: Authenticator, spec: Obj) -> Obj:
     try:
         user, audiences = authenticator.of_token(spec["token"], spec.get("audiences") or [ISSUER])
     except InvalidToken as error:
-        return {"user": {}, "error": aggregate(["invalid bearer token", *error.args])}
+        return {"user": {}, "error": errors.aggregate(["invalid bearer token", *error.args])}
     return {"authenticated": True, "user": user.to_object(), "audiences": audiences}
 
 

@@ -43,7 +43,7 @@ class StoreLister:
         return self.store.indexer(index.resource.name, index.values).count(value)
 
     def is_empty(self, resource: Resource) -> bool:
-        return not self._store.records(resource.name)
+        return not self.store.records(resource.name)
 
     def derived(self, resource: Resource, derive: Callable[[list[Obj]], _Derived]) -> _Derived:
         """What `derive` makes of all the objects of a resource. It is asked again only after one has changed."""
