@@ -5,6 +5,7 @@ The limit is a count and not a time, so that a busy machine changes nothing.
 """
 
 import asyncio
+import threading
 from collections.abc import Callable
 from contextvars import ContextVar
 from typing import TypeVar
@@ -15,10 +16,11 @@ _Result = TypeVar("_Result")
 
 _left: ContextVar[int | None] = ContextVar("cost left on the loop", default=None)
 _origin: ContextVar[asyncio.AbstractEventLoop | None] = ContextVar("loop that the work came from", default=None)
+_abandoned: ContextVar[threading.Event | None] = ContextVar("set once nobody waits for the work", default=None)
 
 
 class _TooLong(Exception):
-    """The work has used up its time on the loop."""
+    """The work has used up its time on the loop, or its request has ended."""
 
 
 async def without_stalling(work: Callable[[], _Result]) -> _Result:
@@ -33,13 +35,17 @@ async def without_stalling(work: Callable[[], _Result]) -> _Result:
         pass
     finally:
         _left.reset(token)
-    loop = asyncio.get_running_loop()
+    loop, abandoned = asyncio.get_running_loop(), threading.Event()
 
     def in_thread() -> _Result:
         _origin.set(loop)
+        _abandoned.set(abandoned)
         return work()
 
-    return await asyncio.to_thread(in_thread)
+    try:
+        return await asyncio.to_thread(in_thread)
+    finally:
+        abandoned.set()
 
 
 def on_the_loop(read: Callable[[], _Result]) -> _Result:
@@ -64,3 +70,5 @@ def spend(cost: int) -> None:
         _left.set(left - cost)
         if left < cost:
             raise _TooLong
+    elif (abandoned := _abandoned.get()) and abandoned.is_set():
+        raise _TooLong

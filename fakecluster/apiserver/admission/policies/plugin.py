@@ -1,7 +1,7 @@
 """Applies each policy through its bindings. As `plugin/policy/validating/dispatcher.go`."""
 
 from collections import defaultdict
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -19,7 +19,7 @@ from schedcore.kube.api import ApiError
 from schedcore.model.objects import Key, Obj, name_of
 from schedcore.model.resources import NAMESPACES, POLICIES, POLICY_BINDINGS, Resource
 
-_CODES = {"Forbidden": 403, "Invalid": 422, "RequestEntityTooLarge": 413, "Unauthorized": 401}
+_CODES = {"Forbidden": 403, "Invalid": 422, "RequestEntityTooLarge": 413}
 _REVIEW_GROUPS = ("authentication.k8s.io", "authorization.k8s.io")
 _HIDDEN_OF_A_NAMESPACE = ("managedFields", "ownerReferences", "selfLink")
 
@@ -37,6 +37,14 @@ class _Binding(NamedTuple):
     criteria: Criteria
 
 
+class _Evaluation(NamedTuple):
+    policy: _Policy
+    binding: _Binding | None
+    """None if the policy itself is misconfigured."""
+    run: Callable[[], list[Failure]]
+    """It has all that it needs of the cluster, so it can run in a thread."""
+
+
 class ValidatingAdmissionPolicy(Plugin):
     name = "ValidatingAdmissionPolicy"
 
@@ -47,26 +55,32 @@ class ValidatingAdmissionPolicy(Plugin):
     async def validate(self, attributes: Attributes) -> None:
         if not (bindings := attributes.cluster.derived(POLICY_BINDINGS, _bindings_by_policy)):
             return
-        denials = []
-        for policy in attributes.cluster.derived(POLICIES, _policies):
-            async for binding, failure in _failures(policy, bindings.get(policy.name, []), attributes):
-                if failure.is_error and policy.spec.get("failurePolicy") == "Ignore":
-                    continue
-                who = f"ValidatingAdmissionPolicy '{policy.name}'" + (
-                    f" with binding '{binding.name}'" if binding else ""
-                )
-                actions = (
-                    binding.spec.get("validationActions", ()) if binding and not failure.always_denies else ["Deny"]
-                )
-                if "Deny" in actions:
-                    denials.append((f"{who} denied request: {failure.message}", failure.reason))
-                if "Warn" in actions:
-                    attributes.warnings.append(f"Validation failed for {who}: {failure.message}")
-        if denials:
-            message, reason = denials[0]
-            error = forbidden(attributes, message)
-            details = (error.details or {}) | {"causes": [{"message": message}]}
-            raise ApiError(_CODES.get(reason, 422), reason, error.message, details)
+        evaluations = [
+            each
+            for policy in attributes.cluster.derived(POLICIES, _policies)
+            async for each in _evaluations(policy, bindings.get(policy.name, []), attributes)
+        ]
+        _act(await without_stalling(lambda: [(each, each.run()) for each in evaluations]), attributes)
+
+
+def _act(results: list[tuple[_Evaluation, list[Failure]]], attributes: Attributes) -> None:
+    """Every warning is sent, and the first denial is raised."""
+    denials = []
+    for (policy, binding, _), failures in results:
+        who = f"ValidatingAdmissionPolicy '{policy.name}'" + (f" with binding '{binding.name}'" if binding else "")
+        for failure in failures:
+            if failure.is_error and policy.spec.get("failurePolicy") == "Ignore":
+                continue
+            actions = binding.spec.get("validationActions", ()) if binding and not failure.always_denies else ["Deny"]
+            if "Deny" in actions:
+                denials.append((f"{who} denied request: {failure.message}", failure.reason))
+            if "Warn" in actions:
+                attributes.warnings.append(f"Validation failed for {who}: {failure.message}")
+    if denials:
+        message, reason = denials[0]
+        error = forbidden(attributes, message)
+        details = (error.details or {}) | {"causes": [{"message": message}]}
+        raise ApiError(_CODES.get(reason, 422), reason, error.message, details)
 
 
 def _policies(policies: list[Obj]) -> list[_Policy]:
@@ -92,16 +106,14 @@ def _criteria(spec: Obj, field: str) -> Criteria:
     return Criteria(matching, matching.get("resourceRules") or None)
 
 
-async def _failures(
-    policy: _Policy, bindings: list[_Binding], attributes: Attributes
-) -> AsyncIterator[tuple[_Binding | None, Failure]]:
+async def _evaluations(policy: _Policy, bindings: list[_Binding], attributes: Attributes) -> AsyncIterator[_Evaluation]:
     try:
         if not (bindings and (served := policy.criteria.match(attributes))):
             return
         kind = policy.spec.get("paramKind")
         source = parameters.resource_of(kind, attributes) if kind else None
     except (ApiError, parameters.Misconfigured) as error:
-        yield None, Failure(f"failed to configure policy: {error}", is_error=True)
+        yield _misconfigured(policy, None, error)
         return
     for binding in bindings:
         try:
@@ -110,11 +122,15 @@ async def _failures(
             found = await parameters.collect(source, binding.spec.get("paramRef"), attributes)
             versioned = await Versioned.of(attributes, served)
         except (ApiError, parameters.Misconfigured) as error:
-            yield binding, Failure(f"failed to configure binding: {error}", is_error=True, always_denies=True)
+            yield _misconfigured(policy, binding, error)
             continue
         inputs = inputs_of(attributes, versioned.request() | {"object": versioned.obj, "oldObject": versioned.old})
-        for failure in await without_stalling(partial(_judge, policy, inputs, found, _namespace_object(attributes))):
-            yield binding, failure
+        yield _Evaluation(policy, binding, partial(_judge, policy, inputs, found, _namespace_object(attributes)))
+
+
+def _misconfigured(policy: _Policy, binding: _Binding | None, error: Exception) -> _Evaluation:
+    message = f"failed to configure {'binding' if binding else 'policy'}: {error}"
+    return _Evaluation(policy, binding, lambda: [Failure(message, is_error=True, always_denies=True)])
 
 
 def _judge(policy: _Policy, inputs: dict[str, Any], params: list[Obj | None], namespace: Obj | None) -> list[Failure]:
