@@ -47,9 +47,9 @@ _OF_THE_WHOLE_OBJECT = ("", "status", "finalize", "ephemeralcontainers", "resize
 
 
 class ApiServer:
-    """A request waits only for a webhook. It holds no lock meanwhile, and commits by compare-and-swap.
+    """A request waits only for a webhook or for costly CEL. It holds no lock then, and commits by compare-and-swap.
 
-    A coroutine that awaits nothing real never yields, so with no webhook every request is atomic.
+    A coroutine that awaits nothing real never yields, so every other request is atomic.
     """
 
     def __init__(

@@ -72,7 +72,7 @@ class ResourceQuotaController(Controller):
 
     def watches(self) -> Iterable[Watch]:
         yield itself(QUOTAS)
-        yield Watch(CRDS, self._counting)
+        yield Watch(CRDS, self._counting, replays=False)
 
     def _counting(self, old: Obj | None, new: Obj | None) -> Iterable[Key]:
         """The quotas on the objects of a definition that has changed."""

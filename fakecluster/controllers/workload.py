@@ -77,8 +77,8 @@ class WorkloadController(Controller):
             )
             yield changed(dependent, lambda obj: (labels_of(obj), owners_of(obj)), self._would_adopt)
         for needed in (SERVICE_ACCOUNTS, PRIORITY_CLASSES, NAMESPACES, POLICIES, POLICY_BINDINGS):
-            yield Watch(needed, self._retry_refused)
-        yield Watch(QUOTAS, self._retry_with_more_room)
+            yield Watch(needed, self._retry_refused, replays=False)
+        yield Watch(QUOTAS, self._retry_with_more_room, replays=False)
 
     def _on_workload(self, old: Obj | None, new: Obj | None) -> Iterable[Key]:
         before, after = (

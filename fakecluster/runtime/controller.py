@@ -43,6 +43,8 @@ class Watch(NamedTuple):
     """Where to watch, if not in the controller's own cluster."""
     is_pure: bool = False
     """Whether `keys` keeps no state. A fork then need not replay its pods and nodes to it."""
+    replays: bool = True
+    """Whether the objects that are there at the start count as changes."""
 
 
 class WatchAll(NamedTuple):

@@ -61,7 +61,7 @@ class RESTMapper:
         self._api = api
         self._versions: list[str] = []
         self._resources: dict[str, list[Resource]] = {}
-        lister.subscribe(CRDS, self._forget)
+        lister.subscribe(CRDS, self._forget, replay=False)
 
     def _forget(self, old: Obj | None, new: Obj | None) -> None:
         self._versions, self._resources = [], {}

@@ -69,7 +69,7 @@ class WorkQueue:
         if isinstance(watch, Watch):
             handler = partial(self._on_change, watch.resource.name, watch.keys)
             can_skip = self._controller.keeps_only_caches or (watch.is_pure and watch.resource in (PODS, NODES))
-            is_known = is_settled and can_skip
+            is_known = (is_settled and can_skip) or not watch.replays
             (watch.lister or self._controller.lister).subscribe(watch.resource, handler, replay=not is_known)
         else:
             self._controller.lister.subscribe_all(partial(self._on_change, "every resource", watch.keys))

@@ -1,14 +1,16 @@
 """What the parity cases cannot show: policies and Pod Security together with controllers, and costly expressions."""
 
+import json
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 
 from fakecluster import FakeCluster, InputError
 from fakecluster.apiserver.cel.evaluator import Evaluator
 from tests.parity.api.harness.widgets import definition, record, version, widget
-from tests.support.objects import config_map, deployment
+from tests.support.objects import config_map, deployment, manifest
 from tests.support.policies import binding, policy, rule
 from tests.support.rest import eventually
 
@@ -104,6 +106,20 @@ def test_a_changed_policy_binds_the_next_request(frozen):
     frozen.apply(policy("p", "false"))
     with pytest.raises(InputError, match="failed expression: false"):
         frozen.apply(config_map("b"))
+
+
+def test_a_snapshot_from_when_nothing_was_enforced_opens_whole():
+    """Its pods exceed its quota and violate its Pod Security level, and its policy does not compile."""
+    path = Path(__file__).with_name("snapshot-unenforced.json")
+    with FakeCluster(controllers="resource-quota") as cluster:
+        cluster.load(path)
+        for item in json.loads(path.read_text())["items"]:
+            metadata = item["metadata"]
+            stored = cluster.get(item["kind"], metadata["name"], metadata.get("namespace", ""))
+            assert (stored["metadata"]["uid"], stored.get("spec")) == (metadata["uid"], item.get("spec"))
+        assert cluster.get("quota", "quota")["status"] == {"hard": {"pods": "1"}, "used": {"pods": "2"}}
+        with pytest.raises(InputError, match="compilation error"):
+            cluster.apply(manifest("v1", "Secret", "key"))
 
 
 UNIQUE = "{0}.all(a, {0}.exists_one(b, a == b))"

@@ -1,3 +1,4 @@
+import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -7,6 +8,7 @@ from schedcore.admission import quota_usage
 from tests.parity.api.harness.widgets import definition, record, version, widget
 from tests.support.objects import claim, config_map, deployment, idle_pod, manifest, namespace, pod
 from tests.support.rest import eventually
+from tests.support.webhooks import WebhookServer, renaming
 
 
 def quota(hard, name="quota", **spec):
@@ -131,13 +133,23 @@ def test_a_write_that_fails_is_not_charged(fake):
     assert fake.get(limits) == before
 
 
-def test_parallel_clients_never_exceed_it(fake):
-    limits = quota({"pods": "5"})
-    fake.create(limits)
-    with ThreadPoolExecutor(8) as pool:
-        codes = list(pool.map(lambda i: fake.post(idle_pod(f"p{i}")).code, range(16)))
-    assert sorted(codes) == [201] * 5 + [403] * 11
-    assert fake.get(limits)["status"]["used"] == {"pods": "5"}
+def test_requests_that_wait_for_a_webhook_after_admission_are_charged_once(fake):
+    """All four pass the quota's plugin, and then wait together for their conversion to the storage version."""
+    limits, together = quota({"count/widgets.example.com": "2"}), threading.Barrier(4, timeout=30)
+
+    def convert(request):
+        if request["desiredAPIVersion"].endswith("v1"):
+            together.wait()
+        return renaming(request)
+
+    with WebhookServer() as server, ThreadPoolExecutor(4) as pool:
+        webhook = {"clientConfig": server.client_config("convert", convert), "conversionReviewVersions": ["v1"]}
+        defined = definition(version(record()), version(record(), "v2"))
+        defined["spec"]["conversion"] = {"strategy": "Webhook", "webhook": webhook}
+        fake.create(defined, limits)
+        codes = pool.map(lambda name: fake.post(widget(name=name, version="v2")).code, "abcd")
+        assert sorted(codes) == [201, 201, 403, 403]
+        assert fake.get(limits)["status"]["used"] == {"count/widgets.example.com": "2"}
 
 
 def test_a_pod_that_is_stuck_terminating_stops_counting():
