@@ -12,7 +12,7 @@ from pathlib import Path
 import trustme
 
 from fakecluster.real import binaries
-from fakecluster.real.tunnel import SOCKET, Tunnel
+from fakecluster.real.tunnel import CLOSED_PROXY, SOCKET, Tunnel
 from fakecluster.real.workspace import Workspace
 from fakecluster.runtime.credentials import Access, certificates, new_token
 from schedcore.errors import InputError
@@ -46,7 +46,7 @@ _EGRESS = {
     ],
 }
 # A webhook's URL is called through this proxy, on a port where nothing can listen. Go exempts loopback from a proxy.
-_CLOSED_PROXY = f"http://{LOOPBACK}:0"
+_CLOSED_PROXY = f"http://{CLOSED_PROXY}"
 
 
 @dataclass(frozen=True)

@@ -1,17 +1,22 @@
 """The real API server's one way to a Service: an HTTP CONNECT proxy that leads routed Services to loopback."""
 
 import asyncio
+import re
 from contextlib import closing, suppress
 from pathlib import Path
 
 from yarl import URL
 
-from fakecluster.runtime.routes import Routes, is_loopback
+from fakecluster.runtime.routes import Routes, is_loopback, service_problem
 from schedcore.errors import InputError
 from schedcore.kube.api import Api, ApiError
-from schedcore.model.objects import key_of
+from schedcore.model.objects import Key
 from schedcore.model.resources import SERVICES
+from schedcore.process.serving import LOOPBACK
 
+CLOSED_PROXY = f"{LOOPBACK}:0"
+"""The API server's HTTPS proxy. Nothing can listen there."""
+_OK = b"HTTP/1.1 200 OK\r\n\r\n"
 SOCKET = "no-kubelet-or-container-runs-on-this-control-plane"
 _SHORT_NAME = "tunnel"
 """`SOCKET` links to it, because the whole path of a socket that is bound must be short."""
@@ -57,23 +62,28 @@ class Tunnel:
         task.add_done_callback(lambda _: writer.close())
 
     async def _serve(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+        """The API server first asks for its HTTPS proxy, and then asks that for the Service by name."""
         try:
-            _, address, *_ = (await reader.readuntil(b"\r\n\r\n")).decode(errors="replace").split()
-            target = await self._target_of(address.rpartition(":")[0])
+            while (address := (await reader.readuntil(b"\r\n\r\n")).split()[1].decode()) == CLOSED_PROXY:
+                writer.write(_OK)
+            target = await self._target_of(address)
             answers, onward = await asyncio.open_connection(target.host, target.port)
         except (OSError, EOFError, LookupError, ApiError) as error:
             writer.write(f"HTTP/1.1 502 {error}\r\nContent-Length: 0\r\n\r\n".encode())
             return
         with closing(onward):
-            writer.write(b"HTTP/1.1 200 OK\r\n\r\n")
+            writer.write(_OK)
             await asyncio.gather(_copy(reader, onward), _copy(answers, writer))
 
-    async def _target_of(self, host: str) -> URL:
-        for service in await self._api.list(SERVICES):
-            is_dialled = host in (service["spec"].get("clusterIP"), service["spec"].get("externalName"))
-            if is_dialled and isinstance(target := self._routes.of_service(*key_of(service)), URL):
-                return target
-        raise LookupError(f"{SOCKET}, and there is no route")
+    async def _target_of(self, address: str) -> URL:
+        """Raises LookupError."""
+        named = re.fullmatch(r"([a-z0-9-]+)\.([a-z0-9-]+)\.svc:([0-9]+)", address)
+        target = named and self._routes.of_service(named[2], named[1])
+        if not (named and isinstance(target, URL)):
+            raise LookupError(f"{SOCKET}, and there is no route")
+        if problem := service_problem(await self._api.find(SERVICES, Key(named[2], named[1])), int(named[3])):
+            raise LookupError(problem)
+        return target
 
 
 async def _copy(source: asyncio.StreamReader, sink: asyncio.StreamWriter) -> None:

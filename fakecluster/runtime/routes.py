@@ -7,6 +7,7 @@ from typing import Final, Literal, TypeAlias
 from yarl import URL
 
 from schedcore.errors import InputError
+from schedcore.model.objects import Obj, name_of
 
 OFF: Final = "off"
 Target: TypeAlias = URL | Literal["off"]
@@ -50,6 +51,17 @@ def parse_route(source: str, target: str) -> tuple[str, Target]:
     if url.scheme != "https" or not url.host or url.path_qs != "/" or url.user or url.fragment:
         raise InputError(f'cannot route {source} to {target!r}: give https://HOST:PORT with no path, or "{OFF}"')
     return source, url
+
+
+def service_problem(service: Obj | None, port: int) -> str:
+    """Why a real server could not call this Service. A route stands in for one that is not there."""
+    if service is None or service["spec"].get("type") == "ExternalName":
+        return ""
+    if service["spec"].get("clusterIP") == "None":
+        return 'cannot route to service with ClusterIP "None"'
+    if all(each["port"] != port for each in service["spec"].get("ports", ())):
+        return f'no service port {port} found for service "{name_of(service)}"'
+    return ""
 
 
 def is_service(source: str) -> bool:

@@ -11,7 +11,7 @@ from yarl import URL
 from fakecluster.apiserver.webhook.connections import as_go_says, tls_context
 from fakecluster.apiserver.webhook.replies import WebhookError, check_status
 from fakecluster.runtime.outbound import Outbound, waiting
-from fakecluster.runtime.routes import OFF, Target, is_loopback
+from fakecluster.runtime.routes import OFF, Target, is_loopback, service_problem
 from schedcore.kube.api import JSON
 from schedcore.kube.lister import Lister
 from schedcore.model.objects import Key, Obj
@@ -60,7 +60,8 @@ class WebhookClient:
         post = f'Post "{origin}{url.raw_path}?timeout={timeout}"'
         if not isinstance(target, URL):
             raise WebhookError(f"{post}: {_advice(source, 'service' in config)}")
-        if "service" in config and (problem := self._service_problem(config["service"])):
+        service = self._cluster.get(SERVICES, Key(*source.split("/", 1))) if "service" in config else None
+        if problem := service_problem(service, url.port or 443):
             raise WebhookError(f"{post}: {problem}")
         body, name, failure = msgspec.json.encode(review), url.raw_host or "", post
         tls = tls_context(config.get("caBundle", ""), name)
@@ -93,17 +94,6 @@ class WebhookClient:
         except ValueError as error:
             raise WebhookError(f"Unparsable URL: {error}", "could not get REST client") from None
         return _Destination(url, host, routes.of_host(host) or (url.origin() if is_loopback(host) else None))
-
-    def _service_problem(self, reference: Obj) -> str:
-        """A route stands in for a Service that is not there. One that is there must have the port."""
-        service = self._cluster.get(SERVICES, Key(reference["namespace"], reference["name"]))
-        if service is None or service["spec"].get("type") == "ExternalName":
-            return ""
-        if service["spec"].get("clusterIP") == "None":
-            return 'cannot route to service with ClusterIP "None"'
-        if all(each["port"] != reference.get("port", 443) for each in service["spec"].get("ports", ())):
-            return f'no service port {reference.get("port", 443)} found for service "{reference["name"]}"'
-        return ""
 
 
 def _advice(source: str, is_service: bool) -> str:

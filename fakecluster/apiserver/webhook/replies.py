@@ -1,6 +1,6 @@
 """Reads a webhook's reply, and says what is wrong with it in the words of `k8s.io/client-go/rest`."""
 
-from typing import Any, Generic, TypeVar
+from typing import Generic, TypeVar
 
 import msgspec
 
@@ -35,6 +35,21 @@ class WebhookError(Exception):
         self.stage = stage
 
 
+class _Cause(msgspec.Struct, omit_defaults=True):
+    reason: str | None = None
+    message: str | None = None
+    field: str | None = None
+
+
+class _Details(msgspec.Struct, omit_defaults=True, rename="camel"):
+    name: str | None = None
+    group: str | None = None
+    kind: str | None = None
+    uid: str | None = None
+    causes: list[_Cause] | None = None
+    retry_after_seconds: int | None = None
+
+
 class Status(msgspec.Struct):
     """As everywhere in a reply, Go takes a null for an absent field."""
 
@@ -42,7 +57,7 @@ class Status(msgspec.Struct):
     status: str | None = None
     message: str | None = None
     reason: str | None = None
-    details: dict[str, Any] | None = None
+    details: _Details | None = None
     code: int | None = None
 
 

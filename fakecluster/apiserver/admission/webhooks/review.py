@@ -100,4 +100,6 @@ def _shortened(warnings: list[str]) -> Iterator[str]:
 def _refusal(webhook: Webhook, status: Status) -> ApiError:
     why = status.message or status.reason
     message = f'admission webhook "{webhook.name}" denied the request' + (f": {why}" if why else " without explanation")
-    return ApiError(min(max(status.code or 0, 400), 999), status.reason or "", message, status.details)
+    return ApiError(
+        min(max(status.code or 0, 400), 999), status.reason or "", message, msgspec.to_builtins(status.details)
+    )
