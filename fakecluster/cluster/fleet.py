@@ -18,7 +18,7 @@ from fakecluster.karmada.cluster_status import ClusterStatus
 from fakecluster.karmada.detector import bound
 from fakecluster.karmada.placement import placement_for
 from fakecluster.karmada.policies import is_claimed
-from fakecluster.karmada.view import Reference
+from fakecluster.karmada.view import Reference, Served
 from fakecluster.runtime import loop
 from fakecluster.runtime.clock import Timeline
 from fakecluster.runtime.controller import Context
@@ -44,8 +44,10 @@ class _Part(FakeCluster):
     def context(self) -> Context:
         return self._instance.context
 
-    def served(self) -> Iterable[Resource]:
-        return (each.resource for each in self._instance.server.catalog)
+    @property
+    def served(self) -> Served:
+        catalog = self._instance.server.catalog  # Controllers may still ask while the cluster closes.
+        return lambda: (each.resource for each in catalog)
 
 
 class _Hub(_Part):
@@ -150,6 +152,9 @@ class FakeFleet:
             raise ValueError(f"{name!r} is a member already")
         if faults := "; ".join(names.label(name)):
             raise ValueError(f"{name!r} cannot name a member: {faults}")
+        with suppress(LookupError):
+            if not is_deleting(self.hub.get(CLUSTERS.name, name)):
+                raise ValueError(f"the hub has a Cluster {name!r} already; add the member first, and then change it")
         self._seed += 1
         with ExitStack() as stack:
             options = {"controllers": controllers, "scheduler_config": scheduler_config, "like_kind": like_kind}
@@ -165,7 +170,7 @@ class FakeFleet:
 
     async def _join(self, name: str, member: _Member) -> ClusterStatus:
         context = self._hub.context
-        if (earlier := context.lister.get(CLUSTERS, Key("", name))) and is_deleting(earlier):
+        if earlier := context.lister.get(CLUSTERS, Key("", name)):
             await remove_finalizer(context.api, CLUSTERS, earlier, FINALIZER)
         status = await self._controllers.add_member(member.manager, name, member.context, member.served)
         await self._manager.finish_local_work(always=True)
@@ -177,6 +182,7 @@ class FakeFleet:
         for resource, key in ((CLUSTERS, Key("", name)), (SERVICES, Naming().service(name))):
             with suppress(LookupError):
                 self.hub.delete(resource.name, key.name, key.namespace)
+        loop.run(self._controllers.remove_member(name))
         with self._leaving.pop(name):
             del self.members[name], self.estimators[name], self._statuses[name]
             self.settle()

@@ -71,3 +71,7 @@ class FleetHub(Hub):
         await self.join(manager, name, context, registration(name))
         manager.start(status := ClusterStatus(self.view.context, name, context, served))
         return status
+
+    async def remove_member(self, name: str) -> None:
+        if self._scheduling:
+            self._scheduling[0].remove_member(name)

@@ -71,6 +71,9 @@ class Scheduler(Controller):
             if resource not in (*_SUPPLY, *sources.WORKLOADS, PODS):
                 yield Watch(resource, self._retry, member.lister)
 
+    def remove_member(self, name: str) -> None:
+        del self._estimators[name]
+
     async def reconcile(self, key: Key) -> float | None:
         while key in self._failed and self._is_changing:
             # A new node takes a few steps to turn ready. Its room should count before the replicas are divided.

@@ -9,7 +9,7 @@ from fakecluster import FakeFleet
 from schedcore.estimator.client import Estimators
 from schedcore.estimator.unschedulable import Unavailable
 from schedcore.estimator.wire import Demand
-from tests.support.fleets import CPU, build, condition, running
+from tests.support.fleets import CPU, build, cluster, condition, running
 from tests.support.objects import deployment
 
 
@@ -117,6 +117,9 @@ def test_mistakes(fake_fleet):
     build(fake_fleet, 1, east=4)
     with pytest.raises(ValueError, match="a member already"):
         fake_fleet.add_member("east")
+    fake_fleet.hub.apply(cluster("west"))
+    with pytest.raises(ValueError, match="a Cluster 'west' already"):
+        fake_fleet.add_member("west")
     with pytest.raises(LookupError, match="no member 'west'"):
         fake_fleet.remove_member("west")
     with pytest.raises(ValueError, match="no strategy 'even'"):
@@ -154,3 +157,12 @@ def test_sweeps_reach_a_fixed_point_with_no_stuck_pod(nodes, replicas, strategy,
         assert fleet.binding("web") == settled
         assert fleet.replicas("web") == running(fleet)
         assert (condition(fleet)[0] == "True") == (sum(running(fleet).values()) == replicas)
+
+
+def test_a_fleet_closes_while_its_members_are_busy():
+    with FakeFleet() as fleet:
+        build(fleet, 300, east=1000)
+        fleet.propagate("web", "duplicated")
+        fleet.members["east"].wait_for("deploy", "web")
+    with pytest.raises(RuntimeError, match="closed"):
+        fleet.replicas("web")
