@@ -36,6 +36,9 @@ from schedcore.model.resources import CLUSTERS, DEPLOYMENTS, RESOURCE_BINDINGS, 
 from schedcore.model.times import seconds_of
 from schedcore.process.serving import LOOPBACK
 
+_HUB_CONTROLLERS = "namespace,garbage-collector,volume-protection,clusterrole-aggregation"
+"""Of kube-controller-manager, a hub needs what finishes a deletion and what fills the default roles."""
+
 
 class _Part(FakeCluster):
     manager: Manager
@@ -87,7 +90,7 @@ class _KarmadaWebhook(Plugin):
 @lru_cache(maxsize=8)
 def _empty_hub(seed: int, frozen_clock: bool) -> Template:
     """Hubs are forks of this, because installing the definitions takes ten times as long."""
-    with FakeCluster(controllers="namespace,garbage-collector", seed=seed, frozen_clock=frozen_clock) as cluster:
+    with FakeCluster(controllers=_HUB_CONTROLLERS, seed=seed, frozen_clock=frozen_clock) as cluster:
         cluster.apply([hub.CRDS_PATH, *resources.definitions(), builders.namespace(Naming.namespace)])
         return cluster._template()
 

@@ -5,8 +5,9 @@ from contextlib import suppress
 
 import msgspec
 
+from fakecluster.karmada.placement import Expression
 from fakecluster.karmada.policies import Failover, Suspension, is_claimed
-from fakecluster.karmada.reading import Count, Loose, Moment, read
+from fakecluster.karmada.reading import Condition, Count, Loose, Moment, read
 from fakecluster.karmada.resources import CLUSTER_BINDINGS
 from schedcore.descheduler.eligibility import APPLIED_PLACEMENT
 from schedcore.model.objects import Key, Obj, annotations_of, controller_of, dig, labels_of
@@ -40,6 +41,30 @@ class EvictionTask(Loose, frozen=True):
     suppress_deletion: bool | None = None
 
 
+class _Term(Loose, frozen=True):
+    match_expressions: list[Expression] = []
+    match_fields: list[Expression] = []
+
+
+class _NodeSelector(Loose, frozen=True):
+    node_selector_terms: list[_Term] = []
+
+
+class _NodeClaim(Loose, frozen=True):
+    node_selector: dict[str, str] = {}
+    hard_node_affinity: _NodeSelector | None = None
+    tolerations: list[dict[str, str | int]] = []
+
+
+class _Requirements(Loose, frozen=True):
+    """The estimator takes these as they are written, so only their shape is checked here."""
+
+    resource_request: dict[str, str | int | float] = {}
+    node_claim: _NodeClaim | None = None
+    namespace: str = ""
+    priority_class_name: str = ""
+
+
 class _Suspension(Suspension, frozen=True):
     scheduling: bool = False
 
@@ -59,6 +84,7 @@ class Spec(Loose, frozen=True):
     preserve_resources_on_deletion: bool = False
 
     def __post_init__(self) -> None:
+        read(self.replica_requirements, _Requirements, "spec.replicaRequirements")
         if len(self.shares) < len(self.clusters):
             raise ValueError("spec.clusters names a cluster twice")
 
@@ -80,20 +106,15 @@ class Spec(Loose, frozen=True):
         return {task.from_cluster: task for task in self.graceful_eviction_tasks}
 
 
-class _Condition(Loose, frozen=True):
-    type: str
-    status: str
-
-
 class Status(Loose, frozen=True):
-    conditions: list[_Condition] = []
+    conditions: list[Condition] = []
     last_scheduled_time: Moment | None = None
     scheduler_observed_generation: int = 0
     scheduler_observing_affinity_name: str = ""
 
     @property
     def is_scheduled(self) -> bool:
-        return _Condition("Scheduled", "True") in self.conditions
+        return Condition("Scheduled", "True") in self.conditions
 
 
 def spec_of(binding: Obj) -> Spec:

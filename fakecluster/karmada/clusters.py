@@ -5,7 +5,7 @@ from typing import Literal
 
 import msgspec
 
-from fakecluster.karmada.reading import Loose, Moment, Name, read
+from fakecluster.karmada.reading import Condition, Loose, Moment, Name, read
 from schedcore.kube.lister import Lister
 from schedcore.model import pods
 from schedcore.model.objects import Obj, name_of
@@ -33,11 +33,6 @@ class _Spec(Loose, frozen=True):
     region: str = ""
     zones: list[str] = []
     taints: list[Taint] = []
-
-
-class _Condition(Loose, frozen=True):
-    type: str
-    status: str
 
 
 class _Kind(Loose, frozen=True):
@@ -68,7 +63,7 @@ class Summary(Loose, frozen=True):
 
 
 class _Status(Loose, frozen=True):
-    conditions: list[_Condition] = []
+    conditions: list[Condition] = []
     api_enablements: list[_Enablement] | None = None
     resource_summary: Summary | None = None
 

@@ -46,7 +46,9 @@ def new_copy(template: Obj, member: str, shares: Mapping[str, int], is_divided: 
     match copy:
         case {"apiVersion": "v1", "kind": "Service"} if copy["spec"].get("clusterIP") != "None":
             return with_fields(copy, "spec", clusterIP=None, clusterIPs=None)
-        case {"apiVersion": "batch/v1", "kind": "Job", "spec": {"completions": total}} if is_divided:
+        case {"apiVersion": "batch/v1", "kind": "Job", "spec": {"completions": total}} if is_divided and any(
+            shares.values()
+        ):
             completions = division.split(total, shares, uid_of(template))[member]
             return _members_job(with_fields(copy, "spec", completions=completions))
         case {"apiVersion": "batch/v1", "kind": "Job"}:
@@ -69,6 +71,11 @@ def updated(copy: Obj, wanted: Obj) -> Obj:
     paths = ["status", *_SET_BY_THE_MEMBER.get((copy["apiVersion"], copy["kind"]), ())]
     if labels_of(wanted).get(_RETAIN_REPLICAS) == "true":
         paths.append("spec.replicas")
+    match wanted:
+        case {"kind": "Secret", "type": "kubernetes.io/service-account-token"}:
+            paths.append("data")
+        case {"kind": "ClusterRole", "aggregationRule": _}:
+            paths.append("rules")
     sections = {}
     for section, record in _RECORDS.items():
         hubs = annotations_of(copy).get(record, "").split(",")

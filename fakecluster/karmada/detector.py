@@ -78,6 +78,9 @@ class Detector(Controller):
         if binding and dig(controller_of(binding), "uid") != uid_of(template):
             return  # It was written by hand, or its owner has gone.
         wanted = binding or _new_binding(template)
+        if not isinstance(wanted.get("spec"), dict):
+            wanted = wanted | {"spec": {}}
+        wanted = with_fields(wanted, "spec", resource=reference_to(template))
         if MANAGED_BY in labels_of(wanted):
             wanted = _following(wanted, template)
         else:

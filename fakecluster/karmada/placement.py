@@ -15,7 +15,7 @@ from schedcore.model import nodes, selectors
 from schedcore.model.objects import Obj
 
 
-class _Expression(Strict, frozen=True):
+class Expression(Strict, frozen=True):
     key: str
     operator: str
     values: list[str] = []
@@ -23,7 +23,7 @@ class _Expression(Strict, frozen=True):
 
 class LabelSelector(Strict, frozen=True):
     match_labels: dict[str, str] = {}
-    match_expressions: list[_Expression] = []
+    match_expressions: list[Expression] = []
 
     def __post_init__(self) -> None:
         if not validate_selector(selector := Field(msgspec.to_builtins(self))):

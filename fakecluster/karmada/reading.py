@@ -20,6 +20,11 @@ class Strict(msgspec.Struct, rename="camel", forbid_unknown_fields=True, frozen=
     """A field that the hub would ignore is refused, so that no test relies on it."""
 
 
+class Condition(Loose, frozen=True):
+    type: str
+    status: str
+
+
 def read(value: object, shape: type[_Read], path: str) -> _Read:
     """Raises ValueError, which names the field. `path` is where `value` lies in its object."""
     try:

@@ -85,6 +85,8 @@ class Scheduler(Controller):
         if binding is None or not _is_ours(binding):
             self._refusals.pop(key, None)
             return None
+        if status_of(binding) is None:
+            binding = await self._write_status(binding, binding | {"status": {}})
         try:
             await self._schedule(binding)
         except (ValueError, EstimateError) as error:
@@ -144,8 +146,9 @@ class Scheduler(Controller):
 
     async def _fail(self, binding: Obj, failure: Failure) -> None:
         self._failed[key_of(binding)] = None
-        base = binding if status_of(binding) else binding | {"status": {}}
-        failed = with_condition(base, "Scheduled", False, self.clock.now(), reason=failure.reason, message=str(failure))
+        failed = with_condition(
+            binding, "Scheduled", False, self.clock.now(), reason=failure.reason, message=str(failure)
+        )
         if await self._write_status(binding, failed) is not binding:
             await self.recorder.warning(reference_to(binding), "ScheduleBindingFailed", str(failure))
 

@@ -31,9 +31,8 @@ class StatusGathering(MemberLink):
                 reports |= {name: report} if report else {}
             if reports != before:
                 listed = [reports[cluster] for cluster in sorted(reports)]
-                await self.api.update(
-                    resource_at(key), with_fields(binding, "status", aggregatedStatus=listed), "status"
-                )
+                base = binding if isinstance(binding.get("status"), dict) else binding | {"status": {}}
+                await self.api.update(resource_at(key), with_fields(base, "status", aggregatedStatus=listed), "status")
 
     def _report(self, key: Key) -> Obj | None:
         _, copy = self._copies.get(Reference.at(key))

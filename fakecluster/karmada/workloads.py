@@ -55,7 +55,7 @@ def is_healthy(obj: Obj) -> bool:
         return True
     wanted = obj["spec"]["replicas"] if workload.replicas else status.get("desiredNumberScheduled", 0)
     updated, available = (status.get(field, 0) for field in workload.progress)
-    return status.get("observedGeneration") == obj["metadata"]["generation"] and available >= updated >= wanted
+    return bool(status.get("observedGeneration") == obj["metadata"]["generation"] and available >= updated >= wanted)
 
 
 def requirements_of(workload: Obj) -> Obj | None:

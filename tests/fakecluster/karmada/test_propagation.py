@@ -1,13 +1,17 @@
 """What reaches the members, and what is reported back."""
 
+from functools import partial
+
 import pytest
 
 from fakecluster import builders
 from schedcore.model.objects import has_condition
+from schedcore.model.resources import RESOURCE_BINDINGS
 from tests.support.fleets import DYNAMIC, WEB, build, condition, holders, only, policy, put, running
 from tests.support.objects import deployment
 from tests.support.workloads import job, workload
 
+CLAIM = builders.claim("data", "1Gi")
 WIDE = "ClusterPropagationPolicy"
 DIVIDED = {"replicaScheduling": {"replicaSchedulingType": "Divided"}}
 
@@ -85,6 +89,7 @@ def test_a_namespace_reaches_every_member_and_its_deletion_finishes(fleet):
         [builders.deployment("web", 1) | {"metadata": {"name": "web"}}, policy(placement=only("east"))],
         namespace="shop",
     )
+    fleet.hub.apply(builders.manifest("v1", "PersistentVolumeClaim", "data", spec=CLAIM["spec"]), namespace="shop")
     fleet.add_member("north")
     fleet.settle()
     assert (holders(fleet, "ns", "shop"), holders(fleet, "ns", "local")) == (["east", "west", "north"], [])
@@ -156,3 +161,54 @@ def test_a_job_is_divided_and_ends_when_all_its_copies_have(fleet, code, outcome
     assert has_condition(fleet.hub.get("job", "task"), outcome)
     fleet.clock.advance("10m")
     assert holders(fleet, "jobs", "task") == []
+
+
+def test_what_a_members_controllers_fill_in_is_not_undone(fleet):
+    rules = [{"apiGroups": [""], "resources": ["pods"], "verbs": ["get"]}]
+    role = partial(builders.manifest, "rbac.authorization.k8s.io/v1", "ClusterRole")
+    whole = role("whole", aggregationRule={"clusterRoleSelectors": [{"matchLabels": {"part": "yes"}}]})
+    east = fleet.members["east"]
+    east.apply([role("part", {"labels": {"part": "yes"}}, rules=rules), builders.storage_class()])
+    by_name = {"apiVersion": whole["apiVersion"], "kind": "ClusterRole", "name": "whole"}
+    claim = CLAIM | {"spec": CLAIM["spec"] | {"storageClassName": builders.storage_class()["metadata"]["name"]}}
+    put(fleet, whole, claim, policy(selectors=[by_name], kind=WIDE), selecting(claim))
+    assert east.get("clusterrole", "whole")["rules"] == rules
+    east.apply(builders.pod("user", volumes=[{"name": "data", "persistentVolumeClaim": {"claimName": "data"}}]))
+    fleet.settle()
+    assert "volumeName" in east.get("pvc", "data")["spec"]
+    assert has_condition(fleet.hub.get("rb", "data-persistentvolumeclaim"), "FullyApplied")
+
+
+def places(value, path=()):
+    yield path
+    children = value.items() if isinstance(value, dict) else enumerate(value) if isinstance(value, list) else ()
+    for step, child in children:
+        yield from places(child, (*path, step))
+
+
+def replaced(value, path, new):
+    if not path:
+        return new
+    copy = value.copy()
+    copy[path[0]] = replaced(value[path[0]], path[1:], new)
+    return copy
+
+
+@pytest.mark.slow
+@pytest.mark.fake_cluster(frozen_clock=True)
+@pytest.mark.parametrize("junk", [None, "x", {"a": 1}])
+def test_junk_anywhere_in_a_binding_breaks_no_controller(fleet, junk):
+    put(fleet, policy(placement={"replicaScheduling": DYNAMIC}, propagateDeps=True))
+    good = {part: fleet.binding("web")[part] for part in ("spec", "status")}
+    good["spec"] |= {"clusters": [{"name": "east", "replicas": 1}], "gracefulEvictionTasks": [{"fromCluster": "old"}]}
+    for path in list(places(good))[1:]:
+        written = fleet.binding("web") | replaced(good, path, junk)
+        fleet.hub._request(partial(write, written, "status" if path[0] == "status" else ""))
+        fleet.settle()
+    fleet.hub.delete("rb", "web-deployment")
+    fleet.clock.advance("1m")
+    assert sum(running(fleet).values()) == 4
+
+
+async def write(binding, subresource, api):
+    await api.update(RESOURCE_BINDINGS, binding, subresource)
