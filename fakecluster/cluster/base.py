@@ -170,7 +170,7 @@ class Cluster(ABC):
     def route(self, service: str, url: str) -> None:
         """Send the calls for the webhooks of a Service to `url`, or skip those webhooks if it is `"off"`.
 
-        `service` is `NAMESPACE/NAME`, `NAMESPACE/*`, `*`, or the host of a webhook's own URL. Raises InputError.
+        `service` is `NAMESPACE/NAME`, `NAMESPACE/*`, `*`, or `https://HOST` for a webhook's own URL. Raises InputError.
         """
         self._route(*parse_route(service, url))
 

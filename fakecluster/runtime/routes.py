@@ -13,11 +13,10 @@ OFF: Final = "off"
 Target: TypeAlias = URL | Literal["off"]
 
 _SERVICE = re.compile(r"\*|[a-z0-9-]+/(?:\*|[a-z0-9-]+)")
-_HOST = re.compile(r"[a-z0-9-]+(?:\.[a-z0-9-]+)+")
 
 
 class Routes:
-    """A route is for `NAMESPACE/SERVICE`, `NAMESPACE/*`, `*` or the host of a URL. The most exact one counts."""
+    """A route is for `NAMESPACE/SERVICE`, `NAMESPACE/*`, `*` or `https://HOST`. The most exact one counts."""
 
     def __init__(self) -> None:
         self._targets: dict[str, Target] = {}
@@ -34,23 +33,32 @@ class Routes:
         targets = self._targets
         return targets.get(f"{namespace}/{name}") or targets.get(f"{namespace}/*") or targets.get("*")
 
-    def of_host(self, host: str) -> Target | None:
-        return self._targets.get(host)
+    def of_url(self, url: URL) -> Target | None:
+        """A URL on loopback needs no route."""
+        return self._targets.get(source_of(url)) or (url.origin() if is_loopback(url.host or "") else None)
 
 
 def parse_route(source: str, target: str) -> tuple[str, Target]:
     """Raises InputError."""
-    if not (is_service(source) or _HOST.fullmatch(source)):
-        raise InputError(f"cannot route {source!r}: give NAMESPACE/SERVICE, NAMESPACE/*, * or the host of a URL")
-    if target == OFF:
-        return source, OFF
-    try:
-        url = URL(target)
-    except (TypeError, ValueError):
-        url = URL()
-    if url.scheme != "https" or not url.host or url.path_qs != "/" or url.user or url.fragment:
+    origin, url = _origin(source), _origin(target)
+    if not (is_service(source) or (origin and origin.explicit_port is None)):
+        raise InputError(f"cannot route {source!r}: give NAMESPACE/SERVICE, NAMESPACE/*, * or https://HOST")
+    if not url and target != OFF:
         raise InputError(f'cannot route {source} to {target!r}: give https://HOST:PORT with no path, or "{OFF}"')
-    return source, url
+    return source_of(origin) if origin else source, url or OFF
+
+
+def _origin(text: str) -> URL | None:
+    try:
+        url = URL(text)
+    except (TypeError, ValueError):
+        return None
+    return url if url.scheme == "https" and url.host and url.path_qs == "/" and not (url.user or url.fragment) else None
+
+
+def source_of(url: URL) -> str:
+    """What the route for a webhook's own URL is called. It holds for every port and path."""
+    return str(url.origin().with_port(None))
 
 
 def service_problem(service: Obj | None, port: int) -> str:

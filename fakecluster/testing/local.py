@@ -85,7 +85,7 @@ class LocalCluster(Cluster):
     def _route(self, source: str, target: Target) -> None:
         self._check_usable()
         if target == OFF or not is_service(source):
-            skip("webhooks that are switched off" if target == OFF else "routes for hosts")
+            skip("webhooks that are switched off" if target == OFF else "routes for URLs")
         loop.run(self._plane.tunnel.route(source, target))
 
     def _answer(self, answer: Answer) -> None:

@@ -11,6 +11,7 @@ import msgspec
 from fakecluster import errors
 from fakecluster.apiserver.codec import encoding
 from fakecluster.apiserver.endpoints import options
+from fakecluster.apiserver.registry.conversion import BATCH
 from fakecluster.apiserver.registry.generic import Registry
 from fakecluster.apiserver.registry.selection import Selection
 from fakecluster.apiserver.request import Response, RoutedRequest
@@ -61,11 +62,11 @@ async def page_of(registry: Registry, request: RoutedRequest) -> Page:
         matches = selected(store, revision, selection.before_conversion, after)
     except Compacted:
         raise _expired(after) from None
+    is_paged = limit and request.query.get("resourceVersion") != "0"  # That means the cache, which knows no pages.
     is_converted = selection.needs_objects and request.served.conversion is not None
     if is_converted:
-        matches = await _converted_and_selected(registry, request, selection, list(matches))
-    # Revision 0 means "from the cache", which knows no pages.
-    page = list(islice(matches, limit) if limit and request.query.get("resourceVersion") != "0" else matches)
+        matches = await _converted_and_selected(registry, request, selection, list(matches), limit if is_paged else 0)
+    page = list(islice(matches, limit) if is_paged else matches)
     metadata: Obj = {"resourceVersion": str(revision)}
     if next(matches, None):
         metadata["continue"] = _token(revision, str(page[-1][0]))
@@ -77,10 +78,17 @@ async def page_of(registry: Registry, request: RoutedRequest) -> Page:
 
 
 async def _converted_and_selected(
-    registry: Registry, request: RoutedRequest, selection: Selection, entries: list[tuple[Key, Record]]
+    registry: Registry, request: RoutedRequest, selection: Selection, entries: list[tuple[Key, Record]], limit: int
 ) -> Iterator[tuple[Key, Record]]:
-    records = await registry.converter.from_storage(request, [record for _, record in entries])
-    return ((key, record) for (key, _), record in zip(entries, records, strict=True) if selection.matches(record))
+    """With a limit, it converts only until it is known whether another page follows."""
+    matches: list[tuple[Key, Record]] = []
+    for start in range(0, len(entries), BATCH):
+        keys, stored = zip(*entries[start : start + BATCH], strict=True)
+        records = await registry.converter.from_storage(request, stored)
+        matches += ((key, record) for key, record in zip(keys, records, strict=True) if selection.matches(record))
+        if 0 < limit < len(matches):
+            break
+    return iter(matches)
 
 
 def parse_revision(request: RoutedRequest) -> int:

@@ -17,7 +17,7 @@ from fakecluster.schema.paths import Mismatch
 from schedcore.kube.api import ApiError
 from schedcore.model.objects import Obj
 
-_BATCH = 500
+BATCH = 500
 """The most objects in one call, so that a long list does not keep the event loop busy in one stretch."""
 
 
@@ -80,7 +80,7 @@ class Converter:
             request.warnings.append(not_modelled("a conversion webhook that is off", "only apiVersion is converted"))
         if self._webhooks.skips(webhook["clientConfig"]):
             converted = objects
-        while batch := objects[len(converted) : len(converted) + _BATCH]:
+        while batch := objects[len(converted) : len(converted) + BATCH]:
             converted += await conversion.convert(self._webhooks, webhook, resource, batch, target)
         return [_pruned(obj, schemas[target]) for obj in converted]
 

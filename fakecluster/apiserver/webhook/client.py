@@ -11,7 +11,7 @@ from yarl import URL
 from fakecluster.apiserver.webhook.connections import as_go_says, tls_context
 from fakecluster.apiserver.webhook.replies import WebhookError, check_status
 from fakecluster.runtime.outbound import Outbound, waiting
-from fakecluster.runtime.routes import OFF, Target, is_loopback, service_problem
+from fakecluster.runtime.routes import OFF, Target, service_problem, source_of
 from schedcore.kube.api import JSON
 from schedcore.kube.lister import Lister
 from schedcore.model.objects import Key, Obj
@@ -90,10 +90,9 @@ class WebhookClient:
                 url = URL.build(scheme="https", host=host, port=service.get("port", 443), path=path)
                 return _Destination(url, f"{namespace}/{name}", routes.of_service(namespace, name))
             url = URL(config.get("url", ""))
-            host = url.origin().host or ""
+            return _Destination(url, source_of(url), routes.of_url(url))
         except ValueError as error:
             raise WebhookError(f"Unparsable URL: {error}", "could not get REST client") from None
-        return _Destination(url, host, routes.of_host(host) or (url.origin() if is_loopback(host) else None))
 
 
 def _advice(source: str, is_service: bool) -> str:

@@ -48,10 +48,10 @@ def failure_policy(webhook: Webhook, attributes: Attributes) -> Iterator[None]:
 async def ask(webhook: Webhook, versioned: Versioned, may_patch: bool) -> bytes:
     """The webhook's patch, if it gives one. Raises ApiError if it refuses, and WebhookError."""
     attributes, spec, uid = versioned.attributes, webhook.spec, str(uuid.uuid4())
-    version = next((each for each in spec["admissionReviewVersions"] if each in ("v1", "v1beta1")), "v1")
+    version = next((each for each in spec["admissionReviewVersions"] or () if each in ("v1", "v1beta1")), "v1")
     api_version = f"admission.k8s.io/{version}"
     review = {"kind": "AdmissionReview", "apiVersion": api_version, "request": {"uid": uid} | review_request(versioned)}
-    seconds = min(spec["timeoutSeconds"], attributes.deadline - time.monotonic())
+    seconds = min(spec.get("timeoutSeconds", 10), attributes.deadline - time.monotonic())
     reply = decode(await attributes.webhooks.call(spec["clientConfig"], review, seconds), Review[_Response])
     response = reply.response
     if reply.kind == "AdmissionReview" and {reply.api_version, api_version} == {_V1, f"{_V1}beta1"}:

@@ -104,8 +104,8 @@ def test_a_url_beyond_loopback_is_called_only_by_a_route(fake_cluster, hooks):
     with WebhookServer(["hooks.invalid"]) as server:
         hook = edited(server.hook("a", deny, objectSelector=BLUE), {"clientConfig.url": "https://hooks.invalid/a"})
         fake_cluster.apply(configuration("Validating", hook))
-        assert says(fake_cluster, "no route for hooks.invalid")
-        fake_cluster.route("hooks.invalid", server.url)
+        assert says(fake_cluster, "no route for https://hooks.invalid")
+        fake_cluster.route("https://hooks.invalid", server.url)
         assert says(fake_cluster, "not today")
 
 
@@ -126,6 +126,8 @@ def test_a_conversion_webhook_that_is_off_converts_nothing_and_says_so(fake_clus
     [
         ("hooks", "https://127.0.0.1:1"),
         ("*/hooks", "off"),
+        ("hooks.default.svc", "off"),
+        ("https://hooks.invalid:8443", "off"),
         ("a/b", "http://127.0.0.1:1"),
         ("a/b", "https://127.0.0.1:1/path"),
         ("a/b", "https://127.0.0.1:port"),
