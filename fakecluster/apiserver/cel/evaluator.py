@@ -207,6 +207,8 @@ def _member(target: Any, key: Any) -> Any:
     if type(key) is str:
         if type(target) is Tagged and type(target.value) is Computed:
             return target.value.field(key)
+        if isinstance(target, list):
+            raise EvalError("unsupported index type 'string' in list")
         raise _Absent(f"no such key: {key}")
     index = key.value if type_name(key) == UINT else _of_type(key, "int")
     if not 0 <= index < len(_of_type(target, "list")):

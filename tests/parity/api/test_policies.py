@@ -162,6 +162,15 @@ def test_the_variables_of_a_create(api, own):
     assert list(map(denial, verdicts(api, own, [policy("p", each) for each in truths]))) == [None] * len(truths)
 
 
+def test_values_of_the_wrong_type(api, own):
+    sources = [
+        "has(dyn(request.userInfo.groups).a)",
+        "size(dyn(request.dryRun)) == 1",
+        "'%d'.format([object.kind]) == ''",
+    ]
+    assert all("resulted in error" in denial(each) for each in verdicts(api, own, [policy("p", s) for s in sources]))
+
+
 def test_the_authorizer(api, own):
     nobody = "authorizer.serviceAccount('default', 'nobody')"
     answers = verdicts(

@@ -52,7 +52,7 @@ def app_armor(pod: Subject) -> Violation | None:
     )
     if not (values := [*sorted(set(types)), *annotated]):
         return None
-    who = " and ".join(filter(None, (who, annotated and plural("annotation", len(annotated)))))
+    who = " and ".join(filter(None, (who, plural("annotation", len(annotated)) if annotated else "")))
     reason = plural("forbidden AppArmor profile", len(values))
     return Violation(reason, f"{who} must not set AppArmor profile type to {quoted(values)}")
 

@@ -88,4 +88,4 @@ def _choose(name: str, is_method: bool, *given: str) -> Overload:
         fits = (one in (other, "A", "B", "dyn") for one, other in zip(wanted, given, strict=True))
         if overload.is_method == is_method and len(wanted) == len(given) and all(fits):
             return overload
-    raise EvalError("no such overload")
+    raise EvalError("no such overload: size" if name == "size" else "no such overload")

@@ -64,6 +64,9 @@ def _format(template: str, arguments: list[Any]) -> str:
             return digits.upper() if verb == "X" else digits
         if verb not in ("d", "b", "o", "x", "X", "f", "e"):
             raise ValueError(f'could not parse formatting clause: unrecognized formatting clause "{verb}"')
+        if verb == "d" and type(value) is not int:
+            why = f"decimal clause can only be used on integers, was given {type_name(value)}"
+            raise ValueError(f"error during formatting: {why}")
         return format(value, f"{',' * (verb == 'f')}.{precision}{verb}" if verb in "fe" else verb)
 
     return _CLAUSE.sub(fill, template)
