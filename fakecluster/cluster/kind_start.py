@@ -2,6 +2,7 @@
 
 from fakecluster import builders
 from fakecluster.apiserver.auth.users import AUTHENTICATED, UserInfo
+from fakecluster.schema import tables
 from schedcore.model.objects import Obj
 from schedcore.model.resources import CLUSTER_ROLE_BINDINGS
 
@@ -29,4 +30,20 @@ def manifests() -> list[Obj]:
             roleRef=rbac | {"kind": "ClusterRole", "name": "cluster-admin"},
             subjects=[rbac | {"kind": "Group", "name": _ADMINS}],
         ),
+        *map(_static_pod, ("etcd", "kube-apiserver", "kube-controller-manager", "kube-scheduler")),
     ]
+
+
+def _static_pod(component: str) -> Obj:
+    """Many suites take it for granted that `kube-system` has running pods. As mirror pods, a drain leaves them."""
+    tag = "3.6.5-0" if component == "etcd" else tables.version()["gitVersion"]
+    return builders.pod(
+        f"{component}-{_NODE}",
+        annotations={"kubernetes.io/config.mirror": component},
+        metadata={"namespace": "kube-system", "labels": {"component": component, "tier": "control-plane"}},
+        containers=[{"name": component, "image": f"registry.k8s.io/{component}:{tag}"}],
+        nodeName=_NODE,
+        hostNetwork=True,
+        priorityClassName="system-node-critical",
+        tolerations=[{"operator": "Exists", "effect": "NoExecute"}],
+    )

@@ -18,6 +18,7 @@ def test_a_pod_with_a_claim_runs_for_kinds_user_in_a_fork_too(fake_cluster):
         rest.create(claim(storage_class=None), pod(claims=["data"]))
         assert fork.wait_for("pod", "web", condition="Ready")["spec"]["nodeName"] == "kind-control-plane"
         assert fork.get("pvc", "data")["spec"]["storageClassName"] == "standard"
+        assert [each["status"]["phase"] for each in fork.list("pods", "kube-system")] == ["Running"] * 4
 
 
 @pytest.mark.slow
