@@ -35,8 +35,10 @@ def operator(fake_cluster, tmp_path):
         subprocess.Popen(command, env=os.environ | settings) as process,
     ):
         try:
+            deadline = time.monotonic() + 90
             while not is_listening(port):
                 assert process.poll() is None, "the operator has ended"
+                assert time.monotonic() < deadline, "the operator does not listen"
                 time.sleep(0.05)
             yield
         finally:

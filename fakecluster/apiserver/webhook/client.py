@@ -43,7 +43,8 @@ class WebhookClient:
         """Whether the request is to go on without this webhook. A trial notes that it would have called."""
         if self.is_off(config):
             return True
-        self._outbound.calls += self._outbound.is_trial
+        if self._outbound.is_trial:
+            self._outbound.calls += 1
         return self._outbound.is_trial
 
     def is_off(self, config: Obj) -> bool:
@@ -63,8 +64,8 @@ class WebhookClient:
         service = self._cluster.get(SERVICES, Key(*source.split("/", 1))) if "service" in config else None
         if problem := service_problem(service, url.port or 443):
             raise WebhookError(f"{post}: {problem}")
-        body, name, failure = msgspec.json.encode(review), url.raw_host or "", post
-        tls = tls_context(config.get("caBundle", ""), name)
+        body, name, bundle = msgspec.json.encode(review), url.raw_host or "", config.get("caBundle", "")
+        tls, failure = tls_context(bundle, name), post
         address = target.with_path(url.raw_path, encoded=True).with_query(timeout=timeout)
         headers = _HEADERS | {"Host": origin.removeprefix("https://")}
         try:
@@ -75,9 +76,7 @@ class WebhookClient:
         except TimeoutError:
             raise WebhookError(f"{failure}: {_LATE}") from None
         except (aiohttp.ClientError, OSError, ValueError) as error:
-            raise WebhookError(
-                f"{failure}: {await as_go_says(error, target, config.get('caBundle', ''), name)}"
-            ) from None
+            raise WebhookError(f"{failure}: {await as_go_says(error, target, bundle, name)}") from None
         check_status(response.status, response.headers.get("Content-Type", ""), reply)
         return reply
 

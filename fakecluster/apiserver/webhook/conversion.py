@@ -17,7 +17,7 @@ from schedcore.model.resources import Resource
 
 SECONDS = 30
 _V1 = "apiextensions.k8s.io/v1"
-_NO_RESPONSE = {"uid": "", "convertedObjects": None, "result": {"metadata": {}}}
+_NO_RESPONSE: Obj = {"uid": "", "convertedObjects": None, "result": {"metadata": {}}}
 
 
 class _Response(msgspec.Struct, rename="camel"):

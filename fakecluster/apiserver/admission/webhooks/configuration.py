@@ -12,6 +12,10 @@ from fakecluster.apiserver.cel.errors import EvalError
 from schedcore.model.objects import Obj, name_of
 from schedcore.model.resources import Resource
 
+_API_VERSION = "admissionregistration.k8s.io/v1"
+MUTATING = Resource(_API_VERSION, "mutatingwebhookconfigurations", "MutatingWebhookConfiguration", False)
+VALIDATING = Resource(_API_VERSION, "validatingwebhookconfigurations", "ValidatingWebhookConfiguration", False)
+
 
 class Webhook(NamedTuple):
     id: tuple[str, str]

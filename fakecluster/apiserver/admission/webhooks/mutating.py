@@ -2,15 +2,10 @@
 
 from copy import deepcopy
 
-from fakecluster.apiserver.admission.webhooks.configuration import Webhook, WebhookPlugin, configured
+from fakecluster.apiserver.admission.webhooks.configuration import MUTATING, Webhook, WebhookPlugin, configured
 from fakecluster.apiserver.admission.webhooks.patches import patched, tidy_metadata
 from fakecluster.apiserver.admission.webhooks.review import ask, failure_policy
 from fakecluster.apiserver.attributes import Attributes, Reinvocation
-from schedcore.model.resources import Resource
-
-CONFIGURATIONS = Resource(
-    "admissionregistration.k8s.io/v1", "mutatingwebhookconfigurations", "MutatingWebhookConfiguration", False
-)
 
 
 class MutatingAdmissionWebhook(WebhookPlugin):
@@ -18,7 +13,7 @@ class MutatingAdmissionWebhook(WebhookPlugin):
 
     async def mutate(self, attributes: Attributes) -> None:
         """In the second round, a webhook that asks for it is called again if the object has changed since its call."""
-        webhooks = configured(attributes, CONFIGURATIONS)
+        webhooks = configured(attributes, MUTATING)
         if not webhooks:
             return
         earlier = attributes.reinvocation

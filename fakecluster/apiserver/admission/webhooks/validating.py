@@ -3,15 +3,10 @@
 import asyncio
 
 from fakecluster.apiserver.admission.versioned import Versioned
-from fakecluster.apiserver.admission.webhooks.configuration import Webhook, WebhookPlugin, configured
+from fakecluster.apiserver.admission.webhooks.configuration import VALIDATING, Webhook, WebhookPlugin, configured
 from fakecluster.apiserver.admission.webhooks.review import ask, failure_policy
 from fakecluster.apiserver.attributes import Attributes
 from schedcore.kube.api import ApiError
-from schedcore.model.resources import Resource
-
-CONFIGURATIONS = Resource(
-    "admissionregistration.k8s.io/v1", "validatingwebhookconfigurations", "ValidatingWebhookConfiguration", False
-)
 
 
 class ValidatingAdmissionWebhook(WebhookPlugin):
@@ -19,7 +14,7 @@ class ValidatingAdmissionWebhook(WebhookPlugin):
 
     async def validate(self, attributes: Attributes) -> None:
         """A real server reports the refusal that comes first. This is the first in order, so that runs repeat."""
-        webhooks = configured(attributes, CONFIGURATIONS)
+        webhooks = configured(attributes, VALIDATING)
         matching = [(webhook, versioned) for webhook in webhooks if (versioned := await webhook.match(attributes))]
         for refusal in await asyncio.gather(*(_verdict(*each) for each in matching)) if matching else ():
             if refusal:
