@@ -72,7 +72,8 @@ class _Member(_Part):
     async def _write(self, manifests: Sequence[Located]) -> list[Obj]:
         """Nodes that were just added must be ready and reported by the time that the hub counts their room."""
         written = await super()._write(manifests)
-        await self.manager.finish_local_work(always=True)
+        with suppress(TimeoutError):  # A long rollout is for `settle` to wait for.
+            await self.manager.finish_local_work(always=True)
         return written
 
 

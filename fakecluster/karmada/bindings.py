@@ -6,15 +6,17 @@ from contextlib import suppress
 import msgspec
 
 from fakecluster.karmada.placement import Expression
-from fakecluster.karmada.policies import Failover, Suspension, is_claimed
+from fakecluster.karmada.policies import Failover, Suspension
 from fakecluster.karmada.reading import Condition, Count, Loose, Moment, read
 from fakecluster.karmada.resources import CLUSTER_BINDINGS
 from schedcore.descheduler.eligibility import APPLIED_PLACEMENT
-from schedcore.model.objects import Key, Obj, annotations_of, controller_of, dig, labels_of
+from schedcore.model.objects import Key, Obj, annotations_of, dig
 from schedcore.model.resources import RESOURCE_BINDINGS, Resource
 
 MANAGED_BY = "binding.karmada.io/managed-by"
 """Karmada's scheduler takes a binding that no policy has claimed only if it has this label."""
+RELEASED = "fakecluster.dev/released"
+"""The annotation of a binding whose policy has gone, which tells it from one that never had a policy."""
 
 
 class _Reference(Loose, frozen=True):
@@ -151,8 +153,7 @@ def placement_text(binding: Obj) -> str | None:
 
 def is_released(binding: Obj) -> bool:
     """Whether its policy has gone. What runs in the members then stays as it is, until another policy claims it."""
-    has_source = is_claimed(binding) or MANAGED_BY in labels_of(binding) or dig(binding, "spec", "requiredBy")
-    return controller_of(binding) is not None and not has_source
+    return RELEASED in annotations_of(binding) and not dig(binding, "spec", "requiredBy")
 
 
 def resource_at(key: Key) -> Resource:

@@ -5,10 +5,10 @@ The binding is owned by the object, so the garbage collector deletes it.
 
 from collections.abc import Iterable, Iterator
 
-from fakecluster.karmada.bindings import MANAGED_BY, resource_at
+from fakecluster.karmada.bindings import MANAGED_BY, RELEASED, resource_at
 from fakecluster.karmada.dependencies import DEPENDENCIES, dependencies_of, dependencies_text
 from fakecluster.karmada.namespaces import is_reserved
-from fakecluster.karmada.policies import claimed, policy_for, selectors_of
+from fakecluster.karmada.policies import claimed, is_claimed, policy_for, selectors_of
 from fakecluster.karmada.resources import CLUSTER_POLICIES, POLICIES
 from fakecluster.karmada.view import Follower, HubView, Reference, content_of, template_keys
 from fakecluster.karmada.workloads import replicas_of, requirements_of
@@ -16,7 +16,17 @@ from fakecluster.runtime.controller import Controller, Watch, changed, related
 from fakecluster.runtime.edits import owned_by, save, with_annotations, with_fields, with_labels
 from fakecluster.runtime.lookups import in_namespace
 from schedcore.model.indexes import Index
-from schedcore.model.objects import Key, Obj, controller_of, dig, is_deleting, key_of, labels_of, reference_to, uid_of
+from schedcore.model.objects import (
+    Key,
+    Obj,
+    annotations_of,
+    controller_of,
+    dig,
+    is_deleting,
+    key_of,
+    reference_to,
+    uid_of,
+)
 from schedcore.model.resources import CRDS, RESOURCE_BINDINGS
 
 _FROM_POLICY = (
@@ -33,7 +43,7 @@ _BINDINGS_BY_DEPENDENCY = Index(RESOURCE_BINDINGS, lambda binding: (str(each.key
 def bound(template: Obj, binding: Obj | None, placement: Obj) -> Obj:
     """The template's binding with a placement that comes from no policy."""
     binding = with_labels(binding or _new_binding(template), {MANAGED_BY: "fakecluster"})
-    return _following(with_fields(binding, "spec", placement=placement), template)
+    return _following(with_annotations(with_fields(binding, "spec", placement=placement), {RELEASED: None}), template)
 
 
 class Detector(Controller):
@@ -81,12 +91,16 @@ class Detector(Controller):
         if not isinstance(wanted.get("spec"), dict):
             wanted = wanted | {"spec": {}}
         wanted = with_fields(wanted, "spec", resource=reference_to(template))
-        if MANAGED_BY in labels_of(wanted):
+        had_policy = is_claimed(template) or is_claimed(wanted) or RELEASED in annotations_of(wanted)
+        if "placement" in wanted["spec"] and not had_policy:
             wanted = _following(wanted, template)
         else:
             policy = None if is_reserved(key.namespace) else policy_for(self.lister, template)
             await save(self.api, resource, template, claimed(template, policy))
-            wanted = _under(claimed(wanted, policy), template, policy) if policy else claimed(wanted, None)
+            wanted = with_annotations(
+                claimed(wanted, policy), {RELEASED: "true" if had_policy and not policy else None}
+            )
+            wanted = _under(wanted, template, policy) if policy else wanted
         wanted = _required_by(wanted, self.lister.find(_BINDINGS_BY_DEPENDENCY, str(key)))
         if not {"placement", "requiredBy"}.isdisjoint(wanted["spec"]):
             bindings = resource_at(key)

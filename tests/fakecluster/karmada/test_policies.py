@@ -76,6 +76,13 @@ def test_propagate_and_a_policy_leave_each_other_alone(fleet):
         fleet.propagate("db")
 
 
+def test_a_binding_that_never_had_a_policy_follows_its_owner(fleet):
+    fleet.propagate("web", clusters=["east"])
+    fleet.hub.patch("rb", "web-deployment", {"metadata": {"labels": None}})
+    put(fleet, deployment(replicas=2, requests=CPU))
+    assert running(fleet) == {"east": 2}
+
+
 TERM = {"affinityName": "a"}
 REFUSED = {
     "`activationPreference` - at `spec`": policy(activationPreference="Lazy"),
