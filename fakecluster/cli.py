@@ -99,8 +99,9 @@ def _cluster(
         check_replaceable(kubeconfig)
         check_writable(kubeconfig)
     with ExitStack() as stack:
+        named: _Members = {}
         if members is None:
-            cluster, named = stack.enter_context(FakeCluster(**options)), {}
+            cluster = stack.enter_context(FakeCluster(**options))
         else:
             cluster, named = stack.enter_context(_fleet(members.split(","), hub_scheduler, **options))
         for part in (cluster, *named.values()):
