@@ -14,6 +14,10 @@ class NotModelledWarning(UserWarning):
     """A request succeeded, but a real cluster would have done more. The message names what."""
 
 
+REDACTED = "<secret contents redacted>"
+"""It stands wherever an error would quote a Secret's data, also where a real server's does."""
+
+
 class Cause(NamedTuple):
     """What is wrong with one field."""
 

@@ -3,8 +3,10 @@
 import difflib
 from typing import Any
 
+from fakecluster.errors import REDACTED
 from schedcore.files.writer import to_yaml
 from schedcore.model.objects import Obj, dig
+from schedcore.model.resources import SECRETS
 
 _WHY_IT_STAYS = {"metadata": {"name": None, "deletionTimestamp": None, "finalizers": None}}
 
@@ -15,6 +17,8 @@ def difference(expected: Obj | None, found: Obj | None) -> str:
     sides = expected, _as_far_as(_WHY_IT_STAYS if is_unwanted else expected, found)
     if sides[0] == sides[1]:
         return ""
+    if dig(found, "kind") == SECRETS.kind:
+        sides = _redacted(sides[0], sides[0]), _redacted(sides[1], sides[0])
     lines = [["(no object)"] if side is None else to_yaml(side).splitlines() for side in sides]
     return "\n".join(difflib.unified_diff(lines[0], lines[1], "expected", "found", lineterm=""))
 
@@ -32,6 +36,18 @@ def unmet_condition(wanted: str, obj: Obj) -> str:
     if isinstance(observed, int) and observed < (generation := obj["metadata"].get("generation", 0)):
         return f"{kind} is about generation {observed}, and the object is at {generation}"
     return ""
+
+
+def _redacted(secret: Obj | None, expected: Obj | None) -> Obj | None:
+    """The Secret's values show only whether they are the expected ones."""
+
+    def hidden(value: Any, wanted: Any) -> Any:
+        if isinstance(value, dict):
+            return {key: hidden(each, dig(wanted, key)) for key, each in value.items()}
+        return value and (REDACTED if value == wanted else f"{REDACTED}, and different")
+
+    fields = (name for name in ("data", "stringData") if secret and name in secret)
+    return secret and secret | {name: hidden(secret[name], dig(expected, name)) for name in fields}
 
 
 def _as_far_as(expected: Any, found: Any) -> Any:

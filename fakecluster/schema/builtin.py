@@ -19,14 +19,16 @@ _JSON_TYPES = {dict: "object", list: "array", str: "string", bool: "bool", int: 
 _GO_SCALARS = {"string": "string", "boolean": "bool", "number": "float64"}
 _ZERO: dict[str, Any] = {"string": "", "integer": 0, "number": 0, "boolean": False, "object": {}, "array": []}
 _SPECIAL_ZERO = {tables.QUANTITY: "0", tables.INT_OR_STRING: 0}
+_MAY_BE_SECRET = (("data",), ("stringData",))
 _ZERO_TIME = "0001-01-01T00:00:00Z"
 _QUANTITY_GRAMMAR = "^([+-]?[0-9.]+)([eEinumkKMGTP]*[-+]?[0-9]*)$"
 
 
 class WrongType(Mismatch):
     def __init__(self, path: Path, value: Any, title: str, go_type: str) -> None:
-        super().__init__(path, f"expected {title}, found {json.dumps(value, default=repr)[:60]}")
         found = _JSON_TYPES.get(type(value), "null")
+        shown = f"a YAML or JSON {found}" if path[:1] in _MAY_BE_SECRET else json.dumps(value, default=repr)[:60]
+        super().__init__(path, f"expected {title}, found {shown}")
         self._found = f"{found} {value}" if found == "number" and go_type.startswith("int") else found
         self._go_type = go_type
         self.struct = ""

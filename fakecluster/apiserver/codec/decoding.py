@@ -17,9 +17,11 @@ from schedcore.errors import InputError
 from schedcore.files.json_text import without_lone_surrogates
 from schedcore.files.reader import read_body
 from schedcore.kube.api import JSON, ApiError
-from schedcore.model.objects import Obj, dig
+from schedcore.model.objects import Obj, dig, key_of
+from schedcore.model.resources import SECRETS
 
 YAML, PROTOBUF = "application/yaml", "application/vnd.kubernetes.protobuf"
+APPLY_PATCH = "application/apply-patch+yaml"
 MAX_DEPTH = 100
 _TOO_DEEP = f"the body is nested more than {MAX_DEPTH} levels deep"
 
@@ -120,8 +122,11 @@ def _conform(request: RoutedRequest, raw: Obj, api_version: str, kind: str) -> O
             obj = builtin.conform(raw, tables.schema_of(api_version, kind) or {}, unknown)
         _report(request, raw, unknown)
     except Mismatch as error:
+        if request.raw.media_type == APPLY_PATCH:
+            raise _unconvertible(raw, api_version, kind, error) from None
         if request.verb == "patch":
-            patch = Field(request.raw.body[:200].decode(errors="replace"), "patch")
+            quoted = errors.REDACTED if kind == SECRETS.kind else request.raw.body[:200].decode(errors="replace")
+            patch = Field(quoted, "patch")
             patch.invalid(error.go_text)
             raise errors.invalid_kind("", "", patch.causes) from None
         subject = f'{kind} in version "{_version(api_version)}" cannot be handled as a {kind}'
@@ -129,6 +134,24 @@ def _conform(request: RoutedRequest, raw: Obj, api_version: str, kind: str) -> O
     obj.pop("apiVersion", None)
     obj.pop("kind", None)
     return obj
+
+
+def _unconvertible(raw: Obj, api_version: str, kind: str, error: Mismatch) -> ApiError:
+    """For a server-side apply that fits the schema, but has a value that Go cannot read."""
+    cause = f"error decoding from json: {error.go_text}" if isinstance(error, builtin.NoBase64) else error.go_text
+    subject = f"failed to convert new object ({applied_subject(raw, api_version, kind)}) to proper version"
+    return ApiError(
+        500, "", f"{subject}: unable to convert unstructured object to {type_name(api_version, kind)}: {cause}"
+    )
+
+
+def applied_subject(obj: Obj, api_version: str, kind: str) -> str:
+    return f"{'/'.join(key_of(obj))}; {type_name(api_version, kind)}"
+
+
+def type_name(api_version: str, kind: str) -> str:
+    group, _, version = api_version.rpartition("/")
+    return f"{group}/{version}, Kind={kind}"
 
 
 def _version(api_version: str) -> str:

@@ -5,13 +5,13 @@ As `k8s.io/apimachinery/pkg/apis/meta/v1/validation`.
 
 from fakecluster import errors
 from fakecluster.apiserver.codec import decoding
+from fakecluster.apiserver.codec.decoding import APPLY_PATCH
 from fakecluster.apiserver.request import RoutedRequest
 from fakecluster.schema import builtin, tables
 from fakecluster.schema.paths import Mismatch
 from fakecluster.validation.field import Field
 from schedcore.model.objects import Obj
 
-APPLY_PATCH = "application/apply-patch+yaml"
 _POLICIES = ("Foreground", "Background", "Orphan")
 _LONGEST_MANAGER = 128
 

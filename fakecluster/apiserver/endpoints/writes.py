@@ -3,6 +3,7 @@
 As `create.go`, `update.go` and `patch.go` of `k8s.io/apiserver/pkg/endpoints/handlers`.
 """
 
+import re
 from collections.abc import Callable
 
 from fakecluster import errors
@@ -19,7 +20,11 @@ from fakecluster.apiserver.request import Response, RoutedRequest
 from fakecluster.apiserver.storage.store import Conflict
 from schedcore.kube.api import ApiError
 from schedcore.model.objects import Obj, dig, is_deleting, name_of, uid_of
+from schedcore.model.resources import SECRETS
 from schedcore.model.times import timestamp
+
+_GO_VALUE = re.compile(r"&value\.valueUnstructured.*|(?s:map\[.*)")
+"""How the errors of server-side apply and of a strategic merge patch quote a part of the object."""
 
 
 async def create(registry: Registry, request: RoutedRequest) -> Response:
@@ -45,10 +50,19 @@ async def update(registry: Registry, request: RoutedRequest) -> Response:
 
 
 async def patch(registry: Registry, request: RoutedRequest) -> Response:
+    try:
+        return await _patch(registry, request)
+    except ApiError as error:
+        if error.code == 500 and request.served.resource == SECRETS:
+            raise ApiError(500, error.reason, _GO_VALUE.sub(errors.REDACTED, error.message), error.details) from None
+        raise
+
+
+async def _patch(registry: Registry, request: RoutedRequest) -> Response:
     served = request.served
     json.check_patch_type(request)
     options.check_write(request)
-    if request.raw.media_type == options.APPLY_PATCH:
+    if request.raw.media_type == decoding.APPLY_PATCH:
         configuration = applied_configuration(
             request, served.resource.api_version, served.resource.kind, served.merge_schema
         )
@@ -124,22 +138,15 @@ def applied_configuration(request: RoutedRequest, api_version: str, kind: str, m
         raise errors.bad_request("error decoding YAML: the body must be an object")
     given_version, given_kind = configuration.get("apiVersion") or "", configuration.get("kind") or ""
     if (given_version, given_kind) != (api_version, kind):
-        raise errors.bad_request(f"invalid object type: {_type_name(str(given_version), str(given_kind))}")
+        raise errors.bad_request(f"invalid object type: {decoding.type_name(str(given_version), str(given_kind))}")
     if dig(configuration, "metadata", "managedFields") is not None:
         raise errors.bad_request("metadata.managedFields must be nil")
     if problems := list(merge_schema.problems(configuration)):
-        subject = f"{dig(configuration, 'metadata', 'namespace') or ''}/{name_of(configuration)}"
+        subject = decoding.applied_subject(configuration, api_version, kind)
         text = problems[0] if len(problems) == 1 else "\n  ".join(["errors:", *problems])
         # A real server calls this its own failure, and so do we.
-        raise ApiError(
-            500, "", f"failed to create typed patch object ({subject}; {_type_name(api_version, kind)}): {text}"
-        )
+        raise ApiError(500, "", f"failed to create typed patch object ({subject}): {text}")
     return configuration
-
-
-def _type_name(api_version: str, kind: str) -> str:
-    group, _, version = api_version.rpartition("/")
-    return f"{group}/{version}, Kind={kind}"
 
 
 def _decoded(request: RoutedRequest, raw: Obj | None = None) -> Obj:

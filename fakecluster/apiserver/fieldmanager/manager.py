@@ -16,6 +16,7 @@ from schedcore.kube.api import ApiError
 from schedcore.model.objects import Obj, annotations_of, dig
 
 LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
+_NO_TYPE = dict.fromkeys(("apiVersion", "kind"))
 _UNOWNED = {
     "name",
     "namespace",
@@ -78,9 +79,9 @@ class FieldManager:
                 {each.owner: fieldsets.intersection(each.fields, contested[each.owner.api_version]) for each in others}
             )
         managed.disown(changes)
-        managed.put(
-            Entry(applier, claimed, self.now if old is None or _ownable(new) != _ownable(live) else previous.time)
-        )
+        # Even the `creationTimestamp: null` of a generated manifest counts as a change here.
+        is_changed = old is None or new | _NO_TYPE != live | _NO_TYPE
+        managed.put(Entry(applier, claimed, self.now if is_changed else previous.time))
         new = {**new, "metadata": dict(new["metadata"] or {})}
         if self.manager == "kubectl" and LAST_APPLIED in annotations_of(new):
             new["metadata"]["annotations"] = annotations_of(new) | {LAST_APPLIED: self._as_last_applied(configuration)}

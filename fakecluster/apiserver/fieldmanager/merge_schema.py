@@ -99,11 +99,11 @@ class MergeSchema:
         if type(value) is not dict:
             yield f"{path}: expected map, got {_quoted(value)}"
             return
-        for name, item in value.items():
-            if name in self.properties or self._additional:
-                yield from self.child(name).problems(item, f"{path}.{name}")
-            else:
+        for name, item in sorted(value.items()):
+            if not (name in self.properties or self._additional):
                 yield f"{path}.{name}: field not declared in schema"
+                return  # A real server looks no further in this mapping. Its order is mostly the alphabet's.
+            yield from self.child(name).problems(item, f"{path}.{name}")
 
     def _list_problems(self, value: Any, path: str) -> Iterator[str]:
         if type(value) is not list:

@@ -8,7 +8,7 @@ from jsonpointer import JsonPointer, JsonPointerException
 
 from fakecluster import errors
 from fakecluster.apiserver.codec import decoding
-from fakecluster.apiserver.endpoints.options import APPLY_PATCH
+from fakecluster.apiserver.codec.decoding import APPLY_PATCH
 from fakecluster.apiserver.patch import strategic
 from fakecluster.apiserver.registry.resource import ServedResource
 from fakecluster.apiserver.request import RoutedRequest
@@ -28,7 +28,7 @@ class PatchError(Exception):
         kind, path = operation.get("op"), operation.get("path")
         if isinstance(cause, jsonpatch.JsonPatchTestFailed):
             text = f"testing value {path} failed: test failed"
-        elif isinstance(cause, JsonPointerException) and kind in ("add", "remove", "replace"):
+        elif isinstance(cause, JsonPointerException):  # Its own text quotes the document, which may be a Secret.
             where = path if kind == "replace" else f'"{path}"'
             text = f"{kind} operation does not apply: doc is missing path: {where}: missing value"
         elif isinstance(cause, jsonpatch.JsonPatchConflict) and kind == "remove":

@@ -63,7 +63,9 @@ class ServedResource:
     @cached_property
     def blank(self) -> Obj:
         """An object with no field set. It is shared, so never change it."""
-        return {"metadata": {}} if self.is_custom else self.conform({}, [])
+        blank = {"metadata": {}} if self.is_custom else self.conform({}, [])
+        blank.get("spec", {}).pop("replicas", None)  # The schema of a ReplicationController gives it a default.
+        return blank
 
     def load(self, record: Record) -> Obj:
         """A stored object as this version shows it, but without kind and apiVersion."""

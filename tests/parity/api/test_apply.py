@@ -6,7 +6,8 @@ import pytest
 
 from tests.parity.api.harness.cases import cases, edited
 from tests.support.objects import config_map, container, deployment, idle_pod, manifest, namespace
-from tests.support.rest import APPLY, JSON_PATCH, MERGE, collection, url
+from tests.support.rest import APPLY, JSON_PATCH, MERGE, Rest, collection, url
+from tests.support.workloads import template
 
 POD_SPEC = "spec.template.spec"
 LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
@@ -294,3 +295,39 @@ def test_kubectl_takes_over_what_it_applied_from_the_client(api):
     assert apply(api, config_map(data={"b": "3"}), "kubectl").code == 409
     taken = apply(api, config_map(data={"a": "3"}), "kubectl").body
     assert json.loads(taken["metadata"]["annotations"][LAST_APPLIED])["data"] == {"a": "3"}
+
+
+@cases(
+    "obj",
+    {
+        "bad base64": manifest("v1", "Secret", "placeholder", data={"key": "<fill me in>"}),
+        "bad quantity": idle_pod(containers=[container(requests={"cpu": "much"})]),
+    },
+)
+def test_a_value_that_go_cannot_read(api, obj):
+    answer = apply(api, obj)
+    assert (answer.code, answer.body["message"].partition(" (")[0]) == (500, "failed to convert new object")
+
+
+def test_one_unknown_field_of_a_mapping_is_named(api):
+    """Which one is up to the order of a Go map, so the answer is not recorded."""
+    obj = idle_pod(containers=[container(comand=["a"], arg=["b"])])
+    assert Rest.call(api, "PATCH", url(obj), obj, APPLY, fieldManager="a").body["message"].count("not declared") == 1
+
+
+@cases(("metadata", "has_time"), {"plain": ({}, False), "generated": ({"creationTimestamp": None}, True)})
+def test_the_time_of_an_apply_that_changes_no_field(api, metadata, has_time):
+    api.create(config_map())
+    applied = apply(api, config_map(**metadata)).body
+    assert ("time" in applied["metadata"]["managedFields"][0]) == has_time
+    assert apply(api, config_map(**metadata)).body == applied
+
+
+def test_the_replicas_of_a_replication_controller_are_owned(api):
+    created = api.create(manifest("v1", "ReplicationController", "old", spec={"template": template("old")}))
+    assert "f:replicas" in created["metadata"]["managedFields"][0]["fieldsV1"]["f:spec"]
+
+
+def test_the_warning_about_storageos(api):
+    obj = idle_pod(volumes=[{"name": "disk", "storageos": {"volumeName": "disk"}}])
+    assert "spec.volumes[0].storageOS: deprecated" in apply(api, obj).warnings[0]

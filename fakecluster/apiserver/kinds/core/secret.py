@@ -7,6 +7,7 @@ from collections.abc import Iterable, Mapping
 
 from fakecluster.apiserver.kinds.core.config_map import MAX_BYTES, validate_binary_data, validate_immutable_data
 from fakecluster.apiserver.kinds.strategy import Strategy, fill, not_modelled
+from fakecluster.errors import REDACTED
 from fakecluster.validation.field import Field
 from schedcore.model.objects import Obj
 
@@ -55,7 +56,7 @@ def _validate_type(secret: Field) -> None:
         _require_keys(data, _JSON_KEYS[secret_type])
         entry = data.key(_JSON_KEYS[secret_type])
         if entry.is_set and (problem := _json_problem(b64decode(entry.value).decode(errors="replace"))):
-            entry.invalid(problem, "<secret contents redacted>")
+            entry.invalid(problem, REDACTED)
 
 
 def _require_keys(data: Field, *keys: str) -> None:

@@ -45,7 +45,8 @@ def of_volumes(volumes: Field) -> Iterator[str]:
 
 
 def of_deprecated_sources(holder: Field) -> Iterator[str]:
-    return (f"{holder[kind].path}: {_DEPRECATED[kind]}" for kind in holder.value if kind in _DEPRECATED)
+    for kind in filter(_DEPRECATED.__contains__, holder.value):
+        yield f"{holder[kind.replace('storageos', 'storageOS')].path}: {_DEPRECATED[kind]}"  # Sic.
 
 
 def of_bytes(amount: Field) -> Iterator[str]:
