@@ -8,6 +8,7 @@ from fakecluster import kubelet
 from fakecluster.apiserver.admission.policies.status import PolicyStatusController
 from fakecluster.apiserver.storage.expiry import EventExpiry
 from fakecluster.controllers import (
+    api_services,
     certificate_signer,
     disruption,
     ephemeral_volumes,
@@ -71,6 +72,7 @@ def switches(scheduler_config: SchedulerConfig) -> dict[str, Iterable[Factory]]:
         "certificate-signing": [certificate_signer.CertificateSigner],
         "admission-policy-status": [PolicyStatusController],
         "root-ca": [root_ca.RootCAPublisher],
+        "api-service": [api_services.AutoRegisterController],
         "event-expiry": [EventExpiry],
         "ephemeral-volume": [ephemeral_volumes.EphemeralVolumeController],
         "volume-binder": [volume_binder.ClaimBinder, volume_binder.VolumePhases],

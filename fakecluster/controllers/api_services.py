@@ -3,9 +3,10 @@
 As `pkg/controlplane/controller/crdregistration` and the aggregator's `autoregister`, which run in the API server.
 """
 
+from collections import Counter
 from collections.abc import Iterable
 
-from fakecluster.runtime.controller import Controller, Watch, changed, related
+from fakecluster.runtime.controller import Context, Controller, Watch, related
 from schedcore.model.objects import Key, Obj, key_of, labels_of
 from schedcore.model.resources import API_SERVICES, CRDS
 
@@ -14,13 +15,23 @@ _AUTOMANAGED = {"kube-aggregator.kubernetes.io/automanaged": "true"}
 
 class AutoRegisterController(Controller):
     program = "kube-apiserver"
-    _definitions: dict[Key, set[Key]]
+
+    def __init__(self, cluster: Context) -> None:
+        super().__init__(cluster)
+        self._definitions: Counter[Key] = Counter()
+        """For each APIService, how many definitions serve its group version."""
 
     def watches(self) -> Iterable[Watch]:
-        return changed(CRDS, _served, _served), related(API_SERVICES, _if_automanaged)
+        return Watch(CRDS, self._count), related(API_SERVICES, _if_automanaged)
+
+    def _count(self, old: Obj | None, new: Obj | None) -> list[Key]:
+        before, after = _served(old) if old else [], _served(new) if new else []
+        self._definitions.subtract(before)
+        self._definitions.update(after)
+        return [] if before == after else before + after
 
     async def reconcile(self, key: Key) -> None:
-        is_served, stored = self.lister.has(_CRDS_BY_SERVICE, key.name), self.lister.get(API_SERVICES, key)
+        is_served, stored = self._definitions[key] > 0, self.lister.get(API_SERVICES, key)
         if is_served and not stored:
             version, _, group = key.name.partition(".")
             spec = {"group": group, "version": version, "groupPriorityMinimum": 1000, "versionPriority": 100}

@@ -64,3 +64,11 @@ def state_of(*objects, settings=None):
     for obj in objects:
         state.observe(by_kind[obj["kind"]], None, obj)
     return state
+
+
+def definition(kind, **version):
+    schema = {"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": True}}
+    versions = [{"name": "v1", "served": True, "storage": True, "schema": schema, **version}]
+    names = {"kind": kind, "plural": f"{kind.lower()}s"}
+    spec = {"group": "example.com", "scope": "Namespaced", "names": names, "versions": versions}
+    return manifest("apiextensions.k8s.io/v1", "CustomResourceDefinition", f"{kind.lower()}s.example.com", spec=spec)

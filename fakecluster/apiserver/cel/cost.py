@@ -1,7 +1,7 @@
 """The worst cost of an expression, which Kubernetes estimates before it accepts a rule.
 
 Where Kubernetes cannot tell how long a computed value is, it assumes the worst, and we the best. So we never refuse a
-rule that it takes, and we take some that it refuses.
+rule that it takes. A second estimate assumes the worst, and tells which rules it might refuse.
 """
 
 import math
@@ -21,6 +21,9 @@ _LOOPS = {
     "transformList": (11, 12),
 }
 """What a macro costs once, and for each item, beyond its expressions."""
+_SIZED = ("string", "bytes", "list", "map")
+_BOUNDED_BY_OPERANDS = ("join", "replace", "split", "find", "findAll")
+UNBOUNDED = 2**63
 _KEEP_THE_SIZE = ("lowerAscii", "upperAscii", "substring", "trim", "split")
 
 
@@ -51,8 +54,8 @@ _BY_SIZES: dict[str, Callable[..., int]] = {
 }
 
 
-def estimate(node: Node, types: Mapping[Node, Type]) -> Estimate:
-    parts = [estimate(operand, types) for operand in node.operands]
+def estimate(node: Node, types: Mapping[Node, Type], unknown_size: int = 0) -> Estimate:
+    parts = [estimate(operand, types, unknown_size) for operand in node.operands]
     total, size = sum(part.cost for part in parts), types[node].size
     match node.kind:
         case "name" | "select" | "try_select" | "index" | "try_index":
@@ -65,7 +68,11 @@ def estimate(node: Node, types: Mapping[Node, Type]) -> Estimate:
             return Estimate(over.cost + once + over.size * (each + total - over.cost), size and over.size)
         case "call" | "method":
             own = _call(node, [types[operand] for operand in node.operands], [part.size for part in parts])
-            return Estimate(total + own.cost, own.size or int(types[node].name in ("bool", "int", "uint", "double")))
+            name = types[node].name
+            if node.name in _BOUNDED_BY_OPERANDS:
+                unknown_size = min(unknown_size, max(part.size for part in parts))
+            assumed = unknown_size if name in _SIZED else int(name in ("bool", "int", "uint", "double"))
+            return Estimate(total + own.cost, own.size or assumed)
     return Estimate(total + _NEW.get(node.kind, 0), size)
 
 

@@ -31,6 +31,12 @@ class Program(NamedTuple):
     """The names of the variables that it reads."""
     cost: int
     """At worst, as Kubernetes estimates it."""
+    types: Mapping[Node, Type]
+
+    @property
+    def highest_cost(self) -> int:
+        """What Kubernetes estimates if it can bound the length of no computed value that we cannot."""
+        return cost.estimate(self.tree, self.types, cost.UNBOUNDED).cost
 
     def run(self, variables: dict[str, Any], budget: Budget) -> Any:
         """Raises EvalError or TooCostly."""
@@ -59,4 +65,4 @@ def compile_program(source: str, variables: Mapping[str, Type]) -> Program:
     if checker.errors:
         raise CompileErrors(checker.errors)
     checker.require_uniform_literals(tree)
-    return Program(tree, result, frozenset(checker.names), cost.estimate(tree, checker.types).cost)
+    return Program(tree, result, frozenset(checker.names), cost.estimate(tree, checker.types).cost, checker.types)

@@ -83,8 +83,7 @@ def _json_patch(current: Obj, patch: Any, warnings: list[str]) -> Obj:
         return apply_operations(current, patch)
     except PatchError as error:
         # A real server keeps the cause to itself. Our Status is the same, and a Warning gives the cause.
-        cause = str(error.__cause__)[:200]
-        warnings.append(f"fakecluster: operation {error.index} of the JSON patch does not apply: {cause}")
+        warnings.append(f"fakecluster: operation {error.index} of the JSON patch failed: {str(error)[:200]}")
         raise ApiError(422, "Invalid", _REJECTED, {}) from None
 
 

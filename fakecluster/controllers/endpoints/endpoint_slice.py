@@ -89,7 +89,7 @@ class EndpointSliceController(backends.ServiceController):
         ready = is_forced or (serving and not terminating)
         fields = {"conditions": {"ready": ready, "serving": serving, "terminating": terminating}}
         fields |= backends.description_of(service, pod) | ({"zone": zone} if zone else {})
-        if hints := _hints(service, fields):
+        if ready and (hints := _hints(service, fields)):
             fields["hints"] = hints
         ports = frozenset(backends.ports_of(service, pod))
         for address in backends.addresses_of(pod):

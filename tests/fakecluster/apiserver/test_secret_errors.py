@@ -20,7 +20,7 @@ FAULTS = [
     {"stringData": {"key": {"inner": f"first line\n{WORD}"}}},
     {"stringData": {"key": WORD}, "immutable": "yes"},
     {"stringData": {"key": WORD}, "typo": 1},
-    {"stringData": {"key": WORD, "$patch": "unknown"}},
+    {"stringData": {"key": WORD}, "$patch": "unknown"},
     {"stringData": {"bad key": WORD}},
     {"stringData": {"key": WORD}, "type": "kubernetes.io/tls"},
 ]
@@ -61,7 +61,7 @@ def test_a_refused_write(cluster, rest, fault):
         except InputError as error:
             assert is_discreet(str(error))  # noqa: PT017 (a dump may have an unknown field)
         else:
-            assert "typo" in fault
+            assert fault.keys() & {"typo", "$patch"}
             cluster.load(secret(data={"stored": ENCODED}) | {"metadata": dumped["metadata"]})
 
 

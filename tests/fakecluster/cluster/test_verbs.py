@@ -8,7 +8,7 @@ from fakecluster import FakeCluster, InputError, builders
 from fakecluster.real.pool import Pool
 from fakecluster.runtime import loop
 from fakecluster.testing.local import LocalCluster
-from tests.support.objects import manifest
+from tests.support.objects import definition, manifest
 from tests.support.workloads import HOLD, job, workload
 
 
@@ -22,14 +22,6 @@ def cluster(request):
         cluster.wait_for("serviceaccount", "default", namespace="shop")
         yield cluster
     loop.run(pool.close())
-
-
-def definition(kind, **version):
-    schema = {"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": True}}
-    versions = [{"name": "v1", "served": True, "storage": True, "schema": schema, **version}]
-    names = {"kind": kind, "plural": f"{kind.lower()}s"}
-    spec = {"group": "example.com", "scope": "Namespaced", "names": names, "versions": versions}
-    return manifest("apiextensions.k8s.io/v1", "CustomResourceDefinition", f"{kind.lower()}s.example.com", spec=spec)
 
 
 def test_apply_to_a_namespace(cluster):

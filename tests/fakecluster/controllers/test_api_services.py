@@ -23,7 +23,12 @@ def test_a_group_version_has_its_api_service_while_a_definition_serves_it(kube):
     own = api_service("v1.example.com")
     kube.create(definition("Widget"), definition("Gadget"))
     found = eventually(lambda: kube.get(own))
-    assert found["spec"] == {"group": "example.com", "version": "v1", "groupPriorityMinimum": 1000, "versionPriority": 100}
+    assert found["spec"] == {
+        "group": "example.com",
+        "version": "v1",
+        "groupPriorityMinimum": 1000,
+        "versionPriority": 100,
+    }
     assert conditions(found) == {"Available": ("True", "Local")}
     kube.delete(definition("Widget"))
     gone(kube, definition("Widget"))

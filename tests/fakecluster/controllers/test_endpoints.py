@@ -102,7 +102,8 @@ def test_what_is_published_about_a_pod(kube):
     kube.create(backend("b", told(ready_after="never")), service("near", trafficDistribution="PreferSameNode"))
     (found,) = publishes(kube, "near", sliced={"a": "ready serving", "b": ""}, ready="a", unready="b")
     hints = {"forZones": [{"name": "east"}], "forNodes": [{"name": "a"}]}
-    assert [(each["hints"], each.get("hostname")) for each in found["endpoints"]] == [(hints, None)] * 2
+    described = {each["targetRef"]["name"]: (each.get("hints"), each.get("hostname")) for each in found["endpoints"]}
+    assert described == {"a": (hints, None), "b": (None, None)}
 
 
 def test_named_ports_split_the_pods(cluster):
@@ -255,3 +256,8 @@ def test_a_large_service(monkeypatch):
         cluster.settle()
         assert len(decoded) < 40
         assert sum(each not in before for each in cluster.list("endpointslices")) == 1
+
+
+def test_topology_aware_routing_gets_a_warning(fake):
+    automatic = service(metadata={"annotations": {"service.kubernetes.io/topology-mode": "Auto"}})
+    assert "get no hints" in fake.post(automatic).warnings[0]

@@ -103,3 +103,11 @@ def test_an_ephemeral_claim_comes_and_goes_with_its_pod(kube):
     assert (made["labels"], made["ownerReferences"][0]["uid"]) == ({"a": "b"}, obj["metadata"]["uid"])
     kube.delete(obj)
     eventually(lambda: not kube.exists(claim("web-data")))
+
+
+def test_a_driver_that_attaches_its_volumes_gets_a_warning(fake):
+    def warnings(**spec):
+        return fake.post(manifest("storage.k8s.io/v1", "CSIDriver", "disks", spec=spec), dryRun="All").warnings
+
+    assert warnings(attachRequired=False) == []
+    assert "no VolumeAttachments" in warnings()[0]

@@ -310,7 +310,8 @@ def test_a_value_that_go_cannot_read(api, obj):
 
 
 def test_one_unknown_field_of_a_mapping_is_named(api):
-    """Which one is up to the order of a Go map, so the answer is not recorded."""
+    """Which one is up to the order of a Go map, so that answer is not recorded."""
+    assert apply(api, idle_pod(containers=[container(arg=["b"])])).code == 500
     obj = idle_pod(containers=[container(comand=["a"], arg=["b"])])
     assert Rest.call(api, "PATCH", url(obj), obj, APPLY, fieldManager="a").body["message"].count("not declared") == 1
 

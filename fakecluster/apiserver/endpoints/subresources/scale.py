@@ -41,7 +41,7 @@ async def _write(registry: Registry, request: RoutedRequest) -> Obj:
     served, schema = request.served, tables.schema_of(_SCALE.api_version, _SCALE.kind) or {}
     record = await registry.read(request)
     old = served.load(record)
-    is_apply = request.raw.media_type == options.APPLY_PATCH
+    is_apply = request.raw.media_type == decoding.APPLY_PATCH
     raw: Obj | None
     if is_apply:
         raw = writes.applied_configuration(request, _SCALE.api_version, _SCALE.kind, MergeSchema.of_resource(schema))

@@ -7,9 +7,10 @@ from fakecluster.apiserver.cel import data
 from fakecluster.apiserver.cel.errors import CompileError, Unsupported
 from fakecluster.apiserver.cel.program import Program, compile_program
 from fakecluster.apiserver.cel.types import optional
+from fakecluster.apiserver.kinds.strategy import not_modelled
 from fakecluster.schema.jsonpath import field_path
 from fakecluster.schema.structure import EMBEDDED, LIST_TYPE, RULES, inner_fields
-from fakecluster.validation.field import Field
+from fakecluster.validation.field import Field, show
 from schedcore.model.objects import Obj
 
 _REASONS = ("FieldValueDuplicate", "FieldValueForbidden", "FieldValueInvalid", "FieldValueRequired")
@@ -44,15 +45,19 @@ def compile_rule(rule: Obj, schema: Obj, expression: str = "rule") -> Program:
     return compile_program(rule[expression], {"self": self_type, "oldSelf": old_type})
 
 
-def unsupported_features(schema: Obj) -> Iterator[str]:
-    """The CEL features that the rules of an accepted schema use, and that are not implemented here."""
+def rule_warnings(schema: Obj) -> Iterator[str]:
+    """Where a real server may treat the rules of an accepted schema differently."""
     for site in _rule_locations(Field(as_root(schema))):
         for rule in site.schema.value[RULES]:
-            for expression in rule.keys() & {"rule", "messageExpression"}:
+            for expression in sorted(rule.keys() & {"rule", "messageExpression"}):
                 try:
-                    compile_rule(rule, site.schema.value, expression)
+                    program = compile_rule(rule, site.schema.value, expression)
                 except Unsupported as error:
-                    yield str(error)
+                    yield not_modelled(str(error), "the rules that need it are not evaluated")
+                else:
+                    if program.highest_cost > _RULE_BUDGET:
+                        doubt = f"a real server may find {show(rule[expression][:100])} too costly"
+                        yield not_modelled("the cost of CEL on computed values", doubt)
 
 
 def validate_rule_fields(schema: Field) -> None:

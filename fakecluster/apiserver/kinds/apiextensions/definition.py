@@ -6,7 +6,7 @@ from typing import Any
 from fakecluster.apiserver.attributes import Attributes, FollowUp
 from fakecluster.apiserver.kinds.admissionregistration.webhooks import validate_client
 from fakecluster.apiserver.kinds.apiextensions import cel_compilation, lifecycle, versions
-from fakecluster.apiserver.kinds.strategy import Strategy, add_finalizer, fill, not_modelled
+from fakecluster.apiserver.kinds.strategy import Strategy, add_finalizer, fill
 from fakecluster.schema.formats import parse_url
 from fakecluster.validation import names
 from fakecluster.validation.field import Field
@@ -67,8 +67,7 @@ class CustomResourceDefinition(Strategy):
     def warnings(self, obj: Obj, old: Obj | None) -> Iterable[str]:
         for version in obj["spec"]["versions"]:
             yield from versions.format_warnings(version)
-            for feature in cel_compilation.unsupported_features(versions.schema_of(version)):
-                yield not_modelled(feature, "the rules that need it are not evaluated")
+            yield from cel_compilation.rule_warnings(versions.schema_of(version))
 
     def follow_ups(self, obj: Obj | None, old: Obj | None, attributes: Attributes) -> Iterable[FollowUp]:
         return lifecycle.reconcile(obj or old or {}, attributes)

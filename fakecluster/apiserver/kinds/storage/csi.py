@@ -1,14 +1,17 @@
 """What CSI drivers and their sidecars publish."""
 
+from collections.abc import Iterable
+
 from fakecluster.apiserver.attributes import Attributes
 from fakecluster.apiserver.kinds.shared import validate_driver_name
-from fakecluster.apiserver.kinds.strategy import Strategy
+from fakecluster.apiserver.kinds.strategy import Strategy, not_modelled
 from fakecluster.validation import names
 from fakecluster.validation.field import Field
 from fakecluster.validation.metadata import validate_selector
 from fakecluster.validation.resource_lists import validate_not_negative
 from schedcore.model.objects import Obj
 
+_ATTACHING = "the attaching of volumes"
 _DRIVER_DEFAULTS = {
     "attachRequired": True,
     "fsGroupPolicy": "ReadWriteOnceWithFSType",
@@ -22,6 +25,10 @@ class CSIDriver(Strategy):
 
     def default(self, obj: Obj) -> None:
         obj["spec"] = _DRIVER_DEFAULTS | {"volumeLifecycleModes": ["Persistent"]} | obj["spec"]
+
+    def warnings(self, obj: Obj, old: Obj | None) -> Iterable[str]:
+        if obj["spec"]["attachRequired"]:
+            yield not_modelled(_ATTACHING, "the driver's volumes get no VolumeAttachments")
 
     def prepare_for_update(self, obj: Obj, old: Obj, attributes: Attributes) -> None:
         if obj["spec"] != old["spec"]:  # Oddly, a new driver has no generation.
@@ -102,6 +109,9 @@ class VolumeAttachment(Strategy):
     def validate_update(self, obj: Field, old: Obj, subresource: str) -> None:
         _validate_attachment(obj["spec"])
         obj["spec"].immutable(old["spec"])
+
+    def warnings(self, obj: Obj, old: Obj | None) -> Iterable[str]:
+        yield not_modelled(_ATTACHING)
 
 
 def _validate_attachment(spec: Field) -> None:

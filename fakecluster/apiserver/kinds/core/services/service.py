@@ -80,6 +80,11 @@ class Service(Strategy):
         for cidr in spec["loadBalancerSourceRanges"]:
             yield from addresses.cidr_warnings(cidr)
         yield from _ignored_fields(spec.value)
+        if {annotations_of(obj).get(name) for name in (validation.TOPOLOGY, validation.OLD_TOPOLOGY)} & {
+            "Auto",
+            "auto",
+        }:
+            yield not_modelled("topology aware routing", "the Service's endpoints get no hints")
         if traits.is_load_balancer(spec.value):
             yield not_modelled("load balancers", "the Service gets no address in its status")
 
