@@ -107,7 +107,8 @@ class Draws:
 
     def disturbed(self, step: Obj, ways: Sequence[str]) -> Obj:
         """The step, at times with one of these ways for `during`."""
-        return step | {"during": self.one_of(*ways)} if ways and self.likes("disturbances", 0.15) else step
+        rate = self._tastes.setdefault("disturbances", self.one_of(0, 0.15, 0.3, 0.6))
+        return step | {"during": self.one_of(*ways)} if ways and self.chance(rate) else step
 
 
 def reference(manifest: Obj) -> Obj:

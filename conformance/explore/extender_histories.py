@@ -1,6 +1,6 @@
 """Draws a cluster with an inventory, and what happens to it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from conformance.explore.draws import Draws, reference
 from conformance.explore.inventories import Inventory
@@ -31,14 +31,11 @@ class _History:
     def draw(self) -> Obj:
         draws, scope = self._draws, self._scope
         cluster = self._cluster()
-        ways = [way for way in ("restart", "outage") if scope.offers(f"{way}s")]
-        ways += WRITE_FAULTS if scope.offers("faults") and scope.offers("bind") else ()
         makers, count = self._makers(), draws.step_count()
         steps = [{"expect": self._questions()}]
         while len(steps) <= count:
             if step := draws.weighted(makers)():
-                fitting = [way for way in ways if way in WRITE_FAULTS or "race" not in step]
-                steps.append(draws.disturbed(step, fitting) | {"expect": self._questions()})
+                steps.append(draws.disturbed(step, self._ways_to_disturb(step)) | {"expect": self._questions()})
         features = [feature for feature in ("bind", "faults") if scope.offers(feature)]
         features += ["node-names"] if scope.offers("node-names") and draws.chance(0.25) else []
         return draws.history("extender", features, steps, cluster=cluster)
@@ -61,6 +58,7 @@ class _History:
             self._pod_leaves: 3,
             self._pod_finishes: 1,
             self._host_changes: 3,
+            self._host_grows: 1.5,
             self._network_changes: 2 * has_networks,
             self._inventory_shrinks: 0.7,
             self._node_changes: 1.5 * self._is_simulated,
@@ -69,6 +67,14 @@ class _History:
             self._race: 1.2 * (has_networks and self._scope.offers("bind")),
         }
         return {self._pod_arrives: 4} | {each: n * self._draws.one_of(0, 1, 1, 2) for each, n in weights.items()}
+
+    def _ways_to_disturb(self, step: Obj) -> Sequence[str]:
+        """A fault in a bind matters most where pods arrive, and an absence where something else changes."""
+        offers, absences = self._scope.offers, [way for way in ("restart", "outage") if self._scope.offers(f"{way}s")]
+        has_new_pods = "burst" in step or any("containers" in each.get("spec", ()) for each in step.get("apply", ()))
+        if "race" in step or (has_new_pods and self._draws.chance(0.7)):
+            return WRITE_FAULTS if offers("faults") and offers("bind") else ()
+        return absences
 
     def _questions(self) -> Obj:
         return {"verdicts": [self._workloads.offered_pod() for _ in range(8 if self._scope.is_slow_to_start else 5)]}
@@ -107,6 +113,9 @@ class _History:
 
     def _host_changes(self) -> Obj | None:
         return {"apply": [self._inventory.host(self._draws.one_of(*self._nodes))]} if self._nodes else None
+
+    def _host_grows(self) -> Obj | None:
+        return {"apply": [self._inventory.ample_host(self._draws.one_of(*self._nodes))]} if self._nodes else None
 
     def _network_changes(self) -> Obj:
         return {"apply": [self._inventory.network(self._draws.one_of("", *self._inventory.networks))]}

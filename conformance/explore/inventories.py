@@ -7,7 +7,15 @@ from fakecluster import builders
 from schedcore.model.objects import Obj, name_of
 
 _WINDOW = 8
-_IPV4_WINDOWS = ("192.0.2.0", "192.0.2.6", "198.51.100.96", "198.51.100.124", "203.0.113.240", "192.0.2.248")
+_IPV4_WINDOWS = (
+    "192.0.2.0",
+    "192.0.2.6",
+    "198.51.100.96",
+    "198.51.100.124",
+    "203.0.113.248",
+    "240.0.0.252",
+    "240.0.255.252",
+)
 _IPV6_WINDOWS = ("2001:db8::", "2001:db8::fffc", "2001:db8:0:1:ffff:ffff:ffff:fffc")
 """The first of a few addresses, chosen so that they cross the end of a block or a change in the number of digits."""
 _STATES = {"status": ("running", "stopped"), "enabled": (True, False)}
@@ -89,6 +97,17 @@ class Inventory:
         elif draws.likes("hosts out of service", 0.3 if old else 0.12):
             field = draws.one_of(*states)
             spec = (old or spec) | {field: states[field][1]}
+        self.hosts[name] = builders.host(name, **spec)
+        return self.hosts[name]
+
+    def ample_host(self, name: str) -> Obj:
+        """The host, in service, with every network and one more pool. So pods that wait may come to fit."""
+        spec = dict(self.hosts.get(name, {}).get("spec", {}))
+        spec |= {field: usual for field, (usual, _) in (_STATES | _HARDENED_STATES).items() if field in spec}
+        spec |= {"networks": list(self.networks)} if self.has_networks else {}
+        if self.has_storage:
+            pools = spec.get("storages", [])
+            spec["storages"] = [*pools, {"name": f"pool-{len(pools)}", "capacity": self.size(8, 16)}]
         self.hosts[name] = builders.host(name, **spec)
         return self.hosts[name]
 

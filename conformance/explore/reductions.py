@@ -5,6 +5,9 @@ import re
 from collections.abc import Callable, Collection, Iterator, Sequence
 from typing import Any, TypeAlias
 
+from conformance.invariants import BY_SENTENCE
+from conformance.runner.failures import Failure
+from conformance.scenario.model import WRITE_FAULTS
 from schedcore.model.objects import Obj, name_of
 
 Path: TypeAlias = tuple[str | int, ...]
@@ -54,6 +57,10 @@ def without(history: Obj, paths: Collection[Path]) -> Obj:
     smaller["steps"] = [step for step in smaller.get("steps", ()) if step.keys() - {"in"}]
     # The invariants are checked after the setting up too, but a scenario has to have a step.
     smaller["steps"] = smaller["steps"] or [{"age": "0s"}]
+    if "faults" in smaller.get("features", ()) and not any(
+        each.get("during") in WRITE_FAULTS for each in smaller["steps"]
+    ):
+        smaller["features"].remove("faults")  # So that it runs on every target.
     return smaller
 
 
@@ -83,19 +90,23 @@ def _words(value: object) -> set[str]:
     return set(re.findall(r"[a-z]+-[a-z0-9]+", json.dumps(value)))
 
 
-def guesses(history: Obj, message: str) -> Iterator[Obj]:
+def guesses(history: Obj, failure: Failure) -> Iterator[Obj]:
     """Most faults involve only what their message names. A right guess saves dozens of runs."""
-    named, everything, last = _words(message), objects(history), len(history["steps"]) - 1
+    named, everything, last = _words(failure.found), objects(history), len(history["steps"]) - 1
     asked = [path for path, each in everything.items() if "verdicts" in path]
-    unasked = [path for path in asked if path[1] != last or name_of(everything[path]) not in named]
+    idle = [path for path in asked if path[1] != last or name_of(everything[path]) not in named]
     related = set(named)
     for _ in range(3):  # A node leads to its host's networks, and a pod to its claims.
         related |= _words([each for each in everything.values() if name_of(each) in related])
     unrelated = [p for p, each in everything.items() if name_of(each) not in related and each["kind"] != "StorageClass"]
     elsewhere = [p for p, each in everything.items() if each["kind"] in ("Node", "Host") and name_of(each) not in named]
     calm = [("steps", index, "during") for index in range(last + 1)]
+    # The invariant about waiting stays, since it has the pods placed before the next step.
+    needed = BY_SENTENCE.get(failure.expected), "no-needless-wait"
+    spare = [("invariants", index) for index, each in enumerate(history["invariants"]) if each not in needed]
+    idle += spare if len(spare) < len(history["invariants"]) else []
     for paths in ([*unrelated, *calm], unrelated, [*elsewhere, *calm], calm, []):
-        yield without(history, [*paths, *unasked])
+        yield without(history, [*paths, *idle])
 
 
 def _steps(history: Obj) -> list[list[Path]]:

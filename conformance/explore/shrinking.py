@@ -29,7 +29,7 @@ class Shrinker:
         before = None
         while before != self.history:
             before = self.history
-            any(map(self._accepts, reductions.guesses(self.history, self.failure.found)))
+            any(map(self._accepts, reductions.guesses(self.history, self.failure)))
             for parts_of in reductions.PARTS:
                 self._remove(parts_of)
             while any(map(self._accepts, reductions.simplifications(self.history))):

@@ -29,7 +29,9 @@ class Workloads:
         taken = {name_of(each) for each in self.claims if key_of(each).namespace == namespace}
         namesakes = [name_of(each) for each in self.claims if name_of(each) not in taken]
         name = draws.one_of(*namesakes) if namesakes and draws.chance(0.5) else draws.name("claim")
-        storage_class = OTHER_CLASS if draws.likes("other classes", 0.15) else LOCAL_CLASS
+        storage_class = (
+            draws.one_of(OTHER_CLASS, OTHER_CLASS, "", None) if draws.likes("other classes", 0.15) else LOCAL_CLASS
+        )
         self.claims.append(builders.claim(name, self._inventory.size(1, 5), storage_class, {"namespace": namespace}))
         return self.claims[-1]
 

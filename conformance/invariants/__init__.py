@@ -33,6 +33,7 @@ INVARIANTS = {
     "stuck-count": Invariant("estimator", "the estimator counts just the stuck replicas", is_awaited=True),
     "room-count": Invariant("estimator", "the estimator counts just the replicas that have room", is_awaited=True),
 }
+BY_SENTENCE = {each.sentence: name for name, each in INVARIANTS.items()}
 
 
 class Violation(NamedTuple):

@@ -24,7 +24,7 @@ from schedcore.extender.binder import Binder
 from schedcore.extender.leadership import Leadership
 from schedcore.extender.retries import Retries
 from schedcore.extender.service import Extender
-from schedcore.inventory import address_space, hosts, pools
+from schedcore.inventory import address_space, hosts, networks, pools
 from schedcore.inventory.catalog import Catalog
 from schedcore.inventory.storage import StorageBook
 from schedcore.kube.informer import Informers
@@ -77,6 +77,27 @@ MISSED_BY_THE_GOLDEN_SCENARIOS = {
                 "if obj and name in self.networks: return\n    _set(self.networks",
             )
         ],
+    ),
+    "deleted-network-stays": Mutant(
+        EXTENDER, [(Catalog.set_network, "_set(self.networks", "obj and _set(self.networks")]
+    ),
+    "rewired-host-unseen": Mutant(EXTENDER, [(ClusterState.observe, "self.addresses.host_changed(key.name)", "pass")]),
+    "pool-of-a-volume-unseen": Mutant((STORAGE,), [(StorageBook.room, "and name in names", "and False")]),
+    "used-space-overcommitted": Mutant(
+        (STORAGE,), [(hosts._Storage.free_bytes, "MIB - used", "MIB - int(used * self.overcommit)")]
+    ),
+    "deleted-volume-stays": Mutant((STORAGE,), [(StorageBook.set_volume, "(old, volume)) if", "(volume,)) if")]),
+    "fifth-pool-unseen": Mutant((STORAGE,), [(hosts.Host.parse.__func__, "in spec.storages", "in spec.storages[:4]")]),
+    "fifth-claim-unseen": Mutant(
+        (STORAGE,), [(StorageBook.pending_claims, "    return pending", "    return dict(list(pending.items())[:4])")]
+    ),
+    "one-network-reserves": Mutant(
+        EXTENDER, [(address_space.AddressSpace.__init__, "in networks for", "in sorted(networks, key=str)[:1] for")]
+    ),
+    "pair-of-addresses-lost": Mutant(EXTENDER, [(networks._bounds, "num_addresses <= 2", "num_addresses <= 1")]),
+    "lost-node-stays": Mutant(
+        (ESTIMATOR,),
+        [(ClusterState.observe, "self._observe_node(key.name, new)", "new and self._observe_node(key.name, new)")],
     ),
     "bind-holds-nothing": Mutant(EXTENDER, [(Binder._attempt, "self._state.assume(", "(")]),
     "relist-keeps-the-deleted": Mutant(

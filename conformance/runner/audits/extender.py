@@ -21,6 +21,7 @@ from schedcore.model.objects import key_of
 from schedcore.model.resources import PODS
 
 PASSES, REFUSES = "the filter passes a node on which the pod fits", "the filter refuses a node that cannot take the pod"
+_INVENTORY = ("Host", "Network", "PersistentVolume", "StatefulSet")
 _RETRY = "conformance.schedcore.dev/retry"
 
 
@@ -43,7 +44,9 @@ class ExtenderAudit(Audit):
     async def after(self, step: Step | None) -> None:
         if self.scenario.invariants:
             await self.run.eventually(partial(self._check_placements, step), self.run.patience)
-        await self.run.sync_extenders(step.source if step else self.scenario.source)
+        # A new pod waits for the extender anyway, but one that is only tried again in a later step does not.
+        if step is None or any(each.value["kind"] in _INVENTORY for each in step.manifests.get(step.action, ())):
+            await self.run.sync_extenders(step.source if step else self.scenario.source)
         if step and step.manifests["verdicts"]:
             await self.run.eventually(partial(self._check_verdicts, step), self.run.patience)
 
