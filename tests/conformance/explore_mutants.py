@@ -61,39 +61,13 @@ EARLIER_FAULTS = {
 MISSED_BY_THE_GOLDEN_SCENARIOS = {
     "fourth-network-unseen": Mutant(EXTENDER, [(Catalog.networks_of, "in names if", "in names[:3] if")]),
     "fourth-pool-unseen": Mutant((STORAGE,), [(hosts.Host.parse.__func__, "in spec.storages", "in spec.storages[:3]")]),
-    "fourth-claim-unseen": Mutant(
-        (STORAGE,), [(StorageBook.pending_claims, "volumes.claims_of(pod)", "list(volumes.claims_of(pod))[:3]")]
-    ),
     "deleted-host-stays": Mutant(
         EXTENDER, [(Catalog.set_host, "_set(self.hosts", "if obj is None: return\n    _set(self.hosts")]
-    ),
-    "changed-pools-unseen": Mutant((STORAGE,), [(ClusterState.observe, "self.storage.forget_node(key.name)", "pass")]),
-    "changed-network-unseen": Mutant(
-        EXTENDER,
-        [
-            (
-                Catalog.set_network,
-                "_set(self.networks",
-                "if obj and name in self.networks: return\n    _set(self.networks",
-            )
-        ],
     ),
     "deleted-network-stays": Mutant(
         EXTENDER, [(Catalog.set_network, "_set(self.networks", "obj and _set(self.networks")]
     ),
-    "rewired-host-unseen": Mutant(EXTENDER, [(ClusterState.observe, "self.addresses.host_changed(key.name)", "pass")]),
-    "pool-of-a-volume-unseen": Mutant((STORAGE,), [(StorageBook.room, "and name in names", "and False")]),
-    "used-space-overcommitted": Mutant(
-        (STORAGE,), [(hosts._Storage.free_bytes, "MIB - used", "MIB - int(used * self.overcommit)")]
-    ),
     "deleted-volume-stays": Mutant((STORAGE,), [(StorageBook.set_volume, "(old, volume)) if", "(volume,)) if")]),
-    "fifth-pool-unseen": Mutant((STORAGE,), [(hosts.Host.parse.__func__, "in spec.storages", "in spec.storages[:4]")]),
-    "fifth-claim-unseen": Mutant(
-        (STORAGE,), [(StorageBook.pending_claims, "    return pending", "    return dict(list(pending.items())[:4])")]
-    ),
-    "one-network-reserves": Mutant(
-        EXTENDER, [(address_space.AddressSpace.__init__, "in networks for", "in sorted(networks, key=str)[:1] for")]
-    ),
     "pair-of-addresses-lost": Mutant(EXTENDER, [(networks._bounds, "num_addresses <= 2", "num_addresses <= 1")]),
     "lost-node-stays": Mutant(
         (ESTIMATOR,),
