@@ -62,9 +62,9 @@ def refusals(kube, kind, reason="FailedCreate"):
 
 
 def test_a_deployment_fails_until_the_quota_grows(cluster):
-    limits, web = quota({"pods": "1"}), deployment(replicas=2)
+    limits, web = quota({"pods": "1", "secrets": "0"}), deployment(replicas=2)
     cluster.create(limits)
-    uses(cluster, limits, {"pods": "0"})
+    eventually(lambda: cluster.post(manifest("v1", "Secret", "probe"), dryRun="All").code == 403)
     cluster.create(web)
     why = "is forbidden: exceeded quota: quota, requested: pods=1, used: pods=1, limited: pods=1"
     condition = eventually(lambda: failure(cluster.get(web)))
