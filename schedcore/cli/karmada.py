@@ -103,7 +103,7 @@ def _check_gates(context: click.Context, option: click.Parameter, lists: tuple[s
 
 def estimator_tuning(run: Callable[..., None]) -> Callable[..., None]:
     """The flags that only Karmada's estimator has, and ours does not need."""
-    gates = click.option("--feature-gates", multiple=True, **_IGNORED | {"callback": _check_gates})
+    gates = click.option("--feature-gates", multiple=True, hidden=True, expose_value=False, callback=_check_gates)
     return gates(click.option("--parallelism", type=int, **_IGNORED)(run))
 
 

@@ -12,8 +12,12 @@ from schedcore.inventory.address_space import Pool
 from schedcore.inventory.catalog import Unusable
 from schedcore.model import volumes
 from schedcore.model.objects import Key, Obj, annotations_of
+from schedcore.model.quantity import MIB
 from schedcore.predicates.network import Wish
 from schedcore.state import ClusterState
+
+_MOST_SEARCHED = 100
+"""Packing a host with several pools takes milliseconds, and Karmada waits 3 s. The hosts after these get a safe bound."""
 
 
 def replicas_within(state: ClusterState, replica: Replica, rooms: Iterable[tuple[NodeInfo, int]]) -> int:
@@ -63,6 +67,7 @@ class _Storage:
         self._bound = [volume for claim in named.values() if (volume := book.volume_of(claim))]
         self._shared = pending({"persistentVolumeClaim": {"claimName": key.name}} for key in named)
         self._own = [*pending({"ephemeral": {"volumeClaimTemplate": each}} for each in replica.claims).values()]
+        self._searched: set[pools.Room] = set()
         self._new_volumes = cache(self._new_volumes_for)
 
     @property
@@ -78,6 +83,11 @@ class _Storage:
         if not (self._own or self._shared):
             return most
         room = self._state.room_of(node, besides=self._shared.keys())
+        if isinstance(room, pools.Room) and len(room.pools) > 1:
+            if len(self._searched) < _MOST_SEARCHED:
+                self._searched.add(room)
+            if room not in self._searched:
+                room = _as_one_pool(room, map(volumes.requested_bytes, (*self._own, *self._shared.values())))
 
         def is_short(replica: int) -> bool:
             """Whether this replica is refused, once those before it have their volumes."""
@@ -94,3 +104,9 @@ class _Storage:
 
     def _new_volumes_for(self, replicas: int) -> Callable[[NodeInfo], tuple[int, ...]]:
         return self._state.storage.new_volumes([*self._shared.values(), *self._own * replicas])
+
+
+def _as_one_pool(room: pools.Room, sizes: Iterable[int]) -> pools.Room:
+    """A room that holds no more than this one. A pool wastes less than the largest volume, however it is filled."""
+    margin = max((*sizes, *room.volumes, *room.promised)) + MIB
+    return pools.Room.of([sum(max(pool - margin, 0) for pool in room.pools)], room.volumes, room.promised)

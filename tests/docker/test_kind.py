@@ -150,6 +150,9 @@ def test_the_printed_deployment_works_and_comes_back(subset, tmp_path):
     worker, kubectl = f"{name}-worker", kubectl_for(name, tmp_path)
     tool("docker", "build", "--build-arg", f"BASE={os.environ['FAKECLUSTER_BASE_IMAGE']}", "--tag", image, ROOT)
     assert tool("docker", "run", "--rm", "--entrypoint=find", image, "/usr/local", "-name", "fakecluster") == ""
+    assert "--cluster-name" in tool(
+        "docker", "run", "--rm", "--entrypoint=/bin/karmada-scheduler-estimator", image, "--help"
+    )
     tool("kind", "load", "docker-image", image, "--name", name, "--nodes", worker)
     tool("docker", "image", "rm", image)
     kubectl("delete", "pods", "--all", "--namespace=conformance-ballast")

@@ -120,6 +120,17 @@ def test_the_printed_rules_are_those_that_the_estimator_needs():
     assert granted == {(each.group, each.plural, "list", "watch") for each in FOLLOWED}
 
 
+async def test_the_printed_account_sees_all_that_limits_room(fake_cluster):
+    fake_cluster.add_nodes(1, cpu=4)
+    fake_cluster.apply(manifest("v1", "ResourceQuota", "one", spec={"hard": {"pods": "1"}}))
+    fake_cluster.apply(deploy.manifests("estimator", namespace="tools"))
+    with fake_cluster.as_service_account("schedcore-estimator", namespace="tools") as account:
+        async with connect(account) as api, follow(api) as informers:
+            await informers.synced()
+            assert EstimatorService(api, informers, "east").available_replicas(DEMAND) == 1
+            assert informers.forbidden() == []
+
+
 async def test_it_does_without_what_it_may_not_read_and_says_so(fake_cluster, caplog):
     fake_cluster.add_nodes(1, cpu=4)
     fake_cluster.apply(manifest("v1", "ResourceQuota", "one", spec={"hard": {"pods": "1"}}))

@@ -6,6 +6,7 @@ from collections import Counter
 import pytest
 
 from fakecluster.builders import claim, container, host, network, storage_class
+from schedcore.estimator import inventory
 from schedcore.estimator.wire import Assumed, Component, Demand, SetDemand, Workload
 from schedcore.inventory.settings import Settings
 from schedcore.model import resources
@@ -179,7 +180,7 @@ def test_the_callers_manifest_wins_over_the_members_copy():
 
 
 @pytest.mark.parametrize("seed", range(30))
-def test_it_equals_what_the_extenders_rules_place_one_by_one(seed):
+def test_it_equals_what_the_extenders_rules_place_one_by_one(seed, monkeypatch):
     dice = random.Random(seed)
     objects = [
         storage_class(),
@@ -206,6 +207,8 @@ def test_it_equals_what_the_extenders_rules_place_one_by_one(seed):
             state.observe(resources.PODS, None, replica)
             placed += 1
     assert room(*objects, web(OFFICE, volumes=[own_volume(size)])) == placed
+    monkeypatch.setattr(inventory, "_MOST_SEARCHED", 0)
+    assert room(*objects, web(OFFICE, volumes=[own_volume(size)])) <= placed
 
 
 @pytest.mark.parametrize("seed", range(50))
