@@ -9,10 +9,8 @@ from schedcore.estimator.replica import Replica, replica_of
 from schedcore.estimator.wire import Component, SetDemand, Workload
 from schedcore.inventory.settings import Settings
 from schedcore.kube.lister import Lister
-from schedcore.model import pods
-from schedcore.model.affinity import REQUIRED
 from schedcore.model.indexes import by_namespace
-from schedcore.model.objects import Key, Obj, dig, key_of
+from schedcore.model.objects import Key, Obj, key_of
 from schedcore.model.resources import NODES, PODS, QUOTAS, STATEFUL_SETS
 from schedcore.state import ClusterState
 
@@ -69,19 +67,3 @@ class Room:
         if workload is None or workload.kind not in _WORKLOADS:
             return None
         return self._lister.get(_WORKLOADS[workload.kind], Key(workload.namespace, workload.name))
-
-
-def requirements_of(template: Obj) -> Obj:
-    """What one pod of the template asks of a node, as a binding states it."""
-    spec = template.get("spec") or {}
-    claim = {
-        "nodeSelector": spec.get("nodeSelector"),
-        "hardNodeAffinity": dig(spec, "affinity", "nodeAffinity", REQUIRED),
-        "tolerations": spec.get("tolerations"),
-    }
-    amounts = pods.requests(template).items()
-    requirements = {
-        "nodeClaim": {name: value for name, value in claim.items() if value},
-        "resourceRequest": {name: f"{amount}m" if name == "cpu" else str(amount) for name, amount in amounts},
-    }
-    return {name: value for name, value in requirements.items() if value}

@@ -17,7 +17,7 @@ from schedcore.predicates.network import Wish
 from schedcore.state import ClusterState
 
 _MOST_SEARCHED = 100
-"""Packing a host with several pools takes milliseconds, and Karmada waits 3 s. The hosts after these get a safe bound."""
+"""Packing a host with several pools takes milliseconds, and Karmada waits 3 s. Further hosts get a safe bound."""
 
 
 def replicas_within(state: ClusterState, replica: Replica, rooms: Iterable[tuple[NodeInfo, int]]) -> int:

@@ -114,6 +114,7 @@ def test_without_docker_a_run_exits_2(bare, invoke, arguments, client):
         (["mine/first"], "schedule"),
         (["pvc-sizing/first.yaml"], "schedule"),
         (["mine/first", "--family=replica-eviction"], "deschedule"),
+        (["estimator/first"], "estimate"),
     ],
 )
 def test_a_new_scenario_passes(invoke, session, arguments, action):
