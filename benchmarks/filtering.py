@@ -76,7 +76,7 @@ async def filtering(scale: float) -> AsyncIterator[Figure]:
             node["metadata"] = stored["metadata"]
         by_name, whole = (msgspec.json.encode(caller.offer_request(_pod(0), nodes, form)) for form in (True, False))
         nodes.clear()
-        async with HttpApi(cluster._instance.access.endpoint()) as api, aiohttp.ClientSession() as session:
+        async with HttpApi(cluster._access.endpoint()) as api, aiohttp.ClientSession() as session:
             extender = Extender(api)
             async with serve(route) as port, extender:
                 await extender.catch_up()

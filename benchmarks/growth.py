@@ -63,7 +63,7 @@ async def _watchers(count: int) -> FakeCluster:
             for _ in range(writes):
                 await anext(events)
 
-    endpoint = cluster._instance.access.endpoint()
+    endpoint = cluster._access.endpoint()
     async with HttpApi(endpoint) as writer, asyncio.TaskGroup() as tasks:
         _, revision = await writer.snapshot(PODS)
         for _ in range(count):

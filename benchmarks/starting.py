@@ -46,7 +46,7 @@ async def _fresh_cluster() -> float:
     )  # A client with no session to resume.
     started = time.perf_counter()
     with FakeCluster() as cluster:
-        async with HttpApi(cluster._instance.access.endpoint(tls)) as api:
+        async with HttpApi(cluster._access.endpoint(tls)) as api:
             await api.list(PODS)
             return time.perf_counter() - started
 

@@ -76,8 +76,9 @@ async def _new_environment(layout: Layout) -> AsyncIterator[Environment]:
         return None
 
     async def connect(instance: Instance) -> Cluster:
-        api = await stack.enter_async_context(HttpApi(instance.access.endpoint(), USER_AGENT))
-        return Cluster(api, instance.access.kubeconfig)
+        access = await loop.arun(instance.listener.open())
+        api = await stack.enter_async_context(HttpApi(access.endpoint(), USER_AGENT))
+        return Cluster(api, access.kubeconfig)
 
     on_loop = AsyncExitStack()
     async with AsyncExitStack() as stack:

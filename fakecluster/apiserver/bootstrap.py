@@ -1,6 +1,5 @@
 """The objects that a new API server makes for itself. As `pkg/controlplane/controller`."""
 
-import random
 from collections import defaultdict
 from collections.abc import Callable
 from functools import cache, lru_cache
@@ -34,44 +33,49 @@ _PRIORITIES = {
         "that must run in the cluster, but can be moved to another node if necessary.",
     ),
 }
-_WRITES: list[tuple[str, Key, bytes]] = []
 Starters: TypeAlias = tuple[Callable[[Context], Controller], ...]
-_FIRST_STEPS: dict[Starters, dict[str, Obj]] = {}
+_WRITES: dict[Starters, list[tuple[str, Key, bytes]]] = {}
 
 
-async def populate(store: Store, now: float, rng: random.Random, is_aggregated: bool, starters: Starters = ()) -> None:
-    """Give an empty store the default objects, such as the roles, and fill it as `create` would.
+async def new_store(now: float, seed: int | str, is_aggregated: bool = True, starters: Starters = ()) -> Store:
+    """A store with the default objects, such as the roles, with what `create` makes, and with what `starters` add.
 
-    The requests are made once in a process, and later stores replay the writes. `is_aggregated` says whether the
-    controller runs that gives the roles `admin`, `edit` and `view` their rules. `starters` are controllers that
-    make the same objects in every new cluster. They too run once in a process, and those objects count as defaults.
+    The requests are made once in a process, and later stores get the same objects with their own time and UIDs.
+    `is_aggregated` says whether the controller runs that gives the roles `admin`, `edit` and `view` their rules.
+    `starters` are the controllers that find work in a new cluster.
     """
-    started = timestamp(now).encode()
-    if starters not in _FIRST_STEPS:
-        _FIRST_STEPS[starters] = await _first_steps(starters)
-    store.preload(_defaults_at(started, is_aggregated, starters))
-    if not _WRITES:
-        _WRITES[:] = await _writes()
+    if starters not in _WRITES:
+        _WRITES[starters] = await _writes(starters)
+    return _template(timestamp(now).encode(), str(seed), is_aggregated, starters).fork(with_log=True)
+
+
+@lru_cache(maxsize=16)
+def _template(started: bytes, seed: str, is_aggregated: bool, starters: Starters) -> Store:
+    """Timestamps have whole seconds, so the clusters that start in one second with one seed are alike."""
+    store, rng = Store(), RandomStreams(seed)["bootstrap"]
+    store.preload(_defaults_at(started, is_aggregated))
     uids: defaultdict[str, str] = defaultdict(lambda: new_uid(rng))
-    for table, key, data in _WRITES:
+    for table, key, data in _WRITES[starters]:
         obj = msgspec.json.decode(data.replace(_SOME_TIME, started))
         obj["metadata"]["uid"] = uids[uid_of(obj)]
         store.put(table, key, obj)
+    store.initial_revision = store.revision
+    return store
 
 
 @lru_cache(maxsize=4)
-def _defaults_at(started: bytes, is_aggregated: bool, starters: Starters) -> dict[str, dict[Key, Record]]:
+def _defaults_at(started: bytes, is_aggregated: bool) -> dict[str, dict[Key, Record]]:
     """Clusters that start in the same second share these records, and none of them decodes any."""
     records: defaultdict[str, dict[Key, Record]] = defaultdict(dict)
-    for table, key, record in _defaults(is_aggregated, starters):
-        records[table][key] = record._replace(data=record.data.replace(_SOME_TIME, started))
+    for table, key, record in _defaults(is_aggregated):
+        records[table][key] = Record(record.revision, record.data.replace(_SOME_TIME, started))
     return records
 
 
 @cache
-def _defaults(is_aggregated: bool, starters: Starters) -> list[tuple[str, Key, Record]]:
+def _defaults(is_aggregated: bool) -> list[tuple[str, Key, Record]]:
     records = []
-    for revision, (path, obj) in enumerate((tables.defaults() | _FIRST_STEPS[starters]).items(), 1):
+    for revision, (path, obj) in enumerate(tables.defaults().items(), 1):
         table, namespace, name = path.split("/")
         copy = obj | {"metadata": obj["metadata"].copy()}
         if "aggregationRule" in obj and not is_aggregated:
@@ -86,29 +90,17 @@ def _empty(role: Obj) -> None:
     metadata["managedFields"] = [entry for entry in metadata["managedFields"] if entry["operation"] != "Apply"]
 
 
-async def _writes() -> list[tuple[str, Key, bytes]]:
-    server, changes = _scratch_server()
-    await create(server.api)
-    return [(change.table, change.key, change.new.data) for change in changes if change.new]
-
-
-async def _first_steps(starters: Starters) -> dict[str, Obj]:
-    """What these controllers make in a new cluster, in the form of `tables.defaults`."""
-    (server, changes), manager = _scratch_server(), Manager(Timeline(frozen=True))
-    await create(server.api)
-    changes.clear()
-    for starter in starters:
-        manager.start(starter(Context(server.api, StoreLister(server.store), manager.clock, server.streams)))
-    await manager.settle()
-    await manager.stop()
-    return {"/".join((change.table, *change.key)): change.new.load() for change in changes if change.new}
-
-
-def _scratch_server() -> tuple[ApiServer, list[Change]]:
-    """It has a seed that no cluster has, so none draws its UIDs again."""
+async def _writes(starters: Starters) -> list[tuple[str, Key, bytes]]:
     store, changes, now = Store(), list[Change](), parse_timestamp(tables.DEFAULTS_TIME)
     store.listen_all(lambda change, old, new: changes.append(change))
-    return ApiServer(store, lambda: now, RandomStreams("bootstrap"), registry.without("ServiceAccount")), changes
+    server = ApiServer(store, lambda: now, RandomStreams("bootstrap"), registry.without("ServiceAccount"))
+    await create(server.api)
+    manager = Manager(Timeline(frozen=True))
+    for starter in starters:
+        manager.start(starter(Context(server.api, StoreLister(store), manager.clock, server.streams)))
+    await manager.settle()
+    await manager.stop()
+    return [(change.table, change.key, change.new.data) for change in changes if change.new]
 
 
 async def create(api: Api) -> None:

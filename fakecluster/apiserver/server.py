@@ -60,12 +60,13 @@ class ApiServer:
         plugins: Iterable[Plugin] = PLUGINS,
         outbound: Outbound | None = None,
         signer: Signer | None = None,
+        parent_catalog: Catalog | None = None,
     ) -> None:
         self.store = store
         self.streams = streams
         self.outbound = outbound or Outbound()
         self.answers = Answers()
-        self.catalog = Catalog(store)
+        self.catalog = Catalog(store, parent_catalog)
         self.admission = Chain(plugins)
         self.api = InProcessApi(self.handle, user=ADMIN)
         """For the cluster's own components and its Python methods, which skip the filters but pass admission."""
@@ -100,6 +101,7 @@ class ApiServer:
             self.admission.plugins,
             Outbound(self.outbound.routes, is_trial=True),
             signer=self.authenticator.signer,
+            parent_catalog=self.catalog,
         )
         fork.reserved.update(self.reserved)
         return fork

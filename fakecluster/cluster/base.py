@@ -285,6 +285,11 @@ class Cluster(ABC):
             return self._written
 
     @property
+    def _token(self) -> str:
+        """The administrator's."""
+        return self._access.token
+
+    @property
     @abstractmethod
     def _access(self) -> Access: ...
 

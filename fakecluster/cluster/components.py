@@ -39,8 +39,12 @@ from fakecluster.scheduler.scheduler import Scheduler
 from schedcore.errors import InputError
 
 Factory: TypeAlias = Callable[[Context], Controller]
-STARTERS = (root_ca.RootCAPublisher, kubernetes_service.KubernetesServiceController)
-"""A new cluster is given what these would make first, which is quicker than to let them."""
+STARTERS = (
+    service_accounts.ServiceAccountController,
+    root_ca.RootCAPublisher,
+    kubernetes_service.KubernetesServiceController,
+)
+"""A new cluster is given what these would make first. No other controller may find work in a new cluster."""
 
 
 def switches(scheduler_config: SchedulerConfig) -> dict[str, Iterable[Factory]]:

@@ -193,13 +193,17 @@ class FakeCluster(Cluster):
     def _template(self) -> "Template":
         async def settled(instance: Instance) -> ForkState:
             await self._manager.settle()
-            return instance.fork_state(self._manager)
+            return instance.fork_state()
 
         return Template(self._options, self._call(settled))
 
     @property
     def _access(self) -> Access:
-        return self._instance.access
+        return loop.run(self._instance.listener.open())
+
+    @property
+    def _token(self) -> str:
+        return self._instance.server.authenticator.admin_token
 
     def _route(self, source: str, target: Target) -> None:
         self._instance.server.outbound.routes.add(source, target)

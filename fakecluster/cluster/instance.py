@@ -10,6 +10,7 @@ from fakecluster.apiserver.admission import registry as admission
 from fakecluster.apiserver.filters.chain import with_filters
 from fakecluster.apiserver.filters.faults import Injector
 from fakecluster.apiserver.filters.request_log import RequestLog
+from fakecluster.apiserver.registry.catalog import Catalog
 from fakecluster.apiserver.server import ApiServer
 from fakecluster.apiserver.storage.lister import StoreLister
 from fakecluster.apiserver.storage.store import Store
@@ -17,6 +18,8 @@ from fakecluster.apiserver.transports.http import HttpTransport
 from fakecluster.apiserver.transports.inprocess import InProcessApi
 from fakecluster.cluster.components import STARTERS, Factory
 from fakecluster.cluster.faults import Faults
+from fakecluster.cluster.listener import Listener
+from fakecluster.cluster.on_demand import Idle, OnDemand
 from fakecluster.cluster.transaction import transact
 from fakecluster.controllers.resource_quota import ResourceQuotaController
 from fakecluster.controllers.role_aggregation import ClusterRoleAggregationController
@@ -24,7 +27,6 @@ from fakecluster.controllers.service_accounts import ServiceAccountController
 from fakecluster.kubelet.answers import Answer
 from fakecluster.runtime.clock import Timeline
 from fakecluster.runtime.controller import Context
-from fakecluster.runtime.credentials import Access, certificates
 from fakecluster.runtime.manager import Manager
 from fakecluster.runtime.outbound import Outbound
 from fakecluster.runtime.randomness import RandomStreams
@@ -38,13 +40,16 @@ from schedcore.kube.api import Api
 from schedcore.kube.discovery import Applier, until_served
 from schedcore.model.objects import Key, Obj
 from schedcore.model.resources import CRDS
-from schedcore.process.serving import LOOPBACK, serve
+from schedcore.process.serving import LOOPBACK
+
+_IDLE_WHEN_NEW: Idle = {}
 
 
 class ForkState(NamedTuple):
     """A cluster at one moment, from which any number of others can start."""
 
     store: Store
+    catalog: Catalog
     streams: RandomStreams
     clock: Timeline
     signer: Signer
@@ -52,19 +57,21 @@ class ForkState(NamedTuple):
     """For each controller, the keys that wait on a timer."""
     routes: Routes
     answers: tuple[Answer, ...]
+    idle: Idle
 
 
 @dataclass(frozen=True)
 class Instance:
     server: ApiServer
     context: Context
-    access: Access
+    listener: Listener
     faults: Faults
     requests: RequestLog
     http: HttpTransport
     client: InProcessApi
     """The administrator, as over HTTP but with no socket: its requests are logged, and faults hit them."""
     pause: Pause
+    controllers: OnDemand
 
     async def apply(self, manifests: Sequence[Located]) -> list[Obj]:
         """Write all of the manifests, or none. Only a call to a webhook lets a refusal use up random values.
@@ -82,17 +89,19 @@ class Instance:
                 server.streams.adopt(streams)
             raise
 
-    def fork_state(self, manager: Manager) -> ForkState:
-        """The manager must have settled, and must have started only this cluster's controllers."""
-        context = self.context
+    def fork_state(self) -> ForkState:
+        """The manager must have settled."""
+        context, store = self.context, self.server.store.fork(with_indexes=True)
         return ForkState(
-            self.server.store.fork(with_indexes=True),
+            store,
+            Catalog(store, self.server.catalog),
             context.streams.fork(),
             context.clock.fork(),
             context.signer,
-            manager.unfinished(),
+            self.controllers.unfinished(),
             self.server.outbound.routes.fork(),
             tuple(self.server.answers),
+            idle={},
         )
 
 
@@ -105,28 +114,31 @@ async def run_instance(
     parent: ForkState | None = None,
     host: str = LOOPBACK,
 ) -> AsyncIterator[Instance]:
-    """Serve a new cluster, or a fork of `parent`. Its controllers run until the manager stops."""
-    store = parent.store.fork(with_indexes=True) if parent else Store()
+    """Run a new cluster, or a fork of `parent`. Its controllers run until the manager stops."""
+    if parent:
+        store = parent.store.fork(with_indexes=True)
+    else:
+        starters = tuple(each for each in STARTERS if each in controllers)
+        is_aggregated = ClusterRoleAggregationController in controllers
+        store = await bootstrap.new_store(manager.clock.now(), seed, is_aggregated, starters)
     streams = parent.streams.fork() if parent else RandomStreams(seed)
     disabled = [] if ServiceAccountController in controllers else ["ServiceAccount"]
     plugins = admission.without(*disabled, has_quota_controller=ResourceQuotaController in controllers)
     signer = parent.signer if parent else Signer()
     outbound = Outbound(parent.routes.fork() if parent else None)
-    server = ApiServer(store, manager.clock.now, streams, plugins, outbound, signer=signer)
+    server = ApiServer(store, manager.clock.now, streams, plugins, outbound, signer, parent.catalog if parent else None)
     server.answers.extend(parent.answers if parent else ())
-    starters = tuple(each for each in STARTERS if each in controllers)
-    if not parent:
-        is_aggregated = ClusterRoleAggregationController in controllers
-        await bootstrap.populate(store, manager.clock.now(), streams["bootstrap"], is_aggregated, starters)
     requests, injector = RequestLog(server.catalog), Injector(manager.clock)
     handler, token = with_filters(server, requests, injector), server.authenticator.admin_token
     http, client = HttpTransport(handler), InProcessApi(handler, {"Authorization": f"Bearer {token}"})
     context = Context(server.api, StoreLister(store), manager.clock, streams, manager.pod_limit, signer=signer)
-    async with aclosing(outbound), serve(http.handle, host, port, certificates().server) as port:
-        for index, factory in enumerate(controllers):
-            manager.start(factory(context), parent.unfinished[index] if parent else [] if factory in starters else None)
+    async with aclosing(outbound), aclosing(Listener(http, token, host, port)) as listener:
+        if port or host != LOOPBACK:  # Clients may know this address without asking for it.
+            await listener.open()
+        idle, unfinished = (parent.idle, parent.unfinished) if parent else (_IDLE_WHEN_NEW, None)
+        running = OnDemand(manager, context, controllers, idle, unfinished)
         yield Instance(
-            server, context, Access(port, token), Faults(server, injector), requests, http, client, manager.pause
+            server, context, listener, Faults(server, injector), requests, http, client, manager.pause, running
         )
 
 

@@ -20,6 +20,7 @@ class Manager:
         self.clock = clock
         self.pod_limit = PodLimit()
         self.pause = Pause()
+        self.is_stopped = False
         self._queues: list[WorkQueue] = []
         self._own: list[WorkQueue] = []
         self._is_branch = False
@@ -32,16 +33,14 @@ class Manager:
         branch.pod_limit, branch.pause = self.pod_limit, self.pause
         return branch
 
-    def start(self, controller: Controller, unfinished: Iterable[Key] | None = None) -> WorkQueue:
+    def start(
+        self, controller: Controller, unfinished: Iterable[Key] | None = None, initial_revision: int = 0
+    ) -> WorkQueue:
         """Start a controller. In a fork, `unfinished` has the keys that the parent's controller had put off."""
-        queue = WorkQueue(controller, self.pause, unfinished)
+        queue = WorkQueue(controller, self.pause, unfinished, initial_revision)
         self._queues.append(queue)
         self._own.append(queue)
         return queue
-
-    def unfinished(self) -> list[list[Key]]:
-        """For each controller that this manager started, the keys that wait on a timer."""
-        return [list(queue.timers) for queue in self._own]
 
     @property
     def has_retries(self) -> bool:
@@ -100,7 +99,11 @@ class Manager:
                 raise failure
 
     async def stop(self) -> None:
-        await asyncio.gather(*(queue.stop() for queue in self._own))
+        self.is_stopped = True
+        for queue in self._own:
+            queue.cancel()
+        for queue in self._own:
+            await queue.close()
         self._queues[:] = [queue for queue in self._queues if queue not in self._own]
         if not self._is_branch:
             self.clock.stop()

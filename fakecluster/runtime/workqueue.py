@@ -5,12 +5,13 @@ import logging
 from collections import Counter, OrderedDict
 from collections.abc import Callable, Iterable
 from functools import partial
+from typing import Any
 
 from fakecluster.runtime.clock import Timer
 from fakecluster.runtime.controller import Controller, Requeue, Watch, WatchAll
 from fakecluster.runtime.outbound import CALLER, Caller, waiting
 from schedcore.kube.api import ApiError
-from schedcore.model.objects import Key
+from schedcore.model.objects import Key, revision_of
 from schedcore.model.resources import NODES, PODS
 
 log = logging.getLogger(__name__)
@@ -46,8 +47,13 @@ class Pause:
 class WorkQueue:
     """One controller's queue. A key waits in it at most once, and its task exists only while there is work."""
 
-    def __init__(self, controller: Controller, pause: Pause, unfinished: Iterable[Key] | None = None) -> None:
-        """`unfinished` is given in a fork of a settled cluster: the keys for which the original had timers."""
+    def __init__(
+        self, controller: Controller, pause: Pause, unfinished: Iterable[Key] | None = None, initial_revision: int = 0
+    ) -> None:
+        """`unfinished` is given in a fork of a settled cluster: the keys for which the original had timers.
+
+        The objects up to `initial_revision` leave no controller any work, so it is only told of them.
+        """
         self.name = type(controller).__name__
         self.task: asyncio.Task[None] | None = None
         self.key: Key | None = None
@@ -59,9 +65,11 @@ class WorkQueue:
         self.timers: dict[Key, Timer] = {}
         self.attempts: Counter[Key] = Counter()
         self._stopped = False
+        self._initial_revision = initial_revision
         controller.enqueue = self._add
         for watch in controller.watches():
             self.watch(watch, is_settled=unfinished is not None)
+        self._initial_revision = 0
         for key in unfinished or ():
             self._add(key)
 
@@ -74,17 +82,24 @@ class WorkQueue:
         else:
             self._controller.lister.subscribe_all(partial(self._on_change, "every resource", watch.keys))
 
-    async def stop(self) -> None:
+    def cancel(self) -> None:
+        """Take no further step."""
         self._stopped = True
+        if self.task:
+            self.task.cancel()
+
+    async def close(self) -> None:
+        """It follows `cancel`."""
         if task := self.task:
-            task.cancel()
             await asyncio.wait([task])
         await self._controller.close()
 
-    def _on_change(self, watched: str, keys: Callable[..., Iterable[Key]], *change: object) -> None:
+    def _on_change(self, watched: str, keys: Callable[..., Iterable[Key]], *change: Any) -> None:
         try:
+            is_initial = self._initial_revision and revision_of(change[-1]) <= self._initial_revision
             for key in keys(*change):
-                self._add(key)
+                if not is_initial:
+                    self._add(key)
         except Exception as error:  # The write has succeeded, so this must not reach the client that made it.
             self._fail(error, f"watching {watched}")
 

@@ -16,11 +16,12 @@ from schedcore.model.resources import CRDS, Resource
 
 
 class Catalog:
-    def __init__(self, store: Store) -> None:
-        self._custom: dict[str, list[ServedResource]] = {}
-        self.versions = _built_in()
+    def __init__(self, store: Store, parent: "Catalog | None" = None) -> None:
+        """If `store` has just been forked from that of `parent`, the two share what they serve."""
+        self._custom: dict[str, list[ServedResource]] = dict(parent._custom) if parent else {}
+        self.versions: dict[str, dict[str, ServedResource]] = parent.versions if parent else _built_in()
         """The resources by group version and then by plural. Within a group, the preferred version comes first."""
-        StoreLister(store).subscribe(CRDS, self._on_crd)
+        StoreLister(store).subscribe(CRDS, self._on_crd, replay=parent is None)
 
     def __iter__(self) -> Iterator[ServedResource]:
         return (served for resources in self.versions.values() for served in resources.values())

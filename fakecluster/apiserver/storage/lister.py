@@ -1,7 +1,11 @@
 """The store as controllers read it."""
 
-from collections.abc import Callable
+import math
+from bisect import insort
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import partial
+from operator import itemgetter
 from typing import Any, TypeVar
 
 from fakecluster.apiserver.storage.records import Change, Record
@@ -12,6 +16,7 @@ from schedcore.model.objects import Key, Obj
 from schedcore.model.resources import Resource
 
 _Derived = TypeVar("_Derived")
+EVERY_TABLE = "*"
 
 
 class StoreLister:
@@ -22,7 +27,9 @@ class StoreLister:
 
     def __init__(self, store: Store) -> None:
         self.store = store
-        self._handlers: dict[Resource, list[Handler]] = {}
+        self._handlers: dict[Resource, list[tuple[float, Handler]]] = {}
+        self._place = math.inf
+        self._subscribed: set[str] = set()
         self._derived: dict[Resource, dict[Callable[[list[Obj]], Any], Any]] = {}
 
     def get(self, resource: Resource, key: Key) -> Obj | None:
@@ -56,14 +63,26 @@ class StoreLister:
         value: _Derived = known[derive]
         return value
 
+    @contextmanager
+    def subscribing(self, place: int) -> Iterator[set[str]]:
+        """The block's subscribers hear of a change before those of a later place. It gathers the tables they follow."""
+        self._place, self._subscribed = place, set()
+        try:
+            yield self._subscribed
+        finally:
+            self._place, self._subscribed = math.inf, set()
+
     def subscribe(self, resource: Resource, handler: Handler, *, replay: bool = True) -> None:
-        for record in self.store.written(resource.name) if replay else ():
+        table = resource.name
+        self._subscribed.add(table)
+        for record in self.store.written(table) if replay else ():
             handler(None, resource.typed(record.load()))
         if resource not in self._handlers:
-            self.store.listen(resource.name, partial(self._tell, resource))
-        self._handlers.setdefault(resource, []).append(handler)
+            self.store.listen(table, partial(self._tell, resource))
+        insort(self._handlers.setdefault(resource, []), (self._place, handler), key=itemgetter(0))
 
     def subscribe_all(self, handler: AnyHandler) -> None:
+        self._subscribed.add(EVERY_TABLE)
         for table in self.store.tables():
             for record in self.store.written(table):
                 handler(table, None, record.load())
@@ -71,5 +90,5 @@ class StoreLister:
 
     def _tell(self, resource: Resource, change: Change, old: Obj | None, new: Obj | None) -> None:
         old, new = old and resource.typed(old), new and resource.typed(new)
-        for handler in self._handlers[resource]:
+        for _, handler in self._handlers[resource]:
             handler(old, new)

@@ -38,6 +38,10 @@ class Store:
 
     def __init__(self, log_length: int = 10_000) -> None:
         self.revision = 0
+        self.initial_revision = 0
+        """The records up to this one are those that a new cluster starts with."""
+        self.before_write: Callable[[str], None] = lambda table: None
+        """It is given the table, which is still unchanged. It may add listeners, and must not write."""
         self._preloaded = 0
         self._tables: defaultdict[str, dict[Key, Record]] = defaultdict(dict)
         self._orders: dict[str, list[Key]] = {}
@@ -125,6 +129,7 @@ class Store:
         self.revision = self._preloaded = sum(map(len, tables.values()))
 
     def delete(self, table: str, key: Key) -> None:
+        self.before_write(table)
         self._publish(Change(self.revision + 1, table, key, self._tables[table].pop(key), None), None)
 
     def listen(self, table: str, listener: Listener) -> Callable[[], None]:
@@ -147,16 +152,19 @@ class Store:
         self._log_bytes = 0
         self.revision += 1
 
-    def fork(self, *, with_indexes: bool = False) -> "Store":
-        """An independent store that shares the records. It has no log and no listeners."""
+    def fork(self, *, with_indexes: bool = False, with_log: bool = False) -> "Store":
+        """An independent store that shares the records. It has no listeners."""
         fork = Store(self._log_length)
-        fork.revision, fork._preloaded = self.revision, self._preloaded
+        fork.revision, fork.initial_revision, fork._preloaded = self.revision, self.initial_revision, self._preloaded
+        if with_log:
+            fork._log, fork._log_bytes = self._log.copy(), self._log_bytes
         fork._tables.update({table: dict(records) for table, records in self._tables.items()})
         for table, indexes in self._indexes.items() if with_indexes else ():
             fork._indexes[table] = {values: indexer.copy() for values, indexer in indexes.items()}
         return fork
 
     def _put(self, table: str, key: Key, record: Record, obj: Obj) -> Record:
+        self.before_write(table)
         change = Change(record.revision, table, key, self.get(table, key), record)
         self._tables[table][key] = record
         self._publish(change, obj)

@@ -64,7 +64,7 @@ class StableAddress:
 
     def _exchanges(self, cluster: "Cluster", account: "Account | None") -> dict[str, str]:
         """The cluster's own token for each of ours."""
-        tokens = {self.destination.token: account.token if account else cluster._access.token}
+        tokens = {self.destination.token: account.token if account else cluster._token}
         known = cluster._accounts.copy().items()
         return tokens | {self._account_tokens[name]: each.token for name, each in known if name in self._account_tokens}
 

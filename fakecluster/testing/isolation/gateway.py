@@ -15,7 +15,7 @@ from fakecluster.cluster.accounts import Account
 from fakecluster.cluster.base import Cluster
 from fakecluster.cluster.fake import FakeCluster
 from fakecluster.runtime import loop
-from fakecluster.runtime.credentials import certificates
+from fakecluster.runtime.credentials import Access, certificates
 from fakecluster.testing.isolation import OPT_OUT
 from fakecluster.testing.isolation.proxy import forward
 from schedcore.kube.api import ApiError
@@ -42,7 +42,7 @@ class Gateway:
         self._exchanges = exchanges
         self._empty = FakeCluster(controllers="none")
         """Answers version and discovery while no cluster is the default. Some clients ask as soon as they are made."""
-        self._in_flight: dict[asyncio.Transport, Cluster] = {}
+        self._in_flight: dict[asyncio.Transport, Cluster | None] = {}
 
     def serve(self, listener: socket.socket, key_pair: Path) -> None:
         """Start to serve, for as long as the process lives."""
@@ -63,17 +63,22 @@ class Gateway:
             for transport in [transport for transport, target in self._in_flight.items() if target is cluster]:
                 transport.abort()
 
-        loop.run(abort())
+        if self._in_flight:
+            loop.run(abort())
 
     async def _handle(self, request: web.BaseRequest) -> web.StreamResponse:
-        route, transport = self._default(), request.transport
-        if route is None or route.cluster._is_closed or transport is None:
+        transport = request.transport
+        if transport is None:
+            return web.Response()
+        self._in_flight[transport] = None  # Before the route is read, so that `disconnect` cannot miss this request.
+        try:
+            route = self._default()
+            if route and not route.cluster._is_closed:
+                self._in_flight[transport] = route.cluster
+                return await self._hand_over(request, route.cluster, route.account)
             if request.method == "GET" and _DISCOVERY.fullmatch(request.path):
                 return await self._hand_over(request, self._empty)
             return json_response(ApiError(403, "Forbidden", _REFUSAL).to_status(), 403)
-        self._in_flight[transport] = route.cluster
-        try:
-            return await self._hand_over(request, route.cluster, route.account)
         finally:
             del self._in_flight[transport]
 
@@ -81,7 +86,6 @@ class Gateway:
         self, request: web.BaseRequest, cluster: Cluster, account: Account | None = None
     ) -> web.StreamResponse:
         """Only the address's own tokens are exchanged. Any other credential is for the cluster to judge."""
-        access = cluster._access
         scheme, _, token = request.headers.get("Authorization", "").partition(" ")
         for stable, own in self._exchanges(cluster, account).items() if scheme.lower() == "bearer" else ():
             if hmac.compare_digest(token.encode(errors="replace"), stable.encode()):
@@ -89,7 +93,12 @@ class Gateway:
                 headers["Authorization"] = f"Bearer {own}"
                 request = request.clone(headers=headers)
                 if request.path == _TOKEN_REVIEWS:  # kr8s finds out who it is by a review of its own token.
-                    return await forward(request, access, (await request.read()).replace(stable.encode(), own.encode()))
+                    body = (await request.read()).replace(stable.encode(), own.encode())
+                    return await forward(request, await _access_to(cluster), body)
         if isinstance(cluster, FakeCluster):
             return await cluster._instance.http.handle(request)
-        return await forward(request, access)
+        return await forward(request, await _access_to(cluster))
+
+
+async def _access_to(cluster: Cluster) -> Access:
+    return await cluster._instance.listener.open() if isinstance(cluster, FakeCluster) else cluster._access

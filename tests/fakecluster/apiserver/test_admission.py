@@ -13,7 +13,6 @@ from fakecluster.apiserver.attributes import FollowUp
 from fakecluster.apiserver.kinds.core.services.cluster_ips import IP_ADDRESSES
 from fakecluster.apiserver.registry import generic
 from fakecluster.apiserver.server import ApiServer
-from fakecluster.apiserver.storage.store import Store
 from fakecluster.cluster.transaction import transact
 from fakecluster.runtime.randomness import RandomStreams
 from fakecluster.runtime.workqueue import Pause
@@ -74,8 +73,7 @@ async def start():
 
 
 async def start_server():
-    store, plugin = Store(), Scripted()
-    await bootstrap.populate(store, time.time(), RandomStreams(0)["bootstrap"], is_aggregated=True)
+    store, plugin = await bootstrap.new_store(time.time(), seed=0), Scripted()
     return ApiServer(store, time.time, RandomStreams(0), [*registry.without("ServiceAccount"), plugin]), plugin
 
 

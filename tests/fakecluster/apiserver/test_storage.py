@@ -1,5 +1,4 @@
 import json
-import random
 import re
 import time
 from contextlib import aclosing
@@ -97,9 +96,9 @@ async def test_a_new_store_holds_what_the_servers_own_requests_would_make():
         records = [(table, record.data) for table in store.tables() for record in store.written(table)]
         return sorted((table, re.sub(rb'"(uid|resourceVersion)":"[^"]*"', b"", data)) for table, data in records)
 
-    asked, copied = Store(), Store()
+    asked = Store()
     await bootstrap.create(
         ApiServer(asked, lambda: 1_800_000_000, RandomStreams(0), registry.without("ServiceAccount")).api
     )
-    await bootstrap.populate(copied, 1_800_000_000, random.Random(7), is_aggregated=True)
+    copied = await bootstrap.new_store(1_800_000_000, seed=7)
     assert contents(copied) == contents(asked)
