@@ -3,13 +3,11 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
-from schedcore.admission import totals
+from schedcore.admission.quota_usage import Usage, covers, unspecified, usage_of
 from schedcore.estimator.replica import Replica
-from schedcore.model import pods, quantity, quotas, volumes
+from schedcore.model import quantity
 from schedcore.model.objects import Obj, dig
-
-_BARE = ("cpu", "memory", "ephemeral-storage")
-"""A quota may name these without `requests.`, and only these with `limits.`."""
+from schedcore.model.resources import CLAIMS, PODS
 
 
 def bounds(
@@ -19,7 +17,7 @@ def bounds(
     for quota in in_namespace:
         hard = (dig(quota, "spec", "hard") or {}) | (dig(quota, "status", "hard") or {})
         used = dig(quota, "status", "used") or {}
-        if any(count and quotas.covers_pod(quota, each.pod) and _is_vague(each.pod, hard) for each, count in wanted):
+        if any(covers(quota, PODS.name, each.pod) and unspecified(each.pod, hard) for each, _ in wanted):
             yield 0
         needed, coming = _charge(quota, wanted), _charge(quota, assumed)
         for name in hard.keys() & needed.keys():
@@ -31,39 +29,17 @@ def _amount(name: str, value: quantity.Quantity) -> int:
     return quantity.millis(value) if name in ("cpu", "requests.cpu", "limits.cpu") else quantity.units(value)
 
 
-def _is_vague(pod: Obj, hard: Obj) -> bool:
-    """A quota on CPU or memory refuses a pod unless each container, or the pod as a whole, states its amount."""
-    limited = [(side or "requests", name) for side, _, name in (each.rpartition(".") for each in hard)]
-    return not dig(pod, "spec", "resources") and any(
-        dig(container, "resources", side, name) is None
-        for side, name in limited
-        if side in ("requests", "limits") and name in totals.COMPUTE
-        for container in pods.all_containers(pod)
-    )
-
-
 def _charge(quota: Obj, replicas: Iterable[tuple[Replica, int]]) -> Counter[str]:
     total: Counter[str] = Counter()
-    scopes = quotas.scopes_of(quota)
     for replica, count in replicas:
-        usages = [_of_claim(each) for each in replica.claims if all(quotas.claim_is_in(s, each) for s in scopes)]
-        for usage in (*usages, _of_pod(replica) if quotas.covers_pod(quota, replica.pod) else {}):
-            total.update({name: amount * count for name, amount in usage.items()})
+        usages = [usage_of(CLAIMS.name, claim) for claim in replica.claims if covers(quota, CLAIMS.name, claim)]
+        for usage in (*usages, _of_pod(replica) if covers(quota, PODS.name, replica.pod) else {}):
+            total.update({name: _amount(name, text) * count for name, text in usage.items()})
     return +total
 
 
-def _of_pod(replica: Replica) -> dict[str, int]:
-    spec, requests = replica.pod["spec"], replica.requests
-    limits = pods.amounts(totals.of_containers(spec, "limits") | (dig(spec, "resources", "limits") or {}))
-    return {
-        **dict.fromkeys(("pods", "count/pods"), 1),
-        **{f"requests.{name}": amount for name, amount in requests.items()},
-        **{name: requests[name] for name in requests if name in _BARE or name.startswith(totals.HUGE_PAGES)},
-        **{f"limits.{name}": max(limits[name], requests[name]) for name in _BARE if name in limits},
-    }
-
-
-def _of_claim(claim: Obj) -> dict[str, int]:
-    usage = {"persistentvolumeclaims": 1, "requests.storage": volumes.requested_bytes(claim)}
-    of_class = {f"{volumes.class_of(claim)}.storageclass.storage.k8s.io/{name}": usage[name] for name in usage}
-    return usage | {"count/persistentvolumeclaims": 1} | (of_class if volumes.class_of(claim) else {})
+def _of_pod(replica: Replica) -> Usage:
+    """What was asked about wins over the requests of the workload's template."""
+    requests = {name: f"{amount}m" if name == "cpu" else str(amount) for name, amount in replica.requests.items()}
+    asked = {"spec": {"containers": [{"resources": {"requests": requests}}]}}
+    return usage_of(PODS.name, replica.pod) | usage_of(PODS.name, asked)

@@ -46,7 +46,7 @@ def replica_of(requirements: Obj, namespace: str, workload: Obj | None, lister: 
 def _container(stated: Obj, amounts: pods.Amounts) -> Obj:
     """A request does not tell the limits, but they cannot be lower than it."""
     limits = {name: stated[name] if amount > 0 else "0" for name, amount in amounts.items()}
-    return {"resources": {"limits": limits}}
+    return {"name": "replica", "resources": {"limits": limits}}
 
 
 def _admit(pod: Obj, namespace: str, lister: Lister) -> None:

@@ -39,7 +39,7 @@ members:
 hub:
   controllers: [propagation, status, scheduler]
 extender:
-  in: [east, north, west]
+  in: [east, north]  # No pod ever comes to west.
 cluster:
   manifests:
     - file: manifests/web-in-office.yaml
