@@ -24,7 +24,8 @@ _DESCRIPTORS = {
 _STAR = re.compile(r"[*?](-[^/]*)?(/\+?0*1)?")
 """A star with a step above 1 counts as a restriction."""
 _HORIZON = 6 * 366 * 86400
-_END_OF_TIME = datetime(9999, 12, 30, tzinfo=UTC).timestamp()
+_FIRST_TIME, _LAST_TIME = (datetime(year, 12, 30, tzinfo=UTC).timestamp() for year in (1, 9999))
+"""Between these, Python can give the date in every zone."""
 
 
 class _Unit(NamedTuple):
@@ -67,8 +68,8 @@ class _Calendar(NamedTuple):
 
     def after(self, moment: float) -> float:
         """A local time that a change of the clocks skips is missed, and one that it repeats counts twice."""
-        start = candidate = (int(moment) // 60 + 1) * 60
-        while candidate < min(start + _HORIZON, _END_OF_TIME):
+        start = candidate = (int(max(moment, _FIRST_TIME)) // 60 + 1) * 60
+        while candidate < min(start + _HORIZON, _LAST_TIME):
             local = datetime.fromtimestamp(candidate, self.zone)
             minute = 60
             if not self._has_day(local):

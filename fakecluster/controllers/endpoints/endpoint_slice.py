@@ -87,7 +87,7 @@ class EndpointSliceController(backends.ServiceController):
         is_forced, zone = bool(service["spec"].get("publishNotReadyAddresses")), self._zone(pods.node_of(pod))
         serving, terminating = has_condition(pod, "Ready"), is_deleting(pod)
         ready = is_forced or (serving and not terminating)
-        fields = {"conditions": {"ready": ready, "serving": serving, "terminating": terminating}}
+        fields: Obj = {"conditions": {"ready": ready, "serving": serving, "terminating": terminating}}
         fields |= backends.description_of(service, pod) | ({"zone": zone} if zone else {})
         if ready and (hints := _hints(service, fields)):
             fields["hints"] = hints
