@@ -88,7 +88,8 @@ def test_links(page):
 
 def test_every_switch_and_rule_is_documented():
     for page, names in {
-        "controllers": [*switches(SchedulerConfig()), *SETTINGS],
+        "controllers": switches(SchedulerConfig()),
+        "kubelet": SETTINGS,
         "scheduler": [name for name, plugin in PLUGINS.items() if plugin.args is not Args],
         "schedcore": PREDICATES,
     }.items():

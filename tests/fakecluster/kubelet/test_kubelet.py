@@ -167,6 +167,7 @@ def test_the_back_off_doubles_up_to_five_minutes_and_is_reset_after_ten(frozen):
     assert (status["restartCount"], status["lastState"]["terminated"]["reason"]) == (10, "OOMKilled")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("after", [0, 45])
 def test_a_long_advance_leaves_a_crash_loop_as_short_ones_do(fake_cluster_factory, after):
     def state_after(steps):
