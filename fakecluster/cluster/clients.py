@@ -4,6 +4,7 @@ import hashlib
 import inspect
 import sys
 import tempfile
+from copy import copy
 from pathlib import Path
 from types import ModuleType
 from typing import Any, NamedTuple, NoReturn, TypeAlias
@@ -57,6 +58,8 @@ class ClientDefaults:
         self._usual: dict[tuple[Any, str], object] = {}
         """The earlier value of each attribute that was replaced."""
         self._installed: dict[Any, object] = {}
+        self._configurations: dict[Any, tuple[Destination, Any, dict[str, Any]]] = {}
+        """By class: the last `Configuration` that was made, what for, and the settings that it had then."""
         self._usual_kr8s: _Kr8sClients | None = None
         self._own_kr8s: _Kr8sClients = WeakValueDictionary()
 
@@ -113,8 +116,19 @@ class ClientDefaults:
         is_configuration = module.__name__.endswith(".configuration")
         owner = module.Configuration if is_configuration else module.ApiClient
         if hasattr(owner, "_default"):
-            self._installed[owner] = self._destination.configure(owner()) if is_configuration else None
+            self._installed[owner] = self._configuration(owner) if is_configuration else None
             self._replace(owner, "_default", self._installed[owner])
+
+    def _configuration(self, kind: Any) -> Any:
+        """A new one takes longer than a cluster, so the last one is used again unless somebody has changed it."""
+        destination, configuration, settings = self._configurations.get(kind, (None, None, None))
+        if destination != self._destination or vars(configuration) != settings:
+            configuration = self._destination.configure(kind())
+            settings = {
+                name: copy(it) if isinstance(it, dict | list) else it for name, it in vars(configuration).items()
+            }
+            self._configurations[kind] = self._destination, configuration, settings
+        return configuration
 
     def _replace_loader(self, module: ModuleType) -> None:
         for owner, attribute, value in in_cluster.replacements(module, self._destination.kubeconfig):

@@ -7,6 +7,7 @@ import os
 import shutil
 from collections.abc import Callable, Iterator, Mapping, MutableMapping
 from contextlib import AbstractContextManager, contextmanager
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +17,7 @@ from fakecluster.cluster.clients import LOOPBACK, ClientDefaults, Destination
 _OTHER_WAYS = ("KUBERNETES_SERVICE_", "KUBERNETES_MASTER", "HELM_KUBE", in_cluster.VARIABLE)
 """Variables with these prefixes lead to a cluster without a kubeconfig, or override it."""
 _NO_PROXY = ("no_proxy", "NO_PROXY")
+_PROXIES = ("https_proxy", "all_proxy")
 _MANAGED = (*_OTHER_WAYS, *_NO_PROXY, "KUBECONFIG", "KUBECACHEDIR")
 
 PROCESS_VARIABLES = os.environ
@@ -29,7 +31,7 @@ OWN_PORTS: set[int] = set()
 def environment(kubeconfig: str, base: Mapping[str, str]) -> dict[str, str]:
     """The variables of a program that is to find the cluster of this kubeconfig, and no other."""
     kept = {name: value for name, value in base.items() if not name.startswith(_OTHER_WAYS)}
-    if any(name.lower() in ("https_proxy", "all_proxy") for name in base):
+    if any(name.lower() in _PROXIES for name in base):
         for name in _NO_PROXY:
             hosts = base.get(name) or base.get(name.swapcase(), "")
             if not {"*", LOOPBACK} & set(hosts.split(",")):
@@ -54,10 +56,12 @@ class Redirection:
         `destination` leads to the same server as another user, until the next one is given.
         """
         self.destination = destination or self.destination
+        found = {name: os.environ[name] for name in os.environ if name.startswith(_MANAGED) or name.lower() in _PROXIES}
+        current = _managed(found)
         if not self.is_in_force:
-            self.usual, self.is_in_force = _managed(os.environ), True
-        self._applied = _managed(environment(self.destination.kubeconfig, os.environ)) | _of_a_pod(self.destination)
-        _set_variables(self._applied)
+            self.usual, self.is_in_force = current, True
+        self._applied = _managed(environment(self.destination.kubeconfig, found)) | _of_a_pod(self.destination)
+        _set_variables(self._applied, current)
         self._clients.apply(self.destination)
 
     def adopt(self) -> None:
@@ -71,7 +75,7 @@ class Redirection:
     def undo(self) -> None:
         if self.is_in_force:
             self.is_in_force = False
-            _set_variables(self.usual)
+            _set_variables(self.usual, _managed(os.environ))
             self._clients.undo(self.usual.get("KUBECONFIG"))
 
     def forget_discovery(self) -> None:
@@ -97,6 +101,7 @@ def _of_a_pod(destination: Destination) -> dict[str, str]:
     return address | {in_cluster.VARIABLE: destination.kubeconfig}
 
 
+@lru_cache(maxsize=16)
 def _cache_folder(kubeconfig: str) -> Path:
     return Path(kubeconfig).with_name("cache")
 
@@ -105,9 +110,13 @@ def _managed(variables: Mapping[str, str]) -> dict[str, str]:
     return {name: variables[name] for name in variables if name.startswith(_MANAGED)}
 
 
-def _set_variables(values: Mapping[str, str]) -> None:
-    for variables in (PROCESS_VARIABLES, os.environ):
-        for name in _managed(variables).keys() - values.keys():
+def _set_variables(values: Mapping[str, str], current: Mapping[str, str]) -> None:
+    """`current` has the managed variables of `os.environ`. Each look through that takes as long as a request."""
+    targets = [(os.environ, current)]
+    if os.environ is not PROCESS_VARIABLES:
+        targets.append((PROCESS_VARIABLES, _managed(PROCESS_VARIABLES)))
+    for variables, present in targets:
+        for name in present.keys() - values.keys():
             del variables[name]
         variables.update(values)
         _set_python_path(variables)

@@ -70,10 +70,11 @@ class Switch:
             return
         self.mode = mode
         if mode is Mode.ISOLATED and not self._is_guarding:
-            from fakecluster.testing.isolation import guard
+            from fakecluster.testing.isolation import connections, guard
 
             self._is_guarding = True
             guard.install(self.address.destination.url, self._guarded_variables)
+            connections.share(self.address.destination.url)
         if self._owner.is_here:
             self.enforce()
 

@@ -1,5 +1,8 @@
 """The stable address, as the tests of this very process see it."""
 
+import multiprocessing
+import sys
+
 import pytest
 import urllib3
 from kubernetes import client
@@ -69,3 +72,48 @@ def test_faults_and_the_log_see_these_requests(fake_cluster):
         client.CoreV1Api(default).create_namespaced_config_map("default", config_map("lost"))
     assert fake_cluster.get("cm", "lost")
     assert [request.verb for request in fake_cluster.requests] == ["create"]
+
+
+def connection_of(api_client):
+    """The local end of the connection that serves this client's next request."""
+    response = client.CoreV1Api(api_client).list_namespace(_preload_content=False)
+    local = response.connection.sock.getsockname()
+    response.read()
+    return local
+
+
+def test_new_clients_of_new_clusters_need_no_new_connection_and_no_listener(fake_cluster_factory):
+    connections = set()
+    for name in ("first", "second", "third"):
+        with fake_cluster_factory() as cluster, cluster.as_default(), client.ApiClient() as default:
+            cluster.apply(config_map(name))
+            assert names(client.CoreV1Api(default)) == [name]
+            connections.add(connection_of(default))
+            assert cluster._instance.listener._access is None
+    assert len(connections) == 1
+
+
+def test_a_shared_connection_carries_no_credential(fake_cluster):
+    stranger = client.Configuration.get_default_copy()
+    stranger.api_key = dict.fromkeys(stranger.api_key, "Bearer wrong")
+    assert names(client.CoreV1Api()) == []
+    with pytest.raises(client.ApiException, match="Unauthorized"):
+        names(client.CoreV1Api(client.ApiClient(stranger)))
+
+
+@pytest.mark.filterwarnings("ignore:.*use of fork:DeprecationWarning")
+def test_a_forked_child_opens_connections_of_its_own(fake_cluster):
+    parents = connection_of(client.ApiClient())
+    child = multiprocessing.get_context("fork").Process(
+        target=lambda: sys.exit(connection_of(client.ApiClient()) == parents)
+    )
+    child.start()
+    child.join()
+    assert (child.exitcode, connection_of(client.ApiClient())) == (0, parents)
+
+
+def test_a_change_to_the_default_configuration_ends_with_its_cluster(fake_cluster_factory):
+    with fake_cluster_factory() as cluster, cluster.as_default():
+        client.Configuration.get_default().api_key.clear()
+    with fake_cluster_factory() as cluster, cluster.as_default():
+        assert names(client.CoreV1Api()) == []
