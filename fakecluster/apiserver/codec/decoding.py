@@ -146,7 +146,8 @@ def _unconvertible(raw: Obj, api_version: str, kind: str, error: Mismatch) -> Ap
 
 
 def applied_subject(obj: Obj, api_version: str, kind: str) -> str:
-    return f"{'/'.join(key_of(obj))}; {type_name(api_version, kind)}"
+    namespace, name = key_of(obj)
+    return f"{namespace}/{name}; {type_name(api_version, kind)}"
 
 
 def type_name(api_version: str, kind: str) -> str:

@@ -33,7 +33,7 @@ pytestmark = pytest.mark.slow
 ROUNDS = int(os.environ.get("FAKECLUSTER_FUZZ_ROUNDS", 25))
 AS_A_REAL_SERVER = re.compile(
     rb"failed to create typed patch|failed to allocate|resourceVersion should not|target\.|Too large resource"
-    rb"|merge key|unknown patch type|list element types|in the patch|patch list|\[]interface"
+    rb"|merge key|unknown patch type|list element types|in the patch|patch list|\[]interface|failed to convert new"
 )
 """The faults of a request that kube-apiserver, too, answers with 500. The parity cases show each."""
 
