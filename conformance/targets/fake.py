@@ -25,6 +25,8 @@ from schedcore.model.objects import Obj
 from schedcore.model.resources import RESOURCE_BINDINGS
 
 _SETTLE_SECONDS = 10
+_CONTROLLERS = "all,-volume-expansion,-event-expiry"
+"""As on the other targets, an enlarged claim waits for its volume, and a scenario's events last until its end."""
 
 
 class FakeTarget(Target):
@@ -125,7 +127,9 @@ def _writes(logs: Mapping[str, Iterable[LoggedRequest]]) -> Iterator[Write]:
 async def _start(layout: Layout, manager: Manager, stack: AsyncExitStack) -> tuple[Instance, list[Instance]]:
     async def cluster(name: str, document: Obj | None) -> Instance:
         config = SchedulerConfig.read(Located.of(document, "the runner")) if document else SchedulerConfig()
-        instance = await stack.enter_async_context(run_instance(manager, components.select("all", config), seed=name))
+        instance = await stack.enter_async_context(
+            run_instance(manager, components.select(_CONTROLLERS, config), seed=name)
+        )
         await install_definitions(instance.server.api, crds.PATH)
         return instance
 

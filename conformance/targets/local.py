@@ -2,6 +2,7 @@
 
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
+from functools import partial
 
 from conformance.settings import Settings
 from conformance.targets.real_environment import real_environment
@@ -10,7 +11,7 @@ from fakecluster.karmada import hub
 from fakecluster.real import binaries
 from fakecluster.real.pool import Pool
 from fakecluster.real.quiescence import pending_work
-from fakecluster.real.stand_ins import RemoteManager
+from fakecluster.real.stand_ins import WITHOUT_RESIZER, RemoteManager
 from schedcore.inventory import crds
 from schedcore.model.objects import Obj
 
@@ -57,6 +58,10 @@ class LocalTarget(Target):
             main = await borrow(None if layout.members else layout.scheduler_config)
             members = {name: await borrow(layout.member_configs.get(name, {})) for name in layout.members}
             async with real_environment(
-                main, members, layout.hub_controllers, RemoteManager.stand_in, pending_work
+                main,
+                members,
+                layout.hub_controllers,
+                partial(RemoteManager.stand_in, controllers=WITHOUT_RESIZER),
+                pending_work,
             ) as environment:
                 yield environment

@@ -19,14 +19,14 @@ from schedcore.kube.informer import Informers
 from schedcore.model.objects import Obj, revision_of
 from schedcore.model.resources import HOSTS, NAMESPACES, NODES, PODS, STORAGE_CLASSES, VOLUMES, Resource
 
-_STAND_INS = (
+WITHOUT_RESIZER = (
     kubelet.NodeRegistration,
     kubelet.NodeHeartbeat,
     kubelet.PodRunner,
     provisioner.Provisioner,
     provisioner.Reclaimer,
-    volume_expansion.Resizer,
 )
+_STAND_INS = (*WITHOUT_RESIZER, volume_expansion.Resizer)
 _STAND_INS_FOLLOW = (NAMESPACES, NODES, PODS, *KINDS.values(), VOLUMES, STORAGE_CLASSES, HOSTS)
 
 
