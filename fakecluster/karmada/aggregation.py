@@ -7,9 +7,9 @@ from collections.abc import Iterable
 
 from fakecluster.karmada.bindings import Spec, readable_spec, reports_of, resource_at, status_of
 from fakecluster.karmada.policies import is_claimed
-from fakecluster.karmada.view import Follower, HubView, Reference, content_of, template_keys
+from fakecluster.karmada.view import Reference, TemplateController, template_keys
 from fakecluster.karmada.workloads import workload_of
-from fakecluster.runtime.controller import Controller, Watch, related
+from fakecluster.runtime.controller import Watch, related
 from fakecluster.runtime.edits import save, with_condition, with_counts, with_fields
 from schedcore.model.objects import Key, Obj, dig, has_condition, name_of
 from schedcore.model.resources import CLUSTERS, JOBS
@@ -23,16 +23,7 @@ _APPLIED = {
 }
 
 
-class Aggregation(Controller):
-    """Its keys name resource templates."""
-
-    program = "karmada-controller-manager"
-
-    def __init__(self, view: HubView) -> None:
-        super().__init__(view.context)
-        self._view = view
-        self._templates = Follower(view, self.lister, self, content_of)
-
+class Aggregation(TemplateController):
     def watches(self) -> Iterable[Watch]:
         def on_cluster(old: Obj | None, new: Obj | None) -> list[Key]:
             left = self._view.bindings_in(name_of(old)) if old and not new else ()

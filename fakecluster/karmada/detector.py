@@ -10,9 +10,9 @@ from fakecluster.karmada.dependencies import DEPENDENCIES, dependencies_of, depe
 from fakecluster.karmada.namespaces import is_reserved
 from fakecluster.karmada.policies import claimed, is_claimed, policy_for, selectors_of
 from fakecluster.karmada.resources import CLUSTER_POLICIES, POLICIES
-from fakecluster.karmada.view import Follower, HubView, Reference, content_of, template_keys
+from fakecluster.karmada.view import Reference, TemplateController, content_of, template_keys
 from fakecluster.karmada.workloads import replicas_of, requirements_of
-from fakecluster.runtime.controller import Controller, Watch, changed, related
+from fakecluster.runtime.controller import Watch, changed, related
 from fakecluster.runtime.edits import owned_by, save, with_annotations, with_fields, with_labels
 from fakecluster.runtime.lookups import in_namespace
 from schedcore.model.indexes import Index
@@ -46,16 +46,7 @@ def bound(template: Obj, binding: Obj | None, placement: Obj) -> Obj:
     return _following(with_annotations(with_fields(binding, "spec", placement=placement), {RELEASED: None}), template)
 
 
-class Detector(Controller):
-    """Its keys name resource templates."""
-
-    program = "karmada-controller-manager"
-
-    def __init__(self, view: HubView) -> None:
-        super().__init__(view.context)
-        self._view = view
-        self._templates = Follower(view, self.lister, self, content_of)
-
+class Detector(TemplateController):
     def watches(self) -> Iterable[Watch]:
         def concerned(binding: Obj) -> list[Key]:
             return [*template_keys(binding), *(each.key for each in dependencies_of(binding))]

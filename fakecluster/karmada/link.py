@@ -36,6 +36,12 @@ class MemberLink(Controller):
             self._put_off[key] = None
         return not self._is_down
 
+    def is_registered(self, key: Key) -> bool:
+        """If the member has no Cluster, the key comes up again when it gets one."""
+        if self.member.name not in self.view.clusters:
+            self._put_off[key] = None
+        return self.member.name in self.view.clusters
+
     @property
     def _is_down(self) -> bool:
         cluster = self.view.clusters.get(self.member.name)

@@ -26,7 +26,7 @@ class StatusGathering(MemberLink):
         for binding in self.view.bindings_of(key):
             spec, before = readable_spec(binding), reports_of(binding)
             reports = {cluster: report for cluster, report in before.items() if cluster != name}
-            if spec and (name in spec.targets or name in spec.evictions):
+            if spec and (name in spec.targets or name in spec.evictions) and self.is_registered(key):
                 report = self._report(key) if self.reaches_member(key) else before.get(name)
                 reports |= {name: report} if report else {}
             if reports != before:

@@ -122,6 +122,17 @@ class Follower:
             self._controller.enqueue(Reference.to(new or old or {}).key)
 
 
+class TemplateController(Controller):
+    """A controller of the hub whose keys name resource templates."""
+
+    program = "karmada-controller-manager"
+
+    def __init__(self, view: HubView) -> None:
+        super().__init__(view.context)
+        self._view = view
+        self._templates = Follower(view, self.lister, self, content_of)
+
+
 def content_of(obj: Obj) -> object:
     """All of an object that a write of its status leaves as it is."""
     metadata = obj["metadata"] | {"resourceVersion": None, "managedFields": None}

@@ -6,8 +6,10 @@ import pytest
 
 from conformance.runner.failures import ScenarioFailure
 from conformance.scenario.selection import select
+from fakecluster.karmada.view import HubView
 from schedcore.descheduler import sweep
 from schedcore.descheduler.removals import Removal
+from schedcore.estimator import inventory
 from schedcore.estimator.service import EstimatorService
 from tests.conformance.test_quirks import mutate
 from tests.schedcore import test_descheduler_service as descheduler
@@ -25,10 +27,16 @@ def never_forgets(self, share, still_unschedulable):
     return self.previous_replicas - share.assigned
 
 
+def by_nodes_alone(state, replica, rooms):
+    return sum(most for _, most in rooms)
+
+
 MUTANTS = {
     "keeps-no-record": ("member-behind-unreported", sweep, "with_removals", lambda binding, removals: binding),
     "forgets-early": ("member-behind-unreported", Removal, "lingering", forgets_when_fewer_are_stuck),
     "never-forgets": ("stuck-again", Removal, "lingering", never_forgets),
+    "hub-keeps-the-workload-to-itself": ("never-offered-without-addresses", HubView, "template", lambda *_: None),
+    "room-ignores-addresses": ("never-offered-without-addresses", inventory, "replicas_within", by_nodes_alone),
 }
 
 

@@ -141,3 +141,11 @@ def test_an_application_that_stays_unhealthy_fails_over(fleet, mode, left):
     assert fleet.replicas("web") == {"east": 4}
     fleet.clock.advance("1h")
     assert (running(fleet), len(east.list("deploy"))) == ({"west": 4}, left)
+
+
+def test_a_member_can_leave_while_it_is_being_evicted_from(fleet):
+    put(fleet, policy(placement=GATHERED))
+    put(fleet, cluster("west", taints=[EVICT]), cluster("east", taints=[EVICT]))
+    fleet.hub.delete("Cluster", "east")
+    fleet.settle(timeout=20)
+    assert (tasks(fleet), fleet.binding("web")["status"]["aggregatedStatus"]) == (["east"], [])
