@@ -46,6 +46,17 @@ class Settings(msgspec.Struct, frozen=True):
     descheduler: tuple[str, ...] = ()
     kind: KindSettings = KindSettings()
     estimator: tuple[str, ...] = ()
+    sockets: bool = False
+
+    @property
+    def is_foreign(self) -> bool:
+        """Whether the subject is somebody else's, and not the embedded one."""
+        return bool(self.extender or self.descheduler or self.estimator)
+
+    @property
+    def uses_sockets(self) -> bool:
+        """Whether the fake is reached over HTTPS, as other targets always are."""
+        return self.sockets or self.is_foreign
 
     @property
     def keeps_one_cluster(self) -> bool:

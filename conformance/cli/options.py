@@ -62,6 +62,7 @@ def target_and_subject(command: Callable[..., None]) -> Callable[..., None]:
         help="How long an expectation may stay unmet.",
         show_default=", ".join(f"{target.timeout} on {name}" for name, target in TARGETS.items()),
     )
+    @click.option("--sockets", is_flag=True, help="Reach the fake over HTTPS even if the subject is schedcore.")
     @subjects.extender
     @subjects.descheduler
     @subjects.estimator
@@ -78,6 +79,7 @@ def target_and_subject(command: Callable[..., None]) -> Callable[..., None]:
         target: str,
         workers: int | Literal["auto"],
         timeout: float | None,
+        sockets: bool,
         extender: ExtenderSettings | None,
         descheduler: tuple[str, ...] | None,
         estimator: tuple[str, ...] | None,
@@ -92,7 +94,7 @@ def target_and_subject(command: Callable[..., None]) -> Callable[..., None]:
         if workers == "auto":
             workers = 1 if TARGETS[target].is_serial else os.cpu_count() or 1
         check_workers(target, workers)
-        settings = Settings(target, timeout, start_timeout, extender, descheduler or (), kind, estimator or ())
+        settings = Settings(target, timeout, start_timeout, extender, descheduler or (), kind, estimator or (), sockets)
         try:
             command(settings=settings, workers=1 if settings.is_serial else workers, **own)
         except KeyboardInterrupt:

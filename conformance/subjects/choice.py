@@ -7,4 +7,4 @@ from conformance.subjects.subject import Subject
 
 
 def subject_of(settings: Settings) -> Subject:
-    return Foreign(settings) if settings.extender or settings.descheduler or settings.estimator else Schedcore()
+    return Foreign(settings) if settings.is_foreign else Schedcore()

@@ -20,7 +20,7 @@ from schedcore.estimator.sources import follow
 from schedcore.estimator.wire import Question
 from schedcore.extender.service import ROUTES, Extender
 from schedcore.inspection import sources
-from schedcore.kube.client import HttpApi
+from schedcore.kube.api import WatchingApi
 from schedcore.model.objects import Obj
 from schedcore.predicates import registry
 from schedcore.process.serving import LOOPBACK, serve
@@ -61,7 +61,7 @@ class Schedcore:
         ):
             yield RunningEstimator(f"{LOOPBACK}:{port}", _SECONDS)
 
-    async def drain(self, api: HttpApi, node: str, options: Mapping[str, Any], now: float) -> Obj:
+    async def drain(self, api: WatchingApi, node: str, options: Mapping[str, Any], now: float) -> Obj:
         snapshot = Snapshot(await sources.listed(api, with_owners=True))
         predicates = registry.named(registry.usual(snapshot.has_inventory), with_scheduler=True)
         plan: Obj = msgspec.to_builtins(plan_drain(snapshot, node, list(predicates.values()), Options(**options), now))

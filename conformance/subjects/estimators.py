@@ -10,7 +10,7 @@ from schedcore.estimator import sources
 from schedcore.estimator.server import serve_estimator
 from schedcore.estimator.unschedulable import EstimateError, Estimator, Unavailable
 from schedcore.estimator.wire import Question
-from schedcore.kube.client import HttpApi
+from schedcore.kube.api import WatchingApi
 from schedcore.kube.informer import Informers
 from schedcore.process.serving import LOOPBACK
 
@@ -78,7 +78,7 @@ class Listener:
 
 @asynccontextmanager
 async def convene(
-    members: Mapping[str, HttpApi],
+    members: Mapping[str, WatchingApi],
     troubles: Mapping[str, str],
     now: Callable[[], float],
     meanwhile: Callable[[], Awaitable[None]],

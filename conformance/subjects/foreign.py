@@ -19,8 +19,7 @@ from conformance.subjects.sweeps import observed_descheduler
 from conformance.targets.target import Cluster, Environment
 from fakecluster.real.workspace import Workspace
 from schedcore.files.atomic import write_file
-from schedcore.kube.api import Api, ApiError
-from schedcore.kube.client import HttpApi
+from schedcore.kube.api import Api, ApiError, WatchingApi
 from schedcore.model.objects import Obj, uid_of
 from schedcore.model.resources import LEASES
 from schedcore.process.serving import LOOPBACK
@@ -125,7 +124,7 @@ class Foreign:
         stack.callback(self.programs.remove, program)
         return program
 
-    async def drain(self, api: HttpApi, node: str, options: Mapping[str, Any], now: float) -> Obj:
+    async def drain(self, api: WatchingApi, node: str, options: Mapping[str, Any], now: float) -> Obj:
         raise Misbehaved("a drain plan", "only schedcore plans drains")
 
 

@@ -8,7 +8,7 @@ from typing import Any, Protocol
 from conformance.settings import Dialect
 from conformance.subjects.estimators import Panel
 from conformance.targets.target import Cluster, Environment
-from schedcore.kube.client import HttpApi
+from schedcore.kube.api import WatchingApi
 from schedcore.model.objects import Obj
 
 ESTIMATED = "member"
@@ -67,7 +67,7 @@ class Subject(Protocol):
 
     def estimator(self, cluster: Cluster) -> AbstractAsyncContextManager[RunningEstimator]: ...
 
-    async def drain(self, api: HttpApi, node: str, options: Mapping[str, Any], now: float) -> Obj:
+    async def drain(self, api: WatchingApi, node: str, options: Mapping[str, Any], now: float) -> Obj:
         """Plan the node's drain. The options and the plan are those of `schedcore drain -o json`."""
 
     async def close(self) -> None: ...

@@ -1,14 +1,24 @@
-"""The embedded fake: new clusters for every scenario."""
+"""The embedded fake: new clusters for every scenario.
 
-from collections.abc import AsyncIterator, Iterable, Iterator, Mapping
+For the embedded subject they run on the runner's own event loop, and its requests need no socket. Somebody else's
+program gets them over HTTPS from the background loop, which serves whatever the runner is doing.
+"""
+
+import asyncio
+from collections.abc import AsyncIterator, Awaitable, Coroutine, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractAsyncContextManager, AbstractContextManager, AsyncExitStack, asynccontextmanager
+from dataclasses import replace
 from functools import partial
+from pathlib import Path
+from typing import Any, TypeVar
 
 from conformance.settings import Settings
 from conformance.targets.target import Cluster, Diagnosis, Environment, Layout, Target, Write
 from fakecluster import LoggedRequest
+from fakecluster.apiserver.handler import Handler, Result
+from fakecluster.apiserver.request import Request
 from fakecluster.cluster import components
-from fakecluster.cluster.instance import Instance, run_instance
+from fakecluster.cluster.instance import ForkState, Instance, run_instance
 from fakecluster.karmada import hub
 from fakecluster.real.plane import USER_AGENT
 from fakecluster.real.reset import Baseline
@@ -24,9 +34,12 @@ from schedcore.kube.discovery import install_definitions
 from schedcore.model.objects import Obj
 from schedcore.model.resources import RESOURCE_BINDINGS
 
+_Result = TypeVar("_Result")
 _SETTLE_SECONDS = 10
 _CONTROLLERS = "all,-volume-expansion,-event-expiry"
 """As on the other targets, an enlarged claim waits for its volume, and a scenario's events last until its end."""
+_TEMPLATES: dict[tuple[str, Path, bool], ForkState] = {}
+"""Empty clusters with their definitions installed: by name, file of definitions, and whether the clock is frozen."""
 
 
 class FakeTarget(Target):
@@ -49,13 +62,13 @@ class FakeTarget(Target):
         return (
             self._kept_environment(layout)
             if self.settings.keeps_one_cluster and layout.scheduler_config and not layout.members
-            else _new_environment(layout)
+            else _new_environment(layout, self.settings.uses_sockets)
         )
 
     @asynccontextmanager
     async def _kept_environment(self, layout: Layout) -> AsyncIterator[Environment]:
         if self._kept is None:
-            environment = await self._keeping.enter_async_context(_new_environment(layout))
+            environment = await self._keeping.enter_async_context(_new_environment(layout, uses_sockets=True))
             await environment.pending_work()
             self._kept = environment, await Baseline.take(environment.main.api)
         environment, baseline = self._kept
@@ -67,25 +80,32 @@ class FakeTarget(Target):
 
 
 @asynccontextmanager
-async def _new_environment(layout: Layout) -> AsyncIterator[Environment]:
+async def _new_environment(layout: Layout, uses_sockets: bool) -> AsyncIterator[Environment]:
     manager = Manager(Timeline(layout.frozen_clock))
+
+    def on_their_loop(work: Coroutine[Any, Any, _Result]) -> Awaitable[_Result]:
+        return loop.arun(work) if uses_sockets else work
 
     async def pending_work() -> str | None:
         try:
-            await loop.arun(manager.settle(_SETTLE_SECONDS))
+            await on_their_loop(manager.settle(_SETTLE_SECONDS))
         except TimeoutError as error:
             return str(error)
         return None
 
     async def connect(instance: Instance) -> Cluster:
-        access = await loop.arun(instance.listener.open())
-        api = await stack.enter_async_context(HttpApi(access.endpoint(), USER_AGENT))
-        return Cluster(api, access.kubeconfig)
+        access = await on_their_loop(
+            instance.listener.open()
+        )  # An outage always cuts real connections.
+        if uses_sockets:
+            return Cluster(await stack.enter_async_context(HttpApi(access.endpoint(), USER_AGENT)), access.kubeconfig)
+        client = instance.client
+        return Cluster(replace(client, handler=partial(_in_turn, client.handler), agent=USER_AGENT), access.kubeconfig)
 
     on_loop = AsyncExitStack()
     async with AsyncExitStack() as stack:
-        stack.push_async_callback(lambda: loop.arun(on_loop.aclose()))
-        main, members = await loop.arun(_start(layout, manager, on_loop))
+        stack.push_async_callback(lambda: on_their_loop(on_loop.aclose()))
+        main, members = await on_their_loop(_start(layout, manager, on_loop))
         named = {name: await connect(member) for name, member in zip(layout.members, members, strict=True)}
         logs = {name: each.requests for name, each in zip(("", *layout.members), (main, *members), strict=True)}
         yield Environment(
@@ -97,6 +117,14 @@ async def _new_environment(layout: Layout) -> AsyncIterator[Environment]:
             writes=partial(_writes, logs),
         )
     manager.raise_failure()
+
+
+async def _in_turn(handler: Handler, request: Request) -> Result:
+    """Others get their turn while the request and its answer are under way, so a subject's races stay possible."""
+    await asyncio.sleep(0)
+    result = await handler(request)
+    await asyncio.sleep(0)
+    return result
 
 
 class _Faults:
@@ -125,21 +153,33 @@ def _writes(logs: Mapping[str, Iterable[LoggedRequest]]) -> Iterator[Write]:
 
 
 async def _start(layout: Layout, manager: Manager, stack: AsyncExitStack) -> tuple[Instance, list[Instance]]:
+    async def fork(name: str, controllers: Sequence[components.Factory], definitions: Path) -> Instance:
+        key = name, definitions, layout.frozen_clock
+        if key not in _TEMPLATES:
+            _TEMPLATES[key] = await _template(*key, controllers)
+        return await stack.enter_async_context(run_instance(manager, controllers, parent=_TEMPLATES[key]))
+
     async def cluster(name: str, document: Obj | None) -> Instance:
         config = SchedulerConfig.read(Located.of(document, "the runner")) if document else SchedulerConfig()
-        instance = await stack.enter_async_context(
-            run_instance(manager, components.select(_CONTROLLERS, config), seed=name)
-        )
-        await install_definitions(instance.server.api, crds.PATH)
-        return instance
+        return await fork(name, components.select(_CONTROLLERS, config), crds.PATH)
 
     stack.push_async_callback(manager.stop)
     if not layout.members:
         return await cluster("main", layout.scheduler_config), []
-    main = await stack.enter_async_context(run_instance(manager, ()))
-    await install_definitions(main.server.api, hub.CRDS_PATH)
+    main = await fork("hub", (), hub.CRDS_PATH)
     members = [await cluster(name, layout.member_configs.get(name)) for name in layout.members]
     controllers = hub.Hub(manager, main.context, layout.hub_controllers)
     for name, member in zip(layout.members, members, strict=True):
         await controllers.join(manager, name, member.context)
     return main, members
+
+
+async def _template(name: str, definitions: Path, frozen: bool, controllers: Sequence[components.Factory]) -> ForkState:
+    manager = Manager(Timeline(frozen))
+    async with run_instance(manager, controllers, seed=name) as instance:
+        try:
+            await install_definitions(instance.server.api, definitions)
+            await manager.settle()
+            return instance.fork_state()
+        finally:
+            await manager.stop()

@@ -8,8 +8,7 @@ from typing import Any, ClassVar, NamedTuple, Protocol
 
 from conformance.settings import Settings
 from fakecluster.schema import tables
-from schedcore.kube.api import Api
-from schedcore.kube.client import HttpApi
+from schedcore.kube.api import Api, WatchingApi
 from schedcore.model.objects import Obj
 
 
@@ -35,7 +34,7 @@ class Layout:
 class Cluster:
     """Subjects see it as it is. A scenario may see it in other terms, where a target cannot use the scenario's own."""
 
-    api: HttpApi
+    api: WatchingApi
     kubeconfig: Callable[[], bytes]
 
     @property

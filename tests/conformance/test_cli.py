@@ -32,10 +32,12 @@ def cases(path):
     return {case.get("name"): case for case in ElementTree.parse(path).iter("testcase")}
 
 
-def test_all_golden_scenarios_pass_on_the_fake(tmp_path):
+def test_all_golden_scenarios_pass_on_the_fake_over_sockets(tmp_path):
+    """The README's first command, which CI runs too, plays them without."""
     (tmp_path / "conftest.py").write_text("raise SystemExit('the project of a user must not be loaded')")
     environment = os.environ | {"PYTEST_ADDOPTS": "--no-such-option", "CONFORMANCE_KIND_IMAGE": "for/another-run"}
-    result = run("conformance", "run", "-n", 2, "--junit", "out/junit.xml", cwd=tmp_path, env=environment)
+    options = "--sockets", "-n", 2, "--junit", "out/junit.xml"
+    result = run("conformance", "run", *options, cwd=tmp_path, env=environment)
     assert result.returncode == 0, result.stdout + result.stderr
     names = {f"{path.parent.name}/{path.stem}" for path in GOLDEN.glob("*/*.yaml")}
     assert f"core: passed; hardened: passed\n{len(names)} passed on fake" in result.stdout

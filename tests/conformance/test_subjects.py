@@ -35,7 +35,7 @@ DESCHEDULER = (
 
 
 def failure_of(name, settings, timeout=0.2):
-    session = Session(FakeTarget(), Foreign(settings), timeout)
+    session = Session(FakeTarget(Settings(sockets=True)), Foreign(settings), timeout)
     try:
         session.run(select([name])[0])
     except ScenarioFailure as error:
