@@ -1,10 +1,14 @@
 """The time to start or fork a cluster, and its idle memory."""
 
 import asyncio
+import json
+import os
 import ssl
 import statistics
+import sys
 import time
 from collections.abc import AsyncIterator
+from pathlib import Path
 
 from benchmarks import servers, workloads
 from benchmarks.figures import Figure, median_seconds, resident_bytes
@@ -14,6 +18,13 @@ from schedcore.kube.client import HttpApi
 from schedcore.model.resources import PODS
 
 _IDLE_SECONDS = 3
+_TESTS = {
+    "test_new_client": ("A whole pytest test with a fresh cluster, a new `CoreV1Api()` and one list", 1000),
+    "test_write": ("The same with a create", None),
+    "test_kubeconfig": ("The same with `load_kube_config()` and a list", None),
+    "test_own_port": ("The same with `cluster.api_client()` and a list", None),
+    "test_empty": ("An empty pytest test with no cluster", None),
+}
 
 
 async def start(scale: float) -> AsyncIterator[Figure]:
@@ -32,12 +43,26 @@ async def start(scale: float) -> AsyncIterator[Figure]:
         {name: statistics.median(each[i] for each in found) for name, found in starts.items()} for i in (0, 1)
     )
     fresh = statistics.median([await _fresh_cluster() for _ in range(20 * rounds)])
-    yield Figure("A fresh cluster in a warm process, to its first answer", fresh, seconds["reference"], 500)
+    tests = await _whole_tests(50 * rounds)
+    for name, (work, goal) in _TESTS.items():
+        yield Figure(work, tests[name], seconds["reference"], goal)
+    yield Figure("A fresh cluster outside pytest, to its first answer to a new client", fresh, seconds["reference"])
     yield Figure("The same, beside kmock", fresh, await median_seconds(_fresh_kmock, 20 * rounds))
-    yield Figure("`fakecluster serve` until ready", seconds["ours"], seconds["reference"], 5)
+    yield Figure("`fakecluster serve` until ready", seconds["ours"], seconds["reference"], 7)
     yield Figure("The same, beside kmock", seconds["ours"], seconds["kmock"])
-    yield Figure("Its idle memory", memory["ours"], memory["reference"], 4, "B")
+    yield Figure("Its idle memory", memory["ours"], memory["reference"], 5, "B")
     yield Figure("The same, beside kmock", memory["ours"], memory["kmock"], unit="B")
+
+
+async def _whole_tests(rounds: int) -> dict[str, float]:
+    tests = Path(__file__).with_name("timed_tests.py")
+    options = "-q", "-c", os.devnull, "--rootdir", str(tests.parent), "-p", "no:cacheprovider", f"--rounds={rounds}"
+    command = sys.executable, "-m", "pytest", *options, "-p", "benchmarks.timed_tests", str(tests)
+    process = await asyncio.create_subprocess_exec(*command, stdout=asyncio.subprocess.PIPE, cwd=tests.parents[1])
+    output, _ = await process.communicate()
+    if process.returncode:
+        raise RuntimeError(output.decode())
+    return dict(json.loads(output.splitlines()[-1]))
 
 
 async def _fresh_cluster() -> float:

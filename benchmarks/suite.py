@@ -11,15 +11,15 @@ from fakecluster.real.workspace import Workspace
 
 async def suite(scale: float) -> AsyncIterator[Figure]:
     shard = f"1/{round(1 / scale)}"
-    yield Figure(
-        "The golden suite, beside `--target local`", await _seconds("fake", shard), await _seconds("local", shard), 20
-    )
+    local = await _seconds("--target=local", shard)
+    yield Figure("The golden suite, beside `--target local`", await _seconds("--target=fake", shard), local, 20)
+    yield Figure("The same with `--sockets`", await _seconds("--sockets", shard), local)
 
 
-async def _seconds(target: str, shard: str) -> float:
+async def _seconds(option: str, shard: str) -> float:
     with Workspace() as workspace:
         report, main = workspace.folder / "report.json", "from conformance.cli import main; main()"
-        command = sys.executable, "-c", main, "run", f"--target={target}", f"--shard={shard}", f"--json={report}"
+        command = sys.executable, "-c", main, "run", option, f"--shard={shard}", f"--json={report}"
         process = await asyncio.create_subprocess_exec(*command, stdout=asyncio.subprocess.PIPE)
         output, _ = await process.communicate()
         if process.returncode:

@@ -2,6 +2,7 @@
 
 import gc
 import math
+import os
 import shlex
 import signal
 import subprocess
@@ -91,6 +92,7 @@ def _cluster(
     if save:  # At the end it would be too late to say so.
         _check_save(save, kubeconfig)
     gc.disable()  # Imports make much that lasts, and no garbage.
+    _import_aiohttp()
     from fakecluster.cluster.fake import FakeCluster
     from fakecluster.runtime.credentials import check_replaceable
 
@@ -115,6 +117,19 @@ def _cluster(
         finally:
             if save:
                 cluster.save(save)
+
+
+def _import_aiohttp() -> None:
+    """On import it would read the system's authorities twice, which is a tenth of our start.
+
+    They are for the calls that bring no TLS context of their own, and a cluster makes none.
+    """
+    usual, os.environ["SSL_CERT_FILE"] = os.environ.get("SSL_CERT_FILE"), os.devnull
+    try:
+        import aiohttp  # noqa: F401
+    finally:
+        del os.environ["SSL_CERT_FILE"]
+        os.environ.update({} if usual is None else {"SSL_CERT_FILE": usual})
 
 
 @contextmanager

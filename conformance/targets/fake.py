@@ -94,9 +94,7 @@ async def _new_environment(layout: Layout, uses_sockets: bool) -> AsyncIterator[
         return None
 
     async def connect(instance: Instance) -> Cluster:
-        access = await on_their_loop(
-            instance.listener.open()
-        )  # An outage always cuts real connections.
+        access = await on_their_loop(instance.listener.open())  # An outage always cuts real connections.
         if uses_sockets:
             return Cluster(await stack.enter_async_context(HttpApi(access.endpoint(), USER_AGENT)), access.kubeconfig)
         client = instance.client

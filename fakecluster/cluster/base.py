@@ -126,8 +126,14 @@ class Cluster(ABC):
 
         self._check_usable()
         client = ApiClient(destination.configure(Configuration()))
-        self._off_loop.callback(client.rest_client.pool_manager.clear)
+        pools = client.rest_client.pool_manager
+        pools.connection_pool_kw.update(self._tls_options())
+        self._off_loop.callback(pools.clear)
         return self._off_loop.enter_context(client)
+
+    def _tls_options(self) -> dict[str, Any]:
+        """What urllib3 is told beside the client's configuration."""
+        return {}
 
     def add_nodes(
         self,

@@ -16,7 +16,7 @@ from fakecluster.cluster.instance import ForkState, Instance, run_instance
 from fakecluster.kubelet.answers import Answer
 from fakecluster.runtime import gaps, loop
 from fakecluster.runtime.clock import Timeline
-from fakecluster.runtime.credentials import Access
+from fakecluster.runtime.credentials import Access, certificates
 from fakecluster.runtime.manager import SETTLE_SECONDS, Manager
 from fakecluster.runtime.owner import Owner
 from fakecluster.runtime.routes import Target
@@ -204,6 +204,10 @@ class FakeCluster(Cluster):
     @property
     def _token(self) -> str:
         return self._instance.server.authenticator.admin_token
+
+    def _tls_options(self) -> dict[str, Any]:
+        """A context that trusts our authority already, and resumes the session of an earlier cluster."""
+        return {"ssl_context": certificates().official_client, "ca_certs": None}
 
     def _route(self, source: str, target: Target) -> None:
         self._instance.server.outbound.routes.add(source, target)

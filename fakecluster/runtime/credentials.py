@@ -4,7 +4,7 @@ import secrets
 import ssl
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
@@ -26,6 +26,7 @@ from schedcore.process.serving import LOOPBACK
 CONTAINER_NAME = "fakecluster"
 """The host name of a cluster on a Docker network."""
 _HOST_NAMES = (LOOPBACK, "localhost", CONTAINER_NAME, "host.docker.internal")
+_DUMPER = getattr(yaml, "CSafeDumper", yaml.SafeDumper)
 _NO_CHECK_TIME = 0x200000
 """OpenSSL's `X509_V_FLAG_NO_CHECK_TIME`, which `ssl` has no name for."""
 
@@ -33,8 +34,18 @@ _NO_CHECK_TIME = 0x200000
 class _Resumable(ssl.SSLObject):
     def do_handshake(self) -> None:
         super().do_handshake()
-        if isinstance(self.context, _Resuming) and not self.session_reused:
-            self.context.session = self.session
+        _remember(self)
+
+
+class _ResumableSocket(ssl.SSLSocket):
+    def do_handshake(self, block: bool = False) -> None:
+        super().do_handshake(block)
+        _remember(self)
+
+
+def _remember(connection: ssl.SSLObject | ssl.SSLSocket) -> None:
+    if isinstance(connection.context, _Resuming) and not connection.session_reused:
+        connection.context.session = connection.session
 
 
 class _Resuming(ssl.SSLContext):
@@ -43,12 +54,16 @@ class _Resuming(ssl.SSLContext):
     Only TLS 1.2 resumes without a new key exchange.
     """
 
-    sslobject_class = _Resumable
+    sslobject_class, sslsocket_class = _Resumable, _ResumableSocket
     session: ssl.SSLSession | None = None
 
     def wrap_bio(self, *arguments: Any, **options: Any) -> ssl.SSLObject:
         options["session"] = self.session
         return super().wrap_bio(*arguments, **options)
+
+    def wrap_socket(self, *arguments: Any, **options: Any) -> ssl.SSLSocket:
+        options["session"] = self.session
+        return super().wrap_socket(*arguments, **options)
 
 
 class Certificates:
@@ -66,6 +81,11 @@ class Certificates:
         self.ask_for_certificate(self.server)
         self.client = self.new_client()
         """For the fake clusters. They share one server context, so a session of one resumes with any other."""
+
+    @cached_property
+    def official_client(self) -> ssl.SSLContext:
+        """Like `client`, for urllib3, which changes the settings of a context that it is given."""
+        return self.new_client()
 
     def ask_for_certificate(self, server: ssl.SSLContext) -> None:
         """Let clients show one of this authority. The cluster checks that it signed it, and the dates by its clock."""
@@ -114,7 +134,7 @@ class Access:
 
     def kubeconfig(self) -> bytes:
         config = kubeconfig_document(self.url, self.token, certificates().authority_pem)
-        return yaml.safe_dump(config, sort_keys=False).encode()
+        return yaml.dump(config, Dumper=_DUMPER, sort_keys=False).encode()
 
 
 def reached_at(kubeconfig: bytes, host: str, port: int | None = None) -> bytes:

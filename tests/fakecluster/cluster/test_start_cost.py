@@ -1,5 +1,9 @@
 """What a new cluster and a fork put off or share, counted; and that nobody can tell."""
 
+import os
+import subprocess
+import sys
+
 import pytest
 from kubernetes.client import CoreV1Api
 
@@ -7,6 +11,7 @@ from fakecluster import FakeCluster, builders
 from fakecluster.apiserver.registry import catalog
 from fakecluster.cluster import components, instance, listener
 from fakecluster.runtime.clock import Timeline
+from fakecluster.runtime.credentials import certificates
 from fakecluster.runtime.manager import Manager
 from fakecluster.scheduler.config import SchedulerConfig
 from schedcore.inventory import crds
@@ -124,6 +129,35 @@ def test_a_fork_shares_the_resources_of_its_parents_definitions(monkeypatch):
             with pytest.raises(LookupError):
                 fork.list(name)
         assert parent.list(name) == []
+
+
+def test_the_client_of_a_later_cluster_resumes_the_tls_session():
+    for _ in range(2):
+        with FakeCluster() as cluster:
+            response = CoreV1Api(cluster.api_client()).list_node(_preload_content=False)
+            is_resumed = response.connection.sock.session_reused
+            response.read()
+    assert is_resumed
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("authorities", [None, "ours.pem"])
+def test_the_command_imports_and_reads_only_what_a_cluster_needs(tmp_path, authorities):
+    program = """
+import atexit, os, sys
+from fakecluster.cli import main
+
+@atexit.register
+def report():
+    print(os.environ.get("SSL_CERT_FILE"), {"grpc", "jwt", "kubernetes", "pytest", "re2"} & set(sys.modules))
+    print(sys.modules["aiohttp.connector"]._SSL_CONTEXT_VERIFIED.cert_store_stats()["x509"])
+
+main(["run", "true"])
+"""
+    (tmp_path / "ours.pem").write_bytes(certificates().authority_pem)
+    variables = {name: value for name, value in (os.environ | {"SSL_CERT_FILE": authorities}).items() if value}
+    output = subprocess.check_output([sys.executable, "-c", program], env=variables, cwd=tmp_path, text=True)
+    assert output == f"{authorities} set()\n0\n"
 
 
 def test_a_cluster_listens_once_somebody_asks_for_its_address(monkeypatch):
