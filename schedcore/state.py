@@ -52,6 +52,8 @@ class ClusterState:
         self.images = ImageStates()
         self.nodes: dict[str, Obj] = {}
         self.node_states: dict[str, NodeInfo] = {}
+        self.changed_nodes: set[str] = set()
+        """The nodes that have changed, or whose pods have, since the scheduler last emptied this set."""
         self.nominees: dict[str, dict[str, PodInfo]] = {}
         """For a node, the waiting pods that preemption has promised it to."""
         self.memos = Memos()
@@ -212,7 +214,9 @@ class ClusterState:
             partition.note_node(name, exists=bool(node))
         if node:
             self.node_states[name] = NodeInfo(name, node, self._usage.setdefault(name, NodeUsage()))
+            self.changed_nodes.add(name)
         elif self.node_states.pop(name, None):
+            self.changed_nodes.discard(name)
             self._drop_idle_usage(name)
 
     def _observe_pod(self, old: Obj | None, new: Obj | None) -> None:
@@ -231,21 +235,25 @@ class ClusterState:
             self.nominees.setdefault(pods.nominated_node(new), {})[_identity(new)] = PodInfo.of(new)
 
     def _withdraw_nomination(self, pod: Obj) -> None:
+        if not self.nominees:
+            return
         node = pods.nominated_node(pod)
         if self.nominees.get(node, {}).pop(_identity(pod), None) and not self.nominees[node]:
             del self.nominees[node]
 
     def _place(self, pod: Obj) -> None:
         node, pod_info = intern(pods.node_of(pod)), PodInfo.of(pod)
-        self._remove(pod)
+        identity = pod_info.uid or _identity(pod)
+        if identity in self._placed:
+            self._remove(pod)
         self._withdraw_nomination(pod)
         if node not in self._usage:
             self._usage[node] = NodeUsage()
         self._usage[node].add(pod_info)
         self._usage_changed(node)
         self.pod_counts.count(pod_info, node, 1)
-        self._placed[_identity(pod)] = node, pod_info
-        self.addresses.hold(_identity(pod), pod)
+        self._placed[identity] = node, pod_info
+        self.addresses.hold(identity, pod)
 
     def _remove(self, pod: Obj) -> None:
         identity = _identity(pod)
@@ -261,6 +269,7 @@ class ClusterState:
     def _usage_changed(self, node: str) -> None:
         if node in self.node_states:
             self.node_states[node].usage_changed()
+            self.changed_nodes.add(node)
 
     def _drop_idle_usage(self, node: str) -> None:
         if node not in self.nodes and not self._usage[node].pod_count:

@@ -7,12 +7,13 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from functools import cached_property
-from itertools import compress
-from operator import add
+from itertools import repeat
+from operator import add, eq
 
 from fakecluster.scheduler.extenders import ExtenderClient, ExtenderError
 from fakecluster.scheduler.filters import Filters, Refusal
 from fakecluster.scheduler.profile import Profile
+from schedcore.cache import columns
 from schedcore.cache.node_info import NodeInfo
 from schedcore.extender.messages import MAX_SCORE
 from schedcore.model.objects import Obj
@@ -34,9 +35,9 @@ class Cycle:
         """The nodes that pass the profile's filters."""
         return self.filters.passing(candidates, self.refusals)
 
-    async def feasible(self, passing: Sequence[NodeInfo]) -> list[NodeInfo]:
+    async def feasible(self, passing: Sequence[NodeInfo]) -> Sequence[NodeInfo]:
         """Of the nodes that pass the filters, those that the extenders take too. Raises ExtenderError."""
-        nodes = list(passing)
+        nodes = list(passing) if self.extenders else passing  # The state may change during a call.
         for extender in self.extenders:
             if nodes and extender.config.filter_verb:
                 with extender.ignoring_errors():
@@ -46,28 +47,33 @@ class Cycle:
 
     async def scores(self, nodes: Sequence[NodeInfo]) -> dict[str, list[int]]:
         """For each plugin and extender that has an opinion, the weighted score of each node."""
-        columns = {
-            name: scores if weight == 1 else list(map(weight.__mul__, scores))
+        weighted: dict[str, list[int]] = {}
+        for name, weight, scores in await self._opinions(nodes):
+            weighted[name] = _added(weighted.get(name), weight, scores)  # Several extenders may have one URL.
+        return weighted
+
+    async def best(self, nodes: Sequence[NodeInfo]) -> Sequence[NodeInfo]:
+        """The nodes with the highest total. A single node is not scored."""
+        totals = None
+        for _, weight, scores in await self._opinions(nodes) if len(nodes) > 1 else ():
+            if scores.count(scores[0]) < len(scores):
+                totals = _added(totals, weight, scores)
+        return columns.only(nodes, map(eq, totals, repeat(max(totals)))) if totals else nodes
+
+    async def _opinions(self, nodes: Sequence[NodeInfo]) -> list[tuple[str, int, list[int]]]:
+        """Each has a name, a weight, and the score of each node."""
+        opinions = [
+            (name, weight, scores)
             for name, (rank, weight) in self.profile.scores.items()
             if (scores := rank(self.pod, self.state, nodes)) is not None
-        }
+        ]
         for extender in self.extenders:
             if extender.config.prioritize_verb:
                 with suppress(ExtenderError):  # kube-scheduler does without scores that it cannot get.
                     given = await extender.prioritize(self.pod, nodes)
-                    factor = extender.config.weight * TOP // MAX_SCORE
-                    earlier = columns.get(extender.name, [0] * len(nodes))  # Several entries may have one URL.
-                    columns[extender.name] = [
-                        score + factor * given.get(node.name, 0) for node, score in zip(nodes, earlier, strict=True)
-                    ]
-        return columns
-
-    async def best(self, nodes: Sequence[NodeInfo]) -> list[str]:
-        """The names of the nodes with the highest total. A single node is not scored."""
-        totals = [0] * len(nodes)
-        for column in (await self.scores(nodes)).values() if len(nodes) > 1 else ():
-            totals = list(map(add, totals, column)) if column.count(column[0]) < len(column) else totals
-        return [node.name for node in compress(nodes, map(max(totals).__eq__, totals))]
+                    weight = extender.config.weight * TOP // MAX_SCORE
+                    opinions.append((extender.name, weight, [given.get(node.name, 0) for node in nodes]))
+        return opinions
 
     def summary(self) -> str:
         """Why no node took the pod."""
@@ -83,6 +89,11 @@ class Cycle:
     def refusal_counts(self) -> Counter[Refusal]:
         """How many nodes each refusal covers. Read it only once filtering is over, because it is cached."""
         return Counter(self.refusals.values())
+
+
+def _added(totals: list[int] | None, weight: int, scores: list[int]) -> list[int]:
+    weighted = scores if weight == 1 else [weight * score for score in scores]
+    return list(map(add, totals, weighted)) if totals else weighted
 
 
 def unavailable(node_count: int, reasons: str) -> str:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 
 from fakecluster.scheduler.profile import Profile
-from schedcore.cache import equivalence
+from schedcore.cache import columns, equivalence
 from schedcore.cache.equivalence import PerClass, by_taints
 from schedcore.cache.node_info import NodeInfo
 from schedcore.model import pods
@@ -57,7 +57,7 @@ class Filters:
         if self._allowed or (self._nominees and not self._nominees.keys().isdisjoint(equivalence.names(nodes))):
             found = {node.name: refusal for node in nodes if (refusal := self.judge(node))}
             refusals.update(found)
-            return [node for node in nodes if node.name not in found]
+            return columns.only(nodes, (node.name not in found for node in nodes))
         for name, check in self._checks:
             nodes = sift(check, nodes, refusals, partial(Refusal, name))
         return nodes

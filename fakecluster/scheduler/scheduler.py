@@ -1,7 +1,7 @@
 """Takes each pending pod through a scheduling cycle and a binding cycle. As `pkg/scheduler/schedule_one.go`."""
 
 from collections import Counter
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -64,8 +64,8 @@ class Scheduler(Controller):
         self._state.observe(resource, old, new)
         if resource == PODS:
             self._on_pod_change(old, new)
-        elif resource == NODES:
-            self._sampler.nodes_changed(may_reorder=queueing_hints.is_relevant(old, new))
+        elif resource == NODES and queueing_hints.is_relevant(old, new):
+            self._sampler.reorder()
         for event in queueing_hints.events_of(resource, old, new):
             self._on_event(event)
         return [_QUEUE] if self._queue.has_work else []
@@ -116,7 +116,8 @@ class Scheduler(Controller):
         if limit := limits.unmodelled_constraint(pod):
             await self._reports.failed(pod, "SchedulerError", limit)
             return
-        if key not in self._binding and (node := await self._choose(pod)) and self._still_waits(pod):
+        node = None if key in self._binding else await self._choose(pod)
+        if node and (not self._extenders.clients or self._still_waits(pod)):
             assumed = AssumedPod(with_fields(pod, "spec", nodeName=node), self._profile(pod), self.clock.now())
             self._binding[key] = BindingCycle(assumed, self._state)
             self._queue.deactivate(key)
@@ -128,7 +129,7 @@ class Scheduler(Controller):
         changes = self._changes
         cycle = Cycle(pod, self._state, self._profile(pod), self._extenders.clients)
         if nodes := await self._feasible(cycle):
-            return self.rng.choice(await cycle.best(nodes))
+            return self.rng.choice(await cycle.best(nodes)).name
         result = await run_post_filters(cycle, self.lister, self.rng)
         key = key_of(pod)
         self._errors.pop(key, None)
@@ -146,7 +147,7 @@ class Scheduler(Controller):
             await self._reports.preempt(pod, result.candidate, lower)
         return None
 
-    async def _feasible(self, cycle: Cycle) -> list[NodeInfo]:
+    async def _feasible(self, cycle: Cycle) -> Sequence[NodeInfo]:
         """The pod's nominated node if it now fits, and otherwise a sample of the nodes that do."""
         if nominated := self._state.node_states.get(pods.nominated_node(cycle.pod)):
             with suppress(ExtenderError):

@@ -6,10 +6,13 @@ with built-in iterators alone, so a rule stays a plain function of one node and 
 
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 from itertools import count, filterfalse, repeat
 from operator import attrgetter
+from sys import intern
 from typing import Any, Generic, TypeAlias, TypeVar
 
+from schedcore.cache.columns import Reader, Rows
 from schedcore.cache.node_info import NodeInfo
 
 _Answer = TypeVar("_Answer")
@@ -100,7 +103,7 @@ def _compute_missing(
 
 def _by(attribute: str) -> Classifier:
     read = attrgetter(attribute)
-    return lambda nodes: map(read, nodes)
+    return lambda nodes: nodes.column(read) if isinstance(nodes, Rows) else map(read, nodes)
 
 
 names = _by("name")
@@ -124,10 +127,20 @@ def by_label(key: str, table: Mapping[Any, Hashable] | None = None) -> Classifie
     """Classifies by the label's value, which is None if it is absent, or by the table's entry for that value."""
 
     def classes(nodes: Sequence[NodeInfo]) -> Iterable[Hashable]:
-        values = map(dict.get, _labels(nodes), repeat(key))  # type: ignore[arg-type]
+        values: Iterable[Hashable]
+        if isinstance(nodes, Rows):
+            values = nodes.column(_label_reader(key))
+        else:
+            values = map(dict.get, _labels(nodes), repeat(key))  # type: ignore[arg-type]
         return values if table is None else map(table.get, values)
 
     return classes
+
+
+@lru_cache(maxsize=256)
+def _label_reader(key: str) -> Reader:
+    """Equal values are one string, so that a pass over a column stays within a few."""
+    return lambda node: (value := node.labels.get(key)) and intern(value)
 
 
 def by_all(classifiers: Iterable[Classifier]) -> Classifier:

@@ -1,9 +1,10 @@
 """What the rules need to know of one pod, computed once. As `PodInfo` of `pkg/scheduler/framework`."""
 
-from dataclasses import dataclass
 from functools import lru_cache
 from sys import intern
 from typing import NamedTuple, Self
+
+import msgspec
 
 from schedcore.model import affinity, pods, volumes
 from schedcore.model.disks import inline_disks
@@ -23,8 +24,7 @@ class HostPort(NamedTuple):
     address: str
 
 
-@dataclass(frozen=True, slots=True, eq=False)
-class PodInfo:
+class PodInfo(msgspec.Struct, frozen=True, eq=False, gc=False):
     """It does not keep the pod, which is many times its size."""
 
     key: Key
@@ -46,16 +46,15 @@ class PodInfo:
 
     @classmethod
     def of(cls, pod: Obj) -> Self:
-        requests = pods.requests(pod)
-        disruption = condition_of(pod, "DisruptionTarget") or {}
+        requests, terminating = pods.requests(pod), is_deleting(pod)
         return cls(
             key=key_of(pod),
             uid=uid_of(pod),
             labels=_shared(tuple(labels_of(pod).items())),
             priority=pods.priority_of(pod),
             started=intern(dig(pod, "status", "startTime") or ""),
-            terminating=is_deleting(pod),
-            preempted=is_deleting(pod) and (disruption.get("status"), disruption.get("reason")) == ("True", PREEMPTED),
+            terminating=terminating,
+            preempted=terminating and _is_victim(pod),
             requests=requests,
             non_zero_requests=_non_zero_of_placed(pod, requests),
             ports=host_ports(pod),
@@ -63,6 +62,11 @@ class PodInfo:
             claims=tuple(key for key, _ in volumes.claims_of(pod)),
             terms=affinity.terms_of(pod),
         )
+
+
+def _is_victim(pod: Obj) -> bool:
+    disruption = condition_of(pod, "DisruptionTarget") or {}
+    return (disruption.get("status"), disruption.get("reason")) == ("True", PREEMPTED)
 
 
 @lru_cache(maxsize=1024)
@@ -78,8 +82,9 @@ def non_zero_requests(pod: Obj) -> pods.Amounts:
 
 def _non_zero_of_placed(pod: Obj, requests: pods.Amounts) -> pods.Amounts:
     """With pod-level requests, only a resource that the pod mentions nowhere gets the default."""
-    stated = requests if dig(pod, "spec", "resources", "requests") else ()
-    return pods.requests(pod, {name: amount for name, amount in _NON_ZERO_DEFAULTS.items() if name not in stated})
+    if not dig(pod, "spec", "resources", "requests"):
+        return pods.requests(pod, _NON_ZERO_DEFAULTS)
+    return pods.requests(pod, {name: amount for name, amount in _NON_ZERO_DEFAULTS.items() if name not in requests})
 
 
 def host_ports(pod: Obj) -> tuple[HostPort, ...]:

@@ -36,7 +36,8 @@ _NO_TERMS = AffinityTerms()
 
 def terms_of(pod: Obj) -> AffinityTerms:
     """The pod's affinity and anti-affinity."""
-    together, apart = (dig(pod, "spec", "affinity", section) or {} for section in ("podAffinity", "podAntiAffinity"))
+    stated = dig(pod, "spec", "affinity")
+    together, apart = dig(stated, "podAffinity") or {}, dig(stated, "podAntiAffinity") or {}
     if not together and not apart:
         return _NO_TERMS
     return AffinityTerms(

@@ -1,5 +1,6 @@
 """Readers for the fields that all objects share."""
 
+from collections.abc import Iterable
 from typing import Any, NamedTuple, TypeAlias
 
 Obj: TypeAlias = dict[str, Any]
@@ -61,11 +62,19 @@ def is_deleting(obj: Obj) -> bool:
 
 def controller_of(obj: Obj) -> Obj | None:
     """The owner reference of the object's controller."""
-    return next((ref for ref in _metadata(obj).get("ownerReferences") or () if ref.get("controller")), None)
+    references: Iterable[Obj] = _metadata(obj).get("ownerReferences") or ()
+    for reference in references:
+        if reference.get("controller"):
+            return reference
+    return None
 
 
 def condition_of(obj: Obj, kind: str) -> Obj | None:
-    return next((c for c in dig(obj, "status", "conditions") or () if c.get("type") == kind), None)
+    conditions: Iterable[Obj] = dig(obj, "status", "conditions") or ()
+    for condition in conditions:
+        if condition.get("type") == kind:
+            return condition
+    return None
 
 
 def has_condition(obj: Obj, kind: str, status: str = "True") -> bool:

@@ -94,8 +94,10 @@ def requests(pod: Obj, unstated: Mapping[str, int] | None = None) -> Amounts:
     """
     spec, status = pod.get("spec") or {}, pod.get("status") or {}
     basis: list[object] = [spec.get("resources"), spec.get("overhead"), unstated, condition_of(pod, "PodResizePending")]
-    for holder, groups in ((spec, ("containers", "initContainers")), (status, _STATUS_GROUPS)):
-        basis += ([list(map(each.get, _READ)) for each in holder.get(group) or ()] for group in groups)
+    for group in (spec.get("containers"), spec.get("initContainers"), *map(status.get, _STATUS_GROUPS)):
+        basis.append(len(group or ()))
+        for each in group or ():
+            basis += map(each.get, _READ)
     text = msgspec.json.encode(basis)
     if (total := _known_requests.get(text)) is None:
         if len(_known_requests) > _MOST_KNOWN:

@@ -24,7 +24,8 @@ class Resource(NamedTuple):
     @property
     def name(self) -> str:
         """The name that all versions share, such as `deployments.apps`."""
-        return f"{self.plural}.{self.group}" if self.group else self.plural
+        group = self.api_version.rpartition("/")[0]
+        return f"{self.plural}.{group}" if group else self.plural
 
     def typed(self, obj: Obj) -> Obj:
         """A copy of `obj` with the apiVersion and kind that stored objects and list items lack."""

@@ -8,7 +8,7 @@ from itertools import compress, filterfalse
 from operator import is_, not_
 from typing import TypeAlias, TypeVar
 
-from schedcore.cache import equivalence
+from schedcore.cache import columns, equivalence
 from schedcore.cache.equivalence import PerClass
 from schedcore.cache.node_info import NodeInfo
 from schedcore.model.objects import Obj
@@ -107,4 +107,4 @@ def sift(
         return nodes
     found = list(map({cls: notes.get(each) for cls, each in verdicts.items() if each is not FITS}.get, classes))
     refusals.update(compress(zip(equivalence.names(nodes), found, strict=True), found))  # type: ignore[arg-type]
-    return list(compress(nodes, map(not_, found)))
+    return columns.only(nodes, map(not_, found))
