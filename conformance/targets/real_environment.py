@@ -7,7 +7,7 @@ from contextlib import asynccontextmanager
 from conformance.targets.target import Cluster, Environment
 from fakecluster.karmada import hub
 from fakecluster.real.stand_ins import RemoteManager
-from schedcore.kube.client import HttpApi
+from schedcore.kube.api import WatchingApi
 
 
 @asynccontextmanager
@@ -15,8 +15,8 @@ async def real_environment(
     main: Cluster,
     members: Mapping[str, Cluster],
     hub_controllers: Collection[str],
-    stand_in: Callable[[RemoteManager, HttpApi], Awaitable[None]],
-    pending_work: Callable[[HttpApi], Awaitable[str | None]],
+    stand_in: Callable[[RemoteManager, WatchingApi], Awaitable[None]],
+    pending_work: Callable[[WatchingApi], Awaitable[str | None]],
 ) -> AsyncIterator[Environment]:
     """`stand_in` and `pending_work` are for each cluster that runs pods."""
     workers = [cluster.api for cluster in members.values()] or [main.api]

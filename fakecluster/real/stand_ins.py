@@ -13,8 +13,7 @@ from fakecluster.runtime.clock import Timeline
 from fakecluster.runtime.controller import Context, Controller
 from fakecluster.runtime.manager import Manager
 from fakecluster.runtime.randomness import RandomStreams
-from schedcore.kube.api import Api
-from schedcore.kube.client import HttpApi
+from schedcore.kube.api import Api, WatchingApi
 from schedcore.kube.informer import Informers
 from schedcore.model.objects import Obj, revision_of
 from schedcore.model.resources import HOSTS, NAMESPACES, NODES, PODS, STORAGE_CLASSES, VOLUMES, Resource
@@ -46,14 +45,14 @@ class RemoteManager(Manager):
             await self.stop()
         self.raise_failure()
 
-    async def connect(self, api: HttpApi, follow: Iterable[Resource]) -> Context:
+    async def connect(self, api: WatchingApi, follow: Iterable[Resource]) -> Context:
         """A context whose lister holds the given resources, all of which the server must serve."""
         informers = await self._stack.enter_async_context(Informers(api, dict.fromkeys(follow, "")))
         self._informers.append(informers)
         await informers.catch_up()
         return Context(_WriteThrough(api, informers), informers, self.clock, RandomStreams(random.getrandbits(64)))
 
-    async def stand_in(self, api: HttpApi, controllers: Iterable[type[Controller]] = _STAND_INS) -> None:
+    async def stand_in(self, api: WatchingApi, controllers: Iterable[type[Controller]] = _STAND_INS) -> None:
         """Run the kubelet and the provisioner of a cluster that has the inventory's definitions."""
         context = await self.connect(api, _STAND_INS_FOLLOW)
         for controller in controllers:

@@ -22,8 +22,7 @@ from fakecluster.real.quiescence import pending_work
 from fakecluster.real.stand_ins import RemoteManager
 from fakecluster.real.workspace import Workspace
 from schedcore.errors import InputError
-from schedcore.kube.api import ApiError
-from schedcore.kube.client import HttpApi
+from schedcore.kube.api import ApiError, WatchingApi
 from schedcore.model import pods
 from schedcore.model.objects import Obj, dig, has_condition, key_of, name_of
 from schedcore.model.resources import NODES, PODS
@@ -178,11 +177,11 @@ class _FolderProvisioner(Provisioner):
         return {"hostPath": {"path": f"/var/lib/conformance/{volume}", "type": "DirectoryOrCreate"}}
 
 
-async def _provision(manager: RemoteManager, api: HttpApi) -> None:
+async def _provision(manager: RemoteManager, api: WatchingApi) -> None:
     await manager.stand_in(api, (_FolderProvisioner, Reclaimer))
 
 
-async def _pending_work(api: HttpApi) -> str | None:
+async def _pending_work(api: WatchingApi) -> str | None:
     """A pod that has been placed must run, which also shows that its volumes can be mounted."""
     if work := await pending_work(api, is_systems):  # First, or a pod that is placed between the lists would be missed.
         return work

@@ -26,8 +26,9 @@ def share(stable_url: str) -> None:
                 """The key holds the client's settings, so only clients that would connect alike get the same pool."""
                 is_stable = (pool_key.key_host, pool_key.key_port) == (address.host, address.port)
                 # A certificate identifies a whole connection, and a forked child must leave its parent's alone.
-                may_share = is_stable and not pool_key.key_cert_file and owner.is_here
-                return (shared if may_share else super()).connection_from_pool_key(pool_key, request_context)
+                if is_stable and not pool_key.key_cert_file and owner.is_here:
+                    return shared.connection_from_pool_key(pool_key, request_context)
+                return super().connection_from_pool_key(pool_key, request_context)
 
         @wraps(initialize)
         def sharing(client: Any, *arguments: Any, **options: Any) -> None:
