@@ -12,6 +12,7 @@ import pytest
 
 from conformance.runner.failures import ScenarioFailure
 from conformance.runner.session import Session
+from conformance.scenario.needs import ROLES, needs
 from conformance.scenario.selection import select
 from conformance.settings import Dialect, ExtenderSettings, Settings
 from conformance.subjects.foreign import Foreign
@@ -66,7 +67,7 @@ def test_the_original_behaviour_passes_core(tmp_path):
     (verdict,) = found["verdicts"]
     assert (verdict["target"], verdict["subject"]) == ("fake", PLAIN)
     assert (verdict["core"], verdict["hardened"]) == ("passed", "untested")
-    assert set(statuses(found)) == {each.name for each in select([], "core") if not each.members}
+    assert set(statuses(found)) == {each.name for each in select([], "core") if needs(each) & ROLES == {"extender"}}
 
 
 def test_the_original_behaviour_fails_hardened(tmp_path):
