@@ -105,7 +105,7 @@ def test_a_skip_is_not_a_pass(tmp_path):
     junit = tmp_path / "junit.xml"
     result = run("conformance", "run", "replica-eviction/threshold-edge", "--junit", junit, prelude=LACK_FROZEN_CLOCK)
     assert result.returncode == 2
-    assert "1 skipped on fake" in result.stdout
+    assert "1 not applicable on fake" in result.stdout
     assert "needs frozen-clock" in cases(junit)["replica-eviction/threshold-edge"].find("skipped").text
 
 
