@@ -3,7 +3,6 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
-from urllib.parse import unquote
 
 import msgspec
 
@@ -41,12 +40,11 @@ class Request:
     info: request_info.RequestInfo = field(init=False)
 
     def __post_init__(self) -> None:
-        self.info = request_info.parse(self.method, self.segments, "watch" in self.query and self.flag("watch"))
+        self.info = request_info.parse(self.method, self.path, "watch" in self.query and self.flag("watch"))
 
     @property
     def segments(self) -> list[str]:
-        segments = list(filter(None, self.path.split("/")))
-        return list(map(unquote, segments)) if "%" in self.path else segments
+        return request_info.segments_of(self.path)
 
     def flag(self, name: str) -> bool:
         return self.query.get(name, "false").lower() not in ("false", "0")

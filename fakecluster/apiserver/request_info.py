@@ -3,8 +3,9 @@
 Filters use this before anything has looked up whether the resource exists. As `k8s.io/apiserver/pkg/endpoints/request`.
 """
 
-from collections.abc import Sequence
+from functools import lru_cache
 from typing import NamedTuple
+from urllib.parse import unquote
 
 _ON_ONE = {"GET": "get", "PUT": "update", "PATCH": "patch", "DELETE": "delete", "POST": "create"}
 _ON_MANY = {"GET": "list", "POST": "create", "DELETE": "deletecollection"}
@@ -31,8 +32,14 @@ class RequestInfo(NamedTuple):
         return f"{name}/{self.subresource}" if self.subresource else name
 
 
-def parse(method: str, segments: Sequence[str], asks_to_watch: bool) -> RequestInfo:
-    match segments:
+def segments_of(path: str) -> list[str]:
+    segments = list(filter(None, path.split("/")))
+    return list(map(unquote, segments)) if "%" in path else segments
+
+
+@lru_cache(maxsize=64)
+def parse(method: str, path: str, asks_to_watch: bool) -> RequestInfo:
+    match segments_of(path):
         case ["api", api_version, *rest] if rest:
             pass
         case ["apis", group, version, *rest] if rest:

@@ -40,10 +40,7 @@ async def transact(server: ApiServer, write: Callable[[ApiServer], Awaitable[_Re
         if not draft.outbound.calls and store.revision == revision and server.reserved <= draft.reserved:
             server.streams.adopt(draft.streams)
             for change in changes:
-                if change.new:
-                    store.put(change.table, change.key, change.new.load(), change.new.version)
-                else:
-                    store.delete(change.table, change.key)
+                store.replay(change)
             return result
     with pause:
         return await _undone_on_failure(store, write(server))

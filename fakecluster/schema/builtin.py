@@ -5,10 +5,12 @@ import re
 from base64 import b64decode, b64encode
 from collections.abc import Callable
 from contextlib import suppress
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any, TypeAlias
 
-from fakecluster.schema import tables
+import msgspec
+
+from fakecluster.schema import replicas, tables
 from fakecluster.schema.paths import Mismatch, Path
 from schedcore.model import quantity, times
 from schedcore.model.objects import Obj
@@ -20,6 +22,7 @@ _GO_SCALARS = {"string": "string", "boolean": "bool", "number": "float64"}
 _ZERO: dict[str, Any] = {"string": "", "integer": 0, "number": 0, "boolean": False, "object": {}, "array": []}
 _SPECIAL_ZERO = {tables.QUANTITY: "0", tables.INT_OR_STRING: 0}
 _MAY_BE_SECRET = (("data",), ("stringData",))
+_POD_SPEC = "io.k8s.api.core.v1.PodSpec"
 _ZERO_TIME = "0001-01-01T00:00:00Z"
 _QUANTITY_GRAMMAR = "^([+-]?[0-9.]+)([eEinumkKMGTP]*[-+]?[0-9]*)$"
 
@@ -86,7 +89,27 @@ def _named_reader(name: str) -> _Reader:
     schema = tables.resolve({"$ref": name})
     if name in _SPECIAL:
         return _SPECIAL[name]
+    if name == _POD_SPEC:
+        return _once_for_replicas(_Struct(name, schema).read)
     return _Struct(name, schema).read if "properties" in schema else _reader(schema)
+
+
+def _once_for_replicas(read: _Reader) -> _Reader:
+    """A spec that is clean already, as each stored one is, needs only to be copied."""
+    unchanged = replicas.Passed()
+
+    def read_spec(value: Any, unknown: list[Path], path: Path) -> Any:
+        if type(value) is not dict or "schedulerName" not in value:  # It has no defaults yet, and is seldom clean.
+            return read(value, unknown, path)
+        text, fingerprint = msgspec.json.encode(value), replicas.fingerprint(value)
+        if fingerprint in unchanged:
+            return msgspec.json.decode(text)
+        clean = read(value, unknown, path)
+        if msgspec.json.encode(clean) == text:
+            unchanged.note(fingerprint)
+        return clean
+
+    return read_spec
 
 
 class _Struct:
@@ -227,6 +250,8 @@ def _read_quantity(value: Any, unknown: list[Path], path: Path) -> str:
 
 
 def _time_reader(spell: Callable[[float], str]) -> _Reader:
+    respell = lru_cache(maxsize=256)(lambda text: spell(times.parse_timestamp(text)))
+
     def read_time(value: Any, unknown: list[Path], path: Path) -> str | None:
         if type(value) is not str:
             raise WrongType(path, value, "a timestamp", "string")
@@ -234,7 +259,7 @@ def _time_reader(spell: Callable[[float], str]) -> _Reader:
             return None
         if value[10:11] == "T":  # Python reads more forms of ISO 8601 than Go does.
             with suppress(ValueError, OverflowError):
-                return spell(times.parse_timestamp(value))
+                return respell(value)
         raise Mismatch(path, f"{value!r} is not a timestamp; write it like 2026-01-31T12:00:00Z")
 
     return read_time

@@ -12,18 +12,21 @@ _MAX_ANNOTATION_BYTES = 256 * 2**10
 
 
 def validate_metadata(metadata: Field, name_rule: Grammar) -> None:
-    if prefix := metadata["generateName"]:
+    present = metadata.value or {}
+    if "generateName" in present and (prefix := metadata["generateName"]):
         # A prefix may end in a dash, because letters will follow it.
         masked = prefix.value[:-2] + "a" if len(prefix.value) > 1 and prefix.value.endswith("-") else prefix.value
         for problem in name_rule(masked):
             prefix.invalid(problem)
-    if metadata["name"].require("name or generateName is required"):
-        metadata["name"].matches(name_rule)
-    validate_labels(metadata["labels"])
-    validate_annotations(metadata["annotations"])
-    if owners := metadata["ownerReferences"]:
-        _validate_owners(owners)
-    if finalizers := metadata["finalizers"]:
+    if (name := metadata["name"]).require("name or generateName is required"):
+        name.matches(name_rule)
+    if "labels" in present:
+        validate_labels(metadata["labels"])
+    if "annotations" in present:
+        validate_annotations(metadata["annotations"])
+    if present.get("ownerReferences"):
+        _validate_owners(metadata["ownerReferences"])
+    if "finalizers" in present and (finalizers := metadata["finalizers"]):
         for finalizer in finalizers.value:
             finalizers.with_value(finalizer).matches(names.qualified_name)
         if {ORPHAN, FOREGROUND} <= set(finalizers.value):

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from fractions import Fraction
+from functools import lru_cache
 
 from fakecluster.validation import names
 from fakecluster.validation.field import Field
@@ -71,6 +72,12 @@ def round_up(*resource_lists: Obj | None) -> None:
     """The decoder's default for every ResourceList: nothing finer than a thousandth, rounded away from zero."""
     for amounts in filter(None, resource_lists):
         for name, text in amounts.items():
-            if quantity.parse(text).denominator > 1:
-                sign = -1 if text.startswith("-") else 1
-                amounts[name] = quantity.spell(Fraction(sign * quantity.millis(text.lstrip("-")), 1000), like=text)
+            amounts[name] = _rounded_up(text)
+
+
+@lru_cache(maxsize=4096)
+def _rounded_up(text: str) -> str:
+    if quantity.parse(text).denominator == 1:
+        return text
+    sign = -1 if text.startswith("-") else 1
+    return quantity.spell(Fraction(sign * quantity.millis(text.lstrip("-")), 1000), like=text)

@@ -1,8 +1,9 @@
 """Parsed values that can tell where they were written."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
 from typing import Any, NamedTuple, Protocol, TypeAlias
+
+import msgspec
 
 from schedcore.errors import InputError
 from schedcore.terminal import printable
@@ -28,8 +29,7 @@ class Place(NamedTuple):
         return f"{self.source}:{self.line}" if self.line else self.source
 
 
-@dataclass(frozen=True, slots=True)
-class Located:
+class Located(msgspec.Struct, frozen=True):
     """A value and the way to it in its source. Indexing and iterating give located children."""
 
     value: Any

@@ -25,7 +25,7 @@ class NamespaceLifecycle(Plugin):
                 raise forbidden(attributes, "this namespace may not be deleted")
             return
         name = attributes.key.namespace
-        namespace = attributes.cluster.get(NAMESPACES, Key("", name))
+        namespace = attributes.cluster.peek(NAMESPACES, Key("", name))
         if namespace is None:
             raise errors.not_found(NAMESPACES, name)
         if is_deleting(namespace):

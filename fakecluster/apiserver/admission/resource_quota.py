@@ -38,6 +38,8 @@ class ResourceQuota(Plugin):
         return operation == "CREATE" and resource.namespaced and not subresource
 
     async def validate(self, attributes: Attributes) -> None:
+        if attributes.cluster.is_empty(QUOTAS):
+            return
         if _may_grow(attributes) and list(self._charges(attributes)):
             attributes.companions.append(partial(self._charged_quotas, attributes))
 

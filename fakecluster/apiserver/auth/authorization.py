@@ -38,7 +38,8 @@ def access_of(request: Request) -> AccessRequest:
 def require(cluster: Lister, request: Request, access: AccessRequest) -> None:
     """Raises ApiError unless the request's user has the access."""
     # Names such as those of pods differ in production, so the rules for these needs allow any.
-    request.needs[request.user.username, access if access.verb == "impersonate" else access._replace(name="")] = None
+    is_widened = access.name and access.verb != "impersonate"
+    request.needs[request.user.username, AccessRequest(*access[:5], path=access.path) if is_widened else access] = None
     allowed, reason = authorize(cluster, request.user, access)
     if not allowed:
         why = html.escape(f"User {show(request.user.username)} cannot {access.verb} {_target(access)}", quote=False)

@@ -33,6 +33,19 @@ class Entry(NamedTuple):
     fields: FieldSet
     time: str = ""
 
+    def to_object(self) -> Obj:
+        manager, operation, api_version, subresource = self.owner
+        item = {
+            "manager": manager,
+            "operation": operation,
+            "apiVersion": api_version,
+            "time": self.time,
+            "fieldsType": "FieldsV1",
+            "fieldsV1": self.fields,
+            "subresource": subresource,
+        }
+        return {name: value for name, value in item.items() if value}
+
 
 class ManagedFields:
     def __init__(self, items: Iterable[Obj] = ()) -> None:
@@ -64,12 +77,12 @@ class ManagedFields:
         for identity, entry in self.entries.items():
             changes = by_version[entry.owner.api_version]
             fields = fieldsets.difference(fieldsets.difference(entry.fields, changes.written), changes.removed)
-            self.entries[identity] = entry._replace(fields=fields)
+            self.entries[identity] = Entry(entry.owner, fields, entry.time)
 
     def to_list(self) -> list[Obj]:
         self.entries = {identity: entry for identity, entry in self.entries.items() if entry.fields}
         self._merge_oldest_updaters()
-        return [_to_object(entry) for entry in sorted(self.entries.values(), key=_order)]
+        return [entry.to_object() for entry in sorted(self.entries.values(), key=_order)]
 
     def _merge_oldest_updaters(self) -> None:
         """Past the limit, merge the oldest Update entries of each version. As `capManagersManager`."""
@@ -90,17 +103,3 @@ class ManagedFields:
 
 def _order(entry: Entry) -> tuple[str, str, Owner]:
     return entry.owner.operation, entry.time, entry.owner
-
-
-def _to_object(entry: Entry) -> Obj:
-    manager, operation, api_version, subresource = entry.owner
-    item = {
-        "manager": manager,
-        "operation": operation,
-        "apiVersion": api_version,
-        "time": entry.time,
-        "fieldsType": "FieldsV1",
-        "fieldsV1": entry.fields,
-        "subresource": subresource,
-    }
-    return {name: value for name, value in item.items() if value}

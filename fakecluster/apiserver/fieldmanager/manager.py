@@ -47,6 +47,11 @@ class FieldManager:
 
     def update(self, old: Obj | None, new: Obj, takes_ownership: bool = True) -> None:
         """Set the managedFields of `new`, for any write but an apply."""
+        if old is None and "managedFields" not in new["metadata"]:  # A plain create has only one owner to record.
+            if written := self._changes(self.schema, self.blank, new).written:
+                entry = Entry(self._owner(self.manager, UPDATE), written, self.now)
+                new["metadata"]["managedFields"] = [entry.to_object()]
+            return
         managed = self._managed_fields_for_update(old, new)
         # An object whose managedFields were cleared is not tracked again until somebody applies it.
         if old and not takes_ownership:
@@ -108,7 +113,8 @@ class FieldManager:
             managed.put(Entry(updater, fieldsets.union(managed.entry_of(updater).fields, written), self.now))
 
     def _changes(self, schema: MergeSchema, old: Obj, new: Obj) -> values.Changes:
-        return values.Changes(*map(self._without_reset_fields, values.changes(schema, _ownable(old), _ownable(new))))
+        written, removed = values.changes(schema, _ownable(old), _ownable(new))
+        return values.Changes(self._without_reset_fields(written), self._without_reset_fields(removed))
 
     def _changes_by_version(self, managed: ManagedFields, old: Obj, new: Obj) -> dict[str, values.Changes]:
         """The changes in the request's version, and in that of each manager."""
@@ -138,7 +144,9 @@ class FieldManager:
         if not fields:
             return fields
         kept = fieldsets.without_subtrees(fields, _as_set(tuple(self.reset_fields)))
-        return {step: below for step, below in kept.items() if below or step != "f:metadata"}
+        if not kept.get("f:metadata"):
+            kept.pop("f:metadata", None)
+        return kept
 
     def _last_applied_fields(self, live: Obj) -> FieldSet:
         """The fields that a client-side `kubectl apply` set and nobody has changed since.
@@ -163,7 +171,10 @@ class FieldManager:
 
 def _ownable(obj: Obj) -> Obj:
     metadata = {name: value for name, value in (obj.get("metadata") or {}).items() if name not in _UNOWNED}
-    return {name: value for name, value in obj.items() if name not in ("apiVersion", "kind")} | {"metadata": metadata}
+    ownable = obj | {"metadata": metadata}
+    for name in _NO_TYPE:
+        ownable.pop(name, None)
+    return ownable
 
 
 @lru_cache(maxsize=256)

@@ -11,6 +11,7 @@ import msgspec
 
 from fakecluster.apiserver.fieldmanager.fieldsets import FieldSet, is_member, node
 from fakecluster.apiserver.fieldmanager.merge_schema import MergeSchema
+from schedcore.model.objects import Obj
 
 _CONTAINERS = (dict, list)
 _LONGEST_KEPT = 2**14
@@ -24,24 +25,42 @@ class Changes(NamedTuple):
 
 def changes(schema: MergeSchema, old: Any, new: Any) -> Changes:
     """The fields that differ between two granular values. Null counts as having no parts."""
-    if type(old) is dict and type(new) is dict and schema.is_granular_map:  # Most of their parts are the same.
-        same = {
-            name for name, item in new.items() if name in old and old[name] == item and type(old[name]) is type(item)
-        }
-        old, new = ({name: item for name, item in each.items() if name not in same} for each in (old, new))
+    if type(old) is dict and type(new) is dict and schema.is_granular_map:
+        return _changes_of_map(schema, old, new)
     before, after = schema.parts(old) or {}, schema.parts(new) or {}
-    written, removed = {}, {step: _all_fields(*part) for step, part in before.items() if step not in after}
+    found = Changes({}, {step: _all_fields(*part) for step, part in before.items() if step not in after})
     for step, (inner, value) in after.items():
         if step not in before:
-            written[step] = _all_fields(inner, value)
+            found.written[step] = _all_fields(inner, value)
         elif (earlier := before[step][1]) != value or type(earlier) is not type(value):
-            within = (_cached_changes if step == "f:spec" else changes)(inner, earlier, value)
-            is_replaced = _is_whole(inner, earlier, value) or _is_whole(inner, value, earlier)
-            if (below := node(within.written, is_replaced)) is not None:
-                written[step] = below
-            if within.removed:
-                removed[step] = within.removed
-    return Changes(written, removed)
+            _note_change(found, step, inner, earlier, value)
+    return found
+
+
+def _changes_of_map(schema: MergeSchema, old: Obj, new: Obj) -> Changes:
+    """The usual case. It looks up no schema for a part that is the same in both, or is a new scalar."""
+    found = Changes({}, {})
+    for name, earlier in old.items():
+        if name not in new:
+            found.removed["f:" + name] = _all_fields(schema.child(name), earlier)
+    for name, value in new.items():
+        if name not in old:
+            found.written["f:" + name] = _all_fields(schema.child(name), value) if type(value) in _CONTAINERS else {}
+        elif (earlier := old[name]) != value or type(earlier) is not type(value):
+            _note_change(found, "f:" + name, schema.child(name), earlier, value)
+    return found
+
+
+def _note_change(found: Changes, step: str, schema: MergeSchema, old: Any, new: Any) -> None:
+    if not (_is_granular(schema, old) or _is_granular(schema, new)):
+        found.written[step] = {}
+        return
+    within = (_cached_changes if step == "f:spec" else changes)(schema, old, new)
+    is_replaced = type(old) is not type(new) and (_is_whole(schema, old, new) or _is_whole(schema, new, old))
+    if (below := node(within.written, is_replaced)) is not None:
+        found.written[step] = below
+    if within.removed:
+        found.removed[step] = within.removed
 
 
 def _cached_changes(schema: MergeSchema, old: Any, new: Any) -> Changes:

@@ -1,7 +1,6 @@
 """What is special about a kind. As the strategies of `k8s.io/apiserver/pkg/registry/rest`."""
 
 import random
-import uuid
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -137,7 +136,9 @@ def not_modelled(feature: str, consequence: str = "the object is only stored") -
 
 
 def new_uid(rng: random.Random) -> str:
-    return str(uuid.UUID(int=rng.getrandbits(128), version=4))
+    """A UUID of version 4. The `uuid` module takes four times as long."""
+    text = f"{rng.getrandbits(128):032x}"
+    return f"{text[:8]}-{text[8:12]}-4{text[13:16]}-{'89ab'[int(text[16], 16) % 4]}{text[17:20]}-{text[20:]}"
 
 
 def name_suffix(rng: random.Random) -> str:

@@ -4,7 +4,7 @@ import math
 from bisect import insort
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import partial
+from functools import lru_cache, partial
 from operator import itemgetter
 from typing import Any, TypeVar
 
@@ -17,6 +17,7 @@ from schedcore.model.resources import Resource
 
 _Derived = TypeVar("_Derived")
 EVERY_TABLE = "*"
+_decoded = lru_cache(maxsize=32)(Record.load)
 
 
 class StoreLister:
@@ -36,6 +37,11 @@ class StoreLister:
         record = self.store.get(resource.name, key)
         return resource.typed(record.load()) if record else None
 
+    def peek(self, resource: Resource, key: Key) -> Obj | None:
+        """As `get`, for an object that many requests read. It is shared, and has no apiVersion and kind."""
+        record = self.store.get(resource.name, key)
+        return _decoded(record) if record else None
+
     def record(self, resource: Resource, key: Key) -> Record | None:
         return self.store.get(resource.name, key)
 
@@ -44,7 +50,7 @@ class StoreLister:
 
     def find(self, index: Index, value: str) -> list[Obj]:
         records = self.store.find(index.resource.name, index.values, value)
-        return [index.resource.typed(record.load()) for record in records]
+        return [index.resource.typed(record.load()) for record in records] if records else []
 
     def count(self, index: Index, value: str) -> int:
         return self.store.indexer(index.resource.name, index.values).count(value)

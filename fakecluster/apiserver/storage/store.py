@@ -95,7 +95,7 @@ class Store:
     def find(self, table: str, values: _Values, value: str) -> list[Record]:
         """The records for which `values` gives `value`."""
         records = self._tables[table]
-        return [records[key] for key in self.indexer(table, values).find(value)]
+        return list(map(records.__getitem__, self.indexer(table, values).find(value)))
 
     def indexer(self, table: str, values: _Values) -> Indexer:
         """The first call with a function builds its index."""
@@ -122,6 +122,13 @@ class Store:
     def put(self, table: str, key: Key, obj: Obj, version: str = "") -> Record:
         """Store `obj` at the next revision, whatever is there. The caller must not change it afterwards."""
         return self._put(table, key, Record.stamp(obj, self.revision + 1, version), obj)
+
+    def replay(self, change: Change) -> None:
+        """Make a change that a fork has made. This store must be at the revision that the fork was at before it."""
+        if change.new:
+            self._put(change.table, change.key, change.new, change.new.load())
+        else:
+            self.delete(change.table, change.key)
 
     def preload(self, tables: Mapping[str, Mapping[Key, Record]]) -> None:
         """Start an empty store with shared records, which have the revisions from 1 on. Nobody hears of them."""

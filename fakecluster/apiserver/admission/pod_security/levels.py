@@ -36,6 +36,11 @@ class Level(NamedTuple):
         return [violation for check in checks if (violation := check(subject))]
 
 
+def has_labels(namespace: Obj) -> bool:
+    """Without any, all pods are allowed."""
+    return any(label.startswith(_PREFIX) for label in labels_of(namespace))
+
+
 def enforced(namespace: Obj) -> Level:
     return _level(labels_of(namespace), "enforce", if_invalid="restricted")
 

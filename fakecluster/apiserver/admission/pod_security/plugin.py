@@ -43,13 +43,15 @@ class PodSecurity(Plugin):
                 _warn(attributes, _namespace(attributes), template)
         elif old is None or _images(obj) != _images(old):
             namespace = _namespace(attributes)
+            if not levels.has_labels(namespace):
+                return
             if found := _described(levels.enforced(namespace), obj):
                 raise forbidden(attributes, f"violates {found}")
             _warn(attributes, namespace, obj)
 
 
 def _namespace(attributes: Attributes) -> Obj:
-    return attributes.cluster.get(NAMESPACES, Key("", attributes.key.namespace)) or {}
+    return attributes.cluster.peek(NAMESPACES, Key("", attributes.key.namespace)) or {}
 
 
 def _images(pod: Obj) -> list[str]:

@@ -124,6 +124,8 @@ class Pod(Strategy):
 
 def _merge_label_keys(pod: Obj) -> None:
     """Turn `matchLabelKeys` and `mismatchLabelKeys` into requirements on the values that the pod has now."""
+    if "affinity" not in pod["spec"] and "topologySpreadConstraints" not in pod["spec"]:
+        return
     spec, labels = Field(pod["spec"]), pod["metadata"].get("labels", {})
     for term in (each.value for each in (*podspec.affinity_terms(spec), *spec["topologySpreadConstraints"])):
         for listed, operator in (("matchLabelKeys", "In"), ("mismatchLabelKeys", "NotIn")):

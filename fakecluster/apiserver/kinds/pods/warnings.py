@@ -5,6 +5,7 @@ from itertools import chain, islice
 
 from fakecluster.apiserver.kinds.pods import podspec, volume_warnings
 from fakecluster.apiserver.kinds.pods.profiles import APPARMOR, SECCOMP, SECCOMP_OF_POD, profile_of
+from fakecluster.schema import replicas
 from fakecluster.validation import addresses
 from fakecluster.validation.field import Field, show
 from schedcore.model.affinity import PREFERRED, REQUIRED
@@ -26,10 +27,19 @@ _DEPRECATED_ANNOTATIONS = {
 }
 _MOST = 256
 """Some warnings are about pairs, of which a large spec can have millions."""
+_harmless = replicas.Passed()
 
 
 def template_warnings(template: Field) -> Iterable[str]:
     """Also takes a Pod."""
+    fingerprint = replicas.fingerprint(template.value["spec"], dig(template.value, "metadata", "annotations"))
+    found = [] if fingerprint in _harmless else list(_of_template(template))
+    if not found:
+        _harmless.note(fingerprint)
+    return found
+
+
+def _of_template(template: Field) -> Iterable[str]:
     spec = template["spec"]
     containers = list(podspec.container_fields(spec))
     found = chain(

@@ -12,10 +12,13 @@ from fakecluster.apiserver.kinds.pods.validation import (
 )
 from fakecluster.apiserver.kinds.pods.validation.common import MAX_INT32, Rules, check_present, choice, each, matching
 from fakecluster.apiserver.kinds.pods.validation.volumes import validate_volumes
+from fakecluster.schema import replicas
 from fakecluster.validation import names
 from fakecluster.validation.field import Field
 from fakecluster.validation.metadata import validate_labels
 from schedcore.model.objects import Obj
+
+_valid = replicas.Passed()
 
 
 def validate_preemption_policy(policy: Field) -> None:
@@ -77,6 +80,18 @@ def validate_spec(spec: Field, pod_metadata: Obj) -> None:
 
 def validate_pod(pod: Field) -> None:
     """What holds for a Pod both when it is new and after each change."""
+    spec, metadata = pod.value["spec"], pod.value["metadata"]
+    names_claims = any("ephemeral" in volume for volume in spec.get("volumes", ()))
+    fingerprint = replicas.fingerprint(spec, metadata.get("annotations"), names_claims and metadata.get("name"))
+    if fingerprint not in _valid:
+        before = len(pod.causes)
+        _validate_pod(pod)
+        if len(pod.causes) == before:
+            _valid.note(fingerprint)
+
+
+def _validate_pod(pod: Field) -> None:
+    """Whatever this reads of the metadata must be part of the fingerprint above."""
     spec, metadata = pod["spec"], pod.value["metadata"]
     if "annotations" in metadata:
         annotations.validate_pod_annotations(pod["metadata"]["annotations"], spec.value)
