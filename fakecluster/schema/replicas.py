@@ -5,6 +5,7 @@ Only a spec that has passed is remembered. So every error and warning still come
 
 import hashlib
 import re
+from functools import lru_cache, partial
 
 import msgspec
 
@@ -15,6 +16,7 @@ _TOKEN_PREFIX = b"kube-api-access-"
 _TOKEN_VOLUME = re.compile(b'"%b[a-z0-9]{5}"' % _TOKEN_PREFIX)
 _NODE_FIELD = b'"nodeName":'
 _MOST = 4096
+_is_node_name = lru_cache(maxsize=_MOST)(partial(names.allows, names.subdomain))
 
 
 def fingerprint(spec: Obj, *context: object) -> bytes:
@@ -24,7 +26,7 @@ def fingerprint(spec: Obj, *context: object) -> bytes:
     """
     text, node = msgspec.json.encode((spec, context)), spec.get("nodeName")
     # JSON has no zero byte, so no other spec can look like the result.
-    if node and type(node) is str and text.count(_NODE_FIELD) == 1 and names.allows(names.subdomain, node):
+    if type(node) is str and text.count(_NODE_FIELD) == 1 and len(node) <= 253 and _is_node_name(node):
         text = text.replace(b'%b"%b"' % (_NODE_FIELD, node.encode()), _NODE_FIELD + b"\0")
     if (volume := _TOKEN_VOLUME.search(text)) and _TOKEN_PREFIX not in (renamed := text.replace(volume[0], b"\0")):
         text = renamed
