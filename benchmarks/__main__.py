@@ -9,7 +9,7 @@ from pathlib import Path
 
 import click
 
-from benchmarks import filtering, growth, serving, starting, suite
+from benchmarks import dumps, filtering, growth, serving, starting, suite
 from benchmarks.figures import HEADING, Figure
 from schedcore.errors import InputError
 from schedcore.process.commands import NumberRange
@@ -17,7 +17,8 @@ from schedcore.process.commands import NumberRange
 _BENCHMARKS: dict[str, Callable[[float], AsyncIterator[Figure]]] = {
     each.__name__: each
     for each in (
-        *(starting.start, starting.fork, serving.requests, serving.scheduling, suite.suite, filtering.filtering),
+        *(starting.start, starting.fork, serving.requests, serving.starts, serving.scheduling, suite.suite),
+        *(filtering.filtering, filtering.addresses, dumps.dumps),
         *(growth.growth, growth.lives, growth.limit, growth.writes),
     )
 }

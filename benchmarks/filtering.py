@@ -1,7 +1,9 @@
 """The latency of the extender's filter, with the network and volume rules at work."""
 
+import itertools
 import json
 from collections.abc import AsyncIterator
+from ipaddress import ip_network
 from typing import Any
 
 import aiohttp
@@ -16,7 +18,7 @@ from schedcore.extender.service import MAX_BODY_BYTES, ROUTES, Extender
 from schedcore.inventory import crds
 from schedcore.inventory.settings import Settings
 from schedcore.kube.client import HttpApi
-from schedcore.model.objects import Obj, revision_of
+from schedcore.model.objects import Obj, name_of, revision_of
 from schedcore.process.commands import tune_collector
 from schedcore.process.serving import LOOPBACK, read_body, serve
 
@@ -93,3 +95,42 @@ async def filtering(scale: float) -> AsyncIterator[Figure]:
                 yield Figure(
                     "The same, beside an echo", filtered, await median_seconds(lambda: post("/echo", whole), 9)
                 )
+
+
+async def addresses(scale: float) -> AsyncIterator[Figure]:
+    few = round(5000 * scale)
+    work = f"Extender filter and prioritize, a /16 with {10 * few:,} addresses held beside {few:,}"
+    yield Figure(work, await _with_addresses_held(10 * few), await _with_addresses_held(few), 1 / 1.2)
+
+
+async def _with_addresses_held(count: int) -> float:
+    """The seconds for one pod on 100 nodes. Each pod then holds one address more."""
+    subnet, nodes = ip_network("10.1.0.0/16"), list(map(workloads.node, range(100)))
+    wanted, numbers = {Settings.network_annotation: "net"}, itertools.count(1)
+    offer = msgspec.json.encode(caller.offer_request(builders.pod("next", annotations=wanted), nodes, True))
+
+    def hold_one() -> None:
+        number = next(numbers)
+        held = wanted | {Settings.ip_annotation: str(subnet[number])}
+        extender.state.assume(builders.pod(f"pod-{number}", annotations=held, nodeName=f"node-{number % len(nodes)}"))
+
+    async def ask(verb: str) -> bytes:
+        async with session.post(f"http://{LOOPBACK}:{port}{ROUTES[verb]}", data=offer) as response:
+            return await response.read()
+
+    async def one_pod() -> None:
+        hold_one()
+        assert len(caller.FilterReply.decode(await ask("filter"), True).passed) == len(nodes)
+        assert len(caller.read_scores(await ask("prioritize"))) == len(nodes)
+
+    with FakeCluster(controllers="none") as cluster:
+        cluster.apply(crds.PATH)
+        hosts = [builders.host(name_of(node), networks=["net"]) for node in nodes]
+        cluster.apply([builders.network(cidr=str(subnet)), *hosts, *nodes])
+        async with HttpApi(cluster._access.endpoint()) as api, aiohttp.ClientSession() as session:
+            extender = Extender(api)
+            async with serve(extender.handle) as port, extender:
+                await extender.catch_up()
+                for _ in range(count):
+                    hold_one()
+                return await median_seconds(one_pod, 200)

@@ -1,7 +1,7 @@
 """The CPU time that the servers spend on requests and on scheduling. The client's is not counted."""
 
 from asyncio import create_task
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from contextlib import AbstractAsyncContextManager, aclosing
 from functools import partial
 
@@ -19,7 +19,7 @@ async def requests(scale: float) -> AsyncIterator[Figure]:
     ours = await _requests(servers.ours("none"), count)
     real = await _requests(servers.reference(scheduler=False), count)
     mock = await _requests(servers.kmock(), min(count, 100))  # Its cost grows with the requests that it has seen.
-    for verb, goal in (("create", 5), ("get", 4)):
+    for verb, goal in (("create", 5), ("get", 6)):
         yield Figure(f"Server CPU for a pod {verb}", ours[verb], real[verb], goal)
         yield Figure("The same, beside kmock", ours[verb], mock[verb])
 
@@ -39,6 +39,23 @@ async def _requests(starting: AbstractAsyncContextManager[Server], count: int) -
         return {"create": (between - before) / count, "get": (cpu_seconds(server.processes) - between) / (3 * count)}
 
 
+async def starts(scale: float) -> AsyncIterator[Figure]:
+    """The reference's kubelet would be ours, so a pod's start is set beside a bare create."""
+    count = round(2000 * scale)
+    bare = await _requests(servers.ours("none"), count)
+    async with servers.ours("all") as server:
+        await each_of(map(workloads.node, range(count // 20)), partial(server.api.create, NODES))
+        await _follow(server.api, [workloads.pod(-1, "plain")], _is_running)
+        before = cpu_seconds(server.processes)
+        await _follow(server.api, [workloads.pod(each, "plain") for each in range(count)], _is_running)
+        seconds = (cpu_seconds(server.processes) - before) / count
+    yield Figure("Server CPU for a pod from create to Running, beside a create alone", seconds, bare["create"])
+
+
+def _is_running(pod: Obj) -> bool:
+    return bool(pod["status"]["phase"] == "Running")
+
+
 async def scheduling(scale: float) -> AsyncIterator[Figure]:
     nodes = max(round(5000 * scale), 100)
     batches = {
@@ -55,7 +72,8 @@ async def scheduling(scale: float) -> AsyncIterator[Figure]:
             first = 0
             for title, (shape, count, _) in batches.items():
                 before = cpu_seconds(server.processes)
-                await _schedule(server.api, [workloads.pod(first + each, shape) for each in range(count)], shape)
+                is_done = pods.unschedulable_condition if shape == "unplaceable" else pods.node_of
+                await _follow(server.api, [workloads.pod(first + each, shape) for each in range(count)], is_done)
                 costs[-1][title], first = (cpu_seconds(server.processes) - before) / count, first + count
     for title, (_, count, goal) in batches.items():
         work = f"CPU to create and schedule a pod: {count:,} of {title} on {nodes:,} nodes"
@@ -67,12 +85,9 @@ async def _add_node(api: HttpApi, node: Obj) -> None:
     await api.patch(NODES, key_of(await api.create(NODES, node)), {"spec": {"taints": None}})
 
 
-async def _schedule(api: HttpApi, batch: list[Obj], shape: str) -> None:
-    """Create the pods, and wait until a watch has shown each one placed or refused."""
-    waiting, is_done = (
-        set(map(name_of, batch)),
-        pods.unschedulable_condition if shape == "unplaceable" else pods.node_of,
-    )
+async def _follow(api: HttpApi, batch: list[Obj], is_done: Callable[[Obj], object]) -> None:
+    """Create the pods, and wait until a watch has shown each one as done."""
+    waiting = set(map(name_of, batch))
     _, revision = await api.snapshot(PODS, limit="1")
     creating = create_task(each_of(batch, partial(api.create, PODS)))
     while waiting:
