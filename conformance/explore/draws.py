@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
+from random import Random
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 from conformance.invariants import INVARIANTS
@@ -59,14 +60,15 @@ class Draws:
         self.scope = scope
         self._fake = _faker()
         self._fake.seed_instance(f"{scope.seed}/{number}")
+        self._random: Random = self._fake.random
         self._names: set[str] = set()
         self._tastes: dict[str, float] = {}
 
     def number(self, lowest: int, highest: int) -> int:
-        return self._fake.random.randint(lowest, highest)
+        return self._random.randint(lowest, highest)
 
     def chance(self, probability: float) -> bool:
-        return self._fake.random.random() < probability
+        return self._random.random() < probability
 
     def likes(self, trait: str, probability: float = 0.25) -> bool:
         """Each history leaves half of the traits out, and has the others more often.
@@ -81,15 +83,15 @@ class Draws:
         return not self.scope.is_core and self.likes(trait, probability)
 
     def one_of(self, *items: _Item) -> _Item:
-        return self._fake.random.choice(items)
+        return self._random.choice(items)
 
     def weighted(self, weights: Mapping[_Item, float]) -> _Item:
-        return self._fake.random.choices(list(weights), list(weights.values()))[0]
+        return self._random.choices(list(weights), list(weights.values()))[0]
 
     def some_of(self, items: Iterable[_Item], count: int) -> list[_Item]:
         """In a random order. Fewer, if there are not so many."""
         pool = list(items)
-        return self._fake.random.sample(pool, min(count, len(pool)))
+        return self._random.sample(pool, min(count, len(pool)))
 
     def name(self, kind: str) -> str:
         """A new one, in which the kind shows."""

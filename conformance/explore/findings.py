@@ -93,7 +93,7 @@ def _refuse_broken_subject(player: Player, history: Obj, failure: Failure) -> No
     """A subject that does not start, or answers nothing, would fail every history, and that is no finding."""
     if failure.expected in (*BY_SENTENCE, PASSES, REFUSES):
         return
-    empty = {key: history[key] for key in ("version", "purpose", "profile", "features", "invariants") if key in history}
+    empty = {key: value for key, value in history.items() if key not in ("cluster", "hub", "steps")}
     if "members" in history:
         empty |= {"members": {"member": {}}, "steps": [{"deschedule": {}}]}
     if broken := player.play({"steps": [{"age": "0s"}]} | empty):

@@ -1,6 +1,7 @@
 """Draws networks and hosts. Addresses and sizes come from small sets, so that overlaps and exact fits are common."""
 
 import ipaddress
+from collections.abc import Sequence
 
 from conformance.explore.draws import Draws
 from fakecluster import builders
@@ -57,6 +58,7 @@ class Inventory:
         name, window = name or draws.name("net"), draws.one_of(*self._windows)
         start = draws.number(0, _WINDOW - 1)
         spec: Obj
+        members: Sequence[object]
         if "cidr" in old if old else draws.likes("blocks"):
             spare = draws.one_of(2, 2, 3, 8) if draws.scope.is_core else draws.one_of(0, 1, 2, 2, 3, 8)
             block = ipaddress.ip_network((window + start, window.max_prefixlen - spare), strict=False)

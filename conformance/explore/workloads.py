@@ -53,7 +53,7 @@ class Workloads:
     def rivals(self, nodes: list[str]) -> list[Obj]:
         """New pods, after their claims, that mostly want the same network and the same node."""
         draws, favourite = self._draws, self._draws.some_of(nodes, 1)
-        wish, manifests = self.wish(), []
+        wish, manifests = self.wish(), list[Obj]()
         for _ in range(draws.one_of(2, 2, 3, 3, 4, 6)):
             *claims, pod = self.new_pod(nodes)
             if wish and draws.chance(0.6):
@@ -76,7 +76,7 @@ class Workloads:
     def stateful_set(self) -> Obj:
         """It has no pods, and keeps an address for the one that it may get."""
         name, network = self._draws.name("set"), self._inventory.network_name()
-        manifest = builders.deployment(name, 0) | {"kind": "StatefulSet"}
+        manifest: Obj = builders.deployment(name, 0) | {"kind": "StatefulSet"}
         wish = {NETWORK: network, ADDRESS: self._inventory.address(network)}
         manifest["spec"]["template"]["metadata"]["annotations"] = wish
         return manifest

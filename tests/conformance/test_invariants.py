@@ -1,5 +1,7 @@
 """The checks on their own, with cases from the documented rules. None is an answer that the rules leave open."""
 
+from dataclasses import replace
+
 import pytest
 
 from conformance.invariants.addresses import ADDRESS, NETWORK
@@ -92,6 +94,15 @@ def test_a_pod_may_have_been_placed_just_before_its_host_was_rewired():
     assert not list(placements.lasting_violations(wired(placed, a=())))
     placements.end(wired(a=()))
     assert [each.invariant for each in placements.lasting_violations(wired(placed, a=()))] == ["wishes-met"]
+
+
+@pytest.mark.parametrize(("second", "broken"), [("5Gi", ["no-stranded-pod"]), ("3Gi", [])])
+def test_a_pod_is_stranded_if_its_other_volume_cannot_follow_the_first(second, broken):
+    first = stored(builders.claim("first", "6Gi", volumeName="6Gi"))
+    claims = [first, stored(builders.claim("second", second))]
+    waiting = stored(builders.pod("p", claims=["first", "second"], schedulerName="default-scheduler"))
+    now = replace(pooled("10Gi", volumes=["6Gi"]), claims=claims, pods=[waiting])
+    assert [each.invariant for each in Placements(binds=True, is_core=False).lasting_violations(now)] == broken
 
 
 def binding(replicas, preference="Aggregated", **labels):
