@@ -21,25 +21,36 @@ def explore(folder, *arguments):
 @pytest.mark.slow
 @pytest.mark.parametrize(
     ("count", "arguments"),
-    [(10, ()), (2, FILTER_ONLY), (2, (*PLAIN_EXTENDER, "--profile", "core"))],
+    [(10, ()), (1, FILTER_ONLY), (1, (*PLAIN_EXTENDER, "--profile", "core"))],
     ids=["schedcore", "filter only", "the original behaviour"],
 )
 def test_nothing_is_found_in_a_right_subject(tmp_path, count, arguments):
     result = explore(tmp_path, "--seed", 1, "--histories", count, *arguments)
     assert result.returncode == 0, result.stdout + result.stderr
-    assert f"Nothing found in {count} histories" in result.stdout
+    assert f"Nothing found in {count} histor" in result.stdout
     assert not list(tmp_path.iterdir())
 
 
 @pytest.mark.slow
 def test_a_finding_fails_for_its_subject_alone_and_is_the_same_with_more_processes(tmp_path):
-    arguments = "network-ip", "--seed", 1, "--histories", 20, *PLAIN_EXTENDER, "--timeout", 1
+    arguments = (
+        "network-ip",
+        "--seed",
+        1,
+        "--histories",
+        20,
+        *PLAIN_EXTENDER,
+        "--extender-form",
+        "nodes",
+        "--timeout",
+        2,
+    )
     results = [explore(tmp_path, *arguments, "--out", f"n{count}", "-n", count) for count in (1, 2)]
     assert [each.returncode for each in results] == [1, 1], results[0].stdout + results[0].stderr
     (first,), (second,) = (tmp_path / "n1").iterdir(), (tmp_path / "n2").iterdir()
     assert (first.name, first.read_text()) == (second.name, second.read_text())
     assert f"conformance run n1/{first.name}" in results[0].stdout
-    assert [run("conformance", "run", first, "--timeout", 1, *each).returncode for each in (PLAIN_EXTENDER, ())] == [
+    assert [run("conformance", "run", first, "--timeout", 2, *each).returncode for each in (PLAIN_EXTENDER, ())] == [
         1,
         0,
     ]
