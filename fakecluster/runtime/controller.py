@@ -84,6 +84,10 @@ class Controller(ABC):
         A step that keeps state about a pod or a node must ask for another, because a fork repeats only those steps.
         """
 
+    def held_back(self) -> Iterable[Key]:
+        """Give up the keys whose step was put off only so that clients could see a state. `settle` then runs them."""
+        return ()
+
     async def close(self) -> None:  # noqa: B027 (few controllers hold anything)
         """Release what the controller holds."""
 

@@ -51,6 +51,9 @@ class Manager:
         deadline = asyncio.get_running_loop().time() + timeout
         while True:
             self.raise_failure()
+            if not any(queue.task for queue in self._queues):
+                for queue in self._queues:
+                    queue.add_held_back()
             busy = [queue.task for queue in self._queues if queue.task]
             if not busy:
                 self.pod_limit.raise_if_exceeded()

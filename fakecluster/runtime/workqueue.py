@@ -82,6 +82,10 @@ class WorkQueue:
         else:
             self._controller.lister.subscribe_all(partial(self._on_change, "every resource", watch.keys))
 
+    def add_held_back(self) -> None:
+        for key in self._controller.held_back():
+            self._add(key)
+
     def cancel(self) -> None:
         """Take no further step."""
         self._stopped = True

@@ -195,6 +195,18 @@ def test_the_time_to_live_counts_from_the_end(frozen):
     assert frozen.list("jobs") == frozen.list("pods") == []
 
 
+@pytest.mark.parametrize(("annotations", "left"), [({}, 0), ({"helm.sh/hook": "pre-install"}, 1)])
+def test_an_expired_job_waits_for_its_clients_until_the_test_settles(fake_cluster, monkeypatch, annotations, left):
+    monkeypatch.setattr("fakecluster.controllers.job.cleanup._SHORTEST_LIFE", 3600)
+    expiring = job(ttlSecondsAfterFinished=0)
+    expiring["metadata"]["annotations"] = annotations
+    fake_cluster.add_nodes(1)
+    fake_cluster.apply(expiring)
+    fake_cluster.wait_for("job", "task", condition="Complete")
+    fake_cluster.settle()
+    assert len(fake_cluster.list("jobs")) == len(fake_cluster.list("pods")) == left
+
+
 def test_a_job_of_another_manager_is_left_alone(frozen):
     frozen.apply(job(managedBy="example.com/queue"))
     assert (frozen.get("job", "task")["status"], frozen.list("pods")) == ({}, [])
