@@ -10,6 +10,7 @@ from fakecluster.apiserver.server import ApiServer
 from fakecluster.cluster.snapshots import Item, defined_kinds
 from fakecluster.controllers.garbage_collector import ABSENT_OWNERS
 from fakecluster.errors import Cause
+from fakecluster.kubelet.dumps import Dumped
 from fakecluster.runtime.edits import owners_of, with_annotations
 from fakecluster.schema import custom
 from fakecluster.schema.manifests import no_such_field, no_such_kind
@@ -23,13 +24,16 @@ from schedcore.model.times import parse_timestamp, timestamp
 
 log = logging.getLogger(__name__)
 
+_EPOCH = timestamp(0)
 _CHOICE = re.compile(r"(\.operator|\.effect|\.type|Policy|Strategy)$")
 """For some of these fields, Kubernetes calls an unknown choice invalid, and not unsupported."""
 
 
 def served_as(server: ApiServer, manifest: Located) -> ServedResource | None:
-    offered = server.catalog.versions.get(manifest.value["apiVersion"], {}).values()
-    return next((each for each in offered if each.resource.kind == manifest.value["kind"]), None)
+    offered, kind = server.catalog.versions.get(manifest.value["apiVersion"], {}), manifest.value["kind"]
+    if (likely := offered.get(f"{kind.lower()}s")) and likely.resource.kind == kind:
+        return likely
+    return next((each for each in offered.values() if each.resource.kind == kind), None)
 
 
 class Restorer:
@@ -38,8 +42,8 @@ class Restorer:
     def __init__(self, server: ApiServer, uids: Container[str]) -> None:
         self.latest = 0.0
         """The latest moment that the objects tell of."""
-        self.dumped: dict[str, list[Key]] = {}
-        """By their resource, the objects that are not from a snapshot."""
+        self.dumped = Dumped()
+        """The objects that are not from a snapshot."""
         self._server = server
         self._uids = uids
         self._defined: dict[tuple[str, str], Resource] = {}
@@ -57,11 +61,11 @@ class Restorer:
             raise manifest.nearest("metadata").error("the object has a uid, but no name")
         obj.pop("apiVersion", None)
         obj.pop("kind", None)
-        created = obj["metadata"].setdefault("creationTimestamp", timestamp(0))
+        created = obj["metadata"].setdefault("creationTimestamp", _EPOCH)
         self.latest = max(self.latest, item.saved_at or parse_timestamp(created))
         self._server.store.put(table, key := key_of(obj), obj, self._version_of(item))
         if item.saved_at is None:
-            self.dumped.setdefault(table, []).append(key)
+            self.dumped.add(table, key, obj)
         return key
 
     def warn(self) -> None:

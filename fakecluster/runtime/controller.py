@@ -107,7 +107,9 @@ def until_next(now: float, moments: Iterable[float]) -> float | None:
 
 def related(resource: Resource, keys: Callable[[Obj], Iterable[Key]]) -> Watch:
     """Enqueue the keys that the object gives, both before and after its change."""
-    return Watch(resource, lambda old, new: [key for obj in (old, new) if obj for key in keys(obj)], is_pure=True)
+    return Watch(
+        resource, lambda old, new: [*keys(old), *keys(new)] if old and new else keys(new or old or {}), is_pure=True
+    )
 
 
 def itself(resource: Resource) -> Watch:

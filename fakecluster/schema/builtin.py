@@ -101,7 +101,8 @@ def _once_for_replicas(read: _Reader) -> _Reader:
     def read_spec(value: Any, unknown: list[Path], path: Path) -> Any:
         if type(value) is not dict or "schedulerName" not in value:  # It has no defaults yet, and is seldom clean.
             return read(value, unknown, path)
-        text, fingerprint = msgspec.json.encode(value), replicas.fingerprint(value)
+        text = msgspec.json.encode(value)
+        fingerprint = replicas.fingerprint_of_json(text, value.get("nodeName"))
         if fingerprint in unchanged:
             return msgspec.json.decode(text)
         clean = read(value, unknown, path)
@@ -167,11 +168,16 @@ def _plain_type(schema: Obj) -> type | None:
 
 def _map_reader(schema: Obj) -> _Reader:
     read, zero = _reader(schema["additionalProperties"]), zero_of(schema["additionalProperties"])
+    plain = _plain_type(schema["additionalProperties"])
 
     def read_map(value: Any, unknown: list[Path], path: Path) -> Obj:
         if type(value) is not dict:
             raise WrongType(path, value, "a mapping", _go_type(schema))
-        return {key: read(zero if item is None else item, unknown, (*path, key)) for key, item in value.items()}
+        clean = value.copy()
+        for key, item in value.items():
+            if type(item) is not plain:
+                clean[key] = read(zero if item is None else item, unknown, (*path, key))
+        return clean
 
     return read_map
 
@@ -250,16 +256,21 @@ def _read_quantity(value: Any, unknown: list[Path], path: Path) -> str:
 
 
 def _time_reader(spell: Callable[[float], str]) -> _Reader:
-    respell = lru_cache(maxsize=256)(lambda text: spell(times.parse_timestamp(text)))
+    @lru_cache(maxsize=256)
+    def respelled(text: str) -> str:
+        """Empty if it is no timestamp."""
+        if text[10:11] == "T":  # Python reads more forms of ISO 8601 than Go does.
+            with suppress(ValueError, OverflowError):
+                return spell(times.parse_timestamp(text))
+        return ""
 
     def read_time(value: Any, unknown: list[Path], path: Path) -> str | None:
         if type(value) is not str:
             raise WrongType(path, value, "a timestamp", "string")
         if value == _ZERO_TIME:
             return None
-        if value[10:11] == "T":  # Python reads more forms of ISO 8601 than Go does.
-            with suppress(ValueError, OverflowError):
-                return respell(value)
+        if text := respelled(value):
+            return text
         raise Mismatch(path, f"{value!r} is not a timestamp; write it like 2026-01-31T12:00:00Z")
 
     return read_time

@@ -24,7 +24,11 @@ def fingerprint(spec: Obj, *context: object) -> bytes:
 
     `context` is all else that the check reads.
     """
-    text, node = msgspec.json.encode((spec, context)), spec.get("nodeName")
+    return fingerprint_of_json(msgspec.json.encode((spec, context)), spec.get("nodeName"))
+
+
+def fingerprint_of_json(text: bytes, node: object) -> bytes:
+    """`node` is the `nodeName` of the spec."""
     # JSON has no zero byte, so no other spec can look like the result.
     if type(node) is str and text.count(_NODE_FIELD) == 1 and len(node) <= 253 and _is_node_name(node):
         text = text.replace(b'%b"%b"' % (_NODE_FIELD, node.encode()), _NODE_FIELD + b"\0")

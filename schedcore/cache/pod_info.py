@@ -17,6 +17,9 @@ PREEMPTED = "PreemptionByScheduler"
 _NON_ZERO_DEFAULTS = {"cpu": 100, "memory": 200 * 2**20}
 """When it ranks nodes, kube-scheduler counts this much for a container that asks for nothing."""
 
+_OF_FILES = frozenset({"name", "projected", "configMap", "secret", "downwardAPI", "emptyDir"})
+"""The fields of the usual volumes, which are neither disks nor claims."""
+
 
 class HostPort(NamedTuple):
     protocol: str
@@ -47,6 +50,7 @@ class PodInfo(msgspec.Struct, frozen=True, eq=False, gc=False):
     @classmethod
     def of(cls, pod: Obj) -> Self:
         requests, terminating = pods.requests(pod), is_deleting(pod)
+        has_storage = not all(map(_OF_FILES.issuperset, dig(pod, "spec", "volumes") or ()))
         return cls(
             key=key_of(pod),
             uid=uid_of(pod),
@@ -58,8 +62,8 @@ class PodInfo(msgspec.Struct, frozen=True, eq=False, gc=False):
             requests=requests,
             non_zero_requests=_non_zero_of_placed(pod, requests),
             ports=host_ports(pod),
-            disks=inline_disks(pod),
-            claims=tuple(key for key, _ in volumes.claims_of(pod)),
+            disks=inline_disks(pod) if has_storage else (),
+            claims=tuple(key for key, _ in volumes.claims_of(pod)) if has_storage else (),
             terms=affinity.terms_of(pod),
         )
 
@@ -89,10 +93,10 @@ def _non_zero_of_placed(pod: Obj, requests: pods.Amounts) -> pods.Amounts:
 
 def host_ports(pod: Obj) -> tuple[HostPort, ...]:
     """The host ports of the pod's containers and sidecars."""
-    sidecars = filter(pods.is_sidecar, dig(pod, "spec", "initContainers") or ())
+    spec = pod.get("spec") or {}
     return tuple(
         HostPort(port.get("protocol") or "TCP", port["hostPort"], port.get("hostIP") or ANY_ADDRESS)
-        for container in (*sidecars, *(dig(pod, "spec", "containers") or ()))
+        for container in (*filter(pods.is_sidecar, spec.get("initContainers") or ()), *(spec.get("containers") or ()))
         for port in container.get("ports") or ()
         if (port.get("hostPort") or 0) > 0
     )

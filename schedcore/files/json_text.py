@@ -88,7 +88,8 @@ def _is_too_deep(values: list[Any]) -> bool:
 
 def _repeats_a_key(text: str, value: Any) -> bool:
     """A key that is set twice is read once, which leaves fewer quotes."""
-    return text.count('"') + text.count(r"\u0022") > msgspec.json.encode(value).count(b'"')
+    escaped = text.count(r"\u0022") if "\\" in text else 0
+    return text.count('"') + escaped > msgspec.json.encode(value).count(b'"')
 
 
 @dataclass

@@ -106,7 +106,7 @@ def _read_part(text: str, source: str, line: int, yaml: YamlReader) -> list[Loca
 def _parts(text: str) -> Iterator[tuple[int, str]]:
     """The text between the `---` lines, each part with its first line. Any of them may be JSON."""
     line, start = 1, 0
-    for separator in _SEPARATOR.finditer(text):
+    for separator in _SEPARATOR.finditer(text) if "\n---" in text else ():  # A plain search is far quicker.
         yield line, text[start : separator.start() + 1]
         line += text.count("\n", start, separator.end() + 1)
         start = separator.end() + 1
@@ -115,6 +115,8 @@ def _parts(text: str) -> Iterator[tuple[int, str]]:
 
 def _without_logs(text: str, source: str) -> str:
     """`kubectl cluster-info dump` writes each container's log between its lists. Empty lines take their place."""
+    if "==== START" not in text:
+        return text
     kept: list[str] = []
     done = 0
     while start := _LOG_START.search(text, done):

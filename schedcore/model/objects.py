@@ -41,7 +41,8 @@ def uid_of(obj: Obj) -> str:
 
 def key_of(obj: Obj) -> Key:
     metadata = _metadata(obj)
-    return Key(metadata.get("namespace") or "", metadata.get("name") or "")
+    # Calling Key would run Python code, and each write asks for dozens of keys.
+    return tuple.__new__(Key, (metadata.get("namespace") or "", metadata.get("name") or ""))
 
 
 def revision_of(obj: Obj) -> int:

@@ -23,6 +23,8 @@ _EXISTING_ANTI_AFFINITY = unfit("node(s) didn't satisfy existing pods anti-affin
 
 def prepare(pod: Obj, state: ClusterState) -> Check | Verdict:
     terms = affinity.terms_of(pod)
+    if not (terms.required or terms.required_anti or state.pod_counts.required_anti):
+        return FITS
     existing = _existing_anti_affinity_counts(pod, state)
     if not (terms.required or terms.required_anti or existing.by_key):
         return FITS

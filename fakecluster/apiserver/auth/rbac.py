@@ -36,6 +36,9 @@ class Decision(NamedTuple):
     """The binding that allows the request, or the roles that the user is bound to and that do not exist."""
 
 
+_ALWAYS = Decision(True)
+
+
 class _Grant(NamedTuple):
     """What one binding gives to a user."""
 
@@ -47,7 +50,7 @@ class _Grant(NamedTuple):
 
 def authorize(cluster: Lister, user: UserInfo, request: AccessRequest) -> Decision:
     if MASTERS in user.groups:
-        return Decision(True)
+        return _ALWAYS
     missing = []
     for grant in _grants(cluster, user, request.namespace):
         if grant.rules is None:

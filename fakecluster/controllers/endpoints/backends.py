@@ -91,6 +91,7 @@ def _by_one_selected_label(service: Obj) -> list[str]:
 
 
 _SERVICES_BY_SELECTED_LABEL = Index(SERVICES, _by_one_selected_label)
+_FOLLOWING_PODS = Index(SERVICES, lambda service: [key_of(service).namespace] if follows_pods(service) else [])
 
 
 def _as_backend(pod: Obj | None) -> Any:
@@ -138,6 +139,8 @@ class ServiceController(Controller):
         return [key]
 
     def _on_pod(self, old: Obj | None, new: Obj | None) -> Iterator[Key]:
+        if not self.lister.count(_FOLLOWING_PODS, key_of(new or old or {}).namespace):
+            return
         before, after = _as_backend(old), _as_backend(new)
         if before == after:
             return

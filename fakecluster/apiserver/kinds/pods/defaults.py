@@ -67,12 +67,9 @@ def default_source(holder: Obj) -> None:
 
 
 def _default_container(container: Obj) -> None:
-    fill(
-        container,
-        imagePullPolicy=images.pull_policy(container.get("image", "")),
-        terminationMessagePath="/dev/termination-log",
-        terminationMessagePolicy="File",
-    )
+    if not container.get("imagePullPolicy"):
+        container["imagePullPolicy"] = images.pull_policy(container.get("image", ""))
+    fill(container, terminationMessagePath="/dev/termination-log", terminationMessagePolicy="File")
     _round_resources(container)
     for port in container.get("ports", ()):
         fill(port, protocol="TCP")
