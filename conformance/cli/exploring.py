@@ -42,7 +42,7 @@ def _seconds(text: str) -> float:
     return seconds
 
 
-@click.command()
+@click.command(short_help="Search random histories for a fault.")
 @click.argument("families", nargs=-1, metavar="[FAMILY]...")
 @click.option(
     "--seed", type=click.IntRange(0, 2**63 - 1), metavar="N", help="Decides the histories.", show_default="random"
@@ -53,10 +53,12 @@ def _seconds(text: str) -> float:
     type=_seconds,
     default="60s",
     metavar="DURATION",
-    help="To search; at most as long again to shrink.",
+    help="How long to search. Shrinking a finding takes at most as long again.",
 )
-@click.option("--histories", "most", type=click.IntRange(1), metavar="N", help="Stop after so many, if time allows.")
-@click.option("--out", type=click.Path(path_type=Path), default="findings", metavar="FOLDER", help="For the findings.")
+@click.option("--histories", "most", type=click.IntRange(1), metavar="N", help="Stop after this many histories.")
+@click.option(
+    "--out", type=click.Path(path_type=Path), default="findings", metavar="FOLDER", help="Where findings are written."
+)
 @click.option(
     "--profile", type=click.Choice(["core", "hardened"]), default="hardened", help="What the subject promises."
 )

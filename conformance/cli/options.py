@@ -43,7 +43,11 @@ _kind = gathered(
         help="Keep the clusters under this name, and use those kept before.",
     ),
     click.option(
-        "--kind-logs", "logs", default=KindSettings().logs, metavar="FOLDER", help="For the logs of a failure."
+        "--kind-logs",
+        "logs",
+        default=KindSettings().logs,
+        metavar="FOLDER",
+        help="Where kind's logs go after a failure.",
     ),
 )
 
@@ -53,7 +57,7 @@ def target_and_subject(command: Callable[..., None]) -> Callable[..., None]:
 
     @click.option("--target", type=click.Choice(list(TARGETS)), default="fake", help="Where the scenarios run.")
     @click.option(
-        "-n", "--workers", type=_workers, default="1", metavar="N|auto", help="Processes to spread scenarios over."
+        "-n", "--workers", type=_workers, default="1", metavar="N|auto", help="How many processes share the work."
     )
     @click.option(
         "--timeout",
@@ -71,7 +75,7 @@ def target_and_subject(command: Callable[..., None]) -> Callable[..., None]:
         type=subjects.SECONDS,
         default=Settings().start_timeout,
         metavar="SECONDS",
-        help="How long somebody's program may take to start.",
+        help="How long the program under test may take to start.",
     )
     @_kind
     @wraps(command)

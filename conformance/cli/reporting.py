@@ -18,7 +18,7 @@ _FORMATS: dict[str, tuple[Callable[[Matrix], bytes], str]] = {
     "json": (record.render, "Write the JSON report here; `merge` reads it."),
     "junit": (junit.render, "Write JUnit XML here."),
     "markdown": (markdown.render, "Write a Markdown summary here."),
-    "html": (page.render, "Write a page that needs nothing else here."),
+    "html": (page.render, "Write a self-contained HTML page here."),
 }
 
 

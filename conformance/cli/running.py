@@ -31,7 +31,7 @@ def _shard(text: str) -> tuple[int, int]:
     return int(match[1]), int(match[2])
 
 
-@click.command()
+@click.command(short_help="Run the golden scenarios, or your own.")
 @tools.selectors
 @tools.profile
 @click.option("--shard", type=_shard, default="1/1", metavar="I/N", help="Run only the Ith of N equal parts.")

@@ -102,7 +102,10 @@ _OPTIONS: dict[str, tuple[str, dict[str, Any]]] = {
     ),
     "url": ("--extender-url", {"type": _url, "metavar": "URL", "help": "Test the extender that runs at this URL."}),
     "image": ("--extender-image", {"metavar": "IMAGE", "help": "Test the extender in this container image."}),
-    "arguments": ("--extender-args", {"type": _words, "metavar": "ARGS", "help": "For the image, filled in likewise."}),
+    "arguments": (
+        "--extender-args",
+        {"type": _words, "metavar": "ARGS", "help": "The image's arguments. {kubeconfig} and {port} are filled in."},
+    ),
     "port": (
         "--extender-port",
         {"type": click.IntRange(1, 65535), "metavar": "N", "help": "The extender's port, if it cannot take {port}."},
@@ -116,12 +119,22 @@ _OPTIONS: dict[str, tuple[str, dict[str, Any]]] = {
         },
     ),
     "filter": ("--filter-verb", {"metavar": "PATH", "help": "Below the extender's URL.  [default: k8s/predicates]"}),
-    **{verb: (f"--{verb}-verb", {"metavar": "PATH", "help": "If it has this verb."}) for verb in _VERBS[1:]},
+    **{
+        verb: (f"--{verb}-verb", {"metavar": "PATH", "help": f"The path of its {verb} verb, if it has one."})
+        for verb in _VERBS[1:]
+    },
     "form": (
         "--extender-form",
-        {"type": click.Choice(["nodes", "names", "both"]), "default": "both", "help": "How it takes nodes."},
+        {
+            "type": click.Choice(["nodes", "names", "both"]),
+            "default": "both",
+            "help": "Whether it takes whole nodes, names or both.",
+        },
     ),
-    "seconds": ("--extender-timeout", {"type": SECONDS, "default": 5, "metavar": "SECONDS", "help": "For one call."}),
+    "seconds": (
+        "--extender-timeout",
+        {"type": SECONDS, "default": 5, "metavar": "SECONDS", "help": "How long the extender may take to answer."},
+    ),
 }
 _FIELDS = list(_OPTIONS)
 

@@ -54,7 +54,7 @@ def schema() -> None:
     click.echo(SCHEMA_PATH.read_text(encoding="utf-8"), nl=False)
 
 
-@click.command()
+@click.command(short_help="Check what each target lacks on this machine.")
 @click.option(
     "--target", type=click.Choice(list(TARGETS)), help="Check only this one, and exit with 2 if it is not ready."
 )

@@ -27,9 +27,17 @@ def crds() -> None:
 
 @click.command(short_help="Print a deployment of the extender, or the estimator's account.")
 @click.argument("service", type=click.Choice(["extender", "estimator"]), default="extender")
-@click.option("--namespace", type=options.namespace, metavar="NAME", default="schedcore", help="Where it runs.")
-@click.option("--image", help="Built from the project's Dockerfile.  [default: schedcore:VERSION]")
-@click.option("--scheduler-image", default="registry.k8s.io/kube-scheduler:v1.34.3", help="Of the cluster's version.")
+@click.option(
+    "--namespace", type=options.namespace, metavar="NAME", default="schedcore", help="The namespace to run in."
+)
+@click.option(
+    "--image", help="The extender's image, built from the project's Dockerfile.  [default: schedcore:VERSION]"
+)
+@click.option(
+    "--scheduler-image",
+    default="registry.k8s.io/kube-scheduler:v1.34.3",
+    help="kube-scheduler's image. Match the cluster's version.",
+)
 def manifests(image: str | None, **values: str) -> None:
     """Print all that runs a second scheduler, named schedcore, with the extender beside it.
 
@@ -65,7 +73,7 @@ def manifests(image: str | None, **values: str) -> None:
 )
 @options.settings
 @options.file("--tls-cert-file", help="Serve HTTPS with this certificate.")
-@options.file("--tls-private-key-file", help="Its key.")
+@options.file("--tls-private-key-file", help="The key of that certificate.")
 @options.file("--client-ca-file", help="Admit only clients with a certificate of this authority.")
 @options.election(LEASE)
 @options.log_format()

@@ -34,9 +34,11 @@ def _estimator(text: str) -> tuple[str, str]:
 @options.listen(show_default=f"the host of --health-probe-bind-address, port {Naming.port}")
 @click.option("--server-port", type=_PORT, help="Replaces the port of --listen.")
 @options.file("--grpc-auth-cert-file", "certificate", help="Serve TLS with this certificate.")
-@options.file("--grpc-auth-key-file", "key", help="Its key.")
+@options.file("--grpc-auth-key-file", "key", help="The key of that certificate.")
 @options.file("--grpc-client-ca-file", "client_ca", help="Admit only clients with a certificate of this authority.")
-@options.switch("--insecure-skip-grpc-client-verify", "admits_all", default=False, help="Admit any client after all.")
+@options.switch(
+    "--insecure-skip-grpc-client-verify", "admits_all", default=False, help="Admit clients without a certificate too."
+)
 @options.settings
 @karmada.estimator_tuning
 def estimator(
@@ -108,14 +110,20 @@ def estimator(
         type=options.namespace,
         metavar="NAME",
         default=Naming.namespace,
-        help="Of those Services.",
+        help="The namespace of the estimators' Services.",
     ),
-    click.option("--scheduler-estimator-port", "port", type=_PORT, default=Naming.port, help="Of those Services."),
+    click.option(
+        "--scheduler-estimator-port",
+        "port",
+        type=_PORT,
+        default=Naming.port,
+        help="The port of the estimators' Services.",
+    ),
 )
 @options.duration("--scheduler-estimator-timeout", "timeout", default="3s", help="How long to wait for an estimator.")
 @options.file("--scheduler-estimator-ca-file", "ca", help="Use TLS, and trust this authority.")
 @options.file("--scheduler-estimator-cert-file", "certificate", help="Show estimators this certificate.")
-@options.file("--scheduler-estimator-key-file", "key", help="Its key.")
+@options.file("--scheduler-estimator-key-file", "key", help="The key of that certificate.")
 @options.switch("--insecure-skip-estimator-verify", "trusts_all", default=False, hidden=True)
 @options.election(Key("karmada-system", "karmada-descheduler"))
 def descheduler(

@@ -80,7 +80,13 @@ def _bind_address(flag: str, port: int) -> Decorator:
     def address(text: str) -> tuple[str, int] | None:
         return None if text == "0" else options.address(text)
 
-    return click.option(flag, type=address, metavar="HOST:PORT", default=f"127.0.0.1:{port}", help="0 for none.")
+    return click.option(
+        flag,
+        type=address,
+        metavar="HOST:PORT",
+        default=f"127.0.0.1:{port}",
+        help="Where to serve it, or 0 for nowhere.",
+    )
 
 
 def _say_ignored(context: click.Context, option: click.Parameter, value: Any) -> None:

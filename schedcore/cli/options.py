@@ -65,7 +65,7 @@ def log_format(*aliases: str) -> Decorator:
         is_eager=True,
         expose_value=False,
         callback=lambda context, option, form: logs.configure(form),
-        help="Of the lines on standard error.",
+        help="The form of the log on standard error.",
     )
 
 
@@ -101,10 +101,14 @@ def election(lease: Key) -> Decorator:
             type=namespace,
             metavar="NAME",
             default=lease.namespace,
-            help="The Lease's.",
+            help="The namespace of the Lease.",
         ),
         click.option(
-            "--leader-elect-resource-name", "lease_name", metavar="NAME", default=lease.name, help="The Lease's."
+            "--leader-elect-resource-name",
+            "lease_name",
+            metavar="NAME",
+            default=lease.name,
+            help="The name of the Lease.",
         ),
         duration(
             "--leader-elect-lease-duration", "duration", default="15s", help="How long others wait for a silent leader."

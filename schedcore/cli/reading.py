@@ -44,7 +44,7 @@ _predicates = click.option(
 
 @click.command()
 @click.argument("pod")
-@click.option("-n", "--namespace", default="default", help="Unless POD is NAMESPACE/NAME.")
+@click.option("-n", "--namespace", default="default", help="The pod's namespace, unless POD is NAMESPACE/NAME.")
 @_live
 @_dumps
 @_predicates
@@ -67,7 +67,7 @@ def explain(pod: str, namespace: str, predicates: list[str] | None, output: str,
     "--min-replica-count", type=click.IntRange(0), default=0, help="With --detailed, a smaller ReplicaSet blocks."
 )
 @options.switch("--skip-nodes-with-system-pods", default=True, help="A kube-system pod with no budget blocks.")
-@options.duration("--system-pod-timeout", default="1h", help="An older one does not.")
+@options.duration("--system-pod-timeout", default="1h", help="The age at which a kube-system pod stops blocking.")
 @options.switch("--skip-nodes-with-local-storage", default=True, help="A pod with hostPath or emptyDir blocks.")
 @options.switch("--skip-nodes-with-custom-controller-pods", default=True, help="A pod of an unknown controller blocks.")
 @click.option(
@@ -77,7 +77,7 @@ def explain(pod: str, namespace: str, predicates: list[str] | None, output: str,
     help="At or below it, the node is underused.",
 )
 @click.option("--ignore-daemonsets-utilization", is_flag=True, help="Leave DaemonSet pods out of the utilization.")
-@click.option("--ignore-mirror-pods-utilization", is_flag=True, help="Leave mirror pods out of it.")
+@click.option("--ignore-mirror-pods-utilization", is_flag=True, help="Leave mirror pods out of the utilization.")
 @_predicates
 @options.settings
 @_output
