@@ -8,7 +8,7 @@ from contextlib import ExitStack
 
 import pytest
 
-from fakecluster import FakeCluster
+from fakecluster import FakeCluster, builders
 from fakecluster.cluster.components import switches
 from fakecluster.kubelet.annotations import SETTINGS
 from fakecluster.real.plane import control_plane
@@ -23,7 +23,7 @@ from tests.support.commands import ROOT, read_until, run, running
 from tests.support.objects import IP, NETWORK, node, pod
 from tests.support.rest import Rest, eventually
 
-PAGES = [*sorted(ROOT.glob("*.md")), *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [*sorted(ROOT.glob("*.md")), *sorted(ROOT.glob("docs/*.md")), ROOT / "examples/README.md"]
 EXAMPLES = ROOT / "examples"
 
 
@@ -79,7 +79,7 @@ def test_the_extender_command_under_the_example_configuration(target):
         assert kube.get(web)["metadata"]["annotations"][IP] == "192.0.2.11"
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
 def test_links(page):
     for file, anchor in re.findall(r"\]\((?!https://)([^)#]*)#?([^)]*)\)", page.read_text()):
         target = page.parent / file if file else page
@@ -87,6 +87,41 @@ def test_links(page):
         if anchor:
             headings = re.findall(r"^#+ (.*)", target.read_text(), re.M)
             assert anchor in [re.sub(r"[^\w -]", "", each).lower().replace(" ", "-") for each in headings], file
+
+
+def test_the_readme_leads_to_every_page():
+    readme = (ROOT / "README.md").read_text()
+    assert [page.name for page in ROOT.glob("docs/*.md") if f"(docs/{page.name})" not in readme] == []
+
+
+def test_a_pending_pod_says_what_the_troubleshooting_page_quotes():
+    section = (ROOT / "docs/troubleshooting.md").read_text().split("## A pod stays pending")[1].split("\n## ")[0]
+    quotes = re.findall(r"^\| `(.*?)` \|", section, re.M)
+    app = {"name": "app", "image": "web", "envFrom": [{"secretRef": {"name": "web-tls"}}]}
+    with FakeCluster(frozen_clock=True) as cluster:
+        cluster.apply(builders.pod("first"))
+        cluster.add_nodes(2)
+        cluster.patch("node", "node-2", {"spec": {"taints": [{"key": "busy", "effect": "NoSchedule"}]}})
+        cluster.apply(
+            [
+                builders.pod("large", requests={"cpu": "8"}),
+                builders.pod("choosy", nodeSelector={"disk": "ssd"}),
+                builders.pod("no-claim", claims=["data"]),
+                builders.claim("classless", storage_class=None),
+                builders.pod("no-class", claims=["classless"]),
+                builders.storage_class("static", provisioner="kubernetes.io/no-provisioner"),
+                builders.claim("static", storage_class="static"),
+                builders.pod("no-volume", claims=["static"]),
+                builders.pod("no-secret", containers=[app]),
+                builders.pod("gated", schedulingGates=[{"name": "example.com/gate"}]),
+                builders.pod("device", resourceClaims=[{"name": "gpu", "resourceClaimName": "gpu"}]),
+            ]
+        )
+        cluster.settle()
+        conditions = [each for obj in cluster.list("pods") for each in obj["status"]["conditions"]]
+        said = "\n".join(each.get("message", "") for each in [*cluster.list("events"), *conditions])
+    assert quotes
+    assert [quote for quote in quotes if quote not in said] == []
 
 
 def test_every_switch_and_rule_is_documented():
