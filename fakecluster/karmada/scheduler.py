@@ -161,7 +161,7 @@ class Scheduler(Controller):
             return []
         if (was := readable_spec(old)) and (now := readable_spec(new)) and was.replicas == now.replicas:
             before, after = Counter(was.shares), Counter(now.shares)
-            if not after - before and after.total() != now.replicas:
+            if not after - before and after.total() < now.replicas:
                 until = self.clock.now() + REFUSAL_SECONDS
                 lowered = (name for name in after if after[name] < before[name])
                 self._refusals.setdefault(key_of(new), {}).update(dict.fromkeys(lowered, until))
@@ -192,7 +192,8 @@ def _is_settled(binding: Obj, attempt: Attempt, status: Status) -> bool:
     """Divided replicas stay where they are while their number and placement do, whichever clusters come or change."""
     spec, placement = attempt.spec, attempt.placement
     is_divided = spec.is_workload and placement.strategy != "duplicated"
-    if is_divided and status.is_scheduled and not attempt.is_fresh and sum(spec.shares.values()) == spec.replicas:
+    is_placed = (status.is_scheduled or not spec.replicas) and sum(spec.shares.values()) == spec.replicas
+    if is_divided and is_placed and not attempt.is_fresh:
         with suppress(ValueError):
             applied = read_placement(annotations_of(binding).get(APPLIED_PLACEMENT, ""))
             return not placement.differs(applied, status.scheduler_observing_affinity_name)

@@ -149,3 +149,10 @@ def test_a_member_can_leave_while_it_is_being_evicted_from(fleet):
     fleet.hub.delete("Cluster", "east")
     fleet.settle(timeout=20)
     assert (tasks(fleet), fleet.binding("web")["status"]["aggregatedStatus"]) == (["east"], [])
+
+
+def test_an_eviction_ends_when_there_are_no_replicas_left_to_place(fleet):
+    put(fleet, policy(placement=GATHERED))
+    put(fleet, cluster("west", taints=[EVICT]), cluster("east", taints=[EVICT]))
+    put(fleet, deployment(replicas=0, requests=CPU))
+    assert (tasks(fleet), fleet.members["east"].list("deploy")) == ([], [])

@@ -166,3 +166,12 @@ def test_the_hubs_scheduler_can_be_left_out(fake_fleet):
     build(fake_fleet, 1, east=1)
     put(fake_fleet, policy())
     assert fake_fleet.replicas("web") == {}
+
+
+def test_a_duplicated_scale_down_is_not_taken_for_a_deschedulers(fake_fleet):
+    build(fake_fleet, 3, east=8, west=8)
+    fake_fleet.propagate("web", "duplicated")
+    put(fake_fleet, deployment(replicas=2, requests=CPU))
+    fake_fleet.propagate("web", "dynamic")
+    put(fake_fleet, deployment(replicas=6, requests=CPU))
+    assert fake_fleet.replicas("web") == {"east": 3, "west": 3}
