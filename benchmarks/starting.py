@@ -43,7 +43,7 @@ async def start(scale: float) -> AsyncIterator[Figure]:
         {name: statistics.median(each[i] for each in found) for name, found in starts.items()} for i in (0, 1)
     )
     fresh = statistics.median([await _fresh_cluster() for _ in range(20 * rounds)])
-    tests = await _whole_tests(50 * rounds)
+    tests = await _whole_tests()
     for name, (work, goal) in _TESTS.items():
         yield Figure(work, tests[name], seconds["reference"], goal)
     yield Figure("A fresh cluster outside pytest, to its first answer to a new client", fresh, seconds["reference"])
@@ -54,10 +54,11 @@ async def start(scale: float) -> AsyncIterator[Figure]:
     yield Figure("The same, beside kmock", memory["ours"], memory["kmock"], unit="B")
 
 
-async def _whole_tests(rounds: int) -> dict[str, float]:
+async def _whole_tests() -> dict[str, float]:
     tests = Path(__file__).with_name("timed_tests.py")
-    options = "-q", "-c", os.devnull, "--rootdir", str(tests.parent), "-p", "no:cacheprovider", f"--rounds={rounds}"
-    command = sys.executable, "-m", "pytest", *options, "-p", "benchmarks.timed_tests", str(tests)
+    options = "-q", "-c", os.devnull, "--rootdir", str(tests.parent), "--disable-plugin-autoload"
+    plugins = "-pfakecluster.testing.plugin", "-pbenchmarks.timed_tests", "-pno:cacheprovider"
+    command = sys.executable, "-m", "pytest", *options, *plugins, str(tests)
     process = await asyncio.create_subprocess_exec(*command, stdout=asyncio.subprocess.PIPE, cwd=tests.parents[1])
     output, _ = await process.communicate()
     if process.returncode:

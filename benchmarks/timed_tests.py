@@ -9,14 +9,7 @@ import pytest
 from kubernetes import client, config
 
 _SECONDS = defaultdict(list)
-
-
-def pytest_addoption(parser):
-    parser.addoption("--rounds", type=int, required=True)
-
-
-def pytest_generate_tests(metafunc):
-    metafunc.parametrize("round_", range(metafunc.config.getoption("rounds")))
+pytestmark = pytest.mark.parametrize("round_", range(200))
 
 
 @pytest.hookimpl(wrapper=True, tryfirst=True)
