@@ -20,8 +20,10 @@ _BENCHMARKS: dict[str, Callable[[float], AsyncIterator[Figure]]] = {
         *(starting.start, starting.fork, serving.requests, serving.starts, serving.scheduling, suite.suite),
         *(filtering.filtering, filtering.addresses, dumps.dumps),
         *(growth.growth, growth.lives, growth.limit, growth.writes),
+        suite.kind,
     )
 }
+_ONLY_IF_NAMED = {"kind"}
 
 
 @click.command()
@@ -31,7 +33,7 @@ def main(names: tuple[str, ...], scale: float) -> None:
     """Measure ours and the reference in one run. A goal that is missed is marked, and is no error."""
 
     async def run() -> None:
-        for name in names or _BENCHMARKS:
+        for name in names or [each for each in _BENCHMARKS if each not in _ONLY_IF_NAMED]:
             async for figure in _BENCHMARKS[name](scale):
                 click.echo(figure.row())
 
