@@ -6,6 +6,8 @@ from typing import NamedTuple, Protocol, TypeAlias
 from fakecluster.apiserver.endpoints.watches import WatchStream
 from fakecluster.apiserver.request import Request, Response
 
+SPDY, STREAM_PROTOCOL = "SPDY/3.1", "X-Stream-Protocol-Version"
+
 
 class TextStream(NamedTuple):
     """A 200 whose body is sent as it comes. The headers go out with the first chunk, which may be empty."""
@@ -27,6 +29,8 @@ class Upgrade(NamedTuple):
 
     protocol: str
     serve: Callable[[WebSocket], Awaitable[None]]
+    is_spdy: bool = False
+    """Then there is no WebSocket: `serve` sends and receives the connection's own bytes, in pieces of any size."""
 
 
 Result: TypeAlias = Response | WatchStream | TextStream | Upgrade

@@ -2,12 +2,13 @@
 
 import json
 from collections.abc import AsyncGenerator, Iterable
-from contextlib import aclosing, suppress
+from contextlib import aclosing, closing, suppress
 
 from aiohttp import WSMsgType, web
 
-from fakecluster.apiserver.handler import Disconnect, Handler, TextStream, Upgrade
+from fakecluster.apiserver.handler import SPDY, STREAM_PROTOCOL, Disconnect, Handler, TextStream, Upgrade
 from fakecluster.apiserver.request import MAX_BODY_BYTES, Request, Response
+from fakecluster.apiserver.transports.hijack import Hijacked
 from schedcore.kube.api import JSON
 from schedcore.process.serving import read_body
 
@@ -32,7 +33,7 @@ class HttpTransport:
         if isinstance(result, Response):
             return _response(result)
         if isinstance(result, Upgrade):
-            return await _upgrade(request, result)
+            return await (_upgrade_to_spdy if result.is_spdy else _upgrade_to_websocket)(request, result)
         if isinstance(result, TextStream):
             return await _stream(request, result.chunks, "text/plain", result.warnings)
         result.cut_off = request.transport.abort if request.transport else result.cut_off
@@ -53,7 +54,7 @@ class _WebSocket:
         return message.data if message.type is WSMsgType.BINARY else None
 
 
-async def _upgrade(request: web.BaseRequest, upgrade: Upgrade) -> web.StreamResponse:
+async def _upgrade_to_websocket(request: web.BaseRequest, upgrade: Upgrade) -> web.StreamResponse:
     socket = web.WebSocketResponse(protocols=[upgrade.protocol], compress=False, max_msg_size=_MAX_MESSAGE_BYTES)
     try:
         await socket.prepare(request)
@@ -62,6 +63,19 @@ async def _upgrade(request: web.BaseRequest, upgrade: Upgrade) -> web.StreamResp
     except* ConnectionError:
         pass
     return socket
+
+
+async def _upgrade_to_spdy(request: web.BaseRequest, upgrade: Upgrade) -> web.StreamResponse:
+    headers = {"Connection": "Upgrade", "Upgrade": SPDY, STREAM_PROTOCOL: upgrade.protocol}
+    response = web.StreamResponse(status=101, headers=headers)
+    try:
+        if request.transport:
+            with closing(Hijacked(request.transport)) as connection:
+                await response.prepare(request)
+                await upgrade.serve(connection)
+    except* ConnectionError:
+        pass
+    return response
 
 
 def _request(request: web.BaseRequest, body: bytes | None) -> Request:

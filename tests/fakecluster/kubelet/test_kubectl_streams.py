@@ -8,16 +8,19 @@ import tarfile
 
 import pytest
 
+from fakecluster.builders import manifest
 from tests.support.binaries import require_real
 
 pytestmark = pytest.mark.real
 
 
-@pytest.fixture
-def kubectl(db, tmp_path):
+@pytest.fixture(params=["websocket", "spdy"])
+def kubectl(db, tmp_path, request):
     """Starts it. It is ended with the test."""
     program, started = require_real(programs=["kubectl"])["kubectl"], []
     environment = {"KUBECONFIG": os.environ["KUBECONFIG"], "HOME": str(tmp_path), "PATH": "/usr/bin:/bin"}
+    for feature in ("REMOTE_COMMAND", "PORT_FORWARD"):
+        environment[f"KUBECTL_{feature}_WEBSOCKETS"] = str(request.param == "websocket").lower()
     pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
 
     def start(line):
@@ -54,6 +57,20 @@ def test_cp(db, kubectl, tmp_path):
     assert files == {"dump.sql": content}
 
 
+@pytest.mark.parametrize("kubectl", ["websocket"], indirect=True)
+def test_exec_under_a_role_that_only_grants_create(db, kubectl, fake_cluster):
+    db.on_exec(lambda call: "hello")
+    rules = [
+        {"apiGroups": [""], "resources": [resource], "verbs": [verb]}
+        for resource, verb in (("pods", "get"), ("pods/exec", "create"))
+    ]
+    rbac, grant = "rbac.authorization.k8s.io/v1", {"kind": "Role", "name": "exec"}
+    binding = manifest(rbac, "RoleBinding", "exec", roleRef=grant, subjects=[{"kind": "User", "name": "ann"}])
+    fake_cluster.apply([manifest(rbac, "Role", "exec", rules=rules), binding])
+    assert kubectl("--as ann exec db -c app -- ls").communicate(timeout=60) == ("hello", "")
+
+
+@pytest.mark.parametrize("kubectl", ["websocket"], indirect=True)
 def test_logs_follow(db, kubectl, fake_cluster):
     own = fake_cluster.kubelet.pod("db").log("one\n")
     process = kubectl("logs -f db -c app")

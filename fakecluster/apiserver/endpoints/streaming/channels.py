@@ -1,9 +1,10 @@
-"""Numbered channels in one WebSocket. As `k8s.io/apimachinery/pkg/util/httpstream/wsstream`."""
+"""Numbered channels in one connection. As `wsstream` and `spdy` of `k8s.io/apimachinery/pkg/util/httpstream`."""
 
 import binascii
 from base64 import b64decode, b64encode
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Mapping
 
+from fakecluster.apiserver.endpoints.streaming import spdy
 from fakecluster.apiserver.handler import WebSocket
 
 V4, V4_BASE64, V5 = "v4.channel.k8s.io", "v4.base64.channel.k8s.io", "v5.channel.k8s.io"
@@ -39,3 +40,37 @@ class Channels:
                     yield message[0] - ord("0"), b64decode(message[1:], validate=True)
                 except binascii.Error:
                     return
+
+
+class SpdyChannels:
+    """The same channels, each as a stream that the client opens and names by its type."""
+
+    def __init__(self, socket: WebSocket) -> None:
+        self._client = spdy.Connection(socket)
+        self._events = self._client.events()
+        self._streams: dict[int, int] = {}
+        self._channels: dict[int, int] = {}
+
+    async def accept(self, wanted: Mapping[str, int]) -> bool:
+        """Wait for a stream of each type. False if the client leaves first."""
+        async for event in self._events:
+            if isinstance(event, spdy.Opened) and (kind := event.headers.get("streamtype", "")) in wanted:
+                self._streams[wanted[kind]], self._channels[event.stream] = event.stream, wanted[kind]
+                if len(self._streams) == len(wanted):
+                    return True
+        return False
+
+    async def send(self, channel: int, data: bytes) -> None:
+        await self._client.send(self._streams[channel], data)
+
+    async def messages(self) -> AsyncIterator[tuple[int, bytes | None]]:
+        async for event in self._events:
+            channel = self._channels.get(event.stream)
+            if channel is not None and isinstance(event, spdy.Data):
+                yield channel, event.data
+                if event.is_last:
+                    yield channel, None
+
+    async def finish(self) -> None:
+        for stream in self._streams.values():
+            await self._client.finish(stream)

@@ -9,7 +9,7 @@ from contextlib import closing, suppress
 from fakecluster import errors
 from fakecluster.apiserver.endpoints.streaming import containers, spdy, upgrades
 from fakecluster.apiserver.endpoints.streaming.channels import CHUNK_BYTES, V4, V4_BASE64, Channels
-from fakecluster.apiserver.handler import Result, Upgrade, WebSocket
+from fakecluster.apiserver.handler import SPDY, Result, Upgrade, WebSocket
 from fakecluster.apiserver.registry.generic import Registry
 from fakecluster.apiserver.request import RoutedRequest
 from fakecluster.kubelet.answers import Answers
@@ -19,7 +19,8 @@ from schedcore.process.serving import LOOPBACK
 
 log = logging.getLogger(__name__)
 
-_TUNNELLED_SPDY = "SPDY/3.1+portforward.k8s.io"
+_OVER_SPDY = "portforward.k8s.io"
+_TUNNELLED_SPDY = f"{SPDY}+{_OVER_SPDY}"
 _MAX_PORTS = 127
 """Each takes two channels, whose number is one byte."""
 
@@ -28,8 +29,10 @@ async def connect(answers: Answers, registry: Registry, request: RoutedRequest) 
     ports = [_port(text) for name, value in request.query.items() if name == "ports" for text in value.split(",")]
     pod = await upgrades.admitted_pod(registry, request, {"ports": ports})
     upgrades.check_reachable(registry, request, pod)
-    protocol = upgrades.negotiate(request.raw, (_TUNNELLED_SPDY, V4, V4_BASE64, ""))
-    if protocol != _TUNNELLED_SPDY and not ports:
+    is_direct = upgrades.asks_for_spdy(request.raw, _OVER_SPDY)
+    protocol = _OVER_SPDY if is_direct else upgrades.negotiate(request.raw, (_TUNNELLED_SPDY, V4, V4_BASE64, ""))
+    is_spdy = protocol in (_OVER_SPDY, _TUNNELLED_SPDY)
+    if not (is_spdy or ports):
         return upgrades.kubelet_refusal(400, 'query parameter "port" is required')
     if 0 in ports:
         return upgrades.kubelet_refusal(400, 'port "0" must be > 0')
@@ -40,7 +43,6 @@ async def connect(answers: Answers, registry: Registry, request: RoutedRequest) 
 
     async def serve(socket: WebSocket) -> None:
         with closing(_Connections(answers, pod)) as connections:
-            is_spdy = protocol == _TUNNELLED_SPDY
             await upgrades.first_of(
                 _over_spdy(connections, spdy.Connection(socket))
                 if is_spdy
@@ -48,7 +50,7 @@ async def connect(answers: Answers, registry: Registry, request: RoutedRequest) 
                 containers.wait_while(registry.store, pod, _has_network),
             )
 
-    return Upgrade(protocol, serve)
+    return Upgrade(protocol, serve, is_spdy=is_direct)
 
 
 def _has_network(pod: Obj) -> bool:

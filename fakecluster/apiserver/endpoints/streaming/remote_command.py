@@ -5,12 +5,13 @@ from collections.abc import Awaitable, Callable
 from contextlib import aclosing
 from dataclasses import dataclass
 from functools import partial
+from typing import TypeAlias
 
 import msgspec
 
 from fakecluster import errors
 from fakecluster.apiserver.endpoints.streaming import containers, upgrades
-from fakecluster.apiserver.endpoints.streaming.channels import V4, V4_BASE64, V5, Channels
+from fakecluster.apiserver.endpoints.streaming.channels import V4, V4_BASE64, V5, Channels, SpdyChannels
 from fakecluster.apiserver.endpoints.streaming.process import STDERR, STDIN, STDOUT, Process
 from fakecluster.apiserver.endpoints.subresources import logs
 from fakecluster.apiserver.handler import Result, Upgrade, WebSocket
@@ -21,11 +22,12 @@ from fakecluster.kubelet.answers import Answers, Function
 from fakecluster.kubelet.container import KILLED
 from schedcore.model.objects import Obj, key_of
 
-_STATUS = 3
+_STATUS, _RESIZE = 3, 4
 _WITH_STATUS = (V5, V4, V4_BASE64)
 """The older protocols send only the text of a failure."""
 _PROTOCOLS = (*_WITH_STATUS, "channel.k8s.io", "base64.channel.k8s.io", "")
 _STREAMS = {STDIN: "stdin", STDOUT: "stdout", STDERR: "stderr"}
+_Channels: TypeAlias = Channels | SpdyChannels
 
 
 async def connect(answers: Answers, registry: Registry, request: RoutedRequest) -> Result:
@@ -49,6 +51,8 @@ async def connect(answers: Answers, registry: Registry, request: RoutedRequest) 
         # The official client hides a failure that follows the handshake, and kr8s the text of a refused handshake.
         if not raw.agent.startswith("kr8s"):
             raise errors.bad_request(session.failure)
+    if upgrades.asks_for_spdy(raw, V4):
+        return Upgrade(V4, session.serve_spdy, is_spdy=True)
     protocol = V5 if is_translated else upgrades.negotiate(raw, _PROTOCOLS)
     return Upgrade(protocol, partial(session.serve, protocol))
 
@@ -87,6 +91,18 @@ class _Session:
     async def serve(self, protocol: str, socket: WebSocket) -> None:
         channels = Channels(socket, protocol)
         await channels.send(next(filter(self._wants, (STDOUT, STDERR)), _STATUS), b"")  # It says that all is set up.
+        await self._answer(protocol, channels)
+
+    async def serve_spdy(self, socket: WebSocket) -> None:
+        channels = SpdyChannels(socket)
+        wanted = {name: channel for channel, name in _STREAMS.items() if self._wants(channel)}
+        if await channels.accept(wanted | {"error": _STATUS} | ({"resize": _RESIZE} if self.options["tty"] else {})):
+            await self._answer(V4, channels)
+            await channels.finish()
+            while await socket.receive():  # To close with unread input would reset the connection, and lose output.
+                pass
+
+    async def _answer(self, protocol: str, channels: _Channels) -> None:
         outcome = self.failure or await self._run(channels)
         if outcome is None:
             return
@@ -96,7 +112,7 @@ class _Session:
         elif "message" in status:
             await channels.send(_STATUS, status["message"].encode())
 
-    async def _run(self, channels: Channels) -> int | str | None:
+    async def _run(self, channels: _Channels) -> int | str | None:
         """The exit code, or why there is none. None if the client has left."""
         send = partial(self._send, channels)
         if self.function is None:
@@ -106,12 +122,12 @@ class _Session:
                 await process.feed(None)
             return await upgrades.first_of(process.wait(send), self._until_killed(), self._receive(channels, process))
 
-    async def _receive(self, channels: Channels, process: Process | None) -> None:
+    async def _receive(self, channels: _Channels, process: Process | None) -> None:
         async for channel, data in channels.messages():
             if process and channel == STDIN:
                 await process.feed(data)
 
-    async def _send(self, channels: Channels, channel: int, data: bytes) -> None:
+    async def _send(self, channels: _Channels, channel: int, data: bytes) -> None:
         if self._wants(channel):
             await channels.send(channel, data.replace(b"\n", b"\r\n") if self.options["tty"] else data)
 

@@ -1,4 +1,4 @@
-"""The server's side of SPDY/3.1 inside a WebSocket, which is how kubectl forwards ports.
+"""The server's side of SPDY/3.1. kubectl speaks it inside a WebSocket to forward ports, and client-go on its own.
 
 It has only what `github.com/moby/spdystream` uses. That library ignores flow control, and no Python one is kept up.
 """

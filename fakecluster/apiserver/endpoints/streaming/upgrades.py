@@ -1,10 +1,11 @@
-"""What exec, attach and port-forward share: their admission, their refusals and their WebSocket handshake."""
+"""What exec, attach and port-forward share: their admission, their refusals and their handshake."""
 
 import asyncio
 from collections.abc import Collection, Coroutine
 from typing import Any, TypeVar
 
 from fakecluster import errors
+from fakecluster.apiserver.handler import SPDY, STREAM_PROTOCOL
 from fakecluster.apiserver.registry.generic import Registry
 from fakecluster.apiserver.request import Request, Response, RoutedRequest
 from fakecluster.kubelet.addresses import address_of_node
@@ -47,6 +48,13 @@ def is_websocket(request: Request) -> bool:
     return request.headers.get("Upgrade", "").lower() == "websocket"
 
 
+def asks_for_spdy(request: Request, protocol: str) -> bool:
+    """kubectl falls back to SPDY when its WebSocket is refused, as under a role that grants `create` but not `get`."""
+    offers = (value for name, value in request.headers.items() if name.lower() == STREAM_PROTOCOL.lower())
+    is_offered = any(protocol in map(str.strip, offer.split(",")) for offer in offers)
+    return is_offered and request.headers.get("Upgrade", "").upper() == SPDY
+
+
 def offered_protocols(request: Request) -> list[str]:
     return [each.strip() for each in request.headers.get("Sec-WebSocket-Protocol", "").split(",")]
 
@@ -54,8 +62,8 @@ def offered_protocols(request: Request) -> list[str]:
 def negotiate(request: Request, supported: Collection[str]) -> str:
     """The client's first choice that is supported. A client that names none gets the empty name. Raises ApiError."""
     if not is_websocket(request):
-        upgrade = request.headers.get("Upgrade")
-        raise errors.not_modelled(f"an upgrade to {upgrade}; use WebSocket, as kubectl does since version 1.31")
+        upgrade, inner = request.headers.get("Upgrade"), request.headers.get(STREAM_PROTOCOL, "no stream protocol")
+        raise errors.not_modelled(f"an upgrade to {upgrade} with {inner}; use WebSocket, or SPDY as client-go does")
     offered = offered_protocols(request)
     for protocol in offered:
         if protocol in supported:
