@@ -231,6 +231,8 @@ class Cluster(ABC):
         It waits in real time, for what a program outside does. Raises AssertionError with a diff.
         """
         __tracebackhide__ = True
+        if not (isinstance(fields, Mapping | None) and isinstance(condition, str)):
+            raise TypeError('wait_for() takes the fields as a dict, and one condition as in condition="Ready"')
 
         def fault(obj: Obj | None) -> str:
             return difference(fields or {}, obj) or (condition and unmet_condition(condition, obj or {}))

@@ -13,6 +13,8 @@ from schedcore.files.paths import read_path
 from schedcore.files.reader import read_text
 from schedcore.model.objects import Obj
 
+FROM_DICT = "<dict>"
+"""The source of an object that was given as a dict."""
 _LOOKS_LIKE_YAML = re.compile(r"\n|: |^\s*\{")
 
 
@@ -30,7 +32,7 @@ def documents_of(source: Any) -> list[Located]:
         case list() | tuple():
             return [document for each in source for document in documents_of(each)]
         case dict():
-            return [Located.of(_plain(source), "<dict>")]
+            return [Located.of(_plain(source), FROM_DICT)]
     if not hasattr(source, "to_dict"):
         raise TypeError(f"expected a path, YAML text, a dict or a client model, not {type(source).__name__}")
     name = type(source).__name__

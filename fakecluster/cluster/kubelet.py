@@ -80,6 +80,8 @@ class Pods:
 
     def overlook(self, *names: str) -> Self:
         """Start without these Secrets, ConfigMaps or claims, such as `tls`, `secret/tls` or `web-*`; or without any."""
+        if not all(name and isinstance(name, str) for name in names):
+            raise TypeError(f"overlook() takes each name as an argument of its own, and not {names!r}")
         return self._set({"overlook": ",".join(names) or "*"})
 
     def on_exec(self, function: Function) -> Self:
@@ -116,6 +118,8 @@ class Pods:
 
     def _set(self, settings: dict[str, str]) -> Self:
         for name, text in settings.items():
+            if not isinstance(text, str):
+                raise TypeError(f"{name} must be text, not {type(text).__name__}")
             if text:
                 SETTINGS[name](text)
         self._write({f"{PREFIX}{name}{self._suffix}": text for name, text in settings.items()})
@@ -158,6 +162,8 @@ class Kubelet:
 
     def pods(self, labels: str = "", *, image: str = "*", namespace: str = "", container: str = "") -> Pods:
         """All present and future pods that match a selector such as `app=web`, and an image such as `web:2*`."""
+        if not isinstance(labels, str):
+            raise TypeError(f'pods() takes a selector such as "app=web", not {labels!r}')
         requirements = tuple(self._parse_selector(labels))
 
         def write(annotations: dict[str, str]) -> None:

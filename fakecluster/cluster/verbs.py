@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
+from fakecluster.cluster.inputs import FROM_DICT
 from schedcore.errors import InputError
 from schedcore.files.documents import Located
 from schedcore.kube.api import JSON_PATCH, MERGE_PATCH, STRATEGIC_PATCH, Api, ApiError, group_path, path_of
@@ -15,9 +16,12 @@ _CASCADES = ("background", "foreground", "orphan")
 
 
 def in_namespace(manifest: Located, namespace: str, resource_of: Callable[[str], Resource | None]) -> Located:
-    """The manifest, put in the namespace. As with `kubectl -n`, one that names another is an InputError."""
-    obj = manifest.value
-    if (own := key_of(obj).namespace) not in ("", namespace):
+    """The manifest, put in the namespace. As with `kubectl -n`, one that names another is an InputError.
+
+    A dict in `default` is moved too, because the builders name that namespace when they are given none.
+    """
+    obj, own = manifest.value, key_of(manifest.value).namespace
+    if own not in ("", namespace) and (own, manifest.source) != ("default", FROM_DICT):
         group = obj["apiVersion"].rpartition("/")[0]
         resource = resource_of(f"{obj['kind']}.{group}".rstrip("."))
         if resource is None or resource.namespaced:

@@ -24,6 +24,28 @@ def cluster(request):
     loop.run(pool.close())
 
 
+def test_what_a_builder_makes_can_be_applied_to_any_namespace(cluster):
+    assert cluster.apply(builders.deployment("web"), namespace="shop")[0]["metadata"]["namespace"] == "shop"
+    with pytest.raises(InputError, match='names the namespace "default"'):
+        cluster.apply("apiVersion: v1\nkind: ConfigMap\nmetadata: {name: a, namespace: default}", namespace="shop")
+
+
+@pytest.mark.parametrize(
+    ("slip", "advice"),
+    [
+        (lambda cluster: cluster.wait_for("pod", "web", "Ready"), 'condition="Ready"'),
+        (lambda cluster: cluster.wait_for("pod", "web", condition=["Ready"]), 'condition="Ready"'),
+        (lambda cluster: cluster.kubelet.pods({"app": "web"}), "a selector such as"),
+        (lambda cluster: cluster.kubelet.pods().log(b"text"), "log must be text, not bytes"),
+        (lambda cluster: cluster.kubelet.pods().overlook(["tls"]), "each name as an argument"),
+        (lambda cluster: cluster.kubelet.pods().overlook(""), "each name as an argument"),
+    ],
+)
+def test_an_argument_of_the_wrong_form_is_refused_at_once(cluster, slip, advice):
+    with pytest.raises(TypeError, match=advice):
+        slip(cluster)
+
+
 def test_apply_to_a_namespace(cluster):
     role = manifest("rbac.authorization.k8s.io/v1", "ClusterRole", "reader", {"namespace": "ignored"})
     for _ in range(2):
