@@ -3,13 +3,13 @@
 As `pkg/controller/serviceaccount/tokens_controller.go`.
 """
 
-from base64 import b64encode
+from base64 import b64decode, b64encode
 from collections.abc import Iterable
 
 from fakecluster.runtime.controller import Context, Controller, Watch, changed, only
 from fakecluster.runtime.credentials import certificates
 from fakecluster.runtime.edits import save, with_annotations
-from fakecluster.runtime.signing import LEGACY_CLAIM, LEGACY_ISSUER
+from fakecluster.runtime.signing import LEGACY_CLAIM, LEGACY_ISSUER, unverified
 from schedcore.model.indexes import Index
 from schedcore.model.objects import Key, Obj, annotations_of, key_of, name_of, uid_of
 from schedcore.model.resources import SECRETS, SERVICE_ACCOUNTS
@@ -44,12 +44,20 @@ class TokensController(Controller):
         if account is None or (annotations_of(secret).get(_UID) or uid_of(account)) != uid_of(account):
             await self.api.delete(SECRETS, secret)
             return
-        data = {name: value for name, value in secret.get("data", {}).items() if value}
-        if not {"token", "namespace", "ca.crt"} <= data.keys():
-            fresh = {"token": self._token(account, key).encode(), "namespace": key.namespace.encode()}
-            fresh["ca.crt"] = certificates().authority_pem
-            data = secret.get("data", {}) | {name: b64encode(value).decode() for name, value in fresh.items()} | data
-            await save(self.api, SECRETS, secret, with_annotations(secret | {"data": data}, {_UID: uid_of(account)}))
+        data, wanted = secret.get("data", {}), {"ca.crt": certificates().authority_pem}
+        if not data.get("namespace"):
+            wanted["namespace"] = key.namespace.encode()
+        if not data.get("token") or self._is_of_another_cluster(b64decode(data["token"]), account):
+            wanted["token"] = self._token(account, key).encode()
+        fresh = data | {name: b64encode(value).decode() for name, value in wanted.items()}
+        if fresh != data:
+            await save(self.api, SECRETS, secret, with_annotations(secret | {"data": fresh}, {_UID: uid_of(account)}))
+
+    def _is_of_another_cluster(self, token: bytes, account: Obj) -> bool:
+        """Whether it came with its account in a snapshot or a dump, which hold no signing key."""
+        text = token.decode(errors="replace")
+        _, claims = unverified(text) or ({}, {})
+        return claims.get(f"{LEGACY_CLAIM}service-account.uid") == uid_of(account) and not self._signer.is_genuine(text)
 
     def _token(self, account: Obj, secret: Key) -> str:
         private = {

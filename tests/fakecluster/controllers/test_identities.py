@@ -68,6 +68,24 @@ def token_secret(name="token", **annotations):
     return manifest("v1", "Secret", name, metadata, type="kubernetes.io/service-account-token")
 
 
+def test_a_token_secret_keeps_a_token_that_it_is_given(kube):
+    kube.create(ACCOUNT, token_secret() | {"stringData": dict.fromkeys(("token", "namespace", "ca.crt"), "mine")})
+    eventually(lambda: b64decode(kube.get(token_secret())["data"]["ca.crt"]) == certificates().authority_pem)
+    assert {b64decode(kube.get(token_secret())["data"][name]) for name in ("token", "namespace")} == {b"mine"}
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_loaded_token_secret_is_renewed_and_a_forked_one_is_not(frozen, tmp_path):
+    frozen.apply([ACCOUNT, token_secret()])
+    frozen.save(tmp_path / "snapshot.json")
+    with frozen.fork() as fork:
+        assert fork.get("secret", "token") == frozen.get("secret", "token")
+    with FakeCluster(frozen_clock=True) as loaded, Rest(loaded.kubeconfig) as rest:
+        loaded.load(tmp_path / "snapshot.json")
+        tokens = (b64decode(each.get("secret", "token")["data"]["token"]).decode() for each in (frozen, loaded))
+        assert [rest.call("GET", "/api", headers=bearing(token)).code for token in tokens] == [401, 200]
+
+
 def test_a_token_secret(kube):
     account = kube.create(ACCOUNT)
     kube.create(token_secret(), token_secret("unused"), token_secret("stale", uid="another"))

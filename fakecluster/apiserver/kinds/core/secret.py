@@ -6,7 +6,7 @@ from base64 import b64decode, b64encode
 from collections.abc import Iterable, Mapping
 
 from fakecluster.apiserver.kinds.core.config_map import MAX_BYTES, validate_binary_data, validate_immutable_data
-from fakecluster.apiserver.kinds.strategy import Strategy, fill, not_modelled
+from fakecluster.apiserver.kinds.strategy import Strategy, fill
 from fakecluster.errors import REDACTED
 from fakecluster.validation.field import Field
 from schedcore.model.objects import Obj
@@ -38,8 +38,6 @@ class Secret(Strategy):
     def warnings(self, obj: Obj, old: Obj | None) -> Iterable[str]:
         if obj["type"] == _TLS and (problem := _key_pair_problem(obj["data"])):
             yield f"tls: {problem}"
-        if obj["type"] == _ACCOUNT_TOKEN:
-            yield not_modelled("service account tokens", "no token is added to the Secret")
 
 
 def _validate_type(secret: Field) -> None:
