@@ -37,6 +37,8 @@ class Request:
     """The one that the client showed, in DER."""
     needs: dict[tuple[str, AccessRequest], None] = field(default_factory=dict, repr=False, kw_only=True)
     """For `requests.rules`, each access that this has asked for, and as whom. Empty for the cluster's components."""
+    denial: str = field(default="", repr=False, kw_only=True)
+    """The message with which RBAC has refused it, for the report of a failed test."""
     info: request_info.RequestInfo = field(init=False)
 
     def __post_init__(self) -> None:

@@ -2,7 +2,7 @@
 
 from fakecluster.apiserver.admission.plugin import Plugin, forbidden
 from fakecluster.apiserver.attributes import Attributes, Operation
-from fakecluster.apiserver.auth.authorization import note_needs
+from fakecluster.apiserver.auth.authorization import denied, note_needs
 from fakecluster.apiserver.auth.rbac import AccessRequest, authorize
 from fakecluster.apiserver.auth.users import MASTERS
 from fakecluster.runtime.certificate_requests import CLIENT_SIGNER, organizations, parse_request
@@ -50,4 +50,5 @@ def _require(attributes: Attributes, verb: str) -> None:
     note_needs(attributes.request.raw, [access])
     choices = access, access._replace(name=f"{signer.partition('/')[0]}/*")
     if not any(authorize(attributes.cluster, attributes.user, each).allowed for each in choices):
-        raise forbidden(attributes, f"user not permitted to {verb} requests with signerName {show(signer)}")
+        why = f"user not permitted to {verb} requests with signerName {show(signer)}"
+        raise denied(attributes.request.raw, forbidden(attributes, why))

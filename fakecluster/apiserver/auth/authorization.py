@@ -14,6 +14,7 @@ from fakecluster.apiserver.registry.selector_syntax import parse_fields
 from fakecluster.apiserver.request import Request
 from fakecluster.validation import names
 from fakecluster.validation.field import show
+from schedcore.kube.api import ApiError
 from schedcore.kube.lister import Lister
 from schedcore.model.resources import NAMESPACES, Resource
 
@@ -44,7 +45,13 @@ def require(cluster: Lister, request: Request, access: AccessRequest) -> None:
     if not allowed:
         why = html.escape(f"User {show(request.user.username)} cannot {access.verb} {_target(access)}", quote=False)
         resource = Resource(f"{access.group}/", access.resource, "")
-        raise errors.forbidden(resource, access.name, f"{why}: {reason}" if reason else why)
+        raise denied(request, errors.forbidden(resource, access.name, f"{why}: {reason}" if reason else why))
+
+
+def denied(request: Request, error: ApiError) -> ApiError:
+    """Tell the request log that this error comes from the user's roles. A webhook or a quota may answer 403 too."""
+    request.denial = error.message
+    return error
 
 
 def require_create(cluster: Lister, request: Request) -> None:

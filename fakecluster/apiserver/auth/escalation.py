@@ -5,7 +5,7 @@ from itertools import chain, islice, product
 
 from fakecluster import errors
 from fakecluster.apiserver.attributes import Attributes
-from fakecluster.apiserver.auth.authorization import note_needs
+from fakecluster.apiserver.auth.authorization import denied, note_needs
 from fakecluster.apiserver.auth.rbac import AccessRequest, allows, authorize, held_rules, rules_of
 from fakecluster.validation.field import show, show_all
 from schedcore.kube.api import ApiError
@@ -36,7 +36,7 @@ def check_role(role: Obj, attributes: Attributes) -> None:
     if not why and aggregates and _escalation(_EVERYTHING, attributes):
         why = "must have cluster-admin privileges to use the aggregationRule"
     if why:
-        raise errors.forbidden(attributes.resource, name_of(role), why)
+        raise denied(attributes.request.raw, errors.forbidden(attributes.resource, name_of(role), why))
 
 
 def check_binding(binding: Obj, attributes: Attributes) -> None:
@@ -53,7 +53,7 @@ def check_binding(binding: Obj, attributes: Attributes) -> None:
     if rules is None:
         raise _not_found(reference, attributes)
     if why := _escalation(rules, attributes):
-        raise errors.forbidden(attributes.resource, name_of(binding), why)
+        raise denied(attributes.request.raw, errors.forbidden(attributes.resource, name_of(binding), why))
 
 
 def _changes_nothing(obj: Obj, attributes: Attributes) -> bool:

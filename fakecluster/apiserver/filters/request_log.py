@@ -8,14 +8,12 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, overload
 
-import msgspec
-
 from fakecluster.apiserver.auth.least_rules import least_rules
 from fakecluster.apiserver.auth.rbac import AccessRequest
 from fakecluster.apiserver.codec import decoding
 from fakecluster.apiserver.handler import Handler, Result, code_of
 from fakecluster.apiserver.registry.catalog import Catalog
-from fakecluster.apiserver.request import Request, Response
+from fakecluster.apiserver.request import Request
 from fakecluster.runtime.owner import Owner
 from schedcore.kube.api import ApiError
 from schedcore.model.objects import Obj, name_of
@@ -143,7 +141,7 @@ class RequestLog(Sequence[LoggedRequest]):
         self._entries: deque[LoggedRequest] = deque(maxlen=MAX_ENTRIES)
         self._needs: dict[tuple[str, AccessRequest], None] = {}
         self._denials: Counter[str] = Counter()
-        """The message of each 403, for the report of a failed test."""
+        """The message of each request that RBAC has refused, for the report of a failed test."""
         self._owner = Owner()
 
     def matching(
@@ -171,8 +169,7 @@ class RequestLog(Sequence[LoggedRequest]):
         self._needs.clear()
         self._denials.clear()
 
-    def _note_denial(self, response: Response) -> None:
-        message = msgspec.json.decode(response.body).get("message", "")
+    def _note_denial(self, message: str) -> None:
         if message in self._denials or len(self._denials) < MAX_ENTRIES:
             self._denials[message] += 1
 
@@ -205,8 +202,8 @@ def with_request_log(handler: Handler, requests: RequestLog) -> Handler:
             requests._needs |= request.needs
             logged._trim()
         logged.code = code_of(result)
-        if isinstance(result, Response) and result.code == 403:
-            requests._note_denial(result)
+        if request.denial:
+            requests._note_denial(request.denial)
         return result
 
     return log

@@ -176,11 +176,12 @@ def test_rules_cover_denied_requests_and_those_that_left_the_log(cluster):
     assert cluster.requests.rules() == []
 
 
-def test_the_report_lists_the_denied_requests(cluster):
+def test_the_report_lists_only_the_requests_that_rbac_has_denied(cluster):
+    assert code_of(client.CoreV1Api(cluster.api_client()).delete_namespace, "default") == 403
     with cluster.as_service_account("operator", "tools"):
         assert {code_of(client.CoreV1Api().list_node) for _ in range(2)} == {403}
     message = f'nodes is forbidden: User "{OPERATOR}" cannot list resource "nodes" in API group "" at the cluster scope'
-    assert f"Denied requests:\n  {message} (2 times)\n" in dict(sections({"it": cluster}))["it"]
+    assert f"Denied requests:\n  {message} (2 times)\nLast" in dict(sections({"it": cluster}))["it"]
 
 
 @pytest.mark.slow
