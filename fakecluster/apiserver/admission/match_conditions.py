@@ -12,6 +12,7 @@ from fakecluster.apiserver.cel.errors import EvalError, TooCostly
 from fakecluster.apiserver.cel.functions.authorization import Check, authorizer
 from fakecluster.apiserver.cel.offloading import without_stalling
 from fakecluster.apiserver.cel.program import OUT_OF_BUDGET, Budget
+from fakecluster.errors import aggregate
 from schedcore.model.objects import Key, Obj
 
 _LIMIT = 2_500_000
@@ -19,7 +20,7 @@ _LIMIT = 2_500_000
 
 
 def inputs_of(attributes: Attributes, request: Obj) -> dict[str, Any]:
-    """The values of the variables, given the AdmissionRequest with its `object` and `oldObject`."""
+    """The values of the variables, given the AdmissionRequest."""
     check = Check(
         partial(_ask, attributes),
         group=attributes.resource.group,
@@ -52,8 +53,8 @@ def all_hold(conditions: Iterable[Expression], inputs: dict[str, Any], variables
         raise EvalError(OUT_OF_BUDGET) from None
     if any(result is False for result in results):
         return False
-    if problems := list(dict.fromkeys(str(result) for result in results if isinstance(result, EvalError))):
-        raise EvalError(problems[0] if len(problems) == 1 else f"[{', '.join(problems)}]")
+    if problems := [str(result) for result in results if isinstance(result, EvalError)]:
+        raise EvalError(aggregate(problems))
     return True
 
 

@@ -32,7 +32,7 @@ class Versioned(NamedTuple):
         return cls(attributes, served, await shown(obj), await shown(attributes.old))
 
     def request(self) -> Obj:
-        """The AdmissionRequest, but for its `uid`, `object` and `oldObject`."""
+        """The AdmissionRequest, but for its `uid`."""
         attributes, asked = self.attributes, self.attributes.request.served
         optional = {
             "subResource": attributes.subresource,
@@ -50,6 +50,8 @@ class Versioned(NamedTuple):
             "userInfo": attributes.user.to_object(),
             "dryRun": attributes.is_dry_run,
             "options": _options(attributes),
+            "object": self.obj,
+            "oldObject": self.old,
         }
 
 

@@ -77,12 +77,13 @@ class Review(msgspec.Struct, Generic[_Response], rename="camel"):
 def decode(body: bytes, form: type[Review[_Response]]) -> Review[_Response]:
     """Raises WebhookError."""
     try:
-        return msgspec.json.decode(body.decode(errors="replace"), type=form)
+        review: Review[_Response] | None = msgspec.json.decode(body.decode(errors="replace"), type=form | None)
     except msgspec.ValidationError as error:
         raise WebhookError(f"json: cannot unmarshal the review: {error}") from None
     except (msgspec.DecodeError, RecursionError) as error:
         why = str(error) if body.lstrip().startswith(b"{") else _NO_MAPPING
         raise WebhookError(f"couldn't get version/kind; json parse error: {why}") from None
+    return review or form()
 
 
 def check_status(code: int, media_type: str, body: bytes) -> None:

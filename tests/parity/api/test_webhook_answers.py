@@ -88,6 +88,9 @@ def test_warnings(api, hooks, warnings, is_allowed):
         "repeated owners": ([add("/metadata/ownerReferences", [OWNER, OWNER])], 201),
         "no managed fields": ([{"op": "remove", "path": "/metadata/managedFields"}], 201),
         "broken managed fields": ([add("/metadata/managedFields/0/operation", "Guess")], 201),
+        "another kind": ([add("/kind", "Pod")], 500),
+        "an unknown version": ([add("/apiVersion", "v9")], 500),
+        "no kind": ([add("/kind", "")], 201),
         "an invalid result": ([add("/data/not valid", "2")], 422),
         "too much": ([add("/data/b", "x" * 2**21)], 422),
         "the wrong type": ([add("/data/b", 2)], 500),
@@ -207,6 +210,7 @@ async def hang_up(http):
 
 FAILURES = {
     "no response": lambda request: web.json_response(REVIEW),
+    "null": lambda request: web.json_response(text="null"),
     "another UID": lambda request: {"allowed": True, "uid": "other"},
     "no kind": with_uid,
     "the other version": lambda request: with_uid(request, **REVIEW | {"apiVersion": "admission.k8s.io/v1beta1"}),

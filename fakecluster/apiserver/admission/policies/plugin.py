@@ -124,7 +124,7 @@ async def _evaluations(policy: _Policy, bindings: list[_Binding], attributes: At
         except (ApiError, parameters.Misconfigured) as error:
             yield _misconfigured(policy, binding, error)
             continue
-        inputs = inputs_of(attributes, versioned.request() | {"object": versioned.obj, "oldObject": versioned.old})
+        inputs = inputs_of(attributes, versioned.request())
         yield _Evaluation(policy, binding, partial(_judge, policy, inputs, found, _namespace_object(attributes)))
 
 

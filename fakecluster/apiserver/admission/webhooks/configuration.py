@@ -38,7 +38,7 @@ class Webhook(NamedTuple):
             return None
         versioned, conditions = await Versioned.of(attributes, served), self.spec.get("matchConditions")
         try:
-            is_wanted = not conditions or await webhook_matches(conditions, attributes, review_request(versioned))
+            is_wanted = not conditions or await webhook_matches(conditions, attributes, versioned.request())
         except EvalError as error:
             if self.ignores_failure:
                 return None
@@ -54,10 +54,6 @@ class WebhookPlugin(Plugin):
 def configured(attributes: Attributes, configurations: Resource) -> list[Webhook]:
     """In the order of their configurations' names, and then as they are listed."""
     return attributes.cluster.derived(configurations, _webhooks_of)
-
-
-def review_request(versioned: Versioned) -> Obj:
-    return versioned.request() | {"object": versioned.obj, "oldObject": versioned.old}
 
 
 def _webhooks_of(configurations: list[Obj]) -> list[Webhook]:

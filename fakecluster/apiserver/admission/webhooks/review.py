@@ -10,7 +10,7 @@ import msgspec
 
 from fakecluster import errors
 from fakecluster.apiserver.admission.versioned import Versioned
-from fakecluster.apiserver.admission.webhooks.configuration import Webhook, review_request
+from fakecluster.apiserver.admission.webhooks.configuration import Webhook
 from fakecluster.apiserver.attributes import Attributes
 from fakecluster.apiserver.webhook.replies import Review, Status, WebhookError, decode
 from fakecluster.validation.field import show
@@ -50,7 +50,7 @@ async def ask(webhook: Webhook, versioned: Versioned, may_patch: bool) -> bytes:
     attributes, spec, uid = versioned.attributes, webhook.spec, str(uuid.uuid4())
     version = next((each for each in spec["admissionReviewVersions"] or () if each in ("v1", "v1beta1")), "v1")
     api_version = f"admission.k8s.io/{version}"
-    review = {"kind": "AdmissionReview", "apiVersion": api_version, "request": {"uid": uid} | review_request(versioned)}
+    review = {"kind": "AdmissionReview", "apiVersion": api_version, "request": {"uid": uid} | versioned.request()}
     seconds = min(spec.get("timeoutSeconds", 10), attributes.deadline - time.monotonic())
     reply = decode(await attributes.webhooks.call(spec["clientConfig"], review, seconds), Review[_Response])
     response = reply.response
