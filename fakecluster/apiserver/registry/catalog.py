@@ -65,10 +65,13 @@ def _preference(api_version: str) -> tuple[str, object]:
 
 
 def is_called(name: str, resource: Resource, entry: Obj) -> bool:
-    """Whether kubectl would take `name` for the resource, whose discovery entry is `entry`."""
+    """Whether kubectl would take `name` for the resource, whose discovery entry is `entry`.
+
+    The group may follow the name, and the version may come between them: `deployments.v1.apps`.
+    """
     word, _, group = name.lower().partition(".")
     spellings = (entry["kind"].lower(), entry["name"], entry["singularName"], *entry.get("shortNames", ()))
-    return word in spellings and group in ("", resource.group)
+    return word in spellings and group in ("", resource.group, f"{resource.version}.{resource.group}")
 
 
 @cache
