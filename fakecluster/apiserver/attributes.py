@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Literal, NamedTuple, TypeAlias
 
 from fakecluster.apiserver.auth.users import UserInfo
 from fakecluster.apiserver.storage.lister import StoreLister
+from schedcore.kube.api import ApiError
 from schedcore.model.objects import Key, Obj, name_of
 from schedcore.model.resources import NAMESPACES, Resource
 
@@ -24,6 +25,15 @@ class FollowUp(NamedTuple):
     method: str
     path: str
     body: Obj | None = None
+
+
+class Prerequisite(NamedTuple):
+    """An object that the server creates just before it stores another, and deletes again if that fails."""
+
+    resource: Resource
+    obj: Obj
+    refusal: Callable[[ApiError], ApiError]
+    """Gives the client's error from the one with which this object was refused."""
 
 
 @dataclass(slots=True)
@@ -85,6 +95,7 @@ class Attributes:
     """Set once a webhook has changed the object."""
     companions: list[Callable[[], list[tuple[Resource, Obj]]]] = field(default_factory=list)
     """Each gives other objects to store in the same step as this one. It is called just before, and may refuse."""
+    prerequisites: list[Prerequisite] = field(default_factory=list)
 
     @property
     def name(self) -> str:

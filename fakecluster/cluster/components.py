@@ -6,6 +6,8 @@ from typing import TypeAlias
 
 from fakecluster import kubelet
 from fakecluster.apiserver.admission.policies.status import PolicyStatusController
+from fakecluster.apiserver.kinds.core.services.cluster_ips import IPAddressRepair
+from fakecluster.apiserver.registry.definition_retries import DefinitionRetries
 from fakecluster.apiserver.storage.expiry import EventExpiry
 from fakecluster.controllers import (
     api_services,
@@ -45,6 +47,8 @@ STARTERS = (
     kubernetes_service.KubernetesServiceController,
 )
 """A new cluster is given what these would make first. No other controller may find work in a new cluster."""
+_OF_THE_SERVER = (DefinitionRetries, IPAddressRepair)
+"""They finish what a request has begun, so they have no switch."""
 
 
 def switches(scheduler_config: SchedulerConfig) -> dict[str, Iterable[Factory]]:
@@ -99,4 +103,4 @@ def select(choice: str, scheduler_config: SchedulerConfig) -> list[Factory]:
             chosen = chosen | {name} if name == word else chosen - {name}
         elif word != "none":
             raise InputError(f"unknown controller {word!r}; choose all, none, or from {', '.join(known)}")
-    return [factory for name, factories in known.items() if name in chosen for factory in factories]
+    return [*(each for name, factories in known.items() if name in chosen for each in factories), *_OF_THE_SERVER]

@@ -210,7 +210,11 @@ class FakeCluster(Cluster):
         return {"ssl_context": certificates().official_client, "ca_certs": None}
 
     def _route(self, source: str, target: Target) -> None:
-        self._instance.server.outbound.routes.add(source, target)
+        async def add(instance: Instance) -> None:
+            instance.server.outbound.routes.add(source, target)
+            self._manager.retry_now()  # A controller may have failed for lack of this route.
+
+        self._call(add)
 
     def _answer(self, answer: Answer) -> None:
         self._instance.server.answers.append(answer)

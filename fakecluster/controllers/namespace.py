@@ -6,18 +6,17 @@ from collections.abc import Iterable
 from fakecluster.runtime.controller import Context, Controller, Watch, WatchAll, only
 from fakecluster.runtime.edits import finalizers_of, save, with_condition, with_fields
 from fakecluster.runtime.lookups import RESTMapper
+from schedcore.kube.api import ApiError
 from schedcore.model.indexes import by_namespace
 from schedcore.model.objects import NAMESPACE_FINALIZER, Key, Obj, is_deleting, key_of
 from schedcore.model.resources import NAMESPACES, PODS, Resource
 
 _CONTENT, _FINALIZERS = "NamespaceContentRemaining", "NamespaceFinalizersRemaining"
+_FAILURE = "NamespaceDeletionContentFailure"
 _OK_CONDITIONS = {
     "NamespaceDeletionDiscoveryFailure": ("ResourcesDiscovered", "All resources successfully discovered"),
     "NamespaceDeletionGroupVersionParsingFailure": ("ParsedGroupVersions", "All legacy kube types successfully parsed"),
-    "NamespaceDeletionContentFailure": (
-        "ContentDeleted",
-        "All content successfully deleted, may be waiting on finalization",
-    ),
+    _FAILURE: ("ContentDeleted", "All content successfully deleted, may be waiting on finalization"),
     _CONTENT: ("ContentRemoved", "All content successfully removed"),
     _FINALIZERS: ("ContentHasNoFinalizers", "All content-preserving finalizers finished"),
 }
@@ -50,30 +49,48 @@ class NamespaceController(Controller):
             return
         # Pods go first, so that none outlives the policies and the secrets that it runs under.
         # While it waits for them, 1.34 reports that nothing is left.
-        pods = await self._empty(key.name, [PODS])
-        left = {} if pods else await self._empty(key.name, await self._mapper.resources())
+        failures: list[ApiError] = []
+        pods = await self._empty(key.name, [PODS], failures)
+        others = [] if pods else [each for each in await self._mapper.resources() if each != PODS]
+        left = await self._empty(key.name, others, failures)
         if pods or left:
             self._waiting.add(key.name)
-        namespace = await save(self.api, NAMESPACES, namespace, _reported(namespace, left, self.clock.now()), "status")
+        reported = _reported(namespace, left, failures, self.clock.now())
+        namespace = await save(self.api, NAMESPACES, namespace, reported, "status")
+        if failures:
+            raise failures[0]
         if not pods and not left:
-            others = [finalizer for finalizer in namespace["spec"]["finalizers"] if finalizer != NAMESPACE_FINALIZER]
-            await self.api.update(NAMESPACES, with_fields(namespace, "spec", finalizers=others or None), "finalize")
+            kept = [finalizer for finalizer in namespace["spec"]["finalizers"] if finalizer != NAMESPACE_FINALIZER]
+            await self.api.update(NAMESPACES, with_fields(namespace, "spec", finalizers=kept or None), "finalize")
 
-    async def _empty(self, namespace: str, resources: list[Resource]) -> dict[Resource, list[Obj]]:
-        """Deletes all objects of these resources in the namespace, and returns those that are still there."""
+    async def _empty(
+        self, namespace: str, resources: list[Resource], failures: list[ApiError]
+    ) -> dict[Resource, list[Obj]]:
+        """Deletes all objects of these resources in the namespace, and returns those that are still there.
+
+        A resource that cannot be emptied is added to `failures` instead, and does not hold up the others.
+        """
         left = {}
         for resource in resources:
-            if resource.namespaced and (found := await self.api.list(resource, namespace)):
-                for obj in found:
-                    if not is_deleting(obj):
-                        await self.api.delete(resource, obj, propagationPolicy="Background")
-                left[resource] = await self.api.list(resource, namespace)
+            try:
+                if resource.namespaced and (found := await self.api.list(resource, namespace)):
+                    for obj in found:
+                        if not is_deleting(obj):
+                            await self.api.delete(resource, obj, propagationPolicy="Background")
+                    left[resource] = await self.api.list(resource, namespace)
+            except ApiError as error:
+                if error.is_stale:
+                    raise
+                failures.append(error)
         return {resource: objects for resource, objects in left.items() if objects}
 
 
-def _reported(namespace: Obj, left: dict[Resource, list[Obj]], now: float) -> Obj:
+def _reported(namespace: Obj, left: dict[Resource, list[Obj]], failures: list[ApiError], now: float) -> Obj:
     held = Counter(finalizer for objects in left.values() for obj in objects for finalizer in finalizers_of(obj))
     problems = {}
+    if failures:
+        why = f"{len(failures)} remaining: {', '.join(sorted(error.message for error in failures))}"
+        problems[_FAILURE] = "ContentDeletionFailed", f"Failed to delete all resource types, {why}"
     if left:
         counts = sorted(
             f"{each.plural}.{each.group} has {len(objects)} resource instances" for each, objects in left.items()

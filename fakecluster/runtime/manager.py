@@ -46,6 +46,10 @@ class Manager:
     def has_retries(self) -> bool:
         return any(queue.attempts for queue in self._queues)
 
+    def retry_now(self) -> None:
+        for queue in self._own:
+            queue.retry_now()
+
     async def settle(self, timeout: float = SETTLE_SECONDS) -> None:
         """Wait until no controller has work. A timer that is not due yet is no work."""
         deadline = asyncio.get_running_loop().time() + timeout

@@ -41,7 +41,7 @@ class Routes:
 def parse_route(source: str, target: str) -> tuple[str, Target]:
     """Raises InputError."""
     origin, url = _origin(source), _origin(target)
-    if not (is_service(source) or (origin and origin.explicit_port is None)):
+    if not ((isinstance(source, str) and is_service(source)) or (origin and origin.explicit_port is None)):
         raise InputError(f"cannot route {source!r}: give NAMESPACE/SERVICE, NAMESPACE/*, * or https://HOST")
     if not url and target != OFF:
         raise InputError(f'cannot route {source} to {target!r}: give https://HOST:PORT with no path, or "{OFF}"')

@@ -86,6 +86,11 @@ class WorkQueue:
         for key in self._controller.held_back():
             self._add(key)
 
+    def retry_now(self) -> None:
+        """Cut short the back-off of each key whose step has failed."""
+        for key in self.attempts:
+            self._add(key)
+
     def cancel(self) -> None:
         """Take no further step."""
         self._stopped = True

@@ -1,11 +1,12 @@
-"""Makes the requests that follow a write, as the controllers inside a real API server would a moment later."""
+"""The requests that the server makes itself around a write, as its allocators and its own controllers would."""
 
 import asyncio
 import logging
 from collections.abc import Callable, Iterable
 
-from fakecluster.apiserver.attributes import FollowUp
-from schedcore.kube.api import JSON, MERGE_PATCH, Api, ApiError
+from fakecluster.apiserver.attributes import FollowUp, Prerequisite
+from schedcore.kube.api import JSON, MERGE_PATCH, Api, ApiError, path_of
+from schedcore.model.objects import key_of
 
 log = logging.getLogger(__name__)
 
@@ -15,8 +16,21 @@ class FollowUps:
         self._api = api
         self._detached: set[asyncio.Task[None]] = set()
 
+    async def create(self, prerequisites: Iterable[Prerequisite]) -> None:
+        """Raises ApiError."""
+        for resource, obj, refusal in prerequisites:
+            try:
+                await self._api.create(resource, obj)
+            except ApiError as error:
+                raise refusal(error) from None
+
+    async def delete(self, prerequisites: Iterable[Prerequisite]) -> None:
+        await self.run(
+            lambda: [FollowUp("DELETE", path_of(each.resource, *key_of(each.obj))) for each in prerequisites]
+        )
+
     async def run(self, plan: Callable[[], Iterable[FollowUp]]) -> None:
-        """Send the requests that `plan` yields.
+        """Send the requests that `plan` yields. What a webhook refuses is left to a controller, which tries again.
 
         The write is already stored, so if the client disconnects they go on in a task of their own. That task calls
         `plan` again, which yields what is still to do.
@@ -30,8 +44,13 @@ class FollowUps:
             raise
 
     async def _send(self, follow_ups: Iterable[FollowUp]) -> None:
-        for method, path, body in follow_ups:
+        for follow_up in follow_ups:
             try:
-                await self._api.request(method, path, body, MERGE_PATCH if method == "PATCH" else JSON)
+                await send(self._api, follow_up)
             except ApiError as error:  # The client's own write has succeeded, and it must hear so.
-                log.log(logging.DEBUG if error.is_stale else logging.WARNING, "%s %s: %s", method, path, error)
+                log.debug("%s %s: %s", follow_up.method, follow_up.path, error)
+
+
+async def send(api: Api, follow_up: FollowUp) -> None:
+    method, path, body = follow_up
+    await api.request(method, path, body, MERGE_PATCH if method == "PATCH" else JSON)

@@ -150,11 +150,17 @@ class Registry:
             attributes.reservations.release()
 
     async def commit(self, request: RoutedRequest, obj: Obj, old: Obj | None, attributes: Attributes) -> Obj:
-        """`write`, and then the follow-up requests if anything was stored."""
+        """`write` after its prerequisites, and then the follow-up requests if anything was stored."""
         served = request.served
         stored = await self.converter.to_storage(request, obj) if served.conversion else None
+        if attributes.prerequisites:
+            await self._follow_ups.create(attributes.prerequisites)
         revision = self.store.revision
-        written = self.write(request, obj, old, attributes, stored)
+        try:
+            written = self.write(request, obj, old, attributes, stored)
+        except (ApiError, Conflict):
+            await self._follow_ups.delete(attributes.prerequisites)
+            raise
         if self.store.revision != revision:
             await self._follow_up(request, obj, old, attributes)
         if stored is None or written is old:

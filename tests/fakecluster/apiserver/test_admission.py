@@ -203,9 +203,10 @@ async def test_services_that_wait_together_get_an_address_and_a_port_each():
 
 async def test_a_client_that_leaves_does_not_cut_the_follow_ups_short():
     api, plugin = await start()
-    async with plugin.holding("validate", api.create(SERVICES, service("a", clusterIP="198.51.100.9")), 1) as task:
+    obj = await api.create(SERVICES, service("a", clusterIP="198.51.100.9"))
+    async with plugin.holding("validate", api.delete(SERVICES, obj), after=1) as task:  # The IPAddress waits.
         task.cancel()
-    while not await api.find(IP_ADDRESSES, Key("", "198.51.100.9")):
+    while await api.find(IP_ADDRESSES, Key("", "198.51.100.9")):
         await asyncio.sleep(0)
     assert task.cancelled()
 
@@ -229,11 +230,12 @@ async def test_a_waiting_transaction_yields_its_address_to_a_service_that_reserv
     assert await server.api.find(SERVICES, Key("default", "b"))
 
 
-async def test_a_service_deleted_before_its_address_is_recorded_frees_it():
+async def test_a_service_that_loses_its_name_while_its_address_is_recorded_frees_it():
     api, plugin = await start()
     obj = service("a", clusterIP="198.51.100.9")
-    async with plugin.holding("validate", api.create(SERVICES, obj), after=1):  # The IPAddress waits.
-        await api.request("DELETE", path_of(SERVICES, "default", "a"))
+    async with plugin.holding("validate", api.create(SERVICES, obj), after=1) as task:  # The IPAddress waits.
+        await api.create(SERVICES, service("a", clusterIP="198.51.100.10"))
+    assert "already exists" in str(task.exception())
     assert await api.find(IP_ADDRESSES, Key("", "198.51.100.9")) is None
 
 

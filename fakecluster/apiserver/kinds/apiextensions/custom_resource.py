@@ -77,7 +77,7 @@ class CustomResource(Strategy):
 
     def follow_ups(self, obj: Obj | None, old: Obj | None, attributes: Attributes) -> Iterable[FollowUp]:
         if obj is None and self._is_terminating:
-            yield from lifecycle.release_if_empty(self._resource.name, attributes)
+            yield from lifecycle.release_if_empty(self._resource.name, attributes.cluster, attributes.now)
 
     def generation_basis(self, obj: Obj) -> Any:
         return {field: value for field, value in obj.items() if field not in self._uncounted}

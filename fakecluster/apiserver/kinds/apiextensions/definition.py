@@ -70,7 +70,7 @@ class CustomResourceDefinition(Strategy):
             yield from cel_compilation.rule_warnings(versions.schema_of(version))
 
     def follow_ups(self, obj: Obj | None, old: Obj | None, attributes: Attributes) -> Iterable[FollowUp]:
-        return lifecycle.reconcile(obj or old or {}, attributes)
+        return lifecycle.reconcile(obj or old or {}, attributes.cluster, attributes.now)
 
     def generation_basis(self, obj: Obj) -> Any:
         return obj["spec"]

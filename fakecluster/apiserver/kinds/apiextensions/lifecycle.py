@@ -6,8 +6,10 @@ As the controllers in `k8s.io/apiextensions-apiserver/pkg/controller`.
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from fakecluster.apiserver.attributes import Attributes, FollowUp
+from fakecluster.apiserver.attributes import FollowUp
 from fakecluster.apiserver.kinds.conditions import merged
+from fakecluster.apiserver.storage.lister import StoreLister
+from fakecluster.errors import aggregate
 from schedcore.kube.api import path_of
 from schedcore.model.indexes import Index
 from schedcore.model.objects import Key, Obj, annotations_of, dig, has_condition, is_deleting, key_of, name_of
@@ -67,39 +69,39 @@ _BY_HELD_NAME = Index(CRDS, _held_names)
 _WAITING_BY_GROUP = Index(CRDS, lambda each: [] if has_condition(each, "NamesAccepted") else [each["spec"]["group"]])
 
 
-def reconcile(changed: Obj, attributes: Attributes) -> Iterator[FollowUp]:
+def reconcile(changed: Obj, cluster: StoreLister, now: str) -> Iterator[FollowUp]:
     """Reconcile the CRD, and those of its group that wait for a name, which it may have given up."""
-    waiting = attributes.cluster.find(_WAITING_BY_GROUP, changed["spec"]["group"])
+    waiting = cluster.find(_WAITING_BY_GROUP, changed["spec"]["group"])
     for name in dict.fromkeys(map(name_of, (changed, *waiting))):
-        if definition := attributes.cluster.get(CRDS, Key("", name)):
-            yield from (_finalize if is_deleting(definition) else _establish)(definition, attributes)
+        if definition := cluster.get(CRDS, Key("", name)):
+            yield from (_finalize if is_deleting(definition) else _establish)(definition, cluster, now)
 
 
-def release_if_empty(name: str, attributes: Attributes) -> Iterator[FollowUp]:
+def release_if_empty(name: str, cluster: StoreLister, now: str) -> Iterator[FollowUp]:
     """Let a terminating definition go once it has no objects."""
-    definition = attributes.cluster.get(CRDS, Key("", name))
+    definition = cluster.get(CRDS, Key("", name))
     if definition is None or not is_deleting(definition):
         return
     finalizers = definition["metadata"].get("finalizers", ())
-    if CLEAN_UP in finalizers and attributes.cluster.is_empty(stored_resource(definition)):
+    if CLEAN_UP in finalizers and cluster.is_empty(stored_resource(definition)):
         done = _Condition("Terminating", "False", "InstanceDeletionCompleted", "removed all instances")
         patch = {
             "metadata": {"finalizers": [each for each in finalizers if each != CLEAN_UP]},
-            "status": {"conditions": _with_conditions(definition, attributes.now, done)},
+            "status": {"conditions": _with_conditions(definition, now, done)},
         }
         yield FollowUp("PATCH", f"{path_of(CRDS, '', name)}/status", patch)
 
 
-def _finalize(definition: Obj, attributes: Attributes) -> Iterator[FollowUp]:
+def _finalize(definition: Obj, cluster: StoreLister, now: str) -> Iterator[FollowUp]:
     resource = stored_resource(definition)
-    for obj in attributes.cluster.all(resource):
+    for obj in cluster.all(resource):
         if not is_deleting(obj):
             yield FollowUp("DELETE", path_of(resource, *key_of(obj)))
-    yield from release_if_empty(name_of(definition), attributes)
+    yield from release_if_empty(name_of(definition), cluster, now)
 
 
-def _establish(definition: Obj, attributes: Attributes) -> Iterator[FollowUp]:
-    accepted, verdict = _accept_names(definition, attributes)
+def _establish(definition: Obj, cluster: StoreLister, now: str) -> Iterator[FollowUp]:
+    accepted, verdict = _accept_names(definition, cluster)
     conditions = [*_approval(definition), verdict]
     if not is_established(definition):
         conditions.append(
@@ -107,26 +109,23 @@ def _establish(definition: Obj, attributes: Attributes) -> Iterator[FollowUp]:
             if verdict.status == "True"
             else _Condition("Established", "False", "NotAccepted", "not all names are accepted")
         )
-    status = {"acceptedNames": accepted, "conditions": _with_conditions(definition, attributes.now, *conditions)}
+    status = {"acceptedNames": accepted, "conditions": _with_conditions(definition, now, *conditions)}
     if definition["status"] | status != definition["status"]:
         status["acceptedNames"] = dict.fromkeys(definition["status"]["acceptedNames"]) | accepted
         yield FollowUp("PATCH", f"{path_of(CRDS, '', name_of(definition))}/status", {"status": status})
 
 
-def _accept_names(definition: Obj, attributes: Attributes) -> tuple[Obj, _Condition]:
+def _accept_names(definition: Obj, cluster: StoreLister) -> tuple[Obj, _Condition]:
     """Each name that no other definition of the group holds. Of several conflicts, the last is reported."""
     wanted, accepted = definition["spec"]["names"], dict(definition["status"]["acceptedNames"])
     own = _held_names(definition)
     verdict = _Condition("NamesAccepted", "True", "NoConflicts", "no conflicts found")
     for field, reason in _CONFLICTS.items():
         spellings = {name: _spelling(definition["spec"]["group"], field, name) for name in _listed(wanted.get(field))}
-        taken = [
-            name for name, each in spellings.items() if attributes.cluster.count(_BY_HELD_NAME, each) > (each in own)
-        ]
+        taken = [name for name, each in spellings.items() if cluster.count(_BY_HELD_NAME, each) > (each in own)]
         clashes = [f'"{name}" is already in use' for name in taken]
         if clashes:
-            message = clashes[0] if len(clashes) == 1 else f"[{', '.join(clashes)}]"
-            verdict = _Condition("NamesAccepted", "False", reason, message)
+            verdict = _Condition("NamesAccepted", "False", reason, aggregate(clashes))
         else:
             accepted[field] = wanted.get(field)
     accepted["categories"] = wanted.get("categories")

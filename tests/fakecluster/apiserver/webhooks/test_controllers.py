@@ -4,9 +4,11 @@ import threading
 
 import pytest
 
-from tests.support.objects import deployment, manifest, namespace, pod
-from tests.support.rest import eventually
+from fakecluster import InputError
+from tests.support.objects import config_map, definition, deployment, manifest, namespace, pod
+from tests.support.rest import eventually, url
 from tests.support.webhooks import add, allow, configuration, deny, patching, rule
+from tests.support.workloads import condition
 
 NOT_THE_TEST = [{"name": "others", "expression": "request.userInfo.username != 'admin'"}]
 
@@ -89,3 +91,69 @@ def test_the_other_controllers_go_on_while_one_waits(frozen, hooks):
         released.set()
     frozen.settle()
     assert len(frozen.list("pods")) == 2
+
+
+def test_a_route_ends_the_back_off(frozen, hooks):
+    frozen.apply([configuration("Mutating", hooks.hook_behind_service(rules=[rule("pods")])), deployment("web", 1)])
+    assert frozen.list("pods") == []
+    frozen.route("*", "off")
+    assert len(frozen.list("pods")) == 1
+
+
+def test_a_namespace_says_what_it_cannot_delete_and_deletes_the_rest(kube, hooks):
+    kept, secret = config_map(namespace="shop"), manifest("v1", "Secret", "key", {"namespace": "shop"})
+    kube.create(namespace("shop"), kept, secret)
+    kube.create(configuration("Validating", hooks.hook("a", deny, [rule("configmaps", "DELETE")])))
+    eventually(lambda: kube.call("DELETE", url(kept), dryRun="All").code == 403)
+    kube.delete(namespace("shop"))
+    failure = eventually(lambda: condition(kube.get(namespace("shop")), "NamespaceDeletionContentFailure"))
+    hooks.handlers["/a"] = allow
+    assert (failure["status"], failure["reason"], failure["message"]) == (
+        "True",
+        "ContentDeletionFailed",
+        'Failed to delete all resource types, 1 remaining: admission webhook "a.example.com" denied the request: '
+        "not today",
+    )
+    assert not kube.exists(secret)
+
+
+def test_a_definition_is_established_and_removed_once_a_webhook_allows_it(frozen, hooks):
+    statuses = rule("customresourcedefinitions/status", "UPDATE", "*")
+    frozen.apply([configuration("Validating", hooks.hook("a", deny, [statuses])), definition("Widget")])
+    frozen.clock.advance("1m")
+    with pytest.raises(LookupError):
+        frozen.list("widgets")
+    with frozen.fork() as fork:
+        hooks.handlers["/a"] = allow
+        fork.clock.advance("2m")
+        assert fork.list("widgets.v1.example.com") == []
+        hooks.handlers["/a"] = deny
+        fork.delete("crd", "widgets.example.com")
+        fork.clock.advance("1m")
+        assert fork.list("crd")
+        hooks.handlers["/a"] = allow
+        fork.clock.advance("2m")
+        assert fork.list("crd") == []
+
+
+def test_a_service_needs_its_ip_address_and_one_that_is_left_over_is_deleted(frozen, hooks):
+    def service(name, **spec):
+        return manifest("v1", "Service", name, spec={"ports": [{"port": 80}], **spec})
+
+    frozen.apply([service("old"), configuration("Validating", hooks.hook("a", deny, [rule("ipaddresses", "*", "*")]))])
+    with pytest.raises(InputError, match="failed to allocate a serviceIP: range is full"):
+        frozen.apply(service("new"))
+    with pytest.raises(InputError, match=r"failed to allocate IP 198\.51\.100\.9: admission webhook"):
+        frozen.apply(service("new", clusterIP="198.51.100.9"))
+    frozen.delete("service", "old")
+    hooks.handlers["/a"] = allow
+    assert len(frozen.list("ipaddresses")) == 2
+    frozen.clock.advance("1m")
+    assert [each["spec"]["parentRef"]["name"] for each in frozen.list("ipaddresses")] == ["kubernetes"]
+
+
+def test_a_patch_cannot_change_the_kind_of_a_custom_object(frozen, hooks):
+    renaming = hooks.hook("a", patching(add("/kind", "Gadget")), [rule("widgets", group="*")])
+    frozen.apply([definition("Widget"), configuration("Mutating", renaming)])
+    with pytest.raises(InputError, match='Invalid value: "Gadget": must be Widget'):
+        frozen.apply(manifest("example.com/v1", "Widget", "a"))

@@ -3,26 +3,33 @@
 As `pkg/registry/core/service/ipallocator`.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from ipaddress import IPv4Network
 from itertools import chain
 
-from fakecluster.apiserver.attributes import Attributes, FollowUp
+from fakecluster import errors
+from fakecluster.apiserver.attributes import Attributes, FollowUp, Prerequisite
 from fakecluster.apiserver.kinds.strategy import not_modelled
+from fakecluster.runtime.controller import Controller, Watch, only
 from fakecluster.validation import addresses
 from fakecluster.validation.field import Field
 from schedcore.kube.api import ApiError, path_of
 from schedcore.model.indexes import Index
-from schedcore.model.objects import Key, Obj, has_condition, is_deleting, key_of
+from schedcore.model.objects import Key, Obj, has_condition, is_deleting, labels_of, name_of
 from schedcore.model.resources import SERVICES, Resource
+from schedcore.model.times import parse_timestamp
 
 DEFAULT_RANGE = IPv4Network("198.51.100.0/24")
 IP_ADDRESSES = Resource("networking.k8s.io/v1", "ipaddresses", "IPAddress", namespaced=False)
 SERVICE_CIDRS = Resource("networking.k8s.io/v1", "servicecidrs", "ServiceCIDR", namespaced=False)
+_MANAGED_BY = "ipaddress.kubernetes.io/managed-by"
 _LABELS = {
     "ipaddress.kubernetes.io/ip-family": "IPv4",
-    "ipaddress.kubernetes.io/managed-by": "ipallocator.k8s.io",
+    _MANAGED_BY: "ipallocator.k8s.io",
 }
+_GRACE_SECONDS = 60
+"""How long an IPAddress may wait for its Service to be stored."""
+_FULL = "failed to allocate a serviceIP: range is full"
 
 
 def _held_by(service: Obj | None) -> list[str]:
@@ -33,7 +40,7 @@ def _held_by(service: Obj | None) -> list[str]:
 _HOLDERS = Index(SERVICES, _held_by)
 
 
-def allocate(spec: Field, attributes: Attributes) -> None:
+def allocate(service: Key, spec: Field, attributes: Attributes) -> None:
     """Choose an address, or check the one that is asked for. A dry run checks nothing, and shows a placeholder."""
     asked = spec["clusterIP"].value
     if asked is None:
@@ -43,27 +50,55 @@ def allocate(spec: Field, attributes: Attributes) -> None:
         return
     if asked and (obstacle := _obstacle(address, attributes)):
         spec["clusterIPs"].invalid(f"failed to allocate IP {asked}: {obstacle}")
-    else:
-        attributes.reservations.add(str(address))
+        return
+
+    def refusal(error: ApiError) -> ApiError:
+        """A real server tries each address in turn, and so finds its range full."""
+        if not asked:
+            return errors.internal(_FULL)
+        spec["clusterIPs"].invalid(f"failed to allocate IP {asked}: {error.message}")
+        return errors.invalid(SERVICES, service.name, spec.causes)
+
+    attributes.reservations.add(str(address))
+    attributes.prerequisites.append(Prerequisite(IP_ADDRESSES, _address_object(str(address), service), refusal))
 
 
-def record(service: Obj | None, old: Obj | None, attributes: Attributes) -> Iterator[FollowUp]:
-    """Create and delete IPAddress objects to match a change of a Service."""
-    held, before = _held_by(service), _held_by(old)
-    for name in before:
-        if name not in held and attributes.cluster.get(IP_ADDRESSES, Key("", name)):
+def _address_object(address: str, service: Key) -> Obj:
+    parent = {"resource": SERVICES.plural, **service._asdict()}
+    return {"metadata": {"name": address, "labels": _LABELS}, "spec": {"parentRef": parent}}
+
+
+def release(service: Obj | None, old: Obj | None, attributes: Attributes) -> Iterator[FollowUp]:
+    """Delete the IPAddress of an address that a Service has given up."""
+    for name in _held_by(old):
+        if name not in _held_by(service) and attributes.cluster.get(IP_ADDRESSES, Key("", name)):
             yield FollowUp("DELETE", path_of(IP_ADDRESSES, name=name))
-    for name in held:
-        if service and name not in before:
-            parent = {"resource": SERVICES.plural, **key_of(service)._asdict()}
-            body = {"metadata": {"name": name, "labels": _LABELS}, "spec": {"parentRef": parent}}
-            yield FollowUp("POST", path_of(IP_ADDRESSES), body)
-            if not attributes.cluster.find(_HOLDERS, name):  # The Service went while that request waited in admission.
-                yield FollowUp("DELETE", path_of(IP_ADDRESSES, name=name))
 
 
-def internal_error(cause: str) -> ApiError:
-    return ApiError(500, "InternalError", f"Internal error occurred: {cause}", {"causes": [{"message": cause}]})
+class IPAddressRepair(Controller):
+    """Deletes an IPAddress that is left without its Service, as after a refusal by a webhook. As `repairip.go`."""
+
+    program = "kube-apiserver"
+
+    def watches(self) -> Iterable[Watch]:
+        def given_up(old: Obj | None, new: Obj | None) -> list[Key]:
+            return [Key("", name) for name in _held_by(old) if name not in _held_by(new)]
+
+        return only(IP_ADDRESSES, self._is_leaked), Watch(SERVICES, given_up, replays=False)
+
+    def _is_leaked(self, address: Obj) -> bool:
+        is_ours = labels_of(address).get(_MANAGED_BY) == _LABELS[_MANAGED_BY]
+        return is_ours and not self.lister.count(_HOLDERS, name_of(address))
+
+    async def reconcile(self, key: Key) -> float | None:
+        address = self.lister.get(IP_ADDRESSES, key)
+        if address is None or not self._is_leaked(address):
+            return None
+        left = parse_timestamp(address["metadata"]["creationTimestamp"]) + _GRACE_SECONDS - self.clock.now()
+        if left > 0:
+            return left
+        await self.api.delete(IP_ADDRESSES, address)
+        return None
 
 
 def _ranges(attributes: Attributes) -> list[IPv4Network]:
@@ -97,7 +132,7 @@ def _free_address(attributes: Attributes) -> str:
     attributes.warnings.append(
         not_modelled(f"a service range larger than {DEFAULT_RANGE}", "create a ServiceCIDR for more")
     )
-    raise internal_error("failed to allocate a serviceIP: range is full")
+    raise errors.internal(_FULL)
 
 
 def search_order(pool: range, attributes: Attributes) -> Iterator[int]:

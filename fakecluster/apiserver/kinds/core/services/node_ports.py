@@ -1,8 +1,9 @@
 """Allocates node ports, including the health check's. As `pkg/registry/core/service/portallocator`."""
 
+from fakecluster import errors
 from fakecluster.apiserver.attributes import Attributes
 from fakecluster.apiserver.kinds.core.services import traits
-from fakecluster.apiserver.kinds.core.services.cluster_ips import internal_error, search_order
+from fakecluster.apiserver.kinds.core.services.cluster_ips import search_order
 from fakecluster.validation.field import Field
 from schedcore.model.indexes import Index
 from schedcore.model.objects import Obj
@@ -44,7 +45,7 @@ class _Pool:
         for number in placeholders if self._attributes.is_dry_run else search_order(_RANGE, self._attributes):
             if number not in avoided and not self.take(number):
                 return number
-        raise internal_error("failed to allocate a nodePort: range is full")
+        raise errors.internal("failed to allocate a nodePort: range is full")
 
 
 def allocate_node_ports(spec: Field, before: Obj | None, attributes: Attributes) -> None:
@@ -60,7 +61,7 @@ def allocate_node_ports(spec: Field, before: Obj | None, attributes: Attributes)
     if asked is None:
         spec.value["healthCheckNodePort"] = pool.take_any(set())
     elif obstacle := pool.take(asked):
-        raise internal_error(f"failed to allocate requested HealthCheck NodePort {asked}: {obstacle}")
+        raise errors.internal(f"failed to allocate requested HealthCheck NodePort {asked}: {obstacle}")
 
 
 def _allocate_first(spec: Field, pool: _Pool) -> None:

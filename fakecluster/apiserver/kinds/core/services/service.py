@@ -12,7 +12,7 @@ from fakecluster.apiserver.kinds.core.services.node_ports import allocate_node_p
 from fakecluster.apiserver.kinds.strategy import Strategy, fill, not_modelled
 from fakecluster.validation import addresses, names
 from fakecluster.validation.field import Field
-from schedcore.model.objects import Obj, annotations_of, name_of
+from schedcore.model.objects import Obj, annotations_of, key_of, name_of
 from schedcore.model.resources import SERVICES
 
 _AFFINITY_SECONDS = 3 * 3600
@@ -89,7 +89,7 @@ class Service(Strategy):
             yield not_modelled("load balancers", "the Service gets no address in its status")
 
     def follow_ups(self, obj: Obj | None, old: Obj | None, attributes: Attributes) -> Iterable[FollowUp]:
-        return cluster_ips.record(obj, old, attributes)
+        return cluster_ips.release(obj, old, attributes)
 
 
 def _allocate(obj: Obj, before: Obj | None, attributes: Attributes) -> None:
@@ -97,7 +97,7 @@ def _allocate(obj: Obj, before: Obj | None, attributes: Attributes) -> None:
     if traits.has_cluster_ip(spec.value):
         families.init_ip_families(spec, before or {})
         if not spec.causes and not (before and traits.has_cluster_ip(before)):
-            cluster_ips.allocate(spec, attributes)
+            cluster_ips.allocate(key_of(obj), spec, attributes)
     if not spec.causes and traits.may_have_node_ports(spec.value):
         allocate_node_ports(spec, before, attributes)
     if spec.causes:
