@@ -2,13 +2,13 @@
 
 from collections.abc import Iterable
 
+from fakecluster.kubelet.references import ROOT_CERTIFICATE
 from fakecluster.runtime.controller import Controller, Watch, itself, related
 from fakecluster.runtime.credentials import certificates
 from fakecluster.runtime.edits import with_annotations
 from schedcore.model.objects import Key, Obj, annotations_of, is_deleting, key_of
 from schedcore.model.resources import CONFIG_MAPS, NAMESPACES
 
-_NAME = "kube-root-ca.crt"
 _DESCRIPTION = "kubernetes.io/description"
 _PURPOSE = (
     "Contains a CA bundle that can be used to verify the kube-apiserver when using internal endpoints such as the "
@@ -24,7 +24,7 @@ class RootCAPublisher(Controller):
         return itself(NAMESPACES), related(CONFIG_MAPS, _namespace_if_ours)
 
     async def reconcile(self, key: Key) -> None:
-        namespace, own = self.lister.get(NAMESPACES, key), Key(key.name, _NAME)
+        namespace, own = self.lister.get(NAMESPACES, key), Key(key.name, ROOT_CERTIFICATE)
         if namespace is None or is_deleting(namespace):
             return
         stored, data = self.lister.get(CONFIG_MAPS, own), {"ca.crt": certificates().authority_pem.decode()}
@@ -35,4 +35,4 @@ class RootCAPublisher(Controller):
 
 def _namespace_if_ours(config_map: Obj) -> list[Key]:
     namespace, name = key_of(config_map)
-    return [Key("", namespace)] if name == _NAME else []
+    return [Key("", namespace)] if name == ROOT_CERTIFICATE else []

@@ -24,7 +24,9 @@ def address_of_node(node: Obj) -> str | None:
 
 def addresses_of_pod(pod: Obj) -> list[str]:
     status = pod.get("status") or {}
-    return [each["ip"] for each in status.get("podIPs", ())] or list(filter(None, [status.get("podIP")]))
+    return [each["ip"] for each in status.get("podIPs", ()) if "ip" in each] or list(
+        filter(None, [status.get("podIP")])
+    )
 
 
 class RangeExhausted(Exception):

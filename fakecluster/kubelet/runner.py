@@ -9,7 +9,7 @@ from fakecluster.kubelet.addresses import address_of_node
 from fakecluster.kubelet.annotations import OVERLOOK, PREFIX, RULES, RULES_NAMESPACE, PodSettings, is_of_job
 from fakecluster.kubelet.container import KILLED, TERMINATED, Container
 from fakecluster.kubelet.nodes import is_down
-from fakecluster.kubelet.sandbox import Sandboxes, ready_since
+from fakecluster.kubelet.sandbox import Sandboxes, sandbox_since
 from fakecluster.kubelet.status import STATUS_FIELDS, gates_of, phase_of, reported
 from fakecluster.runtime.controller import Context, Controller, Watch, changed
 from fakecluster.runtime.edits import save, with_annotations, with_fields
@@ -83,12 +83,12 @@ class PodRunner(Controller):
             container.catch_up()
         noted = [events.warning("InvalidAnnotation", problem) for problem in settings.problems]
         deadline = parse_timestamp(pod["status"]["startTime"]) + pod["spec"].get("activeDeadlineSeconds", math.inf)
-        ready_at = ready_since(pod, containers)
+        since = sandbox_since(pod, containers)
         if is_deleting(pod):
             _terminate(pod, containers, now)
         elif now < deadline:
-            pod, ready_at = self._sandboxes.ensure(pod, node, containers, now, noted)
-            _advance(containers, ready_at, partial(self._config_error, pod))
+            pod, since = self._sandboxes.ensure(pod, node, containers, now, noted)
+            _advance(containers, since, partial(self._config_error, pod))
         phase = phase_of(containers)
         if deadline <= now:
             phase, pod = "Failed", with_fields(pod, "status", reason="DeadlineExceeded", message=_PAST_DEADLINE)
@@ -99,7 +99,7 @@ class PodRunner(Controller):
             for container in containers:
                 if container.has_run:
                     container.stop(0 if container.is_sidecar else KILLED)
-        pod = _with_logs(reported(pod, containers, phase, ready_at < math.inf, now), containers)
+        pod = _with_logs(reported(pod, containers, phase, since < math.inf, now), containers)
         pod = await save(self.api, PODS, stored, pod, "status")
         await self._record_events(pod, noted, containers)
         self._skip_restarts(pod, containers, min(self.clock.horizon, deadline))

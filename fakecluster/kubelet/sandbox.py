@@ -19,7 +19,7 @@ from schedcore.model.resources import NODES, PODS, Resource
 from schedcore.model.times import parse_timestamp, timestamp
 
 
-def ready_since(pod: Obj, containers: list[Container]) -> float:
+def sandbox_since(pod: Obj, containers: list[Container]) -> float:
     """When the pod got its sandbox, or infinity. A status from a test or an old cluster may lack the condition."""
     condition, started = condition_of(pod, HAS_SANDBOX) or {}, pod["status"]["startTime"]
     if condition.get("status") == "True":
@@ -64,7 +64,7 @@ class Sandboxes:
         self, pod: Obj, node: Obj, containers: list[Container], now: float, noted: list[PendingEvent]
     ) -> tuple[Obj, float]:
         """The pod with its addresses, and the time from which its containers may start. It adds events to `noted`."""
-        since = ready_since(pod, containers)
+        since = sandbox_since(pod, containers)
         is_new = since == math.inf
         if is_new and (errors := self._mount_errors(pod, containers)):
             noted += (events.warning("FailedMount", error) for error in errors)

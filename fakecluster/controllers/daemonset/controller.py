@@ -22,9 +22,9 @@ class DaemonSetController(HistoryController):
         return int(workload["status"].get("desiredNumberScheduled", 0))
 
     def watches(self) -> Iterable[Watch]:
-        return *super().watches(), changed(NODES, lambda node: (labels_of(node), taints_of(node)), self._all)
+        return *super().watches(), changed(NODES, lambda node: (labels_of(node), taints_of(node)), self._on_node)
 
-    def _all(self, node: Obj) -> Iterable[Key]:
+    def _on_node(self, node: Obj) -> Iterable[Key]:
         for daemon_set in self.lister.all(DAEMON_SETS):
             if isinstance(daemons := self.owned_pods(daemon_set), Daemons):
                 daemons.changed_nodes[name_of(node)] = None

@@ -4,6 +4,7 @@ from abc import abstractmethod
 from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
+from fakecluster.kubelet.addresses import addresses_of_pod
 from fakecluster.runtime import lookups
 from fakecluster.runtime.controller import Context, Controller, Watch
 from schedcore.model import pods
@@ -52,10 +53,7 @@ def family_of(address: str) -> str:
 
 def addresses_of(pod: Obj) -> list[str]:
     """A pod that has finished has given its addresses up."""
-    status = pod["status"]
-    if "podIP" not in status or pods.is_finished(pod):
-        return []
-    return [each["ip"] for each in status.get("podIPs", ()) if "ip" in each] or [status["podIP"]]
+    return [] if pods.is_finished(pod) else addresses_of_pod(pod)
 
 
 def ports_of(service: Obj, pod: Obj) -> tuple[Port, ...]:

@@ -9,12 +9,12 @@ from fakecluster.runtime.controller import Context, Watch
 from schedcore.kube.api import ApiError
 from schedcore.model import pods
 from schedcore.model.indexes import PODS_BY_NODE
+from schedcore.model.nodes import ZONE
 from schedcore.model.objects import Key, Obj, has_condition, is_deleting, key_of, labels_of, name_of, reference_to
 from schedcore.model.resources import ENDPOINT_SLICES, NODES, PODS, SERVICES
 
 _MANAGER = "endpointslice-controller.k8s.io"
 _SLICE_SIZE = 100
-_ZONE = "topology.kubernetes.io/zone"
 _TOPOLOGY_MODES = ("service.kubernetes.io/topology-aware-hints", "service.kubernetes.io/topology-mode")
 
 
@@ -104,7 +104,7 @@ class EndpointSliceController(backends.ServiceController):
 
 
 def _zone_of(node: Obj | None) -> str | None:
-    return labels_of(node).get(_ZONE, "") if node else None
+    return labels_of(node).get(ZONE, "") if node else None
 
 
 def _hints(service: Obj, endpoint: Obj) -> Obj:
