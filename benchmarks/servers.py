@@ -5,7 +5,7 @@ import ssl
 import sys
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Sequence
-from contextlib import asynccontextmanager
+from contextlib import AbstractAsyncContextManager, asynccontextmanager
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
@@ -46,14 +46,21 @@ async def program(*arguments: str) -> AsyncIterator[tuple[psutil.Process, str]]:
 
 
 @asynccontextmanager
-async def ours(controllers: str) -> AsyncIterator[Server]:
+async def _with_kubeconfig(*command: str) -> AsyncIterator[Server]:
     with Workspace() as workspace:
         kubeconfig, started = workspace.folder / "kubeconfig", time.perf_counter()
-        options = f"--kubeconfig={kubeconfig}", f"--controllers={controllers}"
-        async with program("fakecluster", "serve", *options) as (process, _):
+        async with program(*command, "--kubeconfig", str(kubeconfig)) as (process, _):
             seconds = time.perf_counter() - started
             async with HttpApi(Endpoint.from_kubeconfig(kubeconfig)) as api:
                 yield Server(api, [process], seconds)
+
+
+def ours(controllers: str) -> AbstractAsyncContextManager[Server]:
+    return _with_kubeconfig("fakecluster", "serve", f"--controllers={controllers}")
+
+
+def bare() -> AbstractAsyncContextManager[Server]:
+    return _with_kubeconfig("benchmarks.bare_server")
 
 
 @asynccontextmanager

@@ -19,9 +19,11 @@ async def requests(scale: float) -> AsyncIterator[Figure]:
     ours = await _requests(servers.ours("none"), count)
     real = await _requests(servers.reference(scheduler=False), count)
     mock = await _requests(servers.kmock(), min(count, 100))  # Its cost grows with the requests that it has seen.
+    bare = await _requests(servers.bare(), count)
     for verb, goal in (("create", 5), ("get", 6)):
         yield Figure(f"Server CPU for a pod {verb}", ours[verb], real[verb], goal)
         yield Figure("The same, beside kmock", ours[verb], mock[verb])
+        yield Figure("The same, beside aiohttp and TLS with a fixed reply", ours[verb], bare[verb])
 
 
 async def _requests(starting: AbstractAsyncContextManager[Server], count: int) -> dict[str, float]:

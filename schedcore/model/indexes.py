@@ -1,6 +1,7 @@
 """Reverse look-ups over objects that change. As the `Indexer` of `client-go/tools/cache`."""
 
 from collections.abc import Callable, Iterable
+from functools import lru_cache
 from typing import NamedTuple
 
 from schedcore.model import pods
@@ -35,6 +36,8 @@ class Indexer:
     def update(self, key: Key, old: Obj | None, new: Obj | None) -> None:
         before = set(self._values(old)) if old else set()
         after = set(self._values(new)) if new else set()
+        if before == after:
+            return
         for value in before - after:
             del self._keys[value][key]
             if not self._keys[value]:
@@ -58,6 +61,7 @@ def _namespace(obj: Obj) -> list[str]:
     return [key_of(obj).namespace]
 
 
+@lru_cache(maxsize=256)
 def by_namespace(resource: Resource) -> Index:
     return Index(resource, _namespace)
 

@@ -32,7 +32,7 @@ class LimitRanger(Plugin):
 
 def _ranges(attributes: Attributes) -> list[list[Obj]]:
     """The items of each LimitRange that applies. None applies to an object that is being deleted."""
-    if attributes.old and is_deleting(attributes.old):
+    if attributes.cluster.is_empty(LIMIT_RANGES) or (attributes.old and is_deleting(attributes.old)):
         return []
     return [
         each["spec"]["limits"] or []

@@ -35,8 +35,9 @@ class Priority(Plugin):
 
     async def validate(self, attributes: Attributes) -> None:
         obj = attributes.obj
-        rivals = attributes.cluster.find(_CLASSES, _AS_DEFAULT) if obj.get("globalDefault") else ()
-        present = plugins.default_priority_class(rivals)
+        if not obj.get("globalDefault"):
+            return
+        present = plugins.default_priority_class(attributes.cluster.find(_CLASSES, _AS_DEFAULT))
         if present and (attributes.old is None or name_of(present) != name_of(obj)):
             why = f"PriorityClass {name_of(present)} is already marked as default. Only one default can exist"
             raise forbidden(attributes, why)

@@ -63,7 +63,7 @@ def check_preconditions(request: RoutedRequest, obj: Obj, expected: Obj) -> None
 
 def drop_repeated_owners(metadata: Obj, warnings: list[str], when: str = "") -> None:
     owners = metadata.get("ownerReferences", ())
-    if len({owner["uid"] for owner in owners}) == len(owners):
+    if len(owners) < 2 or len({owner["uid"] for owner in owners}) == len(owners):
         return
     distinct, repeated = {}, []
     for owner in owners:

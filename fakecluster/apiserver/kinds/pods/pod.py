@@ -103,7 +103,7 @@ class Pod(Strategy):
         yield from template_warnings(Field(obj))
 
     def generation_basis(self, obj: Obj) -> Any:
-        return updates.by_value(obj["spec"])
+        return updates.SpecByValue(obj["spec"])
 
     def begin_deletion(self, obj: Obj, grace: int | None, attributes: Attributes) -> int | None:
         if not pods.is_placed(obj):

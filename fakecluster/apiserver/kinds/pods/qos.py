@@ -9,14 +9,14 @@ from schedcore.model.quantity import parse
 
 
 def qos_class(spec: Obj) -> str:
-    holders = [spec] if "resources" in spec else podspec.containers(spec)
-    requests, limits = ([_compute(holder, side) for holder in holders] for side in ("requests", "limits"))
-    if not any(requests) and not any(limits):
-        return "BestEffort"
-    return "Guaranteed" if requests == limits and all(len(each) == len(COMPUTE) for each in limits) else "Burstable"
+    states_any, is_guaranteed = False, True
+    for holder in [spec] if "resources" in spec else podspec.containers(spec):
+        requests, limits = _compute(holder, "requests"), _compute(holder, "limits")
+        states_any = states_any or bool(requests or limits)
+        is_guaranteed = is_guaranteed and len(limits) == len(COMPUTE) and requests == limits
+    return "BestEffort" if not states_any else "Guaranteed" if is_guaranteed else "Burstable"
 
 
 def _compute(holder: Obj, side: str) -> dict[str, Fraction]:
     given = holder["resources"].get(side, {})
-    amounts = {name: parse(given[name]) for name in COMPUTE if name in given}
-    return {name: amount for name, amount in amounts.items() if amount.numerator > 0}
+    return {name: amount for name in COMPUTE if name in given and (amount := parse(given[name])).numerator > 0}

@@ -1,5 +1,7 @@
 """What an update of a pod may change, by the main endpoint and by `ephemeralcontainers`."""
 
+from dataclasses import dataclass
+
 from fakecluster.apiserver.kinds.pods.podspec import MIRROR
 from fakecluster.apiserver.kinds.pods.validation.common import MAX_INT32
 from fakecluster.validation.field import Field, show
@@ -54,6 +56,18 @@ def refuse_alone(pod: Field, why: str) -> None:
     """Report this error and no other. Kubernetes prints its empty path as `[]`."""
     pod.causes.clear()
     pod.key("").forbidden(why)
+
+
+@dataclass(eq=False, slots=True)
+class SpecByValue:
+    """Compares as `by_value` does, but reads no quantity while the specs are spelled alike."""
+
+    spec: Obj
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, SpecByValue) and (
+            self.spec == other.spec or by_value(self.spec) == by_value(other.spec)
+        )
 
 
 def by_value(spec: Obj) -> Obj:
