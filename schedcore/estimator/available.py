@@ -6,7 +6,7 @@ from functools import partial
 from schedcore.estimator import inventory, quota, sources
 from schedcore.estimator.nodes import Nodes
 from schedcore.estimator.replica import Replica, replica_of
-from schedcore.estimator.wire import Component, SetDemand, Workload
+from schedcore.estimator.wire import Component, SetDemand
 from schedcore.inventory.settings import Settings
 from schedcore.kube.lister import Lister
 from schedcore.model.indexes import by_namespace
@@ -30,9 +30,14 @@ class Room:
 
     def for_sets(self, demand: SetDemand, workload: Obj | None) -> int:
         """Without `workload`, the member's own copy is used if it has one. Raises ValueError for a bad quantity."""
-        workload = workload or self._find(demand.workload)
-        named = demand.workload.namespace if demand.workload else ""
-        namespace = demand.namespace or named or key_of(workload or {}).namespace
+        resource = _WORKLOADS.get(demand.workload.kind) if demand.workload else None
+        key = Key(demand.workload.namespace, demand.workload.name) if demand.workload else Key("", "")
+        copy = self._lister.get(resource, key) if resource else None
+        workload = workload or copy
+        namespace = demand.namespace or key.namespace or key_of(workload or {}).namespace
+        quotas = self._lister.find(_QUOTAS, namespace)
+        if resource and not copy and quota.refuses_another(quotas, resource):
+            return 0
         components = [each for each in demand.components if each.replicas > 0]
         # A workload has one template, which tells nothing about a set of several components.
         wanted = self._replicas(components, namespace, workload if len(demand.components) == 1 else None)
@@ -42,7 +47,7 @@ class Room:
             for component in coming:  # One that finds no room must not hide the others.
                 nodes.place([component], 1)
             rivals += coming if assumed.namespace == namespace else []
-        by_quota = min(quota.bounds(self._lister.find(_QUOTAS, namespace), wanted, rivals), default=_MOST)
+        by_quota = min(quota.bounds(quotas, wanted, rivals), default=_MOST)
         most = min(by_quota, _MOST) if self._state.nodes else 0
         if len(wanted) != 1:
             return nodes.place(wanted, most)
@@ -62,8 +67,3 @@ class Room:
             (replica_of(each.requirements, namespace, workload, self._lister), max(each.replicas, 0))
             for each in components
         ]
-
-    def _find(self, workload: Workload | None) -> Obj | None:
-        if workload is None or workload.kind not in _WORKLOADS:
-            return None
-        return self._lister.get(_WORKLOADS[workload.kind], Key(workload.namespace, workload.name))

@@ -7,7 +7,7 @@ from schedcore.admission.quota_usage import Usage, covers, unspecified, usage_of
 from schedcore.estimator.replica import Replica
 from schedcore.model import quantity
 from schedcore.model.objects import Obj, dig
-from schedcore.model.resources import CLAIMS, PODS
+from schedcore.model.resources import CLAIMS, DEPLOYMENTS, PODS, REPLICA_SETS, Resource
 
 
 def bounds(
@@ -15,14 +15,28 @@ def bounds(
 ) -> Iterator[int]:
     """For each limit that bears on the wanted replicas, how many times they all fit beside the assumed ones."""
     for quota in in_namespace:
-        hard = (dig(quota, "spec", "hard") or {}) | (dig(quota, "status", "hard") or {})
-        used = dig(quota, "status", "used") or {}
-        if any(covers(quota, PODS.name, each.pod) and unspecified(each.pod, hard) for each, _ in wanted):
+        left = _left(quota)
+        if any(covers(quota, PODS.name, each.pod) and unspecified(each.pod, left) for each, _ in wanted):
             yield 0
         needed, coming = _charge(quota, wanted), _charge(quota, assumed)
-        for name in hard.keys() & needed.keys():
-            left = _amount(name, hard[name]) - _amount(name, used.get(name, 0)) - coming[name]
-            yield max(left // needed[name], 0)
+        for name in left.keys() & needed.keys():
+            yield max((left[name] - coming[name]) // needed[name], 0)
+
+
+def refuses_another(in_namespace: Iterable[Obj], workload: Resource) -> bool:
+    """Whether a quota on the count of objects would keep a new workload of this kind from making any pod."""
+    made = (workload, REPLICA_SETS) if workload == DEPLOYMENTS else (workload,)
+    return any(
+        covers(quota, each.name, {}) and _left(quota).get(f"count/{each.name}", 1) < 1
+        for quota in in_namespace
+        for each in made
+    )
+
+
+def _left(quota: Obj) -> dict[str, int]:
+    hard = (dig(quota, "spec", "hard") or {}) | (dig(quota, "status", "hard") or {})
+    used = dig(quota, "status", "used") or {}
+    return {name: _amount(name, most) - _amount(name, used.get(name, 0)) for name, most in hard.items()}
 
 
 def _amount(name: str, value: quantity.Quantity) -> int:

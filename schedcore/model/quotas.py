@@ -18,11 +18,6 @@ def scopes_of(quota: Obj) -> list[Requirement]:
     ]
 
 
-def covers_pod(quota: Obj, pod: Obj) -> bool:
-    """Whether the pod, or a pod made from this template, is in every scope of the quota."""
-    return all(pod_is_in(scope, pod) for scope in scopes_of(quota))
-
-
 def pod_is_in(scope: Requirement, pod: Obj) -> bool:
     match scope.key:
         case "Terminating" | "NotTerminating":

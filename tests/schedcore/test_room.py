@@ -93,6 +93,13 @@ def test_sets_beside_karmadas_estimator():
     assert estimator_of(*TWO).available_sets(asked) == 3
 
 
+@pytest.mark.parametrize("name", ["count/deployments.apps", "count/replicasets.apps"])
+def test_a_count_of_workloads_that_is_spent_stops_only_a_new_one(name):
+    spent = quota({name: "1"}, {name: "1"})
+    assert room(*TWO, spent) == 0
+    assert room(*TWO, spent, web()) == room(*TWO, quota({name: "2"}, {name: "1"})) == 6
+
+
 def limit_range(**item):
     spec = {"limits": [{"type": "Container", **item}]}
     return manifest("v1", "LimitRange", "usual", {"namespace": "default"}, spec=spec)
