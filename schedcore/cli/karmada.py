@@ -89,6 +89,11 @@ def _bind_address(flag: str, port: int) -> Decorator:
     )
 
 
+def _verbosity(text: str) -> int:
+    """Click leaves the equals sign of `-v=4` in the value."""
+    return int(click.INT.convert(text.removeprefix("="), None, None))
+
+
 def _say_ignored(context: click.Context, option: click.Parameter, value: Any) -> None:
     if context.get_parameter_source(option.name or "") is ParameterSource.COMMANDLINE:
         log.warning("%s has no effect here", option.opts[0])
@@ -126,7 +131,7 @@ def common(health_port: int) -> Decorator:
         click.option("--kube-api-burst", type=click.IntRange(1), default=60, help="Requests at once, at most."),
         _bind_address("--health-probe-bind-address", health_port),
         _bind_address("--metrics-bind-address", _METRICS_PORT),
-        click.option("-v", "--v", type=lambda text: int(text.removeprefix("=")), expose_value=False, hidden=True),
+        click.option("-v", "--v", type=_verbosity, expose_value=False, hidden=True),
         *(options.switch(f"--{name}", **_IGNORED) for name in _IGNORED_SWITCHES),
         *(click.option(f"--{name}", **_IGNORED) for name in _IGNORED_SETTINGS),
     )
