@@ -31,7 +31,7 @@ from schedcore.descheduler.sweep import Descheduler
 from schedcore.estimator.unschedulable import EstimateError
 from schedcore.estimator.wire import Question
 from schedcore.files.documents import Located
-from schedcore.model.objects import Key, Obj, is_deleting
+from schedcore.model.objects import Key, Obj, is_deleting, name_of
 from schedcore.model.resources import CLUSTERS, DEPLOYMENTS, RESOURCE_BINDINGS, SERVICES, Resource
 from schedcore.model.times import seconds_of
 from schedcore.process.serving import LOOPBACK
@@ -166,7 +166,8 @@ class FakeFleet:
             estimator = MemberEstimator(name, member.context, self._controllers.view)
             service = loop.run(estimator._listen())
             stack.callback(lambda: loop.run(estimator._close()))
-            self.hub.apply(service)
+            if not any(names.label(name_of(service))):  # A long name leaves no room for the prefix, in Karmada too.
+                self.hub.apply(service)
             self._statuses[name] = loop.run(self._join(name, member))
             self.members[name], self.estimators[name] = member, estimator
             self._leaving[name] = stack.pop_all()

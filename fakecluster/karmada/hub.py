@@ -63,7 +63,7 @@ class FleetHub(Hub):
 
     def __init__(self, manager: Manager, context: Context, served: Served, has_scheduler: bool) -> None:
         view = HubView(context, served, (RESOURCE_BINDINGS, CLUSTER_BINDINGS))
-        super().__init__(manager, context, [*CONTROLLERS, *[SCHEDULER] * has_scheduler], view)
+        super().__init__(manager, context, [*CONTROLLERS, SCHEDULER] if has_scheduler else CONTROLLERS, view)
         for controller in (Detector, Aggregation, ClusterLifecycle, Failover):
             manager.start(controller(view))
 

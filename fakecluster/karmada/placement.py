@@ -194,7 +194,7 @@ def placement_for(strategy: str | Mapping[str, int], clusters: Iterable[str] = (
         scheduling = named[strategy]
     else:
         raise ValueError(f"there is no strategy {strategy!r}; give weights, or one of {', '.join(named)}")
-    names = list(clusters)
+    names = [clusters] if isinstance(clusters, str) else list(clusters)
     placement = {"replicaScheduling": scheduling, **({"clusterAffinity": {"clusterNames": names}} if names else {})}
     read_placement(msgspec.json.encode(placement).decode())
     return placement

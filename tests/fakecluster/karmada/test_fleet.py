@@ -18,6 +18,7 @@ from tests.support.objects import deployment
     [
         ("dynamic", (), {"east": 4, "west": 2}),
         ("dynamic", ["west"], {"west": 6}),
+        ("dynamic", "west", {"west": 6}),
         ("aggregated", (), {"east": 6}),
         ("duplicated", (), {"east": 6, "west": 6}),
         ({"east": 1, "west": 2}, (), {"east": 2, "west": 4}),
@@ -40,6 +41,16 @@ def test_the_binding_follows_its_deployment(fake_fleet):
     AppsV1Api(fake_fleet.hub.api_client()).delete_namespaced_deployment("web", "default")
     fake_fleet.settle()
     assert (running(fake_fleet), fake_fleet.hub.list("rb")) == ({}, [])
+
+
+def test_a_member_may_have_a_name_too_long_for_its_estimators_service(fake_fleet):
+    longest, longer = "a" * 35, "b" * 36
+    build(fake_fleet, 2, **{longest: 1, longer: 1})
+    fake_fleet.propagate("web")
+    fake_fleet.settle()
+    assert running(fake_fleet) == {longest: 1, longer: 1}
+    assert len(fake_fleet.hub.list("services", namespace="karmada-system")) == 1
+    fake_fleet.remove_member(longer)
 
 
 def test_members_leave_and_join(fake_fleet):
