@@ -7,7 +7,6 @@ from typing import ClassVar
 from fakecluster import errors
 from fakecluster.apiserver.attributes import Attributes, FollowUp, Operation
 from schedcore.kube.api import ApiError
-from schedcore.model.objects import name_of
 from schedcore.model.resources import Resource
 
 
@@ -40,6 +39,5 @@ class Plugin(ABC):
 
 def forbidden(attributes: Attributes, why: str, cause: errors.Cause | None = None) -> ApiError:
     """As `admission.NewForbidden`: an object whose name is still to be generated goes by its prefix."""
-    obj = attributes.obj
-    name = attributes.key.name or name_of(obj) or obj.get("metadata", {}).get("generateName", "Unknown")
+    name = attributes.name or attributes.obj.get("metadata", {}).get("generateName", "Unknown")
     return errors.forbidden(attributes.resource, name, why, cause)

@@ -4,7 +4,7 @@ from tests.parity.api.harness.cases import cases, edited
 from tests.parity.api.harness.widgets import define, record, version, widget
 from tests.support.objects import config_map, deployment, manifest, pod
 from tests.support.policies import binding, policy, rule
-from tests.support.rest import MERGE, url
+from tests.support.rest import MERGE, collection, url
 
 CONFIG_MAP = {"apiVersion": "v1", "kind": "ConfigMap"}
 BROKEN = "object.data.absent == 'a'"
@@ -317,6 +317,7 @@ def test_updates_deletes_and_subresources(api, own):
     api.patch(stored, {"spec": {"replicas": 4}}, "scale")
     api.patch(stored, {"status": {"replicas": 1}}, "status")
     assert denial(api.call("DELETE", url(stored))) == "DELETE Deployment DeleteOptions 4"
+    assert api.call("DELETE", collection(stored)).body["message"].startswith('deployments.apps "Unknown" is')
 
 
 def test_what_is_matched(api, own):
