@@ -91,7 +91,10 @@ def _bind_address(flag: str, port: int) -> Decorator:
 
 def _verbosity(text: str) -> int:
     """Click leaves the equals sign of `-v=4` in the value."""
-    return int(click.INT.convert(text.removeprefix("="), None, None))
+    try:
+        return int(text.removeprefix("="))
+    except ValueError:
+        raise ValueError(f"{text!r} is not an integer") from None
 
 
 def _say_ignored(context: click.Context, option: click.Parameter, value: Any) -> None:
