@@ -28,11 +28,11 @@ class _History:
     def __init__(self, draws: Draws) -> None:
         self._draws, self._scope = draws, draws.scope
         usual = ["propagation", "status"]
-        self._controllers = usual if self._scope.is_core else draws.one_of(usual, usual, [*usual, "scheduler"], [])
+        self._controllers = usual if self._scope.is_core else draws.one_of(*[usual] * 4, [*usual, "scheduler"], [])
         self._lags = not self._controllers
         self._is_simulated = "simulated-nodes" in self._scope.features
         # Each real member is a control plane of its own.
-        count = draws.one_of(1, 1, 2, 2, 3, 5) if "frozen-clock" in self._scope.features else draws.number(1, 2)
+        count = draws.one_of(1, 2, 3, 3, 4) if "frozen-clock" in self._scope.features else draws.number(1, 2)
         self._nodes: dict[str, list[str]] = {draws.name("member"): [] for _ in range(count)}
         self._bindings: list[Obj] = []
         self._threshold = draws.one_of(*THRESHOLDS) if "threshold-choice" in self._scope.features else "5m"
@@ -42,7 +42,7 @@ class _History:
         members: Obj = {member: {"nodes": [], "manifests": []} for member in self._nodes}
         for member in members:
             members[member]["nodes"] = [self._node(member) for _ in range(draws.one_of(1, 1, 1, 2, 2, 0))]
-        hub = [manifest for _ in range(draws.one_of(1, 1, 2, 3)) for manifest in self._workload(members)]
+        hub = [manifest for _ in range(draws.one_of(1, 2, 3, 3, 4)) for manifest in self._workload(members)]
         makers = {self._sweep: 5, self._age: 3, self._node_changes: 2 * self._is_simulated, self._share_changes: 1}
         steps = [self._age(), *(draws.weighted(makers)() for _ in range(draws.step_count() // 2)), self._sweep()]
         features = ["multi-cluster", *(["faults"] if self._scope.offers("faults") else [])]
@@ -56,7 +56,7 @@ class _History:
     def _workload(self, members: Obj) -> list[Obj]:
         """What the hub has of it. The members that lag get their copies here."""
         draws, name = self._draws, self._draws.name("app")
-        shares = {member: draws.one_of(1, 2, 3, 4, 6, 9) for member in draws.some_of(members, draws.number(1, 5))}
+        shares = {member: draws.one_of(1, 2, 3, 4, 6, 9) for member in draws.some_of(members, draws.one_of(1, 2, 4, 4))}
         requests, total = {"cpu": draws.one_of("1", "1", "500m", "2")}, sum(shares.values())
         scheduling = draws.one_of(*_INELIGIBLE) if draws.likes("ineligible") else draws.one_of(_DYNAMIC, _AGGREGATED)
         metadata: Obj = {"annotations": {PLACEMENT: json.dumps({"replicaScheduling": scheduling})}}

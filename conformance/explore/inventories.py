@@ -35,6 +35,8 @@ class Inventory:
         windows = _IPV4_WINDOWS if draws.scope.is_core else _IPV4_WINDOWS + _IPV6_WINDOWS
         self._windows = list(map(ipaddress.ip_address, draws.some_of(windows, draws.one_of(1, 1, 1, 2))))
         self._unit_mib = draws.one_of(1024, 1024, 1024, 10240, 512, 2, 2**20)
+        self._ever: dict[str, Obj] = {}
+        """The networks, with those that have been deleted, which pods go on asking for."""
         self._members: dict[str, list[str]] = {}
         """Some addresses of each network, with both of its ends."""
 
@@ -73,13 +75,14 @@ class Inventory:
         if draws.likes("ids", 0.4):
             spec["id"] = draws.name("id")
         self.networks[name] = builders.network(name, **((old or {}) | spec))
+        self._ever[name] = self.networks[name]
         return self.networks[name]
 
     def network_name(self) -> str:
         """As a pod would ask for it."""
-        if not self.networks or self._draws.likes("unknown networks", 0.05):
+        if not self._ever or self._draws.likes("unknown networks", 0.05):
             return "net-unknown"
-        network = self._draws.one_of(*self.networks.values())
+        network = self._draws.one_of(*self._ever.values())
         return str(self._draws.one_of(name_of(network), network["spec"].get("id", name_of(network))))
 
     def host(self, name: str) -> Obj:

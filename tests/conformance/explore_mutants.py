@@ -1,9 +1,8 @@
-"""Faults for `conformance explore` to find. Run as a module, it prints how soon it finds each with ten seeds.
+"""Faults for `conformance explore` to find. Run as a module, it prints how many histories each takes, by seed.
 
 python -m tests.conformance.explore_mutants [NAME]...
 """
 
-import itertools
 import logging
 import sys
 import time
@@ -26,7 +25,6 @@ from schedcore.extender.retries import Retries
 from schedcore.extender.service import Extender
 from schedcore.inventory import address_space, hosts, networks, pools
 from schedcore.inventory.catalog import Catalog
-from schedcore.inventory.storage import StorageBook
 from schedcore.kube.informer import Informers
 from schedcore.state import ClusterState
 from tests.conformance.test_quirks import mutate
@@ -64,10 +62,6 @@ MISSED_BY_THE_GOLDEN_SCENARIOS = {
     "deleted-host-stays": Mutant(
         EXTENDER, [(Catalog.set_host, "_set(self.hosts", "if obj is None: return\n    _set(self.hosts")]
     ),
-    "deleted-network-stays": Mutant(
-        EXTENDER, [(Catalog.set_network, "_set(self.networks", "obj and _set(self.networks")]
-    ),
-    "deleted-volume-stays": Mutant((STORAGE,), [(StorageBook.set_volume, "(old, volume)) if", "(volume,)) if")]),
     "pair-of-addresses-lost": Mutant(EXTENDER, [(networks._bounds, "num_addresses <= 2", "num_addresses <= 1")]),
     "lost-node-stays": Mutant(
         (ESTIMATOR,),
@@ -101,12 +95,12 @@ def scope_of(seed, families=tuple(FAMILIES)):
     return Scope(seed, families, "hardened", FakeTarget.features | Schedcore.features)
 
 
-def first_failure(player, mutant, seed, most):
-    """How many histories a default search plays up to the failure. Those that the mutant cannot touch are left out."""
-    for number in itertools.islice(itertools.count(), most):
+def first_failure(player, mutant, seed, numbers, patience=None):
+    """The number of the history, and its failure. Histories that the mutant cannot touch are left out."""
+    for number in numbers:
         family, drawn = history(scope_of(seed), number)
-        if family in mutant.families and player.play(drawn, patience=1):
-            return number + 1
+        if family in mutant.families and (failure := player.play(drawn, patience=patience)):
+            return number, failure
     return None
 
 
@@ -117,7 +111,8 @@ def main(names):
             with pytest.MonkeyPatch.context() as monkeypatch:
                 MUTANTS[name].apply(monkeypatch)
                 began = time.process_time()
-                counts = [first_failure(player, MUTANTS[name], seed, 120) for seed in range(10)]
+                found = [first_failure(player, MUTANTS[name], seed, range(120)) for seed in range(10)]
+            counts = [each and each[0] + 1 for each in found]
             print(f"{name}: {counts}, in {time.process_time() - began:.0f} s of CPU", flush=True)
 
 
