@@ -124,7 +124,8 @@ def _of_volume(pod: Obj, volume: Obj) -> Iterator[Reference]:
     elif "ephemeral" in volume:
         yield Reference(CLAIMS, f"{name_of(pod)}-{volume['name']}")
     for source in dig(volume, "projected", "sources") or [volume]:
-        yield from _required(source, "secret", "configMap")
+        if "secret" in source or "configMap" in source:
+            yield from _required(source, "secret", "configMap")
 
 
 def _required(source: Obj, secret_field: str, config_map_field: str) -> Iterator[Reference]:

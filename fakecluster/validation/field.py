@@ -125,9 +125,7 @@ class Field(msgspec.Struct, eq=False, gc=False):
     def matches(self, grammar: Grammar) -> bool:
         """An absent field is taken for empty text."""
         text = self.value or ""
-        problems = (
-            _problems(grammar, text) if type(text) is str and len(text) <= _LONGEST_KEPT else tuple(grammar(text))
-        )
+        problems = problems_of(grammar, text)
         for problem in problems:
             self.invalid(problem, text)
         return not problems
@@ -175,6 +173,10 @@ class Field(msgspec.Struct, eq=False, gc=False):
 
     def _show(self, value: Any) -> str:
         return show(self.value if value is _OWN else value)
+
+
+def problems_of(grammar: Grammar, text: str) -> tuple[str, ...]:
+    return _problems(grammar, text) if type(text) is str and len(text) <= _LONGEST_KEPT else tuple(grammar(text))
 
 
 @lru_cache(maxsize=4096)

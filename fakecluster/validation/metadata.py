@@ -4,7 +4,7 @@ As `k8s.io/apimachinery/pkg/api/validation`.
 """
 
 from fakecluster.validation import names
-from fakecluster.validation.field import Field, Grammar
+from fakecluster.validation.field import Field, Grammar, problems_of
 from schedcore.model.objects import Obj
 
 ORPHAN, FOREGROUND = "orphan", "foregroundDeletion"
@@ -16,7 +16,7 @@ def validate_metadata(metadata: Field, name_rule: Grammar) -> None:
     if "generateName" in present and (prefix := metadata["generateName"]):
         # A prefix may end in a dash, because letters will follow it.
         masked = prefix.value[:-2] + "a" if len(prefix.value) > 1 and prefix.value.endswith("-") else prefix.value
-        for problem in name_rule(masked):
+        for problem in problems_of(name_rule, masked):
             prefix.invalid(problem)
     if (name := metadata["name"]).require("name or generateName is required"):
         name.matches(name_rule)

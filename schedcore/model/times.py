@@ -62,6 +62,7 @@ def seconds_of(duration: str | float | timedelta) -> float:
     return seconds
 
 
+@lru_cache(maxsize=256)
 def parse_timestamp(text: str) -> float:
     """Read an RFC 3339 timestamp. Raises ValueError."""
     moment = datetime.fromisoformat(text.upper())
