@@ -30,7 +30,7 @@ _ONLY_IF_NAMED = {"kind"}
 @click.argument("names", nargs=-1, type=click.Choice(list(_BENCHMARKS)))
 @click.option("--scale", type=NumberRange(0.01, 1), default=1, help="Less than 1 is quick, but not comparable.")
 def main(names: tuple[str, ...], scale: float) -> None:
-    """Measure ours and the reference in one run. A goal that is missed is marked, and is no error."""
+    """Measure ours and the reference in one run."""
 
     async def run() -> None:
         for name in names or [each for each in _BENCHMARKS if each not in _ONLY_IF_NAMED]:

@@ -65,8 +65,8 @@ async def dumps(scale: float) -> AsyncIterator[Figure]:
             pod = name_of(cluster.list("Pod")[0])
         for command, subject in (("explain", pod), ("drain", "node-0")):
             usage = await _usage(str(Path(sys.executable).with_name("schedcore")), command, subject, f"--from={path}")
-            yield Figure(f"CPU for `schedcore {command}` on it", usage.seconds, parsing.seconds, 1 / 3)
-            yield Figure("Its peak memory", usage.peak_bytes, parsing.peak_bytes, 1 / 3, "B")
+            yield Figure(f"CPU for `schedcore {command}` on it", usage.seconds, parsing.seconds)
+            yield Figure("Its peak memory", usage.peak_bytes, parsing.peak_bytes, "B")
 
 
 async def _usage(*command: str) -> _Usage:

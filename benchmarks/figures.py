@@ -13,26 +13,23 @@ _UNITS = {"s": ((1, "s"), (1e-3, "ms"), (1e-6, "µs")), "B": ((1e9, "GB"), (1e6,
 
 @dataclass(frozen=True)
 class Figure:
-    """One row of the table. The goal is met if `reference / ours` is at least `goal`."""
+    """One row of the table."""
 
     work: str
     ours: float
     reference: float
-    goal: float | None = None
     unit: str = "s"
 
     def row(self) -> str:
-        ratio = self.reference / self.ours
-        wanted = "less" if self.goal == 1 else _times(self.goal or 1)
-        goal = f"{wanted}: {'met' if ratio >= self.goal else '**missed**'}" if self.goal else ""
-        return f"| {self.work} | {self._show(self.ours)} | {self._show(self.reference)} | {_times(ratio)} | {goal} |"
+        ratio = _times(self.reference / self.ours)
+        return f"| {self.work} | {self._show(self.ours)} | {self._show(self.reference)} | {ratio} |"
 
     def _show(self, amount: float) -> str:
         scale, name = next((each for each in _UNITS[self.unit] if amount >= each[0]), _UNITS[self.unit][-1])
         return f"{_digits(amount / scale)} {name}"
 
 
-HEADING = "| Work | Ours | Beside | Ratio | Goal |\n|---|---|---|---|---|"
+HEADING = "| Work | Ours | Beside | Ratio |\n|---|---|---|---|"
 
 
 def _digits(number: float) -> str:

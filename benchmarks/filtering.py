@@ -88,10 +88,10 @@ async def filtering(scale: float) -> AsyncIterator[Figure]:
                     assert len(reply.passed) == sum(each % 10 != 0 and each % 20 != 1 for each in range(count))
                 echo = await median_seconds(lambda: post("/echo", by_name), 200)
                 work = f"Extender filter, {count:,} nodes by name, beside an echo"
-                yield Figure(work, await median_seconds(filter_after_a_bind, 200), echo, 1 / 10)
+                yield Figure(work, await median_seconds(filter_after_a_bind, 200), echo)
                 filtered = await median_seconds(lambda: post(ROUTES["filter"], whole), 9)
                 work = f"Extender filter, {count:,} whole nodes ({len(whole) / 1e6:.0f} MB), beside `json.loads`"
-                yield Figure(work, filtered, await median_seconds(loads, 9), 4)
+                yield Figure(work, filtered, await median_seconds(loads, 9))
                 yield Figure(
                     "The same, beside an echo", filtered, await median_seconds(lambda: post("/echo", whole), 9)
                 )
@@ -100,7 +100,7 @@ async def filtering(scale: float) -> AsyncIterator[Figure]:
 async def addresses(scale: float) -> AsyncIterator[Figure]:
     few = round(5000 * scale)
     work = f"Extender filter and prioritize, a /16 with {10 * few:,} addresses held beside {few:,}"
-    yield Figure(work, await _with_addresses_held(10 * few), await _with_addresses_held(few), 1 / 1.2)
+    yield Figure(work, await _with_addresses_held(10 * few), await _with_addresses_held(few))
 
 
 async def _with_addresses_held(count: int) -> float:

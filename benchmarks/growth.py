@@ -132,8 +132,8 @@ async def growth(scale: float) -> AsyncIterator[Figure]:
     for name, size in _SIZES.items():
         few, many = await _cost(name, size * scale), await _cost(name, 10 * size * scale)
         work = f"{10 * size * scale:,.0f} {name} beside a tenth of them"
-        yield Figure(f"{work}: CPU", many[0], few[0], 1 / 12)
-        yield Figure(f"{work}: memory", many[1], few[1], 1 / 12, "B")
+        yield Figure(f"{work}: CPU", many[0], few[0])
+        yield Figure(f"{work}: memory", many[1], few[1], "B")
 
 
 async def lives(scale: float) -> AsyncIterator[Figure]:
@@ -142,19 +142,19 @@ async def lives(scale: float) -> AsyncIterator[Figure]:
         costs(life(2), time.process_time)  # Loads imports and tables.
         few, many = (costs(life(each), time.process_time) for each in (size, 10 * size))
         for stage in few:
-            yield Figure(f"CPU to {stage} {name}: {10 * size:,} beside {size:,}", many[stage], few[stage], 1 / 12)
+            yield Figure(f"CPU to {stage} {name}: {10 * size:,} beside {size:,}", many[stage], few[stage])
 
 
 async def limit(scale: float) -> AsyncIterator[Figure]:
     count = round(150_000 * scale)
     _, _, resident = await _cost("limit", count)
-    yield Figure(f"Memory for {count // 30:,} nodes and {count:,} running pods, beside 2 GB", resident, 2e9, 1, "B")
+    yield Figure(f"Memory for {count // 30:,} nodes and {count:,} running pods, beside 2 GB", resident, 2e9, "B")
 
 
 async def writes(scale: float) -> AsyncIterator[Figure]:
     count = round(1_000_000 * scale)
     few, many = await _cost("writes", count / 10), await _cost("writes", count)
-    yield Figure(f"Memory after {count:,} writes to 100 objects, beside a tenth of them", many[2], few[2], 1 / 1.1, "B")
+    yield Figure(f"Memory after {count:,} writes to 100 objects, beside a tenth of them", many[2], few[2], "B")
 
 
 async def _main(name: str, count: int) -> None:

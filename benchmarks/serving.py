@@ -20,8 +20,8 @@ async def requests(scale: float) -> AsyncIterator[Figure]:
     real = await _requests(servers.reference(scheduler=False), count)
     mock = await _requests(servers.kmock(), min(count, 100))  # Its cost grows with the requests that it has seen.
     bare = await _requests(servers.bare(), count)
-    for verb, goal in (("create", 5), ("get", 6)):
-        yield Figure(f"Server CPU for a pod {verb}", ours[verb], real[verb], goal)
+    for verb in ("create", "get"):
+        yield Figure(f"Server CPU for a pod {verb}", ours[verb], real[verb])
         yield Figure("The same, beside kmock", ours[verb], mock[verb])
         yield Figure("The same, beside aiohttp and TLS with a fixed reply", ours[verb], bare[verb])
 
@@ -61,10 +61,10 @@ def _is_running(pod: Obj) -> bool:
 async def scheduling(scale: float) -> AsyncIterator[Figure]:
     nodes = max(round(5000 * scale), 100)
     batches = {
-        "mixed shapes": ("", round(10_000 * scale), 10),
-        "topology spread": ("spread", round(1000 * scale), None),
-        "anti-affinity": ("anti-affinity", round(1000 * scale), None),
-        "a size that fits nowhere": ("unplaceable", round(2000 * scale), None),
+        "mixed shapes": ("", round(10_000 * scale)),
+        "topology spread": ("spread", round(1000 * scale)),
+        "anti-affinity": ("anti-affinity", round(1000 * scale)),
+        "a size that fits nowhere": ("unplaceable", round(2000 * scale)),
     }
     costs: list[dict[str, float]] = []
     for starting in (servers.ours("scheduler"), servers.reference(scheduler=True)):
@@ -72,14 +72,14 @@ async def scheduling(scale: float) -> AsyncIterator[Figure]:
             await each_of(map(workloads.node, range(nodes)), partial(_add_node, server.api))
             costs.append({})
             first = 0
-            for title, (shape, count, _) in batches.items():
+            for title, (shape, count) in batches.items():
                 before = cpu_seconds(server.processes)
                 is_done = pods.unschedulable_condition if shape == "unplaceable" else pods.node_of
                 await _follow(server.api, [workloads.pod(first + each, shape) for each in range(count)], is_done)
                 costs[-1][title], first = (cpu_seconds(server.processes) - before) / count, first + count
-    for title, (_, count, goal) in batches.items():
+    for title, (_, count) in batches.items():
         work = f"CPU to create and schedule a pod: {count:,} of {title} on {nodes:,} nodes"
-        yield Figure(work, costs[0][title], costs[1][title], goal)
+        yield Figure(work, costs[0][title], costs[1][title])
 
 
 async def _add_node(api: HttpApi, node: Obj) -> None:

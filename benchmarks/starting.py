@@ -19,11 +19,11 @@ from schedcore.model.resources import PODS
 
 _IDLE_SECONDS = 3
 _TESTS = {
-    "test_new_client": ("A whole pytest test with a fresh cluster, a new `CoreV1Api()` and one list", 1000),
-    "test_write": ("The same with a create", None),
-    "test_kubeconfig": ("The same with `load_kube_config()` and a list", None),
-    "test_own_port": ("The same with `cluster.api_client()` and a list", None),
-    "test_empty": ("An empty pytest test with no cluster", None),
+    "test_new_client": "A whole pytest test with a fresh cluster, a new `CoreV1Api()` and one list",
+    "test_write": "The same with a create",
+    "test_kubeconfig": "The same with `load_kube_config()` and a list",
+    "test_own_port": "The same with `cluster.api_client()` and a list",
+    "test_empty": "An empty pytest test with no cluster",
 }
 
 
@@ -44,14 +44,14 @@ async def start(scale: float) -> AsyncIterator[Figure]:
     )
     fresh = statistics.median([await _fresh_cluster() for _ in range(20 * rounds)])
     tests = await _whole_tests()
-    for name, (work, goal) in _TESTS.items():
-        yield Figure(work, tests[name], seconds["reference"], goal)
+    for name, work in _TESTS.items():
+        yield Figure(work, tests[name], seconds["reference"])
     yield Figure("A fresh cluster outside pytest, to its first answer to a new client", fresh, seconds["reference"])
     yield Figure("The same, beside kmock", fresh, await median_seconds(_fresh_kmock, 20 * rounds))
-    yield Figure("`fakecluster serve` until ready", seconds["ours"], seconds["reference"], 7)
+    yield Figure("`fakecluster serve` until ready", seconds["ours"], seconds["reference"])
     yield Figure("The same, beside kmock", seconds["ours"], seconds["kmock"])
-    yield Figure("Its idle memory", memory["ours"], memory["reference"], 5, "B")
-    yield Figure("The same, beside kmock", memory["ours"], memory["kmock"], unit="B")
+    yield Figure("Its idle memory", memory["ours"], memory["reference"], "B")
+    yield Figure("The same, beside kmock", memory["ours"], memory["kmock"], "B")
 
 
 async def _whole_tests() -> dict[str, float]:
@@ -67,9 +67,8 @@ async def _whole_tests() -> dict[str, float]:
 
 
 async def _fresh_cluster() -> float:
-    tls = ssl.create_default_context(
-        cadata=certificates().authority_pem.decode()
-    )  # A client with no session to resume.
+    """For a client that has no TLS session to resume."""
+    tls = ssl.create_default_context(cadata=certificates().authority_pem.decode())
     started = time.perf_counter()
     with FakeCluster() as cluster:
         async with HttpApi(cluster._access.endpoint(tls)) as api:
@@ -106,4 +105,4 @@ async def fork(scale: float) -> AsyncIterator[Figure]:
         parent.settle(600)
         load_seconds = time.perf_counter() - started
         work = f"A fork of {count:,} objects and one pod more, beside loading them afresh"
-        yield Figure(work, await median_seconds(forked, 5), load_seconds, 20)
+        yield Figure(work, await median_seconds(forked, 5), load_seconds)

@@ -13,7 +13,7 @@ _MAIN_FAMILIES = ("network-ip", "pvc-sizing", "replica-eviction")
 
 async def suite(scale: float) -> AsyncIterator[Figure]:
     local = await _seconds(scale, "--target=local")
-    yield Figure("The golden suite, beside `--target local`", await _seconds(scale), local, 20)
+    yield Figure("The golden suite, beside `--target local`", await _seconds(scale), local)
     yield Figure("The same with `--sockets`", await _seconds(scale, "--sockets"), local)
 
 
