@@ -46,7 +46,7 @@ class View:
     deployments: list[Obj] = field(default_factory=list)
     replica_sets: list[Obj] = field(default_factory=list)
     events: list[Obj] = field(default_factory=list)
-    """Those with the reason ProvisioningFailed."""
+    """Those in which a provisioner refuses a claim."""
 
     @cached_property
     def host_specs(self) -> dict[str, Obj]:

@@ -235,6 +235,8 @@ class Cluster(ABC):
             raise TypeError('wait_for() takes the fields as a dict, and one condition as in condition="Ready"')
 
         def fault(obj: Obj | None) -> str:
+            if obj is None and not fields:
+                return "it does not exist"
             return difference(fields or {}, obj) or (condition and unmet_condition(condition, obj or {}))
 
         return self._wait(kind, None, Key(namespace, name), fault, timeout) or {}

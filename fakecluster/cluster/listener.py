@@ -5,13 +5,18 @@ from contextlib import AsyncExitStack
 
 from fakecluster.apiserver.transports.http import HttpTransport
 from fakecluster.runtime.credentials import Access, certificates
+from schedcore.errors import InputError
 from schedcore.process.serving import serve
+
+_LAST_PORT = 65535
 
 
 class Listener:
     """It opens when somebody first asks for the address. A test that uses the default cluster never does."""
 
     def __init__(self, http: HttpTransport, token: str, host: str, port: int) -> None:
+        if not 0 <= port <= _LAST_PORT:
+            raise InputError(f"a port is from 0 to {_LAST_PORT}, not {port}")
         self._http, self._token, self._host, self._port = http, token, host, port
         self._access: Access | None = None
         self._is_closed = False

@@ -18,6 +18,8 @@ _CLAIMS_BY_VOLUME = Index(CLAIMS, lambda claim: [volumes.volume_name_of(claim)])
 
 
 class ClaimBinder(Controller):
+    component = "persistentvolume-controller"
+
     def watches(self) -> Iterable[Watch]:
         return (
             itself(CLAIMS),
@@ -43,12 +45,25 @@ class ClaimBinder(Controller):
         elif volumes.is_bound(claim):
             lost = with_fields(claim, "status", phase="Lost", accessModes=None, capacity=None)
             await save(self.api, CLAIMS, claim, lost, "status")
-        elif (
-            storage_class
-            and storage_class["provisioner"] != volumes.NO_PROVISIONER
-            and not volumes.volume_name_of(claim)
-            and (not delayed or volumes.SELECTED_NODE in annotations_of(claim))
-        ):
+        elif not volumes.volume_name_of(claim):
+            await self._provision(claim, storage_class)
+
+    async def _provision(self, claim: Obj, storage_class: Obj | None) -> None:
+        """Ask for a volume, or say in an event why the claim waits."""
+        about, class_name = reference_to(claim), volumes.class_of(claim)
+        if not class_name:
+            why = "no persistent volumes available for this claim and no storage class is set"
+            await self.recorder.normal(about, "FailedBinding", why)
+        elif storage_class is None:
+            why = f'storageclass.storage.k8s.io "{class_name}" not found'
+            await self.recorder.warning(about, "ProvisioningFailed", why)
+        elif volumes.waits_for_consumer(storage_class) and volumes.SELECTED_NODE not in annotations_of(claim):
+            why = "waiting for first consumer to be created before binding"
+            await self.recorder.normal(about, "WaitForFirstConsumer", why)
+        elif storage_class["provisioner"] == volumes.NO_PROVISIONER:
+            why = f"no volume plugin matched name: {volumes.NO_PROVISIONER}"
+            await self.recorder.warning(about, "ProvisioningFailed", why)
+        else:
             await save(self.api, CLAIMS, claim, with_annotations(claim, {PROVISIONER: storage_class["provisioner"]}))
 
     def _volume_for(self, claim: Obj, delayed: bool) -> Obj | None:

@@ -22,13 +22,15 @@ _FIELDS = {
     "replica_sets": (resources.REPLICA_SETS, ("Deployment",)),
 }
 """Each is listed only if the scenario writes one of these kinds."""
+_REFUSALS = "reason=ProvisioningFailed,source!=persistentvolume-controller"
+"""The binder gives that reason too, for a claim that no provisioner is asked about."""
 
 
 async def view_of(api: Api, kinds: Collection[str]) -> View:
     """Pods come first, so that whatever a pod needed to get its node is in the later lists."""
 
     async def listed(field: str) -> list[Obj]:
-        query = {"fieldSelector": "reason=ProvisioningFailed"} if field == "events" else {}
+        query = {"fieldSelector": _REFUSALS} if field == "events" else {}
         return await api.list(_FIELDS[field][0], "", **query)
 
     pods = await api.list(resources.PODS)

@@ -118,8 +118,16 @@ def test_waiting_for_a_kind_and_a_condition(cluster):
         assert waiting.result()["kind"] == "Gadget"
     with pytest.raises(AssertionError, match=r"(?s)Ready is False, not True.*NoDisk"):
         cluster.wait_for("gadget", "a", condition="Ready", timeout=0)
+    with pytest.raises(AssertionError, match="it does not exist"):
+        cluster.wait_for("gadget", "b", condition="Ready", timeout=0)
     with pytest.raises(AssertionError, match="no condition Redy; it has Synced, Ready"):
         cluster.wait_for("gadget", "a", condition="Redy", timeout=0)
     cluster.patch("gadget", "a", {"status": {"observedGeneration": 1}})
     with pytest.raises(AssertionError, match="about generation 1, and the object is at 2"):
         cluster.wait_for("gadget", "a", condition="Synced", timeout=0)
+
+
+@pytest.mark.parametrize("port", [-1, 65536])
+def test_a_port_that_cannot_be_is_refused(port):
+    with pytest.raises(InputError, match=f"a port is from 0 to 65535, not {port}"):
+        FakeCluster(port=port)

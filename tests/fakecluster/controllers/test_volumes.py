@@ -30,6 +30,23 @@ def test_a_reserved_volume_that_does_not_suit_is_passed_over(kube, flaw):
     assert kube.get(claim())["spec"]["volumeName"] == "free"
 
 
+def test_an_event_says_why_a_claim_waits(kube):
+    def says(name, *expected):
+        events = kube.list(manifest("v1", "Event", ""), fieldSelector=f"involvedObject.name={name}")
+        found = [(each["source"]["component"], each["type"], each["reason"], each["message"]) for each in events]
+        return ("persistentvolume-controller", *expected) in found
+
+    kube.create(storage_class("late"), storage_class("static", "Immediate", "kubernetes.io/no-provisioner"))
+    reasons = {
+        "": ("Normal", "FailedBinding", "no persistent volumes available for this claim and no storage class is set"),
+        "missing": ("Warning", "ProvisioningFailed", 'storageclass.storage.k8s.io "missing" not found'),
+        "static": ("Warning", "ProvisioningFailed", "no volume plugin matched name: kubernetes.io/no-provisioner"),
+        "late": ("Normal", "WaitForFirstConsumer", "waiting for first consumer to be created before binding"),
+    }
+    kube.create(*(claim(f"{name}data", storage_class=name) for name in reasons))
+    assert eventually(lambda: all(says(f"{name}data", *reason) for name, reason in reasons.items()))
+
+
 def test_a_new_volume_has_the_attributes_class_of_its_claim(kube):
     kube.create(storage_class(mode="Immediate"))
     assert reaches(kube, kube.create(claim(volumeAttributesClassName="fast")), "Bound")
