@@ -32,13 +32,13 @@ from fakecluster.runtime.outbound import Outbound
 from fakecluster.runtime.randomness import RandomStreams
 from fakecluster.runtime.routes import Routes
 from fakecluster.runtime.signing import Signer
-from fakecluster.runtime.workqueue import Pause
+from fakecluster.runtime.workqueue import Pause, Unfinished
 from fakecluster.schema.manifests import blaming
 from schedcore.errors import InputError
 from schedcore.files.documents import Located
 from schedcore.kube.api import Api
 from schedcore.kube.discovery import Applier, until_served
-from schedcore.model.objects import Key, Obj
+from schedcore.model.objects import Obj
 from schedcore.model.resources import CRDS
 from schedcore.process.serving import LOOPBACK
 
@@ -53,8 +53,7 @@ class ForkState(NamedTuple):
     streams: RandomStreams
     clock: Timeline
     signer: Signer
-    unfinished: list[list[Key]]
-    """For each controller, the keys that wait on a timer."""
+    unfinished: list[Unfinished]
     routes: Routes
     answers: tuple[Answer, ...]
     idle: Idle

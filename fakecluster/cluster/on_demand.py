@@ -8,8 +8,7 @@ from fakecluster.apiserver.storage.lister import EVERY_TABLE, StoreLister
 from fakecluster.cluster.components import Factory
 from fakecluster.runtime.controller import Context
 from fakecluster.runtime.manager import Manager
-from fakecluster.runtime.workqueue import WorkQueue
-from schedcore.model.objects import Key
+from fakecluster.runtime.workqueue import Unfinished, WorkQueue
 
 Idle: TypeAlias = dict[Factory, frozenset[str]]
 """Of one starting state: the controllers that find no work in it, and the tables that each of them watches."""
@@ -29,9 +28,9 @@ class OnDemand:
         context: Context,
         factories: Sequence[Factory],
         idle: Idle,
-        unfinished: Sequence[Sequence[Key]] | None = None,
+        unfinished: Sequence[Unfinished] | None = None,
     ) -> None:
-        """`unfinished` is given in a fork: for each controller, the keys for which the parent's had timers."""
+        """`unfinished` is given in a fork, for each controller."""
         assert isinstance(context.lister, StoreLister)
         self._manager, self._context, self._lister = manager, context, context.lister
         self._factories, self._unfinished = factories, unfinished
@@ -48,10 +47,10 @@ class OnDemand:
                 idle[kind] = tables
         self._lister.store.before_write = self._before_write
 
-    def unfinished(self) -> list[list[Key]]:
-        """For each controller, the keys that wait on a timer."""
-        queues = map(self._queues.get, range(len(self._factories)))
-        return [list(queue.timers) if queue else [] for queue in queues]
+    def unfinished(self) -> list[Unfinished]:
+        """For each controller. One that has not started hands on what it was given."""
+        given = self._unfinished or [Unfinished()] * len(self._factories)
+        return [self._queues[place].unfinished() if place in self._queues else each for place, each in enumerate(given)]
 
     def _before_write(self, table: str) -> None:
         if table not in self._written and not self._manager.is_stopped:

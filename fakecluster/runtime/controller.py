@@ -9,7 +9,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import ClassVar, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 from fakecluster.runtime.clock import Timeline
 from fakecluster.runtime.pod_limit import PodLimit
@@ -72,6 +72,8 @@ class Controller(ABC):
         self.lister = cluster.lister
         self.clock = cluster.clock
         self._streams = cluster.streams
+        self.memory: dict[Any, Any] = {}
+        """What no object shows, such as when a wait began. A fork gets a copy, and a snapshot does not."""
 
     @abstractmethod
     def watches(self) -> Iterable[Watch | WatchAll]: ...

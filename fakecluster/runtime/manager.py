@@ -2,13 +2,11 @@
 
 import asyncio
 import math
-from collections.abc import Iterable
 
 from fakecluster.runtime.clock import Timeline
 from fakecluster.runtime.controller import Controller
 from fakecluster.runtime.pod_limit import PodLimit
-from fakecluster.runtime.workqueue import Pause, WorkQueue
-from schedcore.model.objects import Key
+from fakecluster.runtime.workqueue import Pause, Unfinished, WorkQueue
 
 SETTLE_SECONDS = 60.0
 
@@ -34,9 +32,9 @@ class Manager:
         return branch
 
     def start(
-        self, controller: Controller, unfinished: Iterable[Key] | None = None, initial_revision: int = 0
+        self, controller: Controller, unfinished: Unfinished | None = None, initial_revision: int = 0
     ) -> WorkQueue:
-        """Start a controller. In a fork, `unfinished` has the keys that the parent's controller had put off."""
+        """Start a controller. In a fork, `unfinished` is from the parent's controller."""
         queue = WorkQueue(controller, self.pause, unfinished, initial_revision)
         self._queues.append(queue)
         self._own.append(queue)

@@ -4,8 +4,9 @@ import asyncio
 import logging
 from collections import Counter, OrderedDict
 from collections.abc import Callable, Iterable
+from copy import deepcopy
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 from fakecluster.runtime.clock import Timer
 from fakecluster.runtime.controller import Controller, Requeue, Watch, WatchAll
@@ -44,13 +45,21 @@ class Pause:
             await self._is_over.wait()
 
 
+class Unfinished(NamedTuple):
+    """What a controller of a settled cluster hands on to a fork."""
+
+    keys: tuple[Key, ...] = ()
+    """Those that wait on a timer."""
+    memory: dict[Any, Any] | None = None
+
+
 class WorkQueue:
     """One controller's queue. A key waits in it at most once, and its task exists only while there is work."""
 
     def __init__(
-        self, controller: Controller, pause: Pause, unfinished: Iterable[Key] | None = None, initial_revision: int = 0
+        self, controller: Controller, pause: Pause, unfinished: Unfinished | None = None, initial_revision: int = 0
     ) -> None:
-        """`unfinished` is given in a fork of a settled cluster: the keys for which the original had timers.
+        """`unfinished` is given in a fork.
 
         The objects up to `initial_revision` leave no controller any work, so it is only told of them.
         """
@@ -67,11 +76,16 @@ class WorkQueue:
         self._stopped = False
         self._initial_revision = initial_revision
         controller.enqueue = self._add
+        if unfinished and unfinished.memory:
+            controller.memory.update(deepcopy(unfinished.memory))
         for watch in controller.watches():
             self.watch(watch, is_settled=unfinished is not None)
         self._initial_revision = 0
-        for key in unfinished or ():
+        for key in unfinished.keys if unfinished else ():
             self._add(key)
+
+    def unfinished(self) -> Unfinished:
+        return Unfinished(tuple(self.timers), deepcopy(self._controller.memory))
 
     def watch(self, watch: Watch | WatchAll, is_settled: bool = False) -> None:
         if isinstance(watch, Watch):

@@ -7,9 +7,10 @@ from fakecluster.controllers.job import failures, indexes
 from fakecluster.controllers.job.job_pods import TRACKING, JobPods
 from fakecluster.controllers.job.tracking import FAILING, SUCCEEDING, Outcome, PodTally, deadline_of
 from fakecluster.controllers.workload import BURST_REPLICAS, WorkloadController, progress_of
-from fakecluster.runtime.controller import Context, until_next
+from fakecluster.runtime import lookups
+from fakecluster.runtime.controller import until_next
 from fakecluster.runtime.edits import remove_finalizer, save, with_annotations, with_condition, with_fields
-from schedcore.model import workloads
+from schedcore.model import pods, workloads
 from schedcore.model.objects import Key, Obj, condition_of, has_condition, is_deleting, reference_to, uid_of
 from schedcore.model.resources import JOBS, PODS
 from schedcore.model.times import timestamp
@@ -31,10 +32,8 @@ class JobController(WorkloadController):
     component = "job-controller"
     resource = JOBS
     pod_finalizers = (TRACKING,)
-
-    def __init__(self, cluster: Context) -> None:
-        super().__init__(cluster)
-        self._backoffs: dict[Key, tuple[str, failures.BackoffRecord]] = {}
+    memory: dict[Key, tuple[str, failures.BackoffRecord]]
+    """The Job's UID, and its back-off."""
 
     def pods_wanted(self, workload: Obj) -> int:
         """Every completion counts, because a finished pod stays and, by default, a pod finishes at once."""
@@ -50,7 +49,7 @@ class JobController(WorkloadController):
     async def reconcile(self, key: Key) -> float | None:
         stored, now = self.lister.get(JOBS, key), self.clock.now()
         if stored is None or finished_condition(stored) or not is_managed_here(stored):
-            self._backoffs.pop(key, None)
+            self.memory.pop(key, None)
             self.forget_pods(stored or {})
             return None
         tally = PodTally(stored, await self.claim_pods(stored, JobPods, now))
@@ -73,9 +72,12 @@ class JobController(WorkloadController):
         return until_next(now, [deadline_of(job), *starts])
 
     def _backoff_of(self, key: Key, job: Obj) -> failures.BackoffRecord:
-        if key not in self._backoffs or self._backoffs[key][0] != uid_of(job):
-            self._backoffs[key] = uid_of(job), failures.BackoffRecord()
-        return self._backoffs[key][1]
+        """A new record starts from the pods that have finished, so that a loaded Job keeps the delay."""
+        if key not in self.memory or self.memory[key][0] != uid_of(job):
+            record, owned = failures.BackoffRecord(), lookups.controlled(self.lister, PODS, job)
+            record.observe([pod for pod in owned if pods.is_finished(pod) and not is_deleting(pod)])
+            self.memory[key] = uid_of(job), record
+        return self.memory[key][1]
 
     async def _remove_finalizers(self, counted: Iterable[Obj]) -> None:
         for pod in counted:

@@ -7,7 +7,7 @@ import math
 from collections.abc import Iterable
 
 from fakecluster.controllers.node_lifecycle.taints import readiness_of, taints_of
-from fakecluster.runtime.controller import Context, Controller, Watch, changed, until_next
+from fakecluster.runtime.controller import Controller, Watch, changed, until_next
 from fakecluster.runtime.edits import save, with_condition, with_fields
 from schedcore.kube.lister import Lister
 from schedcore.model import nodes, pods
@@ -25,20 +25,19 @@ _QUARANTINE_SECONDS = 40
 class _DelayedPodController(Controller):
     """Acts on a pod some time after a change to its node, and remembers when it first saw that change."""
 
-    def __init__(self, cluster: Context) -> None:
-        super().__init__(cluster)
-        self._noticed: dict[Key, tuple[str, float]] = {}
+    memory: dict[Key, tuple[str, float]]
+    """The pod's UID, and that moment."""
 
     def pods_on(self, node: Obj) -> Iterable[Key]:
         return map(key_of, self.lister.find(PODS_BY_NODE, name_of(node)))
 
     def first_noticed(self, pod: Obj) -> float:
-        if self._noticed.get(key_of(pod), ("", 0))[0] != uid_of(pod):
-            self._noticed[key_of(pod)] = uid_of(pod), self.clock.now()
-        return self._noticed[key_of(pod)][1]
+        if self.memory.get(key_of(pod), ("", 0))[0] != uid_of(pod):
+            self.memory[key_of(pod)] = uid_of(pod), self.clock.now()
+        return self.memory[key_of(pod)][1]
 
     def forget(self, key: Key) -> None:
-        self._noticed.pop(key, None)
+        self.memory.pop(key, None)
 
 
 def _node_of(lister: Lister, pod: Obj | None) -> Obj | None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from fakecluster.runtime.controller import Context, Controller, Watch, changed, itself, until_next
+from fakecluster.runtime.controller import Controller, Watch, changed, itself, until_next
 from fakecluster.runtime.edits import save, with_fields, with_labels
 from schedcore.model.indexes import Index
 from schedcore.model.nodes import CONDITION_TAINTS, NOT_READY, UNREACHABLE, UNSCHEDULABLE
@@ -85,9 +85,8 @@ class EvictionTaints(Controller):
     When too many fail at once, the real controller suspects the network and not the nodes, and holds back.
     """
 
-    def __init__(self, cluster: Context) -> None:
-        super().__init__(cluster)
-        self._last_tainted: dict[tuple[str | None, ...], float] = {}
+    memory: dict[tuple[str | None, ...], float]
+    """For each zone, when a node was last tainted."""
 
     def watches(self) -> Iterable[Watch]:
         return [
@@ -108,10 +107,10 @@ class EvictionTaints(Controller):
                 interval = _eviction_interval(zones[zone])
                 if interval is None:
                     continue
-                if now < (turn := self._last_tainted.get(zone, 0) + interval):
+                if now < (turn := self.memory.get(zone, 0) + interval):
                     turns.append(turn)
                     continue
-                self._last_tainted[zone] = now
+                self.memory[zone] = now
             await save(self.api, NODES, node, _with_taints(node, "NoExecute", _for_readiness(status), now))
         return until_next(now, turns)
 

@@ -1,5 +1,6 @@
 import pytest
 
+from fakecluster import FakeCluster
 from tests.support.objects import node, pod
 from tests.support.rest import eventually
 from tests.support.workloads import (
@@ -185,6 +186,19 @@ def test_each_retry_waits_twice_as_long(frozen, limit):
     started = sorted(each["metadata"]["creationTimestamp"][14:19] for each in frozen.list("pods"))
     assert started == ["00:00", "00:10", "00:30", "01:10"]
     assert frozen.get("job", "task")["status"]["failed"] == 4
+
+
+def test_a_fork_and_a_snapshot_keep_the_back_off(frozen, tmp_path):
+    frozen.apply(job(FAILS, backoffLimit=3))
+    frozen.clock.advance(35)
+    frozen.save(tmp_path / "snapshot.json")
+    for each in frozen.list("pods"):
+        frozen.delete("pod", name(each))
+    with frozen.fork() as fork, FakeCluster(frozen_clock=True) as loaded:
+        loaded.load(tmp_path / "snapshot.json")
+        for each in (fork, loaded, frozen):
+            each.clock.advance("2m")
+            assert each.get("job", "task")["status"]["conditions"][-1]["lastTransitionTime"][14:19] == "01:10"
 
 
 def test_the_time_to_live_counts_from_the_end(frozen):

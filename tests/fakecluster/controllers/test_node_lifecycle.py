@@ -145,9 +145,11 @@ def test_the_pods_of_a_deleted_node_go_after_a_quarantine(frozen):
     frozen.settle()
     CoreV1Api(frozen.api_client()).delete_node("node-1")
     frozen.clock.advance(39)
-    assert len(frozen.list("pods")) == 1
-    frozen.clock.advance(1)
-    assert frozen.list("pods") == []
+    with frozen.fork() as fork, fork.fork() as second:
+        for each in (frozen, fork, second):
+            assert len(each.list("pods")) == 1
+            each.clock.advance(1)
+            assert each.list("pods") == []
 
 
 def test_a_node_that_is_out_of_service_gives_up_its_pods_at_once(frozen):
