@@ -9,6 +9,7 @@ from collections.abc import Iterable
 from fakecluster.controllers import host_storage
 from fakecluster.controllers.provisioner import local_volumes
 from fakecluster.controllers.volume_protection import PODS_BY_CLAIM
+from fakecluster.kubelet.nodes import is_down
 from fakecluster.runtime.controller import Controller, Watch, changed, only
 from fakecluster.runtime.edits import save, with_condition, with_fields, without_condition
 from schedcore.kube.events import Recorder
@@ -52,6 +53,7 @@ class Resizer(Controller):
         return (
             only(CLAIMS, _is_enlarged),
             Watch(PODS, self._mounted, is_pure=True),
+            changed(NODES, is_down, self._waiting),
             changed(HOSTS, lambda host: host.get("spec"), self._waiting),
             Watch(VOLUMES, lambda old, new: self._waiting(old) if old and not new else ()),
         )
@@ -106,12 +108,16 @@ class Resizer(Controller):
         if pending != claim:
             claim = await self.api.update(CLAIMS, pending, "status")
             await events.normal(about, "FileSystemResizeRequired", "Require file system resize of volume on node")
-        if user := next(filter(pods.is_active, self.lister.find(PODS_BY_CLAIM, str(key_of(claim)))), None):
+        if user := next(filter(self._has_kubelet, self.lister.find(PODS_BY_CLAIM, str(key_of(claim)))), None):
             await self._finish(claim, size)
             message = f'MountVolume.NodeExpandVolume succeeded for volume "{volumes.volume_name_of(claim)}"'
             await Recorder(self.api, "kubelet", self.clock.now).normal(
                 about, "FileSystemResizeSuccessful", f"{message} {pods.node_of(user)}"
             )
+
+    def _has_kubelet(self, pod: Obj) -> bool:
+        node = self.lister.get(NODES, Key("", pods.node_of(pod)))
+        return pods.is_active(pod) and node is not None and not is_down(node)
 
     async def _finish(self, claim: Obj, size: str) -> None:
         for condition in (_RESIZING, _FAILED, _PENDING):

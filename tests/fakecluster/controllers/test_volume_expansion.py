@@ -31,6 +31,16 @@ def test_a_file_system_grows_once_a_pod_mounts_it(cluster):
     assert has_grown(cluster, "6Gi")
 
 
+def test_a_file_system_waits_for_a_node_that_is_down(frozen):
+    frozen.apply([storage_class(allowVolumeExpansion=True), claim(size="1Gi"), pod(claims=["data"])])
+    node = frozen.get("pod", "web")["spec"]["nodeName"]
+    frozen.kubelet.node_down(node)
+    frozen.patch("pvc", "data", {"spec": {"resources": {"requests": {"storage": "5Gi"}}}})
+    assert list(conditions(frozen.get("pvc", "data"))) == ["FileSystemResizePending"]
+    frozen.kubelet.node_up(node)
+    assert frozen.get("pvc", "data")["status"]["capacity"] == {"storage": "5Gi"}
+
+
 @pytest.mark.parametrize("spec", [{"volumeMode": "Block"}, {"accessModes": ["ReadWriteMany"]}], ids=str)
 def test_other_volumes_need_no_pod(kube, spec):
     kube.create(storage_class(mode="Immediate", allowVolumeExpansion=True), claim(size="1Gi", **spec))
