@@ -24,7 +24,7 @@ def _amount(value: Any) -> None:
 def _time(value: Any) -> None:
     try:
         parse_timestamp(value)
-    except (AttributeError, ValueError):
+    except (AttributeError, TypeError, ValueError):
         raise ValueError(f"{value!r:.60} is not a time; write it like 2026-01-31T12:00:00Z") from None
 
 

@@ -22,7 +22,7 @@ MUTANTS = {
     "ignores the pods on a node": ("follows-pods", Nodes._times, "- used", ""),
     "ignores taints": ("taints", Nodes.admitting, "taints.prepare, ", ""),
     "counts a host in maintenance": ("host-out-of-service", Nodes.admitting, "in_service(node).fits", "True"),
-    "ignores what a quota has used": ("quota", quota.bounds, "used.get(name, 0)", "0"),
+    "ignores what a quota has used": ("quota", quota._left, "used.get(name, 0)", "0"),
     "ignores assumed workloads": ("assumed-workloads", Room.for_sets, "in demand.assumed", "in ()"),
     "charges them to any quota": ("assumed-and-quota", Room.for_sets, "assumed.namespace == namespace", "True"),
     "counts an address for each host": ("free-addresses", inventory._addressed, "pool.free - gone", "pool.free"),

@@ -51,7 +51,8 @@ def failure_at_the_end(drawn, expected="no address is held twice"):
 
 
 def test_shrinking_keeps_just_what_the_failure_needs():
-    drawn = next(each for number in range(50) if "race" in str(each := history(scope_of(1), number)[1]))
+    histories = (history(scope_of(1), number)[1] for number in range(50))
+    drawn = next(each for each in histories if any("race" in step for step in each["steps"]))
     pod = next(step["race"]["pods"][-1] for step in drawn["steps"] if "race" in step)
 
     def play(candidate):

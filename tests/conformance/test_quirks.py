@@ -38,7 +38,7 @@ QUIRKS = {
     ),
     "one claim is charged twice": (
         "pvc-sizing/same-claim-twice",
-        (local_volume.prepare, "claims.values()", "[*claims.values()] * len(pod['spec']['volumes'])"),
+        (local_volume.prepare, "s(claims.values())", "s([*claims.values()] * len(pod['spec']['volumes']))"),
     ),
     "a full host refuses the pod whose data it holds": (
         "pvc-sizing/full-host-keeps-its-pod",
@@ -154,7 +154,7 @@ QUIRKS = {
     ),
     "names alone cannot be served": (
         "extender-protocol/node-names",
-        (Offer.decode.__func__, "dict.fromkeys(names)", "message.nodes().copy()"),
+        (Offer.decode.__func__, "cls(pod, names, None)", "cls(pod, list(message.sent_nodes()), None)"),
     ),
     "a refused node is in neither list": (
         "network-ip/order-of-nodes",

@@ -10,7 +10,6 @@ import pytest
 from fakecluster import FakeCluster, builders
 from fakecluster.apiserver.filters import request_log
 from fakecluster.apiserver.storage import store
-from fakecluster.cluster import instance
 from schedcore.kube.api import ApiError
 from schedcore.model.objects import Key, revision_of
 from schedcore.model.resources import CONFIG_MAPS, PODS
@@ -88,8 +87,8 @@ async def test_memory_stays_flat_under_writes_to_the_same_objects(monkeypatch):
         return sys.getallocatedblocks()
 
     monkeypatch.setattr(request_log, "MAX_ENTRIES", 100)  # So that the two logs are soon full.
-    monkeypatch.setattr(instance, "Store", lambda: store.Store(log_length=100))
     with FakeCluster() as cluster:
+        monkeypatch.setattr(cluster._instance.server.store, "_log_length", 100)
         cluster.add_nodes(2, cpu="5")
         cluster.apply([builders.pod(f"p{number}", {"cpu": "2"}) for number in range(10)])  # Six stay pending.
         async with connect(cluster) as api:

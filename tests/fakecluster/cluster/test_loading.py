@@ -10,6 +10,7 @@ from fakecluster import FakeCluster
 from schedcore.errors import InputError
 from schedcore.files import reader
 from schedcore.files.writer import to_yaml
+from schedcore.model.objects import key_of
 from tests.support.binaries import require_real
 from tests.support.objects import config_map, deployment, host, manifest, namespace, node, pod
 from tests.support.rest import Rest
@@ -30,9 +31,9 @@ def stored(obj, **metadata):
 
 
 def records(cluster):
-    """All that the store holds, served or not."""
+    """All that the store holds, served or not. The default roles have the time at which each cluster started."""
     store = cluster._instance.server.store
-    found = {(table, key): each.load() for table in store.tables() for key, each in store.records(table).items()}
+    found = {(table, key_of(obj := each.load())): obj for table in store.tables() for each in store.written(table)}
     return {key: obj | {"metadata": obj["metadata"] | {"resourceVersion": None}} for key, obj in found.items()}
 
 

@@ -133,6 +133,6 @@ def test_the_same_tests_on_the_real_control_plane(project, tmp_path):
         def test_frozen(fake_cluster): ...
     """
     output = project(text, "--cluster-target", "local")
-    assert "3 passed, 4 skipped" in output, output
+    assert "3 passed, 8 skipped" in output, output
     for what in ("faults", "fake_fleet", "the option frozen_clock"):
         assert f"only the fake cluster has {what}" in output

@@ -91,14 +91,15 @@ def test_a_pod_blocks_if_the_eviction_api_refuses_it(kube):
         members = [pod(app, None, annotations, metadata=metadata, nodeName="a", restartPolicy="Never")]
         members += [pod(f"{app}-other", metadata=metadata, nodeName="b")] * neighbours
         budgets = [budget(f"{app}-{i}", selecting(app), **spec) for i, spec in enumerate(specs)]
-        for each in (*members, *budgets):
-            each["metadata"]["namespace"] = "shop"
+        for each in members:
             create(kube, each)
         eventually(lambda: kube.get(members[0])["status"]["phase"] == phase)  # noqa: B023 (it is called at once)
         if state == "terminating":
             kube.delete(members[0])
         counted = {"observedGeneration": 1, "currentHealthy": neighbours + (state == "ready")}
-        for each in budgets:
+        for each in budgets:  # One after the other, because a change of a pod wakes only one of its budgets.
+            each["metadata"]["namespace"] = "shop"
+            create(kube, each)
             eventually(lambda: counted.items() <= kube.get(each)["status"].items())  # noqa: B023
         stored = [node("a"), node("b"), *map(kube.get, members)]
         answer = kube.call("POST", url(members[0], "eviction"), manifest("policy/v1", "Eviction", app), dryRun="All")
