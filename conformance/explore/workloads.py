@@ -6,7 +6,7 @@ from conformance.invariants.addresses import ADDRESS, NETWORK
 from conformance.invariants.objects import HOSTNAME
 from conformance.invariants.storage import LOCAL_CLASS, POOL
 from fakecluster import builders
-from schedcore.model.objects import Obj, key_of, name_of
+from schedcore.model.objects import Key, Obj, key_of, name_of
 
 OTHER_CLASS = "shared-disks"
 _OTHER_NAMESPACE = "kube-public"
@@ -21,17 +21,19 @@ class Workloads:
         self._draws = draws
         self._inventory = inventory
         self._addresses: list[str] = []
+        self._used: set[Key] = set()
+        """No name comes twice in a namespace, because a finished pod stays, and so may a deleted claim."""
         self._is_simulated = "simulated-nodes" in draws.scope.features
 
     def claim(self, namespace: str = "default") -> Obj:
         """A new one. In another namespace it may have the name of one that exists."""
         draws = self._draws
-        taken = {name_of(each) for each in self.claims if key_of(each).namespace == namespace}
-        namesakes = [name_of(each) for each in self.claims if name_of(each) not in taken]
+        namesakes = self._namesakes(self.claims, namespace)
         name = draws.one_of(*namesakes) if namesakes and draws.chance(0.5) else draws.name("claim")
         storage_class = (
             draws.one_of(OTHER_CLASS, OTHER_CLASS, "", None) if draws.likes("other classes", 0.15) else LOCAL_CLASS
         )
+        self._used.add(Key(namespace, name))
         self.claims.append(builders.claim(name, self._inventory.size(1, 5), storage_class, {"namespace": namespace}))
         return self.claims[-1]
 
@@ -47,6 +49,7 @@ class Workloads:
             pod["spec"]["nodeSelector"] = {HOSTNAME: draws.one_of(*nodes)}
         if self._is_simulated and draws.likes("requests", 0.3):
             pod["spec"]["containers"] = [builders.container(requests={"cpu": draws.one_of("500m", "1", "2", "4")})]
+        self._used.add(key_of(pod))
         self.pods.append(pod)
         return [*claims, pod]
 
@@ -109,14 +112,16 @@ class Workloads:
         self._addresses.append(draws.one_of(*self._addresses) if is_known else inventory.address(network))
         return {NETWORK: network, ADDRESS: self._addresses[-1]} if draws.chance(0.6) else {ADDRESS: self._addresses[-1]}
 
+    def _namesakes(self, objects: list[Obj], namespace: str) -> list[str]:
+        return [name for name in map(name_of, objects) if Key(namespace, name) not in self._used]
+
     def _namespace(self) -> str:
         return _OTHER_NAMESPACE if self._is_simulated and self._draws.likes("namespaces", 0.2) else "default"
 
     def _pod(self, name: str, namespace: str, is_created: bool) -> list[Obj]:
         draws, wish = self._draws, self.wish()
         if namespace != "default":  # Objects of two namespaces may have one name.
-            taken = {name_of(each) for each in self.pods if key_of(each).namespace == namespace}
-            name = draws.one_of(name, *(name_of(each) for each in self.pods if name_of(each) not in taken))
+            name = draws.one_of(name, *self._namesakes(self.pods, namespace))
         count = draws.one_of(0, 1, 1, 1, 2, 2, 2, 3, 3, 5) if self._inventory.has_storage else 0
         new: list[Obj] = []
         volumes = [{"name": f"disk-{number}", **self._source(namespace, is_created, new)} for number in range(count)]

@@ -16,6 +16,7 @@ from conformance.scenario.selection import select
 from conformance.targets.registry import TARGETS
 from schedcore.errors import InputError
 from schedcore.files.documents import Located
+from schedcore.model.objects import key_of
 from tests.conformance.explore_mutants import scope_of
 
 FILTER_ONLY = frozenset({"extender", "descheduler", "estimator"})
@@ -28,6 +29,15 @@ def test_every_history_is_a_scenario_that_the_target_and_the_subject_can_run(tar
     for number in range(10):
         _, drawn = history(scope_of(1)._replace(profile=profile, features=features), number)
         assert needs(load(Path("explore/history"), [Located.of(drawn, "drawn")])) <= features
+
+
+def test_no_history_creates_a_pod_or_a_claim_twice():
+    kinds = "Pod", "PersistentVolumeClaim"
+    for number in range(200):
+        _, drawn = history(scope_of(2026, ("pvc-sizing",)), number)
+        applied = (each for step in drawn["steps"] for each in step.get("apply", step.get("burst", ())))
+        created = [(each["kind"], key_of(each)) for each in applied if each["kind"] in kinds and "spec" in each]
+        assert len(created) == len(set(created)), number
 
 
 def test_a_history_depends_on_its_seed_and_its_number_alone():
