@@ -6,7 +6,7 @@ from conformance.runner.run import ScenarioRun
 from conformance.scenario.model import Step
 from fakecluster.schema.manifests import blaming
 from schedcore.files.documents import Located
-from schedcore.kube.api import STRATEGIC_PATCH
+from schedcore.kube.api import STRATEGIC_PATCH, ApiError
 from schedcore.kube.discovery import Applier, until_served
 from schedcore.model import pods
 from schedcore.model.objects import Obj, dig, key_of
@@ -62,4 +62,8 @@ async def age(run: ScenarioRun, step: Step) -> None:
         for pod in await api.list(PODS):
             if dated := [each for each in pod["status"].get("conditions", ()) if each.get("lastTransitionTime")]:
                 patch = {"status": {"conditions": list(map(earlier, dated))}}
-                await api.patch(PODS, key_of(pod), patch, "status", STRATEGIC_PATCH)
+                try:
+                    await api.patch(PODS, key_of(pod), patch, "status", STRATEGIC_PATCH)
+                except ApiError as error:
+                    if error.code != 404:  # A controller may remove a pod meanwhile.
+                        raise

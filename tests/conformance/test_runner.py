@@ -7,6 +7,7 @@ import pytest
 from conformance.runner.failures import ScenarioFailure
 from conformance.scenario.selection import GOLDEN, select
 from schedcore.errors import InputError
+from schedcore.kube.api import Api
 
 NET, PVC, EVICT = "network-ip/", "pvc-sizing/", "replica-eviction/"
 
@@ -83,3 +84,22 @@ def test_a_direct_step_reaches_what_the_scheduler_would_refuse_first(session, wr
     """
     with pytest.raises(ScenarioFailure, match="large  fits\n    small  refused: Insufficient cpu"):
         session.run(select([str(write_scenario(text))])[0])
+
+
+def test_a_pod_may_go_while_it_is_aged(session, write_scenario, monkeypatch):
+    async def patch_too_late(api, resource, key, *rest, patch=Api.patch):
+        if "status" in rest and key.name == "web":
+            gone.append(await api.delete(resource, {"metadata": key._asdict()}, gracePeriodSeconds=0))
+        return await patch(api, resource, key, *rest)
+
+    gone = []
+    monkeypatch.setattr(Api, "patch", patch_too_late)
+    text = """
+        cluster:
+          manifests:
+            - {apiVersion: v1, kind: Pod, metadata: {name: web}, spec: {containers: [{name: app, image: pause}]}}
+        invariants: [wishes-met]
+        steps: [age: 1m]
+    """
+    session.run(select([str(write_scenario(text))])[0])
+    assert len(gone) == 1
