@@ -14,8 +14,6 @@ from fakecluster.cluster.exploring.rounds import Disturbance, Recording, Round, 
 if TYPE_CHECKING:
     from fakecluster.cluster.fake import FakeCluster
 
-_UNDISTURBED = "This is the first round, which has no fault."
-
 OPEN_ROUNDS: dict["FakeCluster", Callable[[], str]] = {}
 """Each round whose body has not come to its end, with its description. Its cluster lasts as long as the original.
 
@@ -43,7 +41,7 @@ class _Exploration:
         __tracebackhide__ = True
         cluster, recording = self._start(), Recording()
         catalog = cluster._instance.server.catalog
-        yield from self._round(cluster, recording, lambda: _UNDISTURBED)
+        yield from self._round(cluster, recording, recording.__str__)
         chosen = RequestMatcher.of(catalog, verb, resource, None, None)
         rounds = [
             each for each, made in rounds_for(recording.requests) if each.fault in faults and chosen.matches(made)
@@ -66,8 +64,8 @@ class _Exploration:
         yield from self._round(cluster, disturbance, disturbance.__str__)
         if disturbance.has_lost_an_update:
             raise AssertionError(
-                "an update is lost: after a conflict the object was sent as it had been read before, which undoes the "
-                f"other writer's change. Read it again, and change that.\n{disturbance}"
+                "an update is lost: after a conflict the client wrote what it had read before, which undoes the "
+                f"other writer's change. Read the object again, and change that.\n{disturbance}"
             )
         return disturbance.hit is not None
 

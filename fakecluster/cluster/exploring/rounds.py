@@ -59,6 +59,10 @@ class Recording:
         logged.code = code_of(result)
         return result
 
+    def __str__(self) -> str:
+        hint = "" if self.requests else " No client has sent its cluster a request yet. Make clients inside the loop."
+        return f"This is the first round, which has no fault.{hint}"
+
 
 class Disturbance:
     """Stands before the server in a later round."""
@@ -69,19 +73,17 @@ class Disturbance:
         self.has_lost_an_update = False
         self._store = store
         self._count = 0
-        self._awaits_retry = False
 
     async def __call__(self, request: Request, handler: Handler) -> Result:
-        if (request.info.verb, request.info.resource) != (self.round.verb, self.round.resource):
-            return await handler(request)
-        self._count += 1
-        if self._count == self.round.number:
-            self.hit, self._awaits_retry = LoggedRequest(request), self.round.fault == "conflict"
+        if not self.hit:
+            self._count += (request.info.verb, request.info.resource) == (self.round.verb, self.round.resource)
+            if self._count < self.round.number:
+                return await handler(request)
+            self.hit = LoggedRequest(request)
             return await FAULTS[self.round.fault].hit(request, handler, self._store)
+        overwrites = self.round.fault == "conflict" and conflicts.overwrites(request, self.hit, self._store)
         result = await handler(request)
-        is_retry = self._awaits_retry and self.hit and self.hit.path == request.path
-        if is_retry and isinstance(result, Response) and result.code < 300:
-            self._awaits_retry, self.has_lost_an_update = False, conflicts.is_from_before(LoggedRequest(request))
+        self.has_lost_an_update |= overwrites and isinstance(result, Response) and result.code < 300
         return result
 
     def __str__(self) -> str:

@@ -149,6 +149,44 @@ def test_a_right_retry_loses_nothing(original, retry):
     assert outcomes(original, updating(retry), faults="conflict") == [CHANGE["data"]] * 2
 
 
+@pytest.mark.parametrize(
+    ("method", "media_type", "bodies"),
+    [
+        ("PUT", "application/json", lambda old, version: (with_version(SETTINGS | CHANGE, version), SETTINGS | CHANGE)),
+        ("PATCH", MERGE, lambda old, version: (old | CHANGE, with_version(old | CHANGE, None))),
+        ("PATCH", MERGE, lambda old, version: (CHANGE | {"metadata": {"resourceVersion": version}}, CHANGE)),
+    ],
+    ids=["a built object", "a patch with the whole object", "a conditional patch"],
+)
+def test_forcing_the_refused_write_loses_an_update(original, method, media_type, bodies):
+    def force(rest, cluster):
+        old = rest.get(SETTINGS)
+        for body in bodies(old, old["metadata"]["resourceVersion"]):
+            if rest.call(method, url(SETTINGS), body, media_type).code == 200:
+                break
+
+    with pytest.raises(AssertionError, match="an update is lost"):
+        outcomes(original, force, faults="conflict")
+
+
+def test_an_object_that_was_made_anew_has_no_update_to_lose(original):
+    def remake(rest, cluster):
+        if rest.put(rest.get(SETTINGS) | CHANGE).code == 409:
+            rest.ok("DELETE", url(SETTINGS))
+            rest.post(SETTINGS)
+        return rest.put(rest.get(SETTINGS) | CHANGE).code
+
+    assert outcomes(original, remake, faults="conflict") == [200, 200]
+
+
+def test_a_client_from_outside_the_loop_is_pointed_out(original, capsys):
+    with Rest(original.kubeconfig) as rest:
+        for _ in original.explore_faults():
+            rest.get(SETTINGS)
+            break
+    assert "Make clients inside the loop" in capsys.readouterr().err
+
+
 def test_a_loop_that_ends_early_says_where_and_keeps_its_cluster(original, capsys):
     with original.as_default():
         for cluster in original.explore_faults():
