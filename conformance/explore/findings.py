@@ -15,6 +15,7 @@ from conformance.invariants import BY_SENTENCE, INVARIANTS
 from conformance.runner.audits.extender import PASSES, REFUSES
 from conformance.runner.failures import Failure
 from conformance.scenario.selection import select
+from conformance.subjects.relay import HANGS
 from conformance.targets.target import Unsupported
 from schedcore.errors import InputError
 from schedcore.files.atomic import write_file
@@ -49,10 +50,10 @@ def investigate(
 
     def play(candidate: Obj, patience: float) -> Failure | None:
         """Where pods compete, it has to fail twice, or the shrinking would drift towards a rare race."""
-        found = None
+        found, is_hurried = None, failure.found.startswith(HANGS) and patience < timeout
         for _ in range(1 + any(step.keys() & {"burst", "race"} for step in candidate["steps"])):
             try:
-                found = player.play(candidate, last_start, patience)
+                found = player.play(candidate, last_start, patience, call_seconds=patience if is_hurried else None)
             except (InputError, Unsupported):  # The candidate has lost something that the rest needs.
                 return None
             if not found or found.expected != failure.expected:

@@ -44,12 +44,23 @@ class Player:
         with closing(Session(TARGETS[settings.target](settings), subject_of(settings), settings.timeout)) as session:
             yield cls(session)
 
-    def play(self, drawn: Obj, deadline: float | None = None, patience: float | None = None) -> Failure | None:
+    def play(
+        self,
+        drawn: Obj,
+        deadline: float | None = None,
+        patience: float | None = None,
+        call_seconds: float | None = None,
+    ) -> Failure | None:
         """Raises InputError if it is no valid scenario, Unsupported, or OutOfTime. The deadline is a Unix time."""
-        return self.replay(load(Path("explore", "history"), [Located.of(drawn, "the history")]), deadline, patience)
+        scenario = load(Path("explore", "history"), [Located.of(drawn, "the history")])
+        return self.replay(scenario, deadline, patience, call_seconds)
 
     def replay(
-        self, scenario: Scenario, deadline: float | None = None, patience: float | None = None
+        self,
+        scenario: Scenario,
+        deadline: float | None = None,
+        patience: float | None = None,
+        call_seconds: float | None = None,
     ) -> Failure | None:
         if missing := self._session.missing_features(scenario):
             raise Unsupported(f"it needs {', '.join(missing)}")
@@ -58,7 +69,7 @@ class Player:
             raise OutOfTime
         try:
             self._session.plan_for([scenario])
-            self._session.run(scenario, patience=patience, seconds=seconds)
+            self._session.run(scenario, patience=patience, seconds=seconds, call_seconds=call_seconds)
         except ScenarioFailure as error:
             return error.failure
         except TimeoutError:

@@ -77,20 +77,32 @@ class Session:
             if not self.missing_features(scenario):
                 self._target.plan_for(_layout(scenario, {}, {}))
 
-    def run(self, scenario: Scenario, *, patience: float | None = None, seconds: float | None = None) -> None:
+    def run(
+        self,
+        scenario: Scenario,
+        *,
+        patience: float | None = None,
+        seconds: float | None = None,
+        call_seconds: float | None = None,
+    ) -> None:
         """Raises ScenarioFailure for a fault of the subject, InputError for one of the scenario, or Unsupported.
 
-        `patience` replaces the time-out for invariants. Steps that take more than `seconds` in all raise TimeoutError.
+        `patience` replaces the time-out for invariants, and `call_seconds` that for a call to the extender.
+        Steps that take more than `seconds` in all raise TimeoutError.
         """
         try:
-            self._loop.run(self._run(scenario, patience, seconds))
+            self._loop.run(self._run(scenario, patience, seconds, call_seconds))
         except ApiError as error:
             raise scenario.source.error(f"the cluster failed: {error}") from None
 
-    async def _run(self, scenario: Scenario, patience: float | None, seconds: float | None) -> None:
+    async def _run(
+        self, scenario: Scenario, patience: float | None, seconds: float | None, call_seconds: float | None
+    ) -> None:
         subject, needed = self._subject, needs(scenario)
         while len(self._relays) < max(len(scenario.members), 1):  # A reused control plane keeps its relay.
             self._relays.append(await self._stack.enter_async_context(Relay.start(subject.dialect)))
+        for relay in self._relays:
+            relay.seconds = min(relay.dialect.seconds, call_seconds or relay.dialect.seconds)
         first = self._relays[0]
         relays: dict[str | None, Relay] = {
             name: relay
@@ -154,7 +166,8 @@ async def _run_steps(run: ScenarioRun, scenario: Scenario) -> None:
             await run.eventually(partial(check_state, run, step))
             run.previous_action = step.action
         run.check_programs(at)
-    except (Unmet, Misbehaved) as fault:
+    except (Unmet, Misbehaved) as seen:
+        fault = seen if isinstance(seen, Misbehaved) or seen.final else audit.hang(at) or seen
         seats, save_logs = await placements(run), run.environment.save_logs
         ended = {each.title: str(code) for each in run.subject.programs if (code := each.exit_code()) is not None}
         failure = Failure(

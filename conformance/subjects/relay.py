@@ -21,6 +21,7 @@ from schedcore.model.objects import Obj
 from schedcore.process.serving import LOOPBACK, serve
 
 NO_ANSWER = 502
+ANSWERS, HANGS = "the extender answers {} with status 200", "the extender did not answer within"
 _MAX_REPLY_BYTES = 128 * 2**20
 _MOST_KEPT, _MOST_KEPT_BYTES = 1000, 2**17
 _Reply = TypeVar("_Reply")
@@ -38,6 +39,8 @@ class Relay:
     def __init__(self, session: aiohttp.ClientSession, dialect: Dialect) -> None:
         self._session = session
         self.dialect = dialect
+        self.seconds = dialect.seconds
+        """How long a call may take."""
         self._url = ""
         self._port = 0
         self.held = asyncio.Lock()
@@ -50,8 +53,7 @@ class Relay:
     async def start(cls, dialect: Dialect) -> AsyncIterator["Relay"]:
         # Each scenario's extender is new, and may get the port of an earlier one, so connections are not kept.
         connector = aiohttp.TCPConnector(force_close=True)
-        timeout = aiohttp.ClientTimeout(dialect.seconds, ceil_threshold=float("inf"))
-        async with aiohttp.ClientSession(connector=connector, timeout=timeout) as session:
+        async with aiohttp.ClientSession(connector=connector) as session:
             relay = cls(session, dialect)
             async with serve(relay._handle) as relay._port:
                 yield relay
@@ -82,7 +84,7 @@ class Relay:
         text = body[:300].decode(errors="replace")
         if status != 200:
             found = text if status == NO_ANSWER else f"status {status}: {text}"
-            raise Misbehaved(f"the extender answers {verb} with status 200", found)
+            raise Misbehaved(ANSWERS.format(verb), found)
         try:
             return read(body)
         except BadMessage as error:
@@ -99,8 +101,10 @@ class Relay:
         if not (self._url and verb in self.dialect.verbs):
             return NO_ANSWER, b"no extender is running"
         url, headers = f"{self._url}/{self.dialect.verbs[verb]}", {"Content-Type": JSON}
+        timeout = aiohttp.ClientTimeout(self.seconds, ceil_threshold=float("inf"))
         try:
-            async with self._session.post(url, data=body, headers=headers, allow_redirects=False) as response:
+            call = self._session.post(url, data=body, headers=headers, allow_redirects=False, timeout=timeout)
+            async with call as response:
                 reply = bytearray()
                 async for chunk in response.content.iter_any():
                     reply += chunk
@@ -108,7 +112,7 @@ class Relay:
                         return NO_ANSWER, b"the extender's reply is over %d MiB" % (_MAX_REPLY_BYTES >> 20)
                 return response.status, bytes(reply)
         except TimeoutError:
-            return NO_ANSWER, f"the extender did not answer within {self.dialect.seconds:g} s".encode()
+            return NO_ANSWER, f"{HANGS} {self.seconds:g} s".encode()
         except aiohttp.ClientError as error:
             return NO_ANSWER, f"the extender did not answer: {error}".encode(errors="replace")
 

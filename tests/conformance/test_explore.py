@@ -1,6 +1,7 @@
 """Drawing, shrinking and the search, without the command."""
 
 import json
+import sys
 from pathlib import Path
 
 import pytest
@@ -13,7 +14,9 @@ from conformance.runner.failures import Failure
 from conformance.scenario.loader import load
 from conformance.scenario.needs import needs
 from conformance.scenario.selection import select
+from conformance.settings import Dialect, ExtenderSettings, Settings
 from conformance.targets.registry import TARGETS
+from fakecluster import builders
 from schedcore.errors import InputError
 from schedcore.files.documents import Located
 from schedcore.model.objects import key_of
@@ -81,6 +84,17 @@ def test_a_failure_that_does_not_come_again_is_not_confirmed(session, expected, 
     drawn = {"version": 1, "purpose": "p", "profile": "core", "invariants": ["wishes-met"], "steps": [{"age": "1s"}]}
     finding = findings.investigate(Player(session), drawn, failure_at_the_end(drawn, expected), 1, 0, print)
     assert (finding.is_confirmed, finding.may_be_slowness) == (False, may_be_slowness)
+
+
+@pytest.mark.slow
+def test_a_call_of_the_scheduler_that_hangs_is_the_failure_and_can_be_hurried():
+    command = sys.executable, str(Path(__file__).with_name("unruly.py")), "hangs-on-web", "{port}"
+    extender = ExtenderSettings(Dialect({"filter": "k8s/predicates"}, seconds=600), command)
+    drawn = {"version": 1, "purpose": "p", "profile": "core", "invariants": ["no-needless-wait"]}
+    drawn |= {"cluster": {"nodes": ["node-a"]}, "steps": [{"apply": [builders.pod("web")]}]}
+    with Player.of(Settings(extender=extender, timeout=30, start_timeout=60)) as player:
+        failure = player.play(drawn, call_seconds=0.5)
+    assert (failure.step, failure.found) == ("step 1 (apply)", "the extender did not answer within 0.5 s")
 
 
 def test_a_finding_replaces_no_other_file(tmp_path):

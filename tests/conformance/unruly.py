@@ -49,7 +49,7 @@ class Handler(BaseHTTPRequestHandler):
         body = self.rfile.read(int(self.headers["Content-Length"]))
         if way == "crashes":
             os._exit(7)
-        if way == "hangs":
+        if way == "hangs" or (way == "hangs-on-web" and b'"web"' in body):
             threading.Event().wait()
         reply = b"<html>\xff\x1b[2J" if way == "garbage" else json.dumps(VERBS[self.path](body)).encode()
         self.send_response(500 if way == "breaks" else 200)

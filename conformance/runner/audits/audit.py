@@ -8,6 +8,7 @@ from conformance.runner.audits.views import view_of
 from conformance.runner.failures import Unmet
 from conformance.runner.run import ScenarioRun
 from conformance.scenario.model import Scenario, Step
+from schedcore.files.documents import Located
 
 
 class Audit:
@@ -27,6 +28,10 @@ class Audit:
 
     async def after(self, step: Step | None) -> None:
         """None stands for the setting up. Raises Unmet."""
+
+    def hang(self, at: Located) -> Unmet | None:
+        """A call of the present step that the subject never answered, which is the cause of whatever else is amiss."""
+        return None
 
     async def view(self, member: str | None = None) -> View:
         return await view_of(self.run.api(member), self._kinds)

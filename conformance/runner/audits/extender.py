@@ -1,6 +1,8 @@
 """Judges an extender by where the pods are, and by what it says of pods that are only offered to it."""
 
+import math
 import secrets
+import time
 from contextlib import suppress
 from functools import partial
 
@@ -13,6 +15,7 @@ from conformance.runner.audits.audit import Audit
 from conformance.runner.failures import Unmet
 from conformance.runner.run import ScenarioRun
 from conformance.scenario.model import Scenario, Step
+from conformance.subjects.relay import ANSWERS, HANGS
 from fakecluster.runtime.edits import with_fields
 from schedcore.extender import caller
 from schedcore.files.documents import Located
@@ -31,11 +34,24 @@ class ExtenderAudit(Audit):
         self._binds = "bind" in run.subject.features and not self.is_core
         self._placements = Placements(self._binds, self.is_core)
         self._last_wrong: View | None = None
+        self._undisturbed_since = time.monotonic()
         self._placements.begin([manifest.value for manifest in scenario.cluster], is_disturbed=False)
 
     async def before(self, step: Step) -> None:
         written = [manifest.value for manifest in step.manifests.get(step.action, ())]
         self._placements.begin(written, is_disturbed=bool(step.during))
+        self._undisturbed_since = math.inf if step.during else time.monotonic()
+
+    def hang(self, at: Located) -> Unmet | None:
+        for deployed in self.run.extenders if self.scenario.invariants else ():
+            for each in deployed.relay.exchanges:
+                if (
+                    each.at >= self._undisturbed_since
+                    and each.verb == "filter"
+                    and each.reply.startswith(HANGS.encode())
+                ):
+                    return Unmet(at, ANSWERS.format(each.verb), each.reply.decode(errors="replace"), final=True)
+        return None
 
     async def during_outage(self, step: Step) -> None:
         if self._binds and step.manifests["verdicts"]:
@@ -52,6 +68,8 @@ class ExtenderAudit(Audit):
 
     async def _check_placements(self, step: Step | None) -> None:
         """The runner cuts short the scheduler's pause after an error, and its five minutes after a refusal."""
+        if hang := self.hang(step.source if step else self.scenario.source):
+            raise hang
         view = await self.view()
         waiting = filter(is_schedulers_turn, view.live_pods)
         if failed := [pod for pod in waiting if condition(pod, "PodScheduled").get("reason") == "SchedulerError"]:
