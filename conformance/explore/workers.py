@@ -4,7 +4,8 @@ import logging
 import multiprocessing
 import signal
 from collections.abc import Generator, Iterator
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, contextmanager, suppress
+from multiprocessing import resource_tracker
 from multiprocessing.connection import Connection, wait
 from multiprocessing.process import BaseProcess
 
@@ -25,9 +26,10 @@ def trials_in_processes(
         for _ in range(count):
             ours, theirs = context.Pipe()
             process = context.Process(target=_work, args=(theirs, settings, scope, deadline))
-            process.start()
+            with _interrupts_held():
+                process.start()
+                stack.callback(_stop, process)
             theirs.close()
-            stack.callback(_stop, process)
             idle.append(stack.enter_context(ours))
         busy: dict[Connection, int] = {}
         done: dict[int, Trial] = {}
@@ -45,6 +47,17 @@ def trials_in_processes(
                 if trial := _receive(pipe):
                     done[trial.number] = trial
                     idle.append(pipe)
+
+
+@contextmanager
+def _interrupts_held() -> Iterator[None]:
+    """A new process inherits this, so Ctrl-C gives no traceback while it imports."""
+    resource_tracker.ensure_running()  # Its start would let the signal through again.
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)
 
 
 def _receive(pipe: Connection) -> Trial | None:
@@ -74,6 +87,7 @@ def _work(pipe: Connection, settings: Settings, scope: Scope, deadline: float) -
     tune_collector()
     with suppress(KeyboardInterrupt, EOFError, ConnectionError), Player.of(settings) as player:
         try:
+            signal.pthread_sigmask(signal.SIG_UNBLOCK, {signal.SIGINT})
             while True:
                 number = pipe.recv()
                 try:
