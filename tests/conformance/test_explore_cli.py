@@ -1,10 +1,13 @@
 import shlex
+import signal
 import sys
 from pathlib import Path
 
+import psutil
 import pytest
 
-from tests.support.commands import run
+from tests.support.commands import run, running
+from tests.support.rest import eventually
 
 PYTHON = shlex.quote(sys.executable)
 PLAIN = f"{PYTHON} {shlex.quote(str(Path(__file__).parents[2] / 'examples/extender/plain_extender.py'))}"
@@ -69,6 +72,17 @@ def test_a_subject_that_does_not_start_is_no_finding(tmp_path):
 def test_a_search_that_plays_no_history_is_inconclusive(tmp_path):
     result = explore(tmp_path, "--time", "0.001s")
     assert (result.returncode, result.stdout.splitlines()[-1][:13]) == (3, "Inconclusive:")
+
+
+@pytest.mark.slow
+def test_ctrl_c_gives_no_traceback_while_the_processes_start(tmp_path):
+    with running("conformance", "explore", "-n", 2, cwd=tmp_path) as search:
+        main = psutil.Process(search.pid)
+        eventually(lambda: any(child.cpu_times().user > 0.1 for child in main.children()))
+        for process in (*main.children(), main):
+            process.send_signal(signal.SIGINT)
+        output = "".join(filter(None, search.communicate()))
+    assert (search.returncode, "Traceback" in output) == (130, False), output
 
 
 @pytest.mark.parametrize(

@@ -176,7 +176,7 @@ def test_an_object_that_was_made_anew_has_no_update_to_lose(original):
             rest.post(SETTINGS)
         return rest.put(rest.get(SETTINGS) | CHANGE).code
 
-    assert outcomes(original, remake, faults="conflict") == [200, 200]
+    assert outcomes(original, remake, only="conflict update configmaps 1") == [200]
 
 
 def test_a_client_from_outside_the_loop_is_pointed_out(original, capsys):
