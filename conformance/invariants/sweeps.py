@@ -42,8 +42,8 @@ def sweep_violations(sweep: Sweep) -> Iterator[Violation]:
             continue
         for member in filter(sweep.members.__contains__, old):
             yield from _judge_share(sweep, before, member, new.get(member, 0), change)
-        if sweep.is_repeat and old != new:
-            yield Violation("sweeps-rest", f"{change}, though nothing has happened since the last sweep")
+        if sweep.is_repeat and any(count > old.get(member, 0) for member, count in new.items()):
+            yield _restless(change)
 
 
 def _judge_share(sweep: Sweep, binding: Obj, member: str, left: int, change: str) -> Iterator[Violation]:
@@ -57,8 +57,16 @@ def _judge_share(sweep: Sweep, binding: Obj, member: str, left: int, change: str
     if left < min(given, kept):
         found = f"{change}, though {member} has {kept} pods that run or are within the threshold"
         yield Violation("running-replicas-stay", found)
-    if len(sound) == len(pods) == given and member not in sweep.excused and left > given - stuck:
+    is_up_to_date = len(sound) == len(pods) == given
+    if is_up_to_date and member not in sweep.excused and left > given - stuck:
         yield Violation("stuck-replicas-go", f"{change}, though {stuck} of the {given} pods in {member} are stuck")
+    # A ReplicaSet removes its newest pending pods first, so one that is past the threshold can outlast a sweep.
+    if sweep.is_repeat and left < (kept if is_up_to_date else given):
+        yield _restless(change)
+
+
+def _restless(change: str) -> Violation:
+    return Violation("sweeps-rest", f"{change}, though nothing has happened since the last sweep")
 
 
 def _shares(binding: Obj) -> dict[str, int]:

@@ -136,7 +136,9 @@ SWEEPS = {
     "a running one too": (binding(3), binding(1), False, ["running-replicas-stay"]),
     "it is taken twice": (binding(2), binding(1), False, ["running-replicas-stay"]),
     "none is taken": (binding(3), binding(3), False, ["stuck-replicas-go"]),
-    "it is taken late": (binding(3), binding(2), True, ["sweeps-rest"]),
+    "it has outlasted a sweep": (binding(3), binding(2), True, []),
+    "a second sweep takes more": (binding(2), binding(1), True, ["running-replicas-stay", "sweeps-rest"]),
+    "a second sweep gives it back": (binding(2), binding(3), True, ["sweeps-rest"]),
     "static weights": (binding(3, "Weighted"), binding(2, "Weighted"), False, ["only-counts-change"]),
     "a label is lost": (binding(3, team="a"), binding(2), False, ["only-counts-change"]),
 }
