@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from conformance.explore.draws import Draws, reference
 from conformance.explore.inventories import Inventory
 from conformance.explore.workloads import OTHER_CLASS, Workloads
+from conformance.invariants.addresses import NETWORK
 from conformance.scenario.model import WRITE_FAULTS
 from fakecluster import builders
 from schedcore.model.objects import Obj, dig, key_of, name_of
@@ -64,7 +65,7 @@ class _History:
             self._node_changes: 1.5 * self._is_simulated,
             self._pod_is_placed: has_networks and is_hardened,
             self._other_object_changes: 1.5 * is_hardened,
-            self._race: 1.2 * (has_networks and self._scope.offers("bind")),
+            self._race: 2.5 * (has_networks and self._scope.offers("bind")),
         }
         return {self._pod_arrives: 4} | {each: n * self._draws.one_of(0, 1, 1, 2) for each, n in weights.items()}
 
@@ -86,8 +87,10 @@ class _History:
         return {"burst": self._workloads.rivals(self._nodes)}
 
     def _race(self) -> Obj:
-        draws, wish = self._draws, self._workloads.wish()
-        wishes = [wish if draws.chance(0.7) else self._workloads.wish() for _ in range(draws.number(2, 4))]
+        """Only pods that find a node can race, so most ask for any address of a network that a host has."""
+        draws, wired = self._draws, self._inventory.wired_networks()
+        wish = {NETWORK: draws.one_of(*wired)} if wired and draws.chance(0.7) else self._workloads.wish()
+        wishes = [wish if draws.chance(0.85) else self._workloads.wish() for _ in range(draws.number(2, 4))]
         race: Obj = {"pods": [builders.pod(draws.name("pod"), None, dict(each)) for each in wishes]}
         return {"race": race | ({"replicas": 2} if self._scope.offers("replicas") and draws.chance(0.6) else {})}
 

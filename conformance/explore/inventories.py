@@ -85,6 +85,10 @@ class Inventory:
         network = self._draws.one_of(*self._ever.values())
         return str(self._draws.one_of(name_of(network), network["spec"].get("id", name_of(network))))
 
+    def wired_networks(self) -> list[str]:
+        """Those that exist, each once for every host that has it."""
+        return [name for host in self.hosts.values() for name in host["spec"]["networks"] if name in self.networks]
+
     def host(self, name: str) -> Obj:
         """A new host, or a change to one part of it."""
         draws, old = self._draws, self.hosts.get(name, {}).get("spec")

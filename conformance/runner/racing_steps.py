@@ -56,6 +56,8 @@ async def race(run: ScenarioRun, step: Step) -> None:
             binds += [(pod, reply.passed[number % len(reply.passed)])] if reply.passed else []
         for replica in replicas:  # What a replica does before its first bind would give the others a head start.
             await _bind(replica, _NO_POD, "none")
+        if faults := run.environment.faults:
+            stack.enter_context(faults.slow_binds())
         await asyncio.gather(*(_bind(replicas[turn % len(replicas)], *bind) for turn, bind in enumerate(binds)))
     for pod in created:
         if not pods.node_of(await api.get(PODS, key_of(pod))):

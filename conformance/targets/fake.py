@@ -6,7 +6,13 @@ program gets them over HTTPS from the background loop, which serves whatever the
 
 import asyncio
 from collections.abc import AsyncIterator, Awaitable, Coroutine, Iterable, Iterator, Mapping, Sequence
-from contextlib import AbstractAsyncContextManager, AbstractContextManager, AsyncExitStack, asynccontextmanager
+from contextlib import (
+    AbstractAsyncContextManager,
+    AbstractContextManager,
+    AsyncExitStack,
+    asynccontextmanager,
+    nullcontext,
+)
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -35,6 +41,7 @@ from schedcore.model.objects import Obj
 from schedcore.model.resources import RESOURCE_BINDINGS
 
 _Result = TypeVar("_Result")
+_BIND_SECONDS = 0.05
 _SETTLE_SECONDS = 10
 _CONTROLLERS = "all,-volume-expansion,-event-expiry"
 """As on the other targets, an enlarged claim waits for its volume, and a scenario's events last until its end."""
@@ -111,7 +118,7 @@ async def _new_environment(layout: Layout, uses_sockets: bool) -> AsyncIterator[
             named,
             manager.clock.now,
             pending_work,
-            _Faults(main, is_hub=bool(layout.members)),
+            _Faults(main, layout),
             writes=partial(_writes, logs),
         )
     manager.raise_failure()
@@ -126,9 +133,10 @@ async def _in_turn(handler: Handler, request: Request) -> Result:
 
 
 class _Faults:
-    def __init__(self, main: Instance, is_hub: bool) -> None:
+    def __init__(self, main: Instance, layout: Layout) -> None:
         self._faults = main.faults
-        self._is_hub = is_hub
+        self._is_hub = bool(layout.members)
+        self._is_frozen = layout.frozen_clock
 
     def refuse_updates(self, message: str) -> AbstractContextManager[object]:
         return self._faults.fail(403, message=message, verb="update", resource=RESOURCE_BINDINGS.plural, times=None)
@@ -138,6 +146,11 @@ class _Faults:
         if code := {"server-error": 500, "conflict": 409}.get(fault):
             return self._faults.fail(code, verb=verb, resource=resource)
         return (self._faults.lose_reply if fault == "lost-reply" else self._faults.drop)(verb=verb, resource=resource)
+
+    def slow_binds(self) -> AbstractContextManager[object]:
+        if self._is_frozen:
+            return nullcontext()
+        return self._faults.delay(_BIND_SECONDS, verb="create", resource="pods/binding", times=None)
 
     def expire_watches(self) -> None:
         self._faults.compact()

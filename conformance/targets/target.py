@@ -60,6 +60,9 @@ class Faults(Protocol):
     def hit_next_write(self, fault: str) -> AbstractContextManager[object]:
         """Within the block, a client's first bind, or its first update of a binding, meets this value of `during`."""
 
+    def slow_binds(self) -> AbstractContextManager[object]:
+        """Within the block, a client's bind takes a moment, so binds that are sent together are under way together."""
+
     def expire_watches(self) -> None:
         """A client that has lost its watch then has to list again."""
 
