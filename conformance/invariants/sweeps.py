@@ -57,11 +57,10 @@ def _judge_share(sweep: Sweep, binding: Obj, member: str, left: int, change: str
     if left < min(given, kept):
         found = f"{change}, though {member} has {kept} pods that run or are within the threshold"
         yield Violation("running-replicas-stay", found)
-    is_up_to_date = len(sound) == len(pods) == given
-    if is_up_to_date and member not in sweep.excused and left > given - stuck:
+    if len(sound) == len(pods) == given and member not in sweep.excused and left > given - stuck:
         yield Violation("stuck-replicas-go", f"{change}, though {stuck} of the {given} pods in {member} are stuck")
     # A ReplicaSet removes its newest pending pods first, so one that is past the threshold can outlast a sweep.
-    if sweep.is_repeat and left < (kept if is_up_to_date else given):
+    if sweep.is_repeat and left < (kept if len(pods) == given else given):
         yield _restless(change)
 
 
