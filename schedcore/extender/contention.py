@@ -1,7 +1,7 @@
 """Which nodes have room for a pod only if other pods do not take up their reservations."""
 
 import time
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -54,8 +54,12 @@ def for_storage(
 
 
 def for_addresses(
-    pod: Obj, nodes: NodeSet, rivals: Collection[Reservation], state: ClusterState
+    pod: Obj, needs: Reservation, nodes: NodeSet, reservations: Iterable[Reservation], state: ClusterState
 ) -> Iterator[tuple[str, Contest]]:
+    """Among pods that make no volumes, bind decides. If one makes some, each of the others could strand it."""
+    rivals = [each for each in reservations if each.network]
+    if not (rivals and _ties(needs, *rivals)):
+        return iter(())
     wish = Wish(pod, state)
 
     def contest_on(node: NodeInfo) -> Contest | None:
@@ -64,10 +68,14 @@ def for_addresses(
             return None
         near = tuple(each for each in rivals if _draws_on(each, pool.network, state))
         reason = f"Network {pool.network.name} no free IPs: the rest are {_RESERVED}"
-        return Contest(reason, near) if pool.free <= len(near) else None
+        return Contest(reason, near) if pool.free <= len(near) and _ties(needs, *near) else None
 
     contests = nodes.unlike(per_wiring(contest_on, state), None)
     return ((name, contest) for contest, names in contests if contest for name in names)
+
+
+def _ties(*reservations: Reservation) -> bool:
+    return any(each.makes_volumes for each in reservations)
 
 
 def _too_small(pod: Obj, nodes: NodeSet, rivals: Iterable[Reservation], state: ClusterState) -> list[str]:

@@ -76,10 +76,8 @@ class Reservations:
             return {}
         others = self._by_pod.values()
         contests: dict[str, Contest] = {}
-        # Between pods that make no volumes, bind decides, and the loser goes elsewhere.
-        rivals = [each for each in others if each.network and (each.makes_volumes or needs.makes_volumes)]
-        if needs.network and rivals:
-            contests.update(contention.for_addresses(pod, nodes, rivals, self._state))
+        if needs.network:
+            contests.update(contention.for_addresses(pod, needs, nodes, others, self._state))
         if needs.claims:
             contests.update(contention.for_storage(pod, nodes, others, self._state))
         for rival in _rivals(contests):

@@ -57,7 +57,11 @@ MUTANTS = {
     ),
     "a pod that has just passed takes no address": (
         reservations.test_no_volume_is_made_where_an_earlier_pod_may_take_the_last_address,
-        (Reservations.contested, "if needs.network and rivals:", "if False:"),
+        (Reservations.contested, "if needs.network:", "if False:"),
+    ),
+    "pods without volumes do not add up": (
+        reservations.test_pods_without_volumes_leave_an_address_for_the_pod_whose_volumes_are_being_made,
+        (contention.for_addresses, "if each.network]", "if each.network and _ties(needs, each)]"),
     ),
 }
 

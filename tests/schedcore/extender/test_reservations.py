@@ -160,3 +160,12 @@ async def test_no_volume_is_made_where_an_earlier_pod_may_take_the_last_address(
         assert await running.bind("plain", on="a") == ""
         await running.api.delete(PODS, cluster.get("pod", "another"))
         assert (await first)["NodeNames"] == ["b"]
+
+
+async def test_pods_without_volumes_leave_an_address_for_the_pod_whose_volumes_are_being_made(cluster, monkeypatch):
+    wants = dict.fromkeys(WANTS, "rack")
+    prepare(cluster, monkeypatch, size="1Gi", wait=0, annotations=wants)
+    cluster.apply([network("rack", cidr="198.51.100.0/31"), *(host(name, networks=["rack"]) for name in "ab")])
+    cluster.apply([pod("plain", annotations=wants), pod("another", annotations=wants)])
+    async with extender(cluster) as running:
+        assert [await passed(running, name) for name in ("plain", "first", "another")] == [["a", "b"], ["a", "b"], []]
