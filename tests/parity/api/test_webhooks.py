@@ -217,6 +217,7 @@ def test_delete(api, hooks, obj, options, rounds):
     api.create(obj)
     hooks.both(api, rule("configmaps,pods,namespaces", "DELETE"))
     api.delete(obj, **options)
+    hooks.forget_retries()
     assert hooks.seen(api) == ["m", "v"] * rounds
 
 

@@ -34,6 +34,13 @@ class Hooks(WebhookServer):
         hooks = (self.hook(name, allow, list(rules), **fields) for name in "mv")
         self.install(api, *map(configuration, _PHASES, hooks))
 
+    def forget_retries(self):
+        """The real server tries a write on its cached object first, and so may show a webhook an old version again."""
+        first = {}
+        for call in self.calls:
+            first.setdefault((call.path, call.review["request"]["oldObject"]["metadata"]["resourceVersion"]), call)
+        self.calls = list(first.values())
+
     def seen(self, api):
         """Compares the calls since the last look, and returns the name of the webhook of each."""
         calls, self.calls = self.calls, []
