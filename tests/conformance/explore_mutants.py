@@ -25,8 +25,6 @@ from schedcore.extender.retries import Retries
 from schedcore.extender.service import Extender
 from schedcore.inventory import address_space, hosts, networks, pools
 from schedcore.inventory.catalog import Catalog
-from schedcore.kube.informer import Informers
-from schedcore.state import ClusterState
 from tests.conformance.test_quirks import mutate
 
 NETWORKS, STORAGE, FLEET, ESTIMATOR = FAMILIES
@@ -62,15 +60,9 @@ MISSED_BY_THE_GOLDEN_SCENARIOS = {
     "deleted-host-stays": Mutant(
         EXTENDER, [(Catalog.set_host, "_set(self.hosts", "if obj is None: return\n    _set(self.hosts")]
     ),
+    "deleted-network-stays": Mutant(EXTENDER, [(Catalog.set_network, "_set(", "obj and _set(")]),
     "pair-of-addresses-lost": Mutant(EXTENDER, [(networks._bounds, "num_addresses <= 2", "num_addresses <= 1")]),
-    "lost-node-stays": Mutant(
-        (ESTIMATOR,),
-        [(ClusterState.observe, "self._observe_node(key.name, new)", "new and self._observe_node(key.name, new)")],
-    ),
     "bind-holds-nothing": Mutant(EXTENDER, [(Binder._attempt, "self._state.assume(", "(")]),
-    "relist-keeps-the-deleted": Mutant(
-        (*EXTENDER, ESTIMATOR), [(Informers._list, "self._store(informer, key, None)", "pass")]
-    ),
     "restart-forgets-refused-pods": Mutant(EXTENDER, [(Retries.run, "self._recall()", "pass")]),
     "stale-extender": Mutant(EXTENDER, [(Leadership.unready, "self._informers.unready() or ", "")]),
     "changed-host-retries-nothing": Mutant(EXTENDER, [(Retries.__init__, "(HOSTS, NETWORKS,", "(NETWORKS,")]),
