@@ -61,7 +61,7 @@ class _History:
             self._host_changes: 3,
             self._host_grows: 1.5,
             self._network_changes: 2 * has_networks,
-            self._inventory_shrinks: 0.7,
+            self._inventory_shrinks: 1.5,
             self._node_changes: 1.5 * self._is_simulated,
             self._pod_is_placed: has_networks and is_hardened,
             self._other_object_changes: 1.5 * is_hardened,
