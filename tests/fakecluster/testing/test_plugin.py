@@ -70,8 +70,10 @@ def test_waiting(fake_cluster):
     fake_cluster.apply([pod(), config_map(finalizers=["example.com/keep"])])
     assert fake_cluster.wait_for("pod", "web", {"spec": {"nodeName": None, "containers": [{"name": "app"}]}})["kind"]
     fake_cluster.wait_until_gone("pod", "other")
-    with pytest.raises(AssertionError, match=r"\+\(no object\)"):
+    with pytest.raises(AssertionError, match="it does not exist"):
         fake_cluster.wait_for("pod", "other", timeout=0)
+    with pytest.raises(AssertionError, match=r"\+\(no object\)"):
+        fake_cluster.wait_for("pod", "other", {"spec": {"nodeName": "a"}}, timeout=0)
     with pytest.raises(AssertionError, match=r"\+.*name: app"):
         fake_cluster.wait_for("pod", "web", {"spec": {"containers": []}}, timeout=0)
     with pytest.raises(AssertionError, match=r"example\.com/keep"):
