@@ -53,6 +53,8 @@ class _Refusal:
     attempts: int = 0
     is_paused: bool = False
     is_retried: bool = False
+    is_from_filter: bool = False
+    """Until the next preempt call."""
 
 
 class Retries:
@@ -86,6 +88,7 @@ class Retries:
         if not refused_on:
             return
         refusal = _Refusal(pod, refused_on, fitting=earlier.fitting.difference(refused_on), attempts=earlier.attempts)
+        refusal.is_from_filter = True
         self._remember(refusal)
         # A smaller offer is a sample only if another extender has thinned it out, and then no two are the same.
         may_be_sample = len(refused_on) >= _SMALLEST_SAMPLE or set(refused_on) != set(earlier.nodes or ())
@@ -94,6 +97,14 @@ class Retries:
             # Pods that are retried in a fixed order could each be given the same sample for ever.
             pause = random.uniform(0, min(2 ** self._rounds(refusal) - 1, _LONGEST_PAUSE_SECONDS))
             asyncio.get_running_loop().call_later(pause, self._resume, refusal)
+
+    def take_filter_refusal(self, pod: Obj) -> Collection[str]:
+        """The nodes that the filter last refused. They are given once, as later attempts may not reach the filter."""
+        refusal = self._refused.get(uid_of(pod))
+        if not (refusal and refusal.is_from_filter):
+            return ()
+        refusal.is_from_filter = False
+        return refusal.nodes or ()
 
     def note_preemption(self, pod: Obj, refused_on: Collection[str]) -> None:
         """These nodes count besides those that the filter has refused in the same attempt."""

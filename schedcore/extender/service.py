@@ -18,6 +18,7 @@ from schedcore.extender.messages import BadMessage
 from schedcore.extender.requests import PreemptRequest
 from schedcore.extender.reservations import Reservations
 from schedcore.extender.retries import Retries
+from schedcore.extender.vacancies import Vacancies
 from schedcore.extender.verbs import Verbs
 from schedcore.inventory.settings import Settings
 from schedcore.kube.api import ApiError, WatchingApi
@@ -66,7 +67,8 @@ class Extender:
         self._reservations = Reservations(api, informers, state, rules)
         self._retries = Retries(api, informers, state, rules, self._reservations)
         binder = Binder(api, informers, state, rules, leadership, self._retries.reconsider)
-        self._verbs = Verbs(state, rules, leadership, binder, self._reservations, self._retries)
+        vacancies = Vacancies(api, informers, state, rules, self._reservations)
+        self._verbs = Verbs(state, rules, leadership, binder, self._reservations, self._retries, vacancies)
         self._events = Correlator(api, "schedcore-extender", time.time)
         self._stack = AsyncExitStack()
         self._open_requests: set[asyncio.Task[Any]] = set()

@@ -12,6 +12,7 @@ from schedcore.extender.messages import MAX_SCORE
 from schedcore.extender.requests import BindRequest, Offer, PreemptRequest, Refusal
 from schedcore.extender.reservations import Reservations
 from schedcore.extender.retries import Retries
+from schedcore.extender.vacancies import Vacancies
 from schedcore.model.objects import dig
 from schedcore.predicates.verdict import Predicate, chain
 from schedcore.priorities import free_addresses, free_storage
@@ -34,6 +35,7 @@ class Verbs:
         binder: Binder,
         reservations: Reservations,
         retries: Retries,
+        vacancies: Vacancies,
     ) -> None:
         self._state = state
         self._predicates = predicates
@@ -41,6 +43,7 @@ class Verbs:
         self._binder = binder
         self._reservations = reservations
         self._retries = retries
+        self._vacancies = vacancies
 
     async def filter(self, body: bytes) -> Any:
         """Raises MayNotAct too. A pod with new volumes waits where the answer depends on an earlier pod's node."""
@@ -74,7 +77,7 @@ class Verbs:
         return [{"Host": node.name, "Score": score(node)} for node in nodes]
 
     async def preempt(self, body: bytes) -> Any:
-        """Keeps the nodes that would take the pod once their victims are gone."""
+        """Keeps the nodes that would take the pod once their victims are gone, and none if it needs no victim."""
         request, state = PreemptRequest.decode(body), self._state
         check = chain(self._predicates, request.pod, state)
         kept = [
@@ -82,6 +85,10 @@ class Verbs:
             for name, victims in request.victims.items()
             if check(state.node(name).with_pods(removed=state.residents(name, victims.uids))).fits
         ]
+        refused_on = self._retries.take_filter_refusal(request.pod)
+        if kept and refused_on and await self._vacancies.may_exist(request.pod, refused_on):
+            self._retries.note_unanswered(request.pod)
+            return request.reply(())
         self._retries.note_preemption(request.pod, () if kept else list(request.victims))
         return request.reply(kept)
 
