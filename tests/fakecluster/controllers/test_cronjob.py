@@ -21,6 +21,16 @@ def last_ran(kube, obj, moment):
     kube.patch(obj, {"status": {"lastScheduleTime": moment}}, "status")
 
 
+def let_the_controller_catch_up(kube, obj):
+    """It can drop an active Job that does not exist only once its cache has the present status.
+
+    kube-controller-manager 1.34 never lists a Job as active if it made it with a stale cache and so lost the write.
+    """
+    active = kube.get(obj)["status"]["active"]
+    kube.patch(obj, {"status": {"active": [*active, active[0] | {"name": "none", "uid": "none"}]}}, "status")
+    eventually(lambda: kube.get(obj)["status"]["active"] == active)
+
+
 def times(jobs):
     return [each["metadata"]["annotations"][SCHEDULED_AT] for each in jobs]
 
@@ -50,16 +60,19 @@ def test_concurrency(cluster, policy):
         return [each["name"] for each in cluster.get(report)["status"].get("active", ())]
 
     report = cluster.create(cron_job("@every 1000h", ENDLESS, concurrencyPolicy=policy))
-    last_ran(cluster, report, "2020-01-01T00:00:00Z")
+    long_ago = datetime.now(UTC) - timedelta(hours=1500)
+    last_ran(cluster, report, f"{long_ago:%FT%TZ}")
     (first,) = eventually(active)
-    last_ran(cluster, report, "2020-01-01T01:00:00Z")
+    let_the_controller_catch_up(cluster, report)
+    last_ran(cluster, report, f"{long_ago + timedelta(hours=1):%FT%TZ}")
     if policy == "Forbid":
         assert "concurrency policy is Forbid" in events(cluster, report, "JobAlreadyActive")[0]
         cluster.delete(manifest("batch/v1", "Job", first), propagationPolicy="Background")
-        assert events(cluster, report, "MissingJob") == [f"Active job went missing: {first}"]
+        eventually(lambda: f"Active job went missing: {first}" in events(cluster, report, "MissingJob"))
     second = f"report-{int(first.removeprefix('report-')) + 60}"
     expected = [first, second] if policy == "Allow" else [second]
-    eventually(lambda: active() == list(map(name, cluster.list(job()))) == expected)
+    eventually(lambda: active() == expected)
+    eventually(lambda: list(map(name, cluster.list(job()))) == expected)
 
 
 def test_jobs_made_by_hand_count_in_the_history(cluster):
