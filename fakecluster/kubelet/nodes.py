@@ -30,6 +30,10 @@ def is_down(node: Obj) -> bool:
     return annotations_of(node).get(DOWN, "false") != "false"
 
 
+def is_registered(node: Obj) -> bool:
+    return bool(dig(node, "status", "addresses"))
+
+
 def silent_since(node: Obj) -> float | None:
     try:
         return parse_timestamp(annotations_of(node)[DOWN_SINCE]) if is_down(node) else None
@@ -66,7 +70,7 @@ class NodeRegistration(Controller):
         await save(self.api, NODES, node, reported, "status")  # A node's status route writes its metadata too.
 
     def _described(self, node: Obj) -> Obj:
-        if not dig(node, "status", "addresses"):
+        if not is_registered(node):
             listed = [
                 {"type": "InternalIP", "address": self._addresses.take()},
                 {"type": "Hostname", "address": name_of(node)},

@@ -8,7 +8,7 @@ from fakecluster.kubelet import events, references
 from fakecluster.kubelet.addresses import address_of_node
 from fakecluster.kubelet.annotations import OVERLOOK, PREFIX, RULES, RULES_NAMESPACE, PodSettings, is_of_job
 from fakecluster.kubelet.container import KILLED, TERMINATED, Container
-from fakecluster.kubelet.nodes import is_down
+from fakecluster.kubelet.nodes import is_down, is_registered
 from fakecluster.kubelet.sandbox import Sandboxes, sandbox_since
 from fakecluster.kubelet.status import STATUS_FIELDS, gates_of, phase_of, reported
 from fakecluster.runtime.controller import Context, Controller, Watch, changed
@@ -54,7 +54,10 @@ class PodRunner(Controller):
 
     def _on_node(self, old: Obj | None, new: Obj | None) -> Iterable[Key]:
         if new is None or (
-            old and _settings(old) == _settings(new) and has_condition(old, "Ready") >= has_condition(new, "Ready")
+            old
+            and _settings(old) == _settings(new)
+            and has_condition(old, "Ready") >= has_condition(new, "Ready")
+            and is_registered(old) >= is_registered(new)
         ):
             return ()
         return map(key_of, self.lister.find(PODS_BY_NODE, name_of(new)))
@@ -64,7 +67,7 @@ class PodRunner(Controller):
         node = self.lister.get(NODES, Key("", pods.node_of(pod))) if pod else None
         now, due, has_skipped = self.clock.now(), math.inf, key in self._skipping
         self._skipping.discard(key)
-        if pod is None or node is None or is_down(node):
+        if pod is None or node is None or is_down(node) or not is_registered(node):
             return None
         if not pods.is_finished(pod):
             pod, due = await self._run(pod, node, now, has_skipped)
