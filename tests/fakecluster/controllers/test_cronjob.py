@@ -68,11 +68,11 @@ def test_concurrency(cluster, policy):
     if policy == "Forbid":
         assert "concurrency policy is Forbid" in events(cluster, report, "JobAlreadyActive")[0]
         cluster.delete(manifest("batch/v1", "Job", first), propagationPolicy="Background")
-        eventually(lambda: f"Active job went missing: {first}" in events(cluster, report, "MissingJob"))
+        missing = [f"Active job went missing: {each}" for each in ("none", first)]
+        eventually(lambda: sorted(events(cluster, report, "MissingJob")) == missing)
     second = f"report-{int(first.removeprefix('report-')) + 60}"
     expected = [first, second] if policy == "Allow" else [second]
-    eventually(lambda: active() == expected)
-    eventually(lambda: list(map(name, cluster.list(job()))) == expected)
+    eventually(lambda: active() == list(map(name, cluster.list(job()))) == expected)
 
 
 def test_jobs_made_by_hand_count_in_the_history(cluster):
