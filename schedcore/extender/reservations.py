@@ -9,7 +9,7 @@ until it is bound, because a pod is just as stuck if the last address goes while
 import asyncio
 import logging
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 
 from schedcore.extender import contention
@@ -21,7 +21,7 @@ from schedcore.model.objects import Key, Obj, annotations_of, key_of, uid_of
 from schedcore.model.resources import CLAIMS, PODS
 from schedcore.predicates import local_volume, network
 from schedcore.predicates.node_set import NodeSet
-from schedcore.predicates.verdict import Predicate
+from schedcore.predicates.verdict import Predicate, chain
 from schedcore.state import ClusterState
 
 log = logging.getLogger(__name__)
@@ -83,6 +83,12 @@ class Reservations:
         for rival in _rivals(contests):
             rival.is_contested = True
         return contests
+
+    def fitting(self, pod: Obj, names: Iterable[str], *more: Predicate) -> set[str]:
+        """Those of the nodes that would take the pod even once the reservations are taken up."""
+        nodes = NodeSet(self._state, names)
+        nodes.sift(chain([*self._predicates, *more], pod, self._state), {}, lambda verdict: verdict)
+        return nodes.names.difference(self.contested(pod, nodes))
 
     async def wait(self, contests: Mapping[str, Contest], since: float) -> bool:
         """Wait for news of the rivals. False, at once, if a call that began at `since` should wait no more."""

@@ -9,7 +9,7 @@ import logging
 import math
 import random
 import re
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 
 from schedcore.extender.leadership import Leadership
@@ -21,8 +21,6 @@ from schedcore.model import pods
 from schedcore.model.objects import Obj, annotations_of, dig, is_deleting, key_of, labels_of, uid_of
 from schedcore.model.resources import CLAIMS, HOSTS, NETWORKS, NODES, PODS, STATEFUL_SETS, STORAGE_CLASSES, VOLUMES
 from schedcore.predicates import cordon, node_affinity, taints
-from schedcore.predicates.node_set import NodeSet
-from schedcore.predicates.verdict import Predicate, chain
 from schedcore.state import ClusterState
 
 log = logging.getLogger(__name__)
@@ -58,18 +56,10 @@ class _Refusal:
 
 
 class Retries:
-    def __init__(
-        self,
-        api: Api,
-        informers: Informers,
-        state: ClusterState,
-        predicates: Sequence[Predicate],
-        reservations: Reservations,
-    ) -> None:
+    def __init__(self, api: Api, informers: Informers, state: ClusterState, reservations: Reservations) -> None:
         self._api = api
         self._informers = informers
         self._state = state
-        self._predicates = predicates
         self._reservations = reservations
         self._refused: dict[str, _Refusal] = {}
         self._to_judge: set[str] | None = None
@@ -175,9 +165,9 @@ class Retries:
         if refusal.is_retried or refusal.nodes is None:
             return not refusal.is_retried
         try:
-            fitting = self._fitting(refusal.pod, refusal.nodes)
+            fitting = self._reservations.fitting(refusal.pod, refusal.nodes)
             if refusal.sample_size:
-                fitting |= self._fitting(refusal.pod, self._state.nodes, *_NEVER_OFFERED)
+                fitting |= self._reservations.fitting(refusal.pod, self._state.nodes, *_NEVER_OFFERED)
         except Exception:  # A faulty rule must not end the retries of all other pods.
             log.exception("could not judge %s again", key_of(refusal.pod))
             return False
@@ -186,11 +176,6 @@ class Retries:
             return False
         refusal.attempts = 1 if is_news else refusal.attempts + 1
         return True
-
-    def _fitting(self, pod: Obj, names: Iterable[str], *more: Predicate) -> set[str]:
-        nodes = NodeSet(self._state, names)
-        nodes.sift(chain([*self._predicates, *more], pod, self._state), {}, lambda verdict: verdict)
-        return nodes.names.difference(self._reservations.contested(pod, nodes))
 
     def _on_change_of(self, aspect: Callable[[Obj], object]) -> Callable[[Obj | None, Obj | None], None]:
         def on_change(old: Obj | None, new: Obj | None) -> None:

@@ -65,7 +65,7 @@ class Extender:
         self._elector = Elector(api, election) if election else None
         self._leadership = leadership = Leadership(api, informers, self._elector, partial(network.Wish, state=state))
         self._reservations = Reservations(api, informers, state, rules)
-        self._retries = Retries(api, informers, state, rules, self._reservations)
+        self._retries = Retries(api, informers, state, self._reservations)
         binder = Binder(api, informers, state, rules, leadership, self._retries.reconsider)
         vacancies = Vacancies(api, informers, state, rules, self._reservations)
         self._verbs = Verbs(state, rules, leadership, binder, self._reservations, self._retries, vacancies)

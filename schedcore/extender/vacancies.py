@@ -16,7 +16,6 @@ from schedcore.kube.informer import Informers
 from schedcore.model import pods
 from schedcore.model.objects import Obj, key_of, uid_of
 from schedcore.model.resources import PODS
-from schedcore.predicates.node_set import NodeSet
 from schedcore.predicates.verdict import Outcome, Predicate, chain
 from schedcore.state import ClusterState
 
@@ -50,10 +49,10 @@ class Vacancies:
         except (ApiError, TimeoutError) as error:
             log.warning("cannot tell whether %s needs a victim: %r", key_of(pod), error)
             return True
-        state = self._state
-        check, fitting = chain(self._predicates, pod, state), NodeSet(state, refused_on)
-        fitting.sift(check, {}, lambda verdict: verdict)
-        return bool(fitting.names.difference(self._reservations.contested(pod, fitting))) or any(
+        if self._reservations.fitting(pod, refused_on):
+            return True
+        state, check = self._state, chain(self._predicates, pod, self._state)
+        return any(
             check(state.node(name).with_pods(removed=residents)).fits
             for name, uids in departed.items()
             if (residents := state.residents(name, uids))

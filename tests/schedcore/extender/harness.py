@@ -53,6 +53,14 @@ def retried(cluster):
     return [metadata["name"] for metadata in listed if ANNOTATION in metadata.get("annotations", ())]
 
 
+async def stall_watch(cluster, resource):
+    """The extender stays ready, but hears of no further change to the resource."""
+    await until(lambda: cluster.requests.matching("watch", resource.plural))
+    cluster.faults.delay("1h", verb="watch", resource=resource.plural)
+    cluster.faults.cut_watches(resource=resource.plural)
+    await until(lambda: len(cluster.requests.matching("watch", resource.plural)) > 1)
+
+
 async def until(probe):
     """The test's own time-out ends a wait that is in vain."""
     while not probe():

@@ -8,7 +8,7 @@ from schedcore.extender import reservations
 from schedcore.model.objects import Key
 from schedcore.model.resources import CLAIMS, PODS
 from schedcore.model.volumes import SELECTED_NODE
-from tests.schedcore.extender.harness import WANTS, extender, retried, until
+from tests.schedcore.extender.harness import WANTS, extender, retried, stall_watch, until
 from tests.support.objects import claim, host, network, pod, storage_class
 
 FOREVER = 3600
@@ -109,9 +109,7 @@ async def test_a_pod_that_cannot_wait_is_refused_and_retried(cluster, monkeypatc
 async def test_a_late_watch_is_not_taken_for_a_pod_that_was_not_placed(cluster, monkeypatch):
     prepare(cluster, monkeypatch, unmarked=0.05)
     async with extender(cluster) as running:
-        cluster.faults.delay("1h", verb="watch", resource=CLAIMS.plural)
-        cluster.faults.cut_watches(resource=CLAIMS.plural)
-        await until(lambda: len(cluster.requests.matching("watch", CLAIMS.plural)) > 1)
+        await stall_watch(cluster, CLAIMS)
         await mark(running, "a", "first-data", "first-logs")
         assert await passed(running, "first") == ["a", "b"]
         await until(lambda: cluster.requests.matching("list", CLAIMS.plural)[2:])

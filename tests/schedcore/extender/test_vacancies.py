@@ -6,7 +6,7 @@ import pytest
 
 from schedcore.extender import vacancies
 from schedcore.model.resources import PODS
-from tests.schedcore.extender.harness import WANTS, extender, retried, until
+from tests.schedcore.extender.harness import WANTS, extender, retried, stall_watch, until
 from tests.support.objects import IP, host, pod
 
 OTHERS = [f"other-{i}" for i in range(20)]
@@ -33,13 +33,6 @@ async def refused(cluster, nodes=("a",), nominated="a"):
         yield running
 
 
-async def stall_the_watch(cluster):
-    await until(lambda: cluster.requests.matching("watch", "pods"))
-    cluster.faults.delay("1h", verb="watch", resource="pods")
-    cluster.faults.cut_watches(resource="pods")
-    await until(lambda: len(cluster.requests.matching("watch", "pods")) > 1)
-
-
 async def let_go(running, cluster):
     await running.api.request("DELETE", "/api/v1/namespaces/default/pods/leaving", {"gracePeriodSeconds": 0})
     assert len(cluster.list("pods")) == 3
@@ -61,7 +54,7 @@ async def test_the_cache_catches_up_between_the_two_calls(cluster):
 @pytest.mark.parametrize(("nodes", "nominated"), [(["a"], "a"), (["a"], ""), ([*OTHERS, "a"], "a")])
 async def test_the_cache_is_late_for_both_calls(cluster, nodes, nominated):
     async with refused(cluster, nodes, nominated) as running:
-        await stall_the_watch(cluster)
+        await stall_watch(cluster, PODS)
         await let_go(running, cluster)
         assert await running.candidates() == []
         await until(lambda: retried(cluster) == ["web"])
