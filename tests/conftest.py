@@ -18,6 +18,8 @@ from tests.support.binaries import require_real
 from tests.support.extender import ScriptedExtender
 from tests.support.rest import Rest
 
+pytest_plugins = ["tests.support.watchdog"]
+
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=100, database=None)
 settings.load_profile("seeded")
 
