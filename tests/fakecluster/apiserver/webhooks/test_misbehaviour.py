@@ -1,5 +1,6 @@
 """A webhook that hangs, answers garbage or answers too much harms no request but its own."""
 
+import asyncio
 import random
 import threading
 from concurrent.futures import ThreadPoolExecutor
@@ -60,6 +61,7 @@ def test_a_reply_without_end_is_cut_off(api, hooks, policy, code):
         while True:
             await response.write(b" " * 2**20)
             sent.append(2**20)
+            await asyncio.sleep(0)  # After a reset, a TLS write neither waits nor fails until the loop has had a turn.
 
     api.create(configuration("Validating", hooks.hook("a", lambda request: flood, failurePolicy=policy)))
     assert api.post(SETTINGS).code == code
