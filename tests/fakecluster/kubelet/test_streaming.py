@@ -206,6 +206,23 @@ def test_a_function_is_let_go_when_its_session_ends(db, connect, who_ends):
     assert is_free.wait(60)
 
 
+def test_output_without_end_stops_as_soon_as_the_client_is_gone(db, connect, caplog):
+    """asyncio logs each write to a dead connection, from the sixth on. No other request is served during those."""
+    ended = threading.Semaphore(0)
+
+    def flood(call):
+        subprocess.run(["yes"], stdout=call.stdout, stderr=call.stderr, check=False)
+        ended.release()
+
+    db.on_exec(flood)
+    for _ in range(10):
+        session = connect(EXEC)
+        assert b"y\n" in b"".join(session.recv_data()[1] for _ in range(20))
+        session.shutdown()
+        assert ended.acquire(timeout=60)
+    assert caplog.messages == []
+
+
 @pytest.mark.parametrize(
     ("path", "expected"),
     [

@@ -47,6 +47,8 @@ class Process(ExitStack):
         async def copy(channel: int) -> None:
             while data := await asyncio.get_running_loop().sock_recv(self._ends[channel], CHUNK_BYTES):
                 await send(channel, data)
+                # Neither call need wait, and a TLS connection learns of a reset only when the loop has a turn.
+                await asyncio.sleep(0)
 
         async with asyncio.TaskGroup() as copies:
             for channel in self._ends.keys() - {STDIN}:
